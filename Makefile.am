@@ -1,0 +1,22 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/libop \
+	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGSYSCONFDIR='"$(sysconfdir)/opev"' \
+	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(POPT_CFLAGS)
+
+# Each folder's part.mk adds to these.
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+include_HEADERS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+TESTS =
+EXTRA_DIST = LICENSE
+CLEANFILES =
+
+include libop/part.mk
+include tools/part.mk
+include tests/part.mk

@@ -1,0 +1,51 @@
+AC_PREREQ([2.69])
+AC_INIT([opev], [0.1.0])
+AC_CONFIG_SRCDIR([libop/opev.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_LN_S
+AC_PROG_AWK
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_CHECK_HEADER([linux/perf_event.h], [], [AC_MSG_ERROR([opev needs Linux's headers])])
+AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([libpfm4's headers are missing])])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_once], [pthread])
+PKG_CHECK_MODULES([POPT], [popt])
+
+dnl OPEV_WITH(NAME, VARIABLE, MODULES, WHAT): used if found, an error if asked for and missing.
+AC_DEFUN([OPEV_WITH], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1], [build $4 (default: if found)])],
+    [], [with_$1=auto])
+  AS_IF([test "$with_$1" != no], [
+    PKG_CHECK_MODULES([$2], [$3], [with_$1=yes], [
+      AS_IF([test "$with_$1" != auto], [AC_MSG_ERROR([--with-$1 needs $3])])
+      with_$1=no])])
+  AM_CONDITIONAL([WITH_$2], [test "$with_$1" = yes])
+  AC_SUBST([with_$1])])
+
+OPEV_WITH([jansson], [JANSSON], [jansson], [opev import json])
+OPEV_WITH([elfutils], [ELFUTILS], [libdw libelf], [opev report])
+OPEV_WITH([cunit], [CUNIT], [cunit], [the unit tests])
+
+WARN_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+WARN_CFLAGS="$WARN_CFLAGS -Wcast-qual -Wstrict-prototypes -Wmissing-prototypes"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
+
+AC_CONFIG_FILES([Makefile libop/opev.pc])
+AC_CONFIG_FILES([uninstalled], [chmod +x uninstalled])
+AC_OUTPUT
+
+AC_MSG_NOTICE([import json: $with_jansson; report: $with_elfutils; unit tests: $with_cunit])

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Sourced by command tests, which speak TAP. A test file defines functions, passes each to
+# `check` with a sentence that says what it proves, and ends with `finish`.
+#
+#   $SRCDIR    the source tree      $BUILDDIR   the build tree (workloads are in tests/)
+#   $PWD       an empty folder for each test, removed afterwards
+
+set -u
+: "${SRCDIR:?run this through make check}" "${BUILDDIR:?}"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+chmod a+rx "$scratch"
+
+# The user's own definitions must not reach the tests.
+unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
+export XDG_CONFIG_HOME=$scratch/config
+
+tests_run=0
+readonly SKIPPED=77
+
+# check DESCRIPTION COMMAND...: runs COMMAND in a subshell in which any failure ends the test.
+check() {
+	local description=$1 log=$scratch/log result
+	shift
+	tests_run=$((tests_run + 1))
+	mkdir "$scratch/$tests_run"
+	(
+		set -e
+		cd "$scratch/$tests_run"
+		"$@"
+	) >"$log" 2>&1
+	result=$?
+	case $result in
+	0) echo "ok $tests_run - $description" ;;
+	"$SKIPPED") echo "ok $tests_run - $description # SKIP $(tail -n 1 "$log")" ;;
+	*)
+		echo "not ok $tests_run - $description"
+		sed 's/^/# /' "$log"
+		;;
+	esac
+}
+
+finish() { echo "1..$tests_run"; }
+
+skip() {
+	echo "$*"
+	exit "$SKIPPED"
+}
+
+fail() {
+	echo "$*"
+	exit 1
+}
+
+need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
+
+need_corpus() { [ -d "${OPEV_CORPUS:-}" ] || skip "OPEV_CORPUS is not set"; }
+
+# run STATUS COMMAND...: expects that exit status, and keeps the output in $out and $err.
+run() {
+	local expected=$1 status=0
+	shift
+	"$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+	out=$(<"$scratch/out")
+	err=$(<"$scratch/err")
+	[ "$status" = "$expected" ] || fail "$*: status $status, not $expected"$'\n'"$out"$'\n'"$err"
+}
+
+# equal ACTUAL EXPECTED
+equal() { [ "$1" = "$2" ] || fail "got '$1', not '$2'"; }
+
+# contains TEXT PART, and lacks TEXT PART
+contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
+lacks() { [[ $1 != *"$2"* ]] || fail "'$2' is in: $1"; }
+
+# holds FILTER: a jq condition on the JSON lines in $out, as an array.
+holds() {
+	need_program jq
+	jq -es "$1" <<<"$out" >/dev/null || fail "$1 does not hold for: $out"
+}
+
+# put FILE LINE...: writes a file, and the folders above it.
+put() {
+	mkdir -p "$(dirname "$1")"
+	printf '%s\n' "${@:2}" >"$1"
+}

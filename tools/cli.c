@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OPTION_HELP = 1, OPTION_USAGE, OPTION_VERSION };
+
+static const char **event_files;
+static char *events_dir, *cpu_type, *sysroot;
+static const char *command_name = "opev";
+/* Owns the operands, which commands use until they exit. */
+static poptContext parser;
+
+struct poptOption cli_common_options[] = {
+	{ "events-file", '\0', POPT_ARG_ARGV, &event_files, 0,
+	  "read event definitions from FILE; may be repeated", "FILE" },
+	{ "events-dir", '\0', POPT_ARG_STRING, &events_dir, 0,
+	  "put a tree of CPU folders above the installed one", "DIR" },
+	{ "cpu-type", '\0', POPT_ARG_STRING, &cpu_type, 0,
+	  "encode for this CPU, such as ppc64/power7 or skx", "TYPE" },
+	{ "sysroot", '\0', POPT_ARG_STRING, &sysroot, 0,
+	  "read the machine's description from DIR/sys and DIR/proc", "DIR" },
+	{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help", NULL },
+	{ "usage", '\0', POPT_ARG_NONE, NULL, OPTION_USAGE, "show the options in brief", NULL },
+	{ "version", '\0', POPT_ARG_NONE, NULL, OPTION_VERSION, "show the version", NULL },
+	POPT_TABLEEND
+};
+
+const char **cli_parse(int argc, const char **argv, const struct poptOption *options,
+		       const char *synopsis, unsigned flags)
+{
+	static const char *no_operands[] = { NULL };
+
+	command_name = argv[0];
+	parser = cli_must(poptGetContext(NULL, argc, argv, options, flags));
+	poptSetOtherOptionHelp(parser, synopsis);
+
+	const int result = poptGetNextOpt(parser);
+
+	if (result == -1) {
+		const char **operands = poptGetArgs(parser);
+
+		return operands ? operands : no_operands;
+	}
+	if (result == OPTION_HELP)
+		poptPrintHelp(parser, stdout, 0);
+	else if (result == OPTION_USAGE)
+		poptPrintUsage(parser, stdout, 0);
+	else if (result == OPTION_VERSION)
+		puts(PACKAGE_STRING);
+	else
+		exit(cli_usage_error("%s: %s", poptBadOption(parser, 0), poptStrerror(result)));
+	exit(cli_finish(EXIT_SUCCESS));
+}
+
+struct opev_opts cli_context_options(void)
+{
+	return (struct opev_opts){
+		.size = sizeof(struct opev_opts),
+		.sysroot = sysroot,
+		.cpu_type = cpu_type,
+		.events_dir = events_dir,
+		.event_files = event_files,
+		.on_diag = cli_print_diag,
+	};
+}
+
+struct opev_ctx *cli_open_context(void)
+{
+	const struct opev_opts opts = cli_context_options();
+	struct opev_ctx *ctx;
+
+	return opev_ctx_new(&opts, &ctx) == 0 ? ctx : NULL;
+}
+
+__attribute__((format(printf, 2, 0))) static void say(const char *prefix, const char *format,
+						      va_list args)
+{
+	fputs(prefix, stderr);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
+}
+
+void cli_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say("opev: error: ", format, args);
+	va_end(args);
+}
+
+void cli_warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say("opev: warning: ", format, args);
+	va_end(args);
+}
+
+void cli_hint(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say("  hint: ", format, args);
+	va_end(args);
+}
+
+int cli_usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say("opev: error: ", format, args);
+	va_end(args);
+	cli_hint("see '%s --help'", command_name);
+	return EXIT_USAGE;
+}
+
+void cli_print_diag(void *stream, const struct opev_diag *diag)
+{
+	static const char *const severities[] = {
+		[OPEV_NOTE] = "note", [OPEV_WARNING] = "warning", [OPEV_ERROR] = "error"
+	};
+	FILE *const out = stream ? stream : stderr;
+
+	fputs(diag->file ? diag->file : "opev", out);
+	if (diag->line)
+		fprintf(out, ":%u:%u", diag->line, diag->column);
+	fprintf(out, ": %s: %s\n", severities[diag->severity], diag->message);
+	if (diag->hint)
+		fprintf(out, "  hint: %s\n", diag->hint);
+}
+
+void cli_print_warnings(const struct opev_plan *plan)
+{
+	const struct opev_diag *warning;
+
+	for (size_t i = 0; (warning = opev_plan_warning(plan, i)); i++)
+		cli_print_diag(NULL, warning);
+}
+
+void *cli_must(void *memory)
+{
+	if (!memory) {
+		cli_error("out of memory");
+		exit(EXIT_FAILURE);
+	}
+	return memory;
+}
+
+char *cli_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	const int length = vasprintf(&text, format, args);
+
+	va_end(args);
+	return cli_must(length < 0 ? NULL : text);
+}
+
+int cli_finish(int status)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	cli_error("cannot write to standard output: %s", strerror(errno));
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* What every subcommand shares: common options, messages and exit statuses. */
+#ifndef OPEV_TOOLS_CLI_H
+#define OPEV_TOOLS_CLI_H
+
+#include <opev.h>
+#include <popt.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index)                                                                  \
+	__attribute__((format(printf, (format_index), (format_index) + 1)))
+
+/* Options that every command takes. Put CLI_COMMON_OPTIONS last in a command's table. */
+extern struct poptOption cli_common_options[];
+#define CLI_COMMON_OPTIONS                                                                         \
+	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, cli_common_options, 0, "Common options:", NULL },    \
+		POPT_TABLEEND
+
+/*
+ * Parses a command's options, none of which may have a popt `val`, and returns its operands,
+ * NULL-terminated and valid until exit. argv[0] is the name for the usage line, as in
+ * "opev list". Pass POPT_CONTEXT_POSIXMEHARDER in `flags` if the operands are a command line.
+ * Exits after --help, --version or bad usage.
+ */
+const char **cli_parse(int argc, const char **argv, const struct poptOption *options,
+		       const char *synopsis, unsigned flags);
+
+/* The context options that the command line gave; bad lines go to standard error. */
+struct opev_opts cli_context_options(void);
+
+/* A context from cli_context_options(), or NULL once the reason is printed. */
+struct opev_ctx *cli_open_context(void);
+
+/* Messages on standard error, as "opev: error: ..."; the hint goes on a line of its own. */
+void cli_error(const char *format, ...) PRINTF_LIKE(1);
+void cli_warning(const char *format, ...) PRINTF_LIKE(1);
+void cli_hint(const char *format, ...) PRINTF_LIKE(1);
+/* Prints an error and how to get help. Returns EXIT_USAGE. */
+int cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* An opev_diag_fn in a compiler's style. `stream` is a FILE *, or NULL for standard error. */
+void cli_print_diag(void *stream, const struct opev_diag *diag);
+void cli_print_warnings(const struct opev_plan *plan);
+
+/* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
+void *cli_must(void *memory) __attribute__((returns_nonnull));
+/* asprintf() that cannot fail. */
+char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* Flushes standard output. Returns `status`, or 1 with a message if any output was lost. */
+int cli_finish(int status);
+
+#endif

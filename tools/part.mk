@@ -1,0 +1,10 @@
+# What opev shares with the programs that it starts for `import json` and `report`.
+noinst_LTLIBRARIES += libcli.la
+libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8.c tools/utf8.h
+libcli_la_LIBADD = libopev.la $(POPT_LIBS)
+
+bin_PROGRAMS += opev
+opev_SOURCES = tools/main.c tools/commands.h
+opev_LDADD = libcli.la
+
+include tools/count/part.mk
