@@ -15,6 +15,7 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
 EXTRA_DIST = LICENSE
+dist_man_MANS =
 CLEANFILES =
 
 include libop/part.mk
