@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/import/definitions.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/import/row.h"
+
+/* Together these keep a line under the 16 KiB that an event file allows. */
+enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 8192, MAX_TEXT_BYTES = 3072 };
+enum { NAMES_SHOWN = 3 };
+
+struct definitions definitions_start(const char *cpus)
+{
+	return (struct definitions){ .cpus = cpus,
+				     .by_name = cli_must(json_object()),
+				     .remarks = cli_must(json_object()) };
+}
+
+static void print_text(FILE *stream, const char *text, const char *unwanted)
+{
+	bool started = false, blank_due = false;
+
+	for (const char *c = text; *c; c++) {
+		const unsigned char byte = (unsigned char)*c;
+		const bool inside_character = (byte & 0xc0) == 0x80;
+
+		if (c - text >= MAX_TEXT_BYTES && !inside_character) {
+			fputs("...", stream);
+			break;
+		}
+		if (byte == ' ' || iscntrl(byte) || strchr(unwanted, byte)) {
+			blank_due = started;
+			continue;
+		}
+		if (blank_due)
+			fputc(' ', stream);
+		fputc(byte, stream);
+		started = true;
+		blank_due = false;
+	}
+}
+
+void print_on_one_line(FILE *stream, const char *text)
+{
+	print_text(stream, text, "");
+}
+
+bool is_plain_value(const char *text)
+{
+	for (const char *c = text; *c; c++)
+		if (iscntrl((unsigned char)*c) || *c == ' ' || *c == '"')
+			return false;
+	return *text && strlen(text) <= MAX_VALUE_BYTES;
+}
+
+static bool is_event_name(const char *name)
+{
+	return is_plain_value(name) && !strpbrk(name, ",/{}") && !strstr(name, "::") &&
+	       !strchr(":.", name[0]) && !strchr(":.", name[strlen(name) - 1]);
+}
+
+char *definition_key(const char *name, const char *pmu)
+{
+	/* Each kind of core has names of its own. Other PMUs share theirs with all cores. */
+	char *const key = cli_format("%s %s", is_core_pmu(pmu) ? pmu : "", name);
+
+	for (char *c = key; *c; c++)
+		*c = (char)(*c == ':' ? '.' : tolower((unsigned char)*c));
+	return key;
+}
+
+static const json_t *find(const struct definitions *all, const char *name, const char *pmu)
+{
+	char *const key = definition_key(name, pmu);
+	const json_t *const found = json_object_get(all->by_name, key);
+
+	free(key);
+	return found;
+}
+
+double definitions_scale(const struct definitions *all, const char *name, const char *pmu)
+{
+	const json_t *const found = find(all, name, pmu);
+
+	return json_real_value(json_object_get(found ? found : find(all, name, ""), "scale"));
+}
+
+void definitions_doubt(struct definitions *all, const char *name, const char *doubt)
+{
+	if (!json_object_get(all->remarks, doubt))
+		json_object_set_new(all->remarks, doubt, cli_must(json_array()));
+	json_array_append_new(json_object_get(all->remarks, doubt), json_string_nocheck(name));
+}
+
+bool definitions_skip(struct definitions *all, const char *name, const char *reason)
+{
+	char *const remark = cli_format("skipped: %s", reason);
+
+	fputs("# ", stdout);
+	print_on_one_line(stdout, name);
+	printf(" is %s\n", remark);
+	definitions_doubt(all, name, remark);
+	all->skipped++;
+	free(remark);
+	return false;
+}
+
+static void print_line(const struct definitions *all, const struct definition *definition,
+		       double scale, const char *unit)
+{
+	const char *const description = row_description(definition->row);
+
+	printf("name:%s %s", definition->name, definition->words);
+	if (*definition->pmu)
+		printf(" pmu:%s", definition->pmu);
+	if (all->cpus)
+		printf(" cpu:%s", all->cpus);
+	if (scale != 1)
+		printf(" scale:%.*g", DBL_DIG, scale);
+	if (unit[strspn(unit, " \t\r\n\"")]) {
+		const char *const quote = is_plain_value(unit) ? "" : "\"";
+
+		printf(" unit:%s", quote);
+		print_text(stdout, unit, "\"");
+		fputs(quote, stdout);
+	}
+	if (*description) {
+		fputs(" : ", stdout);
+		print_on_one_line(stdout, description);
+	}
+	putchar('\n');
+}
+
+static const char *find_fault(const struct definitions *all, const struct definition *definition)
+{
+	const json_t *const earlier = find(all, definition->name, definition->pmu);
+
+	if (!is_event_name(definition->name))
+		return "the name cannot be written in an event list";
+	if (*definition->pmu && !is_plain_value(definition->pmu))
+		return "Unit is not the name of a PMU";
+	if (strlen(definition->words) > MAX_WORDS_BYTES)
+		return "the definition is too long for one line";
+	if (!earlier)
+		return NULL;
+	if (strcmp(row_text(earlier, "words"), definition->words) == 0 &&
+	    strcmp(row_text(earlier, "pmu"), definition->pmu) == 0)
+		return "it repeats an earlier row";
+	return "an earlier row gives the name another meaning; import one CPU's lists at a time";
+}
+
+bool definitions_add(struct definitions *all, const struct definition *definition)
+{
+	const char *const fault = find_fault(all, definition), *unit;
+	double scale;
+
+	if (fault)
+		return definitions_skip(all, definition->name, fault);
+	if (!row_scale(definition->row, &scale, &unit))
+		return definitions_skip(all, definition->name,
+					"ScaleUnit does not start with a number above 0");
+
+	char *const key = definition_key(definition->name, definition->pmu);
+
+	json_object_set_new(all->by_name, key,
+			    cli_must(json_pack("{ss ss sf}", "words", definition->words, "pmu",
+					       definition->pmu, "scale", scale)));
+	free(key);
+	print_line(all, definition, scale, unit);
+	return true;
+}
+
+static void print_remark(const char *remark, const json_t *names)
+{
+	const size_t count = json_array_size(names);
+
+	fprintf(stderr, "opev: warning: %zu ", count);
+	print_on_one_line(stderr, remark);
+	for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
+		fputs(i ? ", " : " (", stderr);
+		print_on_one_line(stderr, json_string_value(json_array_get(names, i)));
+	}
+	fputs(count > NAMES_SHOWN ? ", ...)\n" : ")\n", stderr);
+}
+
+bool definitions_finish(struct definitions *all)
+{
+	const char *remark;
+	json_t *names;
+
+	fflush(stdout);
+	json_object_foreach(all->remarks, remark, names) print_remark(remark, names);
+	fprintf(stderr, "opev: events: %zu, formulas: %zu, skipped: %zu\n", all->events,
+		all->formulas, all->skipped);
+	json_decref(all->by_name);
+	json_decref(all->remarks);
+	return all->events || all->formulas;
+}

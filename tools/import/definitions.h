@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* The event file being printed: what it defines so far, and what was left out and why. */
+#ifndef OPEV_TOOLS_IMPORT_DEFINITIONS_H
+#define OPEV_TOOLS_IMPORT_DEFINITIONS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "tools/cli.h"
+
+struct definitions {
+	const char *cpus; /* for each line's cpu: key, or NULL */
+	json_t *by_name;
+	json_t *remarks; /* for each warning, the names that it concerns */
+	size_t events, formulas, skipped;
+};
+
+struct definition {
+	const char *name;
+	const char *pmu;   /* as from row_pmu() */
+	const char *words; /* "event:..." or "formula:..." */
+	const json_t *row; /* gives the scale, the unit and the description */
+};
+
+struct definitions definitions_start(const char *cpus);
+
+/* Prints a line, or skips it and returns false. */
+bool definitions_add(struct definitions *all, const struct definition *definition);
+
+/* The scale of what `name` means on `pmu`, or 0 if it has not been defined. */
+double definitions_scale(const struct definitions *all, const char *name, const char *pmu);
+
+/* A key, to be freed, that is the same for two definitions if one would hide the other. */
+char *definition_key(const char *name, const char *pmu);
+
+/* Leaves a comment in the file, and counts the name under its reason. Returns false. */
+bool definitions_skip(struct definitions *all, const char *name, const char *reason);
+
+/* Counts a name under a doubt that does not keep it out. */
+void definitions_doubt(struct definitions *all, const char *name, const char *doubt);
+
+/* Prints text on the current line, with no control character in it. */
+void print_on_one_line(FILE *stream, const char *text);
+
+/* Whether text can stand as a value without quotes. */
+bool is_plain_value(const char *text);
+
+/* Prints the totals and the warnings, and frees `all`. Returns whether anything was defined. */
+bool definitions_finish(struct definitions *all);
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* opev import json: Intel's perfmon lists and the kernel's pmu-events files in, an event file out.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/import/events.h"
+#include "tools/import/metrics.h"
+#include "tools/import/options.h"
+#include "tools/import/row.h"
+
+/* Why a row can be neither an event nor a formula, or NULL. */
+static const char *check_row(const json_t *row)
+{
+	if (row_has(row, "ArchStdEvent"))
+		return "its ArchStdEvent is not found; keep the architecture's common .json files "
+		       "in a "
+		       "folder above the model's";
+	if (!row_has(row, "EventName") && !row_has(row, "MetricName"))
+		return "it has neither an EventName nor a MetricName";
+	if (row_has(row, "Compat"))
+		return "it is for one revision of a device (Compat), which an event file cannot "
+		       "test";
+	return NULL;
+}
+
+static void skip_row(struct definitions *all, const struct list *list, size_t index,
+		     const char *reason)
+{
+	static const char *const keys[] = { "ArchStdEvent", "EventName", "MetricName" };
+	char *const position = cli_format("row %zu of %s", index + 1, basename(list->path));
+	const char *name = "";
+
+	for (size_t i = 0; i < ARRAY_LENGTH(keys) && !*name; i++)
+		name = row_text(json_array_get(list->rows, index), keys[i]);
+	definitions_skip(all, *name ? name : position, reason);
+	free(position);
+}
+
+static void drop_unusable_rows(struct definitions *all, const struct list *list)
+{
+	if (!list->rows)
+		definitions_skip(all, basename(list->path), "the file is not a list of events");
+	for (size_t i = 0; i < json_array_size(list->rows); i++) {
+		const char *const reason = check_row(json_array_get(list->rows, i));
+
+		if (reason) {
+			skip_row(all, list, i, reason);
+			json_array_set_new(list->rows, i, json_null());
+		}
+	}
+}
+
+static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const char *cpus)
+{
+	struct definitions all = definitions_start(cpus);
+
+	lists_add_standard_events(lists);
+	puts("# Printed by opev import json. The descriptions are the lists' own, under their "
+	     "licence.");
+	for (const struct list *list = lists->items; list < lists->items + lists->count; list++) {
+		fputs("\n# From ", stdout);
+		print_on_one_line(stdout, basename(list->path));
+		putchar('\n');
+		drop_unusable_rows(&all, list);
+		import_events(&all, list);
+	}
+	putchar('\n');
+	import_metrics(&all, ctx, lists);
+	if (definitions_finish(&all))
+		return true;
+	cli_error("nothing could be imported");
+	return false;
+}
+
+int main(int argc, const char **argv)
+{
+	const char *core_pmu;
+
+	argv[0] = "opev import";
+
+	const char **const operands = import_parse(argc, argv, &core_pmu);
+	struct opev_opts opts = cli_context_options();
+	const char *const cpus = opts.cpu_type;
+
+	if (!operands[0] || !operands[1])
+		return cli_usage_error("import json needs a file or a folder");
+	if (cpus && !is_plain_value(cpus))
+		return cli_usage_error("--cpu-type: '%s' is not a CPU type", cpus);
+	if (core_pmu && !is_plain_value(core_pmu))
+		return cli_usage_error("--pmu: '%s' is not the name of a PMU", core_pmu);
+
+	struct lists lists = { 0 };
+	struct opev_ctx *ctx = NULL;
+	bool ok = true;
+
+	for (const char **path = operands + 1; *path && ok; path++)
+		ok = lists_read(&lists, *path, core_pmu);
+	/* The type only labels the lines, and may be a pattern or a CPU that no map has yet. */
+	opts.cpu_type = NULL;
+	ok = ok && opev_ctx_new(&opts, &ctx) == 0 && import_lists(ctx, &lists, cpus);
+	opev_ctx_free(ctx);
+	lists_free(&lists);
+	return cli_finish(ok ? EXIT_SUCCESS : EXIT_FAILURE);
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/import/row.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tools/cli.h"
+
+const char *row_text(const json_t *row, const char *key)
+{
+	const char *const text = json_string_value(json_object_get(row, key));
+
+	return text ? text : "";
+}
+
+bool row_has(const json_t *row, const char *key)
+{
+	const json_t *const value = json_object_get(row, key);
+	const char *const text = json_string_value(value);
+
+	return text ? *text && strcmp(text, "null") != 0 : value && !json_is_null(value);
+}
+
+const char *read_number(const char *text, uint64_t *value)
+{
+	char *end;
+
+	text += strspn(text, " ");
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	errno = 0;
+	/* Lists pad decimal numbers with zeros, so none is octal. */
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+	return errno ? NULL : end + strspn(end, " ");
+}
+
+bool row_number(const json_t *row, const char *key, unsigned index, uint64_t *value)
+{
+	const json_t *const item = json_object_get(row, key);
+	const char *text = row_text(row, key);
+
+	*value = (uint64_t)json_integer_value(item);
+	if (json_is_integer(item))
+		return json_integer_value(item) >= 0;
+	if (!row_has(row, key))
+		return true;
+	while ((text = read_number(text, value)) && *text == ',' && index--)
+		text++;
+	return text && (*text == '\0' || *text == ',');
+}
+
+bool row_is_set(const json_t *row, const char *key)
+{
+	uint64_t value;
+
+	return row_number(row, key, 0, &value) && value;
+}
+
+bool row_scale(const json_t *row, double *scale, const char **unit)
+{
+	char *end;
+
+	*scale = 1;
+	*unit = "";
+	if (!row_has(row, "ScaleUnit"))
+		return true;
+	*scale = strtod(row_text(row, "ScaleUnit"), &end);
+	*unit = end;
+	return isnormal(*scale) && *scale > 0;
+}
+
+const char *row_description(const json_t *row)
+{
+	return row_text(row, row_has(row, "BriefDescription") ? "BriefDescription"
+							      : "PublicDescription");
+}
+
+char *row_pmu(const json_t *row, const char *core_pmu)
+{
+	/* The units whose name in sysfs does not follow from their name in a list. */
+	static const struct {
+		const char *unit, *pmu;
+	} renamed[] = {
+		{ "cpu", "" },
+		{ "CPU-M-CF", "" },
+		{ "CPU-M-SF", "cpum_sf" },
+		{ "PAI-CRYPTO", "pai_crypto" },
+		{ "PAI-EXT", "pai_ext" },
+		{ "CBO", "uncore_cbox" },
+		{ "SBO", "uncore_sbox" },
+		{ "QPI LL", "uncore_qpi" },
+		{ "UPI LL", "uncore_upi" },
+		{ "iMPH-U", "uncore_arb" },
+		{ "DFPMC", "amd_df" },
+		{ "L3PMC", "amd_l3" },
+		{ "UMCPMC", "amd_umc" },
+	};
+	const char *const unit = row_has(row, "Unit") ? row_text(row, "Unit") : core_pmu;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(renamed); i++)
+		if (strcasecmp(unit, renamed[i].unit) == 0)
+			return cli_format("%s", renamed[i].pmu);
+
+	/* Only Intel's rows have these keys, and only its drivers' names have the prefix. */
+	const bool intel = row_has(row, "Counter") || row_has(row, "PerPkg");
+	const bool prefixed = intel && !is_core_pmu(unit) && strncasecmp(unit, "uncore_", 7) != 0;
+	char *const pmu = cli_format("%s%s", prefixed ? "uncore_" : "", unit);
+
+	for (char *c = pmu; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return pmu;
+}
+
+bool is_core_pmu(const char *pmu)
+{
+	return !*pmu || strncasecmp(pmu, "cpu_", 4) == 0;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads one row of a list: a JSON object that describes an event or a metric. */
+#ifndef OPEV_TOOLS_IMPORT_ROW_H
+#define OPEV_TOOLS_IMPORT_ROW_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "" if the row lacks the key, or its value is not a string. */
+const char *row_text(const json_t *row, const char *key);
+
+/* Whether the key is there with a value other than null, "null" or "". */
+bool row_has(const json_t *row, const char *key);
+
+/*
+ * A number, or one of a comma list of them; the last if the list has no item `index`.
+ * A missing key is 0. Returns false if the value is something else.
+ */
+bool row_number(const json_t *row, const char *key, unsigned index, uint64_t *value);
+
+/* Whether the key holds a number other than 0. */
+bool row_is_set(const json_t *row, const char *key);
+
+/* Reads a decimal or 0x number and the blanks around it. Returns what follows, or NULL. */
+const char *read_number(const char *text, uint64_t *value);
+
+/* Splits ScaleUnit, as in "64Bytes". Returns false if it does not start with a number above 0. */
+bool row_scale(const json_t *row, double *scale, const char **unit);
+
+const char *row_description(const json_t *row);
+
+/*
+ * The PMU that a row is for, to be freed: its Unit as sysfs spells it, or else `core_pmu`.
+ * "" is the one core PMU of a CPU that is not hybrid.
+ */
+char *row_pmu(const json_t *row, const char *core_pmu);
+
+/* Whether a result of row_pmu() is a core PMU. */
+bool is_core_pmu(const char *pmu);
+
+#endif
