@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* CPU topology. What the context's sysroot does not say is taken from the running system. */
+#ifndef OPEV_TOOLS_SESSION_CPUS_H
+#define OPEV_TOOLS_SESSION_CPUS_H
+
+#include "tools/session/ids.h"
+
+#include <opev.h>
+
+/* These two return false once the reason is printed. */
+bool cpus_online(const struct opev_ctx *ctx, struct ids *cpus);
+bool cpus_check_online(const struct ids *cpus, const struct ids *online);
+
+/* Whether the counter works on that CPU or, if it is machine-wide, is to be opened there. */
+bool cpus_counter_works_on(const struct opev_counter *counter, int cpu);
+/* Adds those of `among` on which the counter works. */
+void cpus_of_counter(const struct opev_counter *counter, const struct ids *among, struct ids *cpus);
+
+/* The number of the CPU's package. */
+int cpus_package(const struct opev_ctx *ctx, int cpu);
+
+#endif

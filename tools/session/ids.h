@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Sets of CPU, process or thread numbers. */
+#ifndef OPEV_TOOLS_SESSION_IDS_H
+#define OPEV_TOOLS_SESSION_IDS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Ascending, each number once. Start with { 0 }. */
+struct ids {
+	int *items;
+	size_t count, capacity;
+};
+
+void ids_add(struct ids *ids, int id);
+void ids_add_all(struct ids *ids, const struct ids *more);
+/* The position of `id`, or -1. */
+ssize_t ids_find(const struct ids *ids, int id);
+bool ids_has(const struct ids *ids, int id);
+bool ids_has_all(const struct ids *ids, const struct ids *wanted);
+bool ids_equal(const struct ids *left, const struct ids *right);
+/* Leaves an empty set. */
+void ids_free(struct ids *ids);
+
+/* Adds numbers parted by commas or blanks. False if `text` has none, or anything else. */
+bool ids_parse(struct ids *ids, const char *text);
+/* The same for CPUs, which may come in ranges: "0-3,8". */
+bool ids_parse_cpus(struct ids *ids, const char *text);
+
+/* The set as in "0-3,8". The caller frees it. */
+char *ids_format(const struct ids *ids);
+
+#endif

@@ -1,0 +1,12 @@
+# What the commands that open counters have in common.
+noinst_LTLIBRARIES += libsession.la
+libsession_la_SOURCES = \
+	tools/session/counter.c tools/session/counter.h \
+	tools/session/cpus.c tools/session/cpus.h \
+	tools/session/ids.c tools/session/ids.h \
+	tools/session/kernel_file.c tools/session/kernel_file.h \
+	tools/session/output_name.c tools/session/output_name.h \
+	tools/session/ring.c tools/session/ring.h \
+	tools/session/signals.c tools/session/signals.h \
+	tools/session/tasks.c tools/session/tasks.h \
+	tools/session/workload.c tools/session/workload.h

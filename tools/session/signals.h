@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Signals are taken in turn with other work, never in a handler. */
+#ifndef OPEV_TOOLS_SESSION_SIGNALS_H
+#define OPEV_TOOLS_SESSION_SIGNALS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define NO_DEADLINE UINT64_MAX
+
+struct caught_signal {
+	int number;	    /* 0 if the deadline came first */
+	bool from_terminal; /* then the workload has had it too */
+};
+
+/*
+ * From now on INT, TERM, QUIT, HUP, USR1, USR2 and CHLD wait for signals_wait(), and a closed
+ * pipe is a write error. Returns a descriptor that polls readable while a signal waits.
+ */
+int signals_catch(void);
+
+/* Puts back what opev was started with. */
+void signals_restore(void);
+
+/* CLOCK_MONOTONIC in nanoseconds, the clock of deadlines. */
+uint64_t monotonic_ns(void);
+
+/* A deadline of 0 only looks. */
+struct caught_signal signals_wait(uint64_t deadline);
+
+/* Whether the signal asks opev to finish. */
+bool signals_is_stop(int number);
+
+/* Whether opev was started with the signal ignored, as a workload then is. */
+bool signals_was_ignored(int number);
+
+#endif

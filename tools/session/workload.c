@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/session/workload.h"
+
+#include "tools/session/kernel_file.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+#define GRACE_NS NS_PER_SECOND
+
+static void list_children(struct ids *children)
+{
+	char *const text = kernel_file_text("/proc/thread-self/children");
+
+	if (text)
+		ids_parse(children, text);
+	free(text);
+}
+
+__attribute__((noreturn)) static void run_child(int gate, const char *const *argv)
+{
+	/* execvp() changes nothing, but its prototype is older than const. */
+	const union {
+		const char *const *given;
+		char *const *taken;
+	} arguments = { argv };
+	char go;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signals_restore();
+	if (read(gate, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+	execvp(argv[0], arguments.taken);
+
+	const int error = errno;
+
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+bool workload_start(struct workload *workload, const char *const *argv)
+{
+	int gate[2];
+
+	*workload = (struct workload){ .name = argv[0], .gate = -1 };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0) {
+		cli_error("cannot start %s: %s", argv[0], strerror(errno));
+		return false;
+	}
+	/* Orphans come to opev, which can then end them. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	list_children(&workload->strangers);
+	workload->pid = fork();
+	if (workload->pid == 0) {
+		close(gate[0]);
+		run_child(gate[1], argv);
+	}
+	if (workload->pid < 0) {
+		cli_error("cannot start %s: %s", argv[0], strerror(errno));
+		ids_free(&workload->strangers);
+		close(gate[0]);
+	} else {
+		workload->gate = gate[0];
+	}
+	close(gate[1]);
+	return workload->pid > 0;
+}
+
+static void wait_for_end(struct workload *workload)
+{
+	if (!workload->ended)
+		waitpid(workload->pid, &workload->wait_status, 0);
+	workload->ended = true;
+}
+
+bool workload_release(struct workload *workload)
+{
+	int error = ESRCH;
+	/* A successful exec closes the other end. */
+	const bool running = send(workload->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+			     read(workload->gate, &error, sizeof(error)) == 0;
+
+	close(workload->gate);
+	workload->gate = -1;
+	if (!running) {
+		cli_error("cannot run %s: %s", workload->name, strerror(error));
+		wait_for_end(workload);
+	}
+	return running;
+}
+
+static void reap(struct workload *workload)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (pid == workload->pid) {
+			workload->wait_status = status;
+			workload->ended = true;
+		}
+	}
+}
+
+/* Returns when the workload ends, the deadline comes or opev is asked to stop. */
+static void wait_until(struct workload *workload, uint64_t deadline)
+{
+	for (reap(workload); !workload->ended; reap(workload)) {
+		const int number = signals_wait(deadline).number;
+
+		if (number == 0 || signals_is_stop(number))
+			return;
+	}
+}
+
+bool workload_notice(struct workload *workload, struct caught_signal signal)
+{
+	if (signal.number == SIGCHLD)
+		reap(workload);
+	if (signal.number == SIGCHLD || signal.number == 0 || workload->ended)
+		return workload->ended;
+	if (!signal.from_terminal)
+		kill(workload->pid, signal.number);
+	if (!signals_is_stop(signal.number))
+		return false;
+	if (signals_was_ignored(signal.number))
+		kill(workload->pid, SIGTERM);
+	workload->stop = signal;
+
+	/* A request that comes twice at once, as from timeout(1), is one request. */
+	const uint64_t deadline = monotonic_ns() + GRACE_NS;
+
+	while (!workload->ended && monotonic_ns() < deadline)
+		wait_until(workload, deadline);
+	return true;
+}
+
+/* Signals each orphan that is not yet in `told`. Returns whether there are any at all. */
+static bool signal_orphans(const struct workload *workload, int number, struct ids *told)
+{
+	struct ids children = { 0 };
+	bool found = false;
+
+	list_children(&children);
+	for (size_t i = 0; i < children.count; i++) {
+		const pid_t pid = children.items[i];
+
+		/* A daemon has a session of its own, and is meant to stay. */
+		if (ids_has(&workload->strangers, pid) || getsid(pid) != getsid(0))
+			continue;
+		if (ids_has(told, pid) || kill(pid, number) == 0) {
+			ids_add(told, pid);
+			found = true;
+		}
+	}
+	ids_free(&children);
+	return found;
+}
+
+/* Each orphan that ends hands its own children to opev. */
+static void end_orphans(struct workload *workload, int number)
+{
+	const uint64_t deadline = monotonic_ns() + GRACE_NS;
+	struct ids told = { 0 };
+
+	do
+		reap(workload);
+	while (signal_orphans(workload, number, &told) && signals_wait(deadline).number);
+	ids_free(&told);
+}
+
+static void end_family(struct workload *workload)
+{
+	if (!workload->ended && workload->stop.number) {
+		cli_warning("waiting for %s to end; interrupt again to kill it", workload->name);
+		wait_until(workload, NO_DEADLINE);
+	} else if (!workload->ended) {
+		kill(workload->pid, SIGTERM);
+		wait_until(workload, monotonic_ns() + GRACE_NS);
+	}
+	if (!workload->ended)
+		kill(workload->pid, SIGKILL);
+	wait_for_end(workload);
+	end_orphans(workload, SIGTERM);
+	end_orphans(workload, SIGKILL);
+}
+
+int workload_finish(struct workload *workload)
+{
+	const bool cut_short = !workload->ended && !workload->stop.number;
+
+	if (workload->gate >= 0) {
+		close(workload->gate);
+		workload->gate = -1;
+		wait_for_end(workload);
+	} else if (cut_short || workload->stop.number) {
+		end_family(workload);
+	}
+	ids_free(&workload->strangers);
+	if (cut_short)
+		return EXIT_SUCCESS;
+	if (WIFSIGNALED(workload->wait_status))
+		return EXIT_SIGNAL_BASE + WTERMSIG(workload->wait_status);
+	return WEXITSTATUS(workload->wait_status);
+}
+
+void workload_repeat_interrupt(const struct workload *workload)
+{
+	if (workload->stop.from_terminal && WIFSIGNALED(workload->wait_status) &&
+	    WTERMSIG(workload->wait_status) == SIGINT) {
+		signals_restore();
+		raise(SIGINT);
+	}
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The command being measured. Call signals_catch() first, and then:
+ *
+ *	workload_start()	open counters on ->pid, with enable_on_exec
+ *	workload_release()	pass each signal to workload_notice() until it returns true
+ *	workload_finish()	after the results are out, or at any point to give up
+ */
+#ifndef OPEV_TOOLS_SESSION_WORKLOAD_H
+#define OPEV_TOOLS_SESSION_WORKLOAD_H
+
+#include "tools/session/ids.h"
+#include "tools/session/signals.h"
+
+struct workload {
+	const char *name;
+	pid_t pid;
+	int gate; /* holds the child before exec; -1 once released */
+	int wait_status;
+	bool ended;
+	struct caught_signal stop; /* the signal that asked it to stop, if any */
+	struct ids strangers;	   /* children that opev was started with */
+};
+
+/* Forks a child that waits before exec. False once the reason is printed. */
+bool workload_start(struct workload *workload, const char *const *argv);
+
+/* Lets it exec. False once the reason is printed; workload_finish() then gives 126 or 127. */
+bool workload_release(struct workload *workload);
+
+/*
+ * Reaps on CHLD and passes other signals on. Returns true when measuring should end: the workload
+ * has ended, or was asked to stop and has had a second to do so.
+ */
+bool workload_notice(struct workload *workload, struct caught_signal signal);
+
+/*
+ * Returns the workload's exit status as a shell would, once it has ended. One that was asked to
+ * stop is waited for, until a second request. One that was not, and still runs, is ended: that
+ * is opev's doing, so the status is 0. In both cases the processes it leaves are ended too.
+ */
+int workload_finish(struct workload *workload);
+
+/* If Ctrl-C killed the workload, dies of it too, so that a shell's loop stops. Call it last. */
+void workload_repeat_interrupt(const struct workload *workload);
+
+#endif
