@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/count/cpu_times.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The columns of a cpuN line. A guest's time is inside USER and NICE already. */
+enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
+
+enum { TICKS_NEEDED = 5 };
+
+static struct by_mode parse_columns(const char *text)
+{
+	double ticks[COLUMNS] = { 0 };
+
+	for (size_t i = 0; i < COLUMNS && *text == ' '; i++) {
+		char *end;
+
+		ticks[i] = (double)strtoull(text, &end, 10);
+		text = end;
+	}
+	return (struct by_mode){ .user = ticks[USER] + ticks[NICE],
+				 .kernel = ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
+				 .idle = ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL] };
+}
+
+/* The kernel's idle time can step back a little. */
+static double advance(double *total, double now)
+{
+	const double step = now > *total ? now - *total : 0;
+
+	*total += step;
+	return step;
+}
+
+void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode *totals,
+		       struct measure *measures)
+{
+	static const char label[] = "\ncpu";
+
+	memset(measures, 0, cpus->count * sizeof(*measures));
+	while ((stat = strstr(stat, label))) {
+		char *columns;
+
+		stat += strlen(label);
+		if (!isdigit((unsigned char)*stat))
+			continue;
+
+		const ssize_t at = ids_find(cpus, (int)strtol(stat, &columns, 10));
+
+		if (at < 0)
+			continue;
+
+		const struct by_mode now = parse_columns(columns);
+		struct by_mode *const weights = &measures[at].weights;
+
+		weights->user = advance(&totals[at].user, now.user);
+		weights->kernel = advance(&totals[at].kernel, now.kernel);
+		weights->idle = advance(&totals[at].idle, now.idle);
+		measures[at].evidence =
+			(weights->user + weights->kernel + weights->idle) / TICKS_NEEDED;
+	}
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's account of how each CPU spent its time. Reading it wakes no idle CPU. */
+#ifndef OPEV_TOOLS_COUNT_CPU_TIMES_H
+#define OPEV_TOOLS_COUNT_CPU_TIMES_H
+
+#include "tools/count/split.h"
+#include "tools/session/ids.h"
+
+/*
+ * Gives each of `cpus` its measure since the last call, from the text of /proc/stat. `totals` has
+ * an entry for each, and carries the account from one call to the next.
+ */
+void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode *totals,
+		       struct measure *measures);
+
+#endif

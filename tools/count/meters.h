@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens, starts and reads the meters of every source. */
+#ifndef OPEV_TOOLS_COUNT_METERS_H
+#define OPEV_TOOLS_COUNT_METERS_H
+
+#include "tools/count/group.h"
+
+/* Start with { 0 }. */
+struct meters {
+	struct group *groups;
+	struct witness *witnesses;
+};
+
+/* Opens everything, stopped. A source that does not open is left with a refusal. */
+void meters_open(struct meters *meters, const struct sources *sources, const struct ids *threads);
+/* Starts whatever an exec will not. */
+void meters_enable(const struct meters *meters, const struct sources *sources);
+void meters_read(const struct meters *meters);
+/* Reads only what estimates need. */
+void meters_read_sliced(const struct meters *meters);
+/* Lists the groups on standard error. */
+void meters_describe(const struct meters *meters);
+void meters_close(struct meters *meters);
+
+#endif

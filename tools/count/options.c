@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/count/options.h"
+
+#include "tools/cli.h"
+#include "tools/session/output_name.h"
+#include "tools/session/signals.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define SYNOPSIS "[OPTION...] [COMMAND [ARG...]]"
+#define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
+
+static struct {
+	const char **events, **cpus, **processes, **threads, **intervals, **files;
+	int system_wide, by_cpu, by_thread, brief, json, csv;
+	int keep_going, exact, verbose, version, usage;
+} given;
+
+#define HIDDEN POPT_ARGFLAG_DOC_HIDDEN
+
+static const struct poptOption table[] = {
+	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
+	  "count these events; a comma list, and may be repeated", "SPECS" },
+	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0,
+	  "count on all CPUs (also -a); the default without a command", NULL },
+	{ "cpu-list", 'C', POPT_ARG_ARGV, &given.cpus, 0, "count on these CPUs, as in 0-3,8",
+	  "CPUS" },
+	{ "process-list", 'p', POPT_ARG_ARGV, &given.processes, 0,
+	  "count these processes, with their threads and future children", "PIDS" },
+	{ "thread-list", 'r', POPT_ARG_ARGV, &given.threads, 0, "count these threads alone",
+	  "TIDS" },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.by_cpu, 0, "print a row for each CPU", NULL },
+	{ "separate-thread", 't', POPT_ARG_NONE, &given.by_thread, 0, "print a row for each thread",
+	  NULL },
+	{ "time-interval", 'i', POPT_ARG_ARGV, &given.intervals, 0,
+	  "print the counts of every MS milliseconds, N times (also -I)", "MS[:N]" },
+	{ "output-file", 'f', POPT_ARG_ARGV, &given.files, 0,
+	  "write results to FILE; %h, %p and %q{VAR} are expanded", "FILE" },
+	{ "brief-format", 'b', POPT_ARG_NONE, &given.brief, 0, "print ocount's brief format",
+	  NULL },
+	{ "json", '\0', POPT_ARG_NONE, &given.json, 0, "print a JSON object for each value", NULL },
+	{ "csv", '\0', POPT_ARG_NONE, &given.csv, 0, "print CSV with a header", NULL },
+	{ "keep-going", '\0', POPT_ARG_NONE, &given.keep_going, 0,
+	  "count the other events if some cannot be counted", NULL },
+	{ "exact", '\0', POPT_ARG_NONE, &given.exact, 0, "refuse events that need an estimate",
+	  NULL },
+	{ "verbose", 'V', POPT_ARG_NONE, &given.verbose, 0, "show the counters and their groups",
+	  NULL },
+	/* perf's spellings, and ocount's short ones. */
+	{ "all-cpus", 'a', POPT_ARG_NONE | HIDDEN, &given.system_wide, 0, NULL, NULL },
+	{ "interval-print", 'I', POPT_ARG_ARGV | HIDDEN, &given.intervals, 0, NULL, NULL },
+	{ NULL, 'v', POPT_ARG_NONE | HIDDEN, &given.version, 0, NULL, NULL },
+	{ NULL, 'u', POPT_ARG_NONE | HIDDEN, &given.usage, 0, NULL, NULL },
+	CLI_COMMON_OPTIONS
+};
+
+static const char *last_of(const char *const *values)
+{
+	while (values[1])
+		values++;
+	return *values;
+}
+
+static int parse_ids(const char *const *lists, struct options *options)
+{
+	const bool cpus = options->target == TARGET_CPUS;
+
+	for (; *lists; lists++) {
+		if (cpus && !ids_parse_cpus(&options->target_ids, *lists))
+			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *lists);
+		if (!cpus && !ids_parse(&options->target_ids, *lists))
+			return cli_usage_error("'%s' is not a list of ids, such as 412,413",
+					       *lists);
+	}
+	return 0;
+}
+
+static int parse_target(struct options *options)
+{
+	/* perf takes -a with -C, and means those CPUs. */
+	if ((given.system_wide || given.cpus) + !!given.processes + !!given.threads > 1)
+		return cli_usage_error("give only one of -s, -C, -p and -r");
+	if (given.cpus)
+		options->target = TARGET_CPUS;
+	else if (given.processes)
+		options->target = TARGET_PROCESSES;
+	else if (given.threads)
+		options->target = TARGET_THREADS;
+	else if (given.system_wide || !options->command)
+		options->target = TARGET_SYSTEM;
+
+	if (given.by_cpu && options->target != TARGET_CPUS && options->target != TARGET_SYSTEM)
+		return cli_usage_error("--separate-cpu needs --system-wide or --cpu-list");
+	if (given.by_thread && !given.processes && !given.threads)
+		return cli_usage_error("--separate-thread needs --process-list or --thread-list");
+	options->separate = given.by_cpu || given.by_thread;
+
+	const char *const *const lists = given.cpus	   ? given.cpus
+					 : given.processes ? given.processes
+							   : given.threads;
+
+	return lists ? parse_ids(lists, options) : 0;
+}
+
+/* Returns 0 unless a number is next. */
+static uint64_t take_number(const char **text)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**text))
+		return 0;
+
+	const uint64_t number = strtoull(*text, &end, 10);
+
+	*text = end;
+	return number;
+}
+
+static int parse_interval(const char *text, struct options *options)
+{
+	const char *at = text;
+	const uint64_t ms = take_number(&at);
+	const bool limited = *at == ':';
+
+	if (limited) {
+		at++;
+		options->interval_limit = take_number(&at);
+	}
+	if (*at || ms == 0 || ms > LONGEST_INTERVAL_MS || (limited && !options->interval_limit))
+		return cli_usage_error("'%s' is not an interval: give MS or MS:N, with MS from 1 "
+				       "millisecond to a year, and N above 0",
+				       text);
+	options->interval_ns = ms * NS_PER_MS;
+	return 0;
+}
+
+static int parse_output(struct options *options)
+{
+	if (given.brief + given.json + given.csv > 1)
+		return cli_usage_error("give only one of --brief-format, --json and --csv");
+	options->format = given.brief  ? FORMAT_BRIEF
+			  : given.json ? FORMAT_JSON
+			  : given.csv  ? FORMAT_CSV
+				       : FORMAT_TABLE;
+	if (given.files) {
+		options->output_file = output_name_expand(last_of(given.files));
+		if (!options->output_file)
+			return EXIT_USAGE;
+	}
+	return given.intervals ? parse_interval(last_of(given.intervals), options) : 0;
+}
+
+static int print_about(const char **argv)
+{
+	poptContext parser = cli_must(poptGetContext(NULL, 1, argv, table, 0));
+
+	poptSetOtherOptionHelp(parser, SYNOPSIS);
+	if (given.version)
+		puts(PACKAGE_STRING);
+	else
+		poptPrintUsage(parser, stdout, 0);
+	poptFreeContext(parser);
+	return cli_finish(EXIT_SUCCESS);
+}
+
+int options_parse(int argc, const char **argv, struct options *options)
+{
+	const char *const *const operands =
+		cli_parse(argc, argv, table, SYNOPSIS, POPT_CONTEXT_POSIXMEHARDER);
+
+	if (given.version || given.usage)
+		exit(print_about(argv));
+	*options = (struct options){
+		.event_lists = given.events,
+		.command = *operands ? operands : NULL,
+		.keep_going = given.keep_going,
+		.exact = given.exact,
+		.verbose = given.verbose,
+	};
+
+	const int status = parse_target(options);
+
+	return status ? status : parse_output(options);
+}
+
+void options_free(struct options *options)
+{
+	ids_free(&options->target_ids);
+	free(options->output_file);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OPEV_TOOLS_COUNT_OPTIONS_H
+#define OPEV_TOOLS_COUNT_OPTIONS_H
+
+#include "tools/session/ids.h"
+
+#include <stdint.h>
+
+enum target_kind { TARGET_COMMAND, TARGET_PROCESSES, TARGET_THREADS, TARGET_CPUS, TARGET_SYSTEM };
+enum format { FORMAT_TABLE, FORMAT_BRIEF, FORMAT_JSON, FORMAT_CSV };
+
+struct options {
+	const char *const *event_lists; /* NULL for the default set */
+	const char *const *command;	/* NULL if there is none */
+	enum target_kind target;
+	struct ids target_ids; /* processes, threads or CPUs */
+	enum format format;
+	char *output_file;
+	uint64_t interval_ns, interval_limit; /* 0 if not given */
+	bool separate, keep_going, exact, verbose;
+};
+
+/* Returns 0, or an exit status once the reason is printed. Free `options` either way. */
+int options_parse(int argc, const char **argv, struct options *options);
+void options_free(struct options *options);
+
+#endif

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/count/output.h"
+
+#include "tools/cli.h"
+#include "tools/count/table.h"
+#include "tools/json.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const status_names[] = {
+	[OPEV_EXACT] = "exact",
+	[OPEV_SCALED] = "scaled",
+	[OPEV_ESTIMATED] = "estimated",
+	[OPEV_NOT_COUNTED] = "not-counted",
+};
+
+static void put_json_value(struct json *json, const char *key, const struct opev_value *value)
+{
+	if (value->status == OPEV_NOT_COUNTED)
+		json_put_string(json, key, NULL);
+	else if (value->is_integer)
+		json_put_integer(json, key, value->integer);
+	else
+		json_put_real(json, key, value->real);
+}
+
+static void print_json(const struct output *output, const struct rows *rows, const struct row *row)
+{
+	struct json json = { .out = output->file };
+
+	json_open_object(&json, NULL);
+	json_put_string(&json, "event", row->event);
+	put_json_value(&json, "value", &row->value);
+	json_put_string(&json, "unit", row->unit);
+	json_put_string(&json, "status", status_names[row->value.status]);
+	json_put_real(&json, "running", row->value.running);
+	if (row->value.status == OPEV_NOT_COUNTED)
+		json_put_string(&json, "reason", row->value.reason);
+	if (row->model)
+		json_put_string(&json, "model", row->model);
+	if (row->has_parts) {
+		put_json_value(&json, "whole", &row->parts.whole);
+		put_json_value(&json, "user", &row->parts.user);
+		put_json_value(&json, "kernel", &row->parts.kernel);
+		put_json_value(&json, "idle", &row->parts.idle);
+	}
+	if (row->machine_wide)
+		json_put_string(&json, "scope", "machine-wide");
+	if (row->only_cpus)
+		json_put_string(&json, "only_cpus", row->only_cpus);
+	if (row->cpu >= 0)
+		json_put_integer(&json, "cpu", (uint64_t)row->cpu);
+	if (row->thread >= 0)
+		json_put_integer(&json, "thread", (uint64_t)row->thread);
+	if (output->options->interval_ns)
+		json_put_real(&json, "time", rows->time);
+	json_put_real(&json, "elapsed", rows->elapsed);
+	json_close_object(&json);
+}
+
+/* Each of these ends its field with `end`. */
+static void put_text(FILE *out, const char *text, char end)
+{
+	const bool quoted = text && strpbrk(text, ",\"\r\n");
+
+	if (quoted)
+		fputc('"', out);
+	/* A spreadsheet would run it as a formula. */
+	if (text && *text && strchr("=+-@\t\r", *text))
+		fputc('\'', out);
+	for (; text && *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fprintf(out, "%s%c", quoted ? "\"" : "", end);
+}
+
+static void put_value(FILE *out, const struct opev_value *value, char end)
+{
+	if (!value || value->status == OPEV_NOT_COUNTED)
+		fputc(end, out);
+	else if (value->is_integer)
+		fprintf(out, "%" PRIu64 "%c", value->integer, end);
+	else
+		fprintf(out, "%.15g%c", value->real, end);
+}
+
+static void put_id(FILE *out, int id, char end)
+{
+	if (id >= 0)
+		fprintf(out, "%d", id);
+	fputc(end, out);
+}
+
+#define CSV_HEADER                                                                                 \
+	"event,value,unit,status,running,reason,model,whole,user,kernel,idle,scope,only_cpus,"     \
+	"cpu,thread,time,elapsed\n"
+
+static void print_csv(const struct output *output, const struct rows *rows, const struct row *row)
+{
+	const struct opev_value *const parts[] = { &row->parts.whole, &row->parts.user,
+						   &row->parts.kernel, &row->parts.idle };
+	FILE *const out = output->file;
+
+	put_text(out, row->event, ',');
+	put_value(out, &row->value, ',');
+	put_text(out, row->unit, ',');
+	fprintf(out, "%s,%.15g,", status_names[row->value.status], row->value.running);
+	put_text(out, row->value.status == OPEV_NOT_COUNTED ? row->value.reason : NULL, ',');
+	put_text(out, row->model, ',');
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+		put_value(out, row->has_parts ? parts[i] : NULL, ',');
+	put_text(out, row->machine_wide ? "machine-wide" : NULL, ',');
+	put_text(out, row->only_cpus, ',');
+	put_id(out, row->cpu, ',');
+	put_id(out, row->thread, ',');
+	if (output->options->interval_ns)
+		fprintf(out, "%.9f", rows->time);
+	fprintf(out, ",%.9f\n", rows->elapsed);
+}
+
+/* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */
+static char *ocount_label(const char *spec)
+{
+	const char *const mask = strchr(spec, ':');
+	const char *const modes = mask ? strchrnul(mask + 1, ':') : "";
+	const size_t length = strlen(modes);
+	const bool has_modes = (length == 2 || length == 4) && strspn(modes, ":01") == length;
+	const char *const user = has_modes && length == 2 ? ":1" : "";
+	char *end = NULL;
+	const uintmax_t number =
+		mask && isdigit((unsigned char)mask[1]) ? strtoumax(mask + 1, &end, 0) : 0;
+
+	if (end == modes && (has_modes || length == 0))
+		return cli_format("%.*s:0x%jx%s%s", (int)(mask - spec), spec, number, modes, user);
+	return cli_format("%s%s", spec, user);
+}
+
+/* What ocount's columns cannot say goes in a fourth, which a plain count never has. */
+static void print_brief(const struct output *output, const struct row *row)
+{
+	FILE *const out = output->file;
+	char *const label = ocount_label(row->event);
+	const char *before = ",";
+
+	if (output->options->separate || row->cpu >= 0 || row->thread >= 0)
+		put_id(out, row->cpu >= 0 ? row->cpu : row->thread, ',');
+	put_text(out, label, ',');
+	free(label);
+	put_value(out, &row->value, ',');
+	if (row->value.status == OPEV_NOT_COUNTED) {
+		fputs("0,", out);
+		put_text(out, row->value.reason, '\n');
+		return;
+	}
+	fprintf(out, "%.2f", table_percent(&row->value));
+	if (row->model) {
+		fprintf(out, ",estimated:%s", row->model);
+		before = " ";
+	}
+	if (row->machine_wide) {
+		fprintf(out, "%smachine-wide", before);
+		before = " ";
+	}
+	if (row->only_cpus)
+		fprintf(out, "%ssome-cpus", before);
+	fputc('\n', out);
+}
+
+static void print_brief_heading(const struct output *output)
+{
+	const struct options *const options = output->options;
+
+	fputc('\n', output->file);
+	if (options->interval_ns) {
+		fputs(options->command ? "timestamp," : "t:", output->file);
+		table_print_clock(output->file, options->interval_ns);
+	}
+}
+
+bool output_open(struct output *output, const struct options *options)
+{
+	*output = (struct output){
+		.options = options,
+		.file = options->output_file ? fopen(options->output_file, "we") : stdout,
+	};
+	if (!output->file)
+		cli_error("cannot write to %s: %s", options->output_file, strerror(errno));
+	return output->file;
+}
+
+bool output_report(struct output *output, const struct rows *rows)
+{
+	const enum format format = output->options->format;
+
+	if (format == FORMAT_TABLE)
+		table_print(output->file, output->options, rows);
+	else if (format == FORMAT_BRIEF)
+		print_brief_heading(output);
+	else if (format == FORMAT_CSV && output->reports == 0)
+		fputs(CSV_HEADER, output->file);
+	for (size_t i = 0; i < rows->count; i++) {
+		if (format == FORMAT_BRIEF)
+			print_brief(output, &rows->items[i]);
+		else if (format == FORMAT_CSV)
+			print_csv(output, rows, &rows->items[i]);
+		else if (format == FORMAT_JSON)
+			print_json(output, rows, &rows->items[i]);
+	}
+	output->reports++;
+	if (fflush(output->file) != 0 || ferror(output->file))
+		output->error = errno;
+	return !output->error;
+}
+
+bool output_close(struct output *output)
+{
+	const char *const name = output->options->output_file;
+
+	if (name && fclose(output->file) != 0 && !output->error)
+		output->error = errno;
+	/* It is reported here, once. A reader that has had enough, such as head, is no news. */
+	clearerr(stdout);
+	if (output->error && output->error != EPIPE)
+		cli_error("cannot write to %s: %s", name ? name : "standard output",
+			  strerror(output->error));
+	return !output->error;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The values of one report, ready to print. */
+#ifndef OPEV_TOOLS_COUNT_ROWS_H
+#define OPEV_TOOLS_COUNT_ROWS_H
+
+#include "tools/count/request.h"
+
+struct row {
+	const char *event, *unit;
+	struct opev_value value;
+	int cpu, thread;       /* -1 unless the row is for one */
+	const char *model;     /* NULL unless the value is an estimate */
+	const char *only_cpus; /* NULL unless some of the target's CPUs lack the event */
+	bool machine_wide;
+	bool has_parts; /* an estimate that is not a formula */
+	struct parts parts;
+};
+
+struct rows {
+	struct row *items;
+	size_t count, capacity;
+	double time;	/* seconds from the start of counting to the end of the report */
+	double elapsed; /* seconds that the report covers */
+};
+
+/* Adds a row for each request or, if `separate`, for each place where it has a value. */
+void rows_collect(struct rows *rows, const struct requests *requests, bool separate);
+
+#endif

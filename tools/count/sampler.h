@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the mode that tasks are in by interrupting them on a clock. */
+#ifndef OPEV_TOOLS_COUNT_SAMPLER_H
+#define OPEV_TOOLS_COUNT_SAMPLER_H
+
+#include "tools/count/source.h"
+
+struct sampler;
+
+/* NULL comes with a refusal. */
+struct sampler *sampler_open(const struct sources *sources, const struct ids *threads,
+			     struct refusal *refusal);
+void sampler_enable(const struct sampler *sampler);
+void sampler_close(struct sampler *sampler);
+
+/* False for an ordinary user, who gets only the samples that fall in user mode. */
+bool sampler_sees_kernel(const struct sampler *sampler);
+
+/* Collects the samples since the last call. */
+void sampler_next_slice(struct sampler *sampler);
+/* That slice's measure for the thread at `index`, which ran for `ns` in it. */
+struct measure sampler_measure(const struct sampler *sampler, size_t index, uint64_t ns);
+
+#endif

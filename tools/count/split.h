@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Shares a count out among user mode, kernel mode and idle time, slice by slice. */
+#ifndef OPEV_TOOLS_COUNT_SPLIT_H
+#define OPEV_TOOLS_COUNT_SPLIT_H
+
+#include <opev.h>
+
+struct by_mode {
+	double user, kernel, idle;
+};
+
+/* What a measure that sees the mode found in one slice. */
+struct measure {
+	struct by_mode weights; /* in any one unit */
+	double evidence;	/* an estimate needs a sum of 1 */
+	bool spoiled;		/* part of the slice went unobserved in a way that skews it */
+};
+
+/* Start with { 0 }. */
+struct split {
+	struct by_mode counts;
+	double waiting; /* counted in slices in which the measure saw nothing */
+	double evidence;
+	bool spoiled;
+};
+
+struct parts {
+	struct opev_value whole, user, kernel, idle;
+};
+
+void measure_add(struct measure *sum, const struct measure *more);
+
+void split_add_slice(struct split *split, double count, const struct measure *measure);
+void split_merge(struct split *sum, const struct split *more);
+
+/* Parts that add up to `whole`; or parts that are not counted, with the reason. */
+struct parts split_apply(const struct split *split, struct opev_value whole);
+
+/* The part that enum opev_mode bits select. */
+struct opev_value parts_select(const struct parts *parts, unsigned modes);
+
+#endif

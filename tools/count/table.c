@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/count/table.h"
+
+#include "tools/cli.h"
+#include "tools/session/signals.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { COUNT_WIDTH = 25, ID_WIDTH = 10, GAP = 4 };
+
+struct columns {
+	int event_width, count_width;
+	const char *id_heading; /* NULL without that column */
+};
+
+double table_percent(const struct opev_value *value)
+{
+	static const double nearly_all = 99.99;
+	const double percent = 100 * value->running;
+
+	return value->running < 1 && percent > nearly_all ? nearly_all : percent;
+}
+
+void table_print_clock(FILE *out, uint64_t interval_ns)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+
+	const intmax_t seconds = now.tv_sec;
+	const uint64_t ms = (uint64_t)now.tv_nsec / NS_PER_MS;
+
+	if (interval_ns % NS_PER_SECOND == 0)
+		fprintf(out, "%jd\n", seconds);
+	else if (interval_ns % (100 * NS_PER_MS) == 0)
+		fprintf(out, "%jd.%" PRIu64 "\n", seconds, ms / 100);
+	else
+		fprintf(out, "%jd.%03" PRIu64 "\n", seconds, ms);
+}
+
+static char *digits_of(const struct opev_value *value)
+{
+	const double size = value->real < 0 ? -value->real : value->real;
+
+	if (value->is_integer)
+		return cli_format("%" PRIu64, value->integer);
+	if (size != 0 && (size < 0.1 || size >= 1e20))
+		return cli_format("%.3g", value->real);
+	return cli_format("%.*f", size < 100 ? 3 : 2, value->real);
+}
+
+/* With commas between the thousands. The caller frees it. */
+static char *format_number(const struct opev_value *value, const char *unit)
+{
+	char *const digits = digits_of(value);
+	const size_t sign = *digits == '-', end = sign + strspn(digits + sign, "0123456789");
+	char *const grouped = cli_must(calloc(2, strlen(digits) + 1));
+
+	for (size_t from = 0, to = 0; digits[from]; from++) {
+		if (from > sign && from < end && (end - from) % 3 == 0)
+			grouped[to++] = ',';
+		grouped[to++] = digits[from];
+	}
+
+	char *const text = cli_format("%s%s%s", grouped, *unit ? " " : "", unit);
+
+	free(grouped);
+	free(digits);
+	return text;
+}
+
+static char *format_count(const struct row *row)
+{
+	return row->value.status == OPEV_NOT_COUNTED ? cli_format("not counted")
+						     : format_number(&row->value, row->unit);
+}
+
+static void widen(int *width, const char *text)
+{
+	const int needed = (int)strlen(text) + GAP;
+
+	if (needed > *width)
+		*width = needed;
+}
+
+static struct columns measure_columns(const struct options *options, const struct rows *rows)
+{
+	struct columns columns = { .count_width = COUNT_WIDTH };
+
+	widen(&columns.event_width, "Event");
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row *const row = &rows->items[i];
+		char *const count = format_count(row);
+
+		widen(&columns.event_width, row->event);
+		widen(&columns.count_width, count);
+		free(count);
+		if (row->thread >= 0 || row->cpu >= 0)
+			columns.id_heading = options->target == TARGET_PROCESSES ||
+							     options->target == TARGET_THREADS
+						     ? "Task ID"
+						     : "CPU";
+	}
+	return columns;
+}
+
+static void print_target(FILE *out, const struct options *options)
+{
+	static const char *const nouns[] = {
+		[TARGET_PROCESSES] = "process", [TARGET_THREADS] = "thread", [TARGET_CPUS] = "CPU"
+	};
+	static const char *const plurals[] = { [TARGET_PROCESSES] = "processes",
+					       [TARGET_THREADS] = "threads",
+					       [TARGET_CPUS] = "CPUs" };
+
+	if (options->target == TARGET_COMMAND) {
+		fputs(options->command[0], out);
+	} else if (options->target == TARGET_SYSTEM) {
+		fputs("the whole system", out);
+	} else {
+		char *const list = ids_format(&options->target_ids);
+
+		fprintf(out, "%s %s",
+			(options->target_ids.count > 1 ? plurals : nouns)[options->target], list);
+		free(list);
+	}
+}
+
+static void print_heading(FILE *out, const struct options *options, const struct rows *rows)
+{
+	static const char *const words[] = {
+		[OPEV_EXACT] = "actual", [OPEV_SCALED] = "scaled", [OPEV_ESTIMATED] = "estimated"
+	};
+	enum opev_status worst = OPEV_EXACT;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const enum opev_status status = rows->items[i].value.status;
+
+		if (status > worst && status != OPEV_NOT_COUNTED)
+			worst = status;
+	}
+	if (options->interval_ns) {
+		fputs("\nCurrent time (seconds since epoch): ", out);
+		table_print_clock(out, options->interval_ns);
+	} else {
+		fprintf(out, "\nEvents were actively counted for %.6f seconds.\n", rows->elapsed);
+	}
+	fprintf(out, "Event counts (%s) for ", words[worst]);
+	print_target(out, options);
+	fputs(":\n", out);
+}
+
+static void print_parts(FILE *out, const struct row *row)
+{
+	char *const whole = format_number(&row->parts.whole, row->unit);
+	const double to_percent = 100 / row->parts.whole.real;
+
+	fprintf(out, "\t    of %s: user %.1f%%, kernel %.1f%%", whole,
+		row->parts.user.real * to_percent, row->parts.kernel.real * to_percent);
+	if (row->parts.idle.real > 0)
+		fprintf(out, ", idle %.1f%%", row->parts.idle.real * to_percent);
+	fputc('\n', out);
+	free(whole);
+}
+
+static void print_row(FILE *out, const struct columns *columns, const struct row *row)
+{
+	char *const count = format_count(row);
+	const int id = row->cpu >= 0 ? row->cpu : row->thread;
+
+	fprintf(out, "\t%-*s", columns->event_width, row->event);
+	if (id >= 0)
+		fprintf(out, "%-*d", ID_WIDTH, id);
+	else if (columns->id_heading)
+		fprintf(out, "%-*s", ID_WIDTH, "all");
+	if (row->value.status == OPEV_NOT_COUNTED) {
+		fprintf(out, "%s\n\t    %s\n", count, row->value.reason);
+		free(count);
+		return;
+	}
+	fprintf(out, "%-*s%.2f", columns->count_width, count, table_percent(&row->value));
+	free(count);
+	if (row->value.status == OPEV_SCALED)
+		fputs("  (scaled)", out);
+	if (row->model)
+		fprintf(out, "  (estimated by %s)", row->model);
+	if (row->machine_wide)
+		fputs("  (machine-wide)", out);
+	if (row->only_cpus)
+		fprintf(out, "  (on CPUs %s only)", row->only_cpus);
+	fputc('\n', out);
+	if (row->has_parts && row->parts.whole.real > 0)
+		print_parts(out, row);
+}
+
+void table_print(FILE *out, const struct options *options, const struct rows *rows)
+{
+	const struct columns columns = measure_columns(options, rows);
+
+	print_heading(out, options, rows);
+	fprintf(out, "\t%-*s", columns.event_width, "Event");
+	if (columns.id_heading)
+		fprintf(out, "%-*s", ID_WIDTH, columns.id_heading);
+	fprintf(out, "%-*s%% time counted\n", columns.count_width, "Count");
+	for (size_t i = 0; i < rows->count; i++)
+		print_row(out, &columns, &rows->items[i]);
+}
