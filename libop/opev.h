@@ -194,6 +194,7 @@ unsigned opev_counter_flags(const struct opev_counter *counter); /* enum opev_co
 /*
  * Reads one of the PMU's fields, such as "umask" or "config". A generic event is read through
  * the native code behind it. -ENOENT if there is no such field or no such code.
+ * It uses the plan's context, and so counts as a call on it.
  */
 int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value);
 
@@ -280,6 +281,7 @@ enum opev_finding_kind {
 	OPEV_FOUND_NEAREST, /* with no such name: a base event and the modifiers on top */
 	OPEV_FOUND_FIELD,   /* `text` is a field, and `value` what it holds */
 	OPEV_FOUND_NOTE,    /* a remark for the user */
+	OPEV_FOUND_PMU, /* on a hybrid CPU, the PMU that the findings after it are for */
 };
 
 struct opev_finding {
@@ -304,7 +306,7 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
  */
 int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user);
 
-/* The CPU types in the map and in the events_dir tree, for opts.cpu_type. NULL past the last. */
+/* The folders of the events_dir tree or, with none, the types in the CPU map. NULL past the last. */
 const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index);
 
 /*

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* Builds diagnostics without allocating, so that running out of memory can be reported too. */
+#ifndef OPEV_BASE_FAULT_H
+#define OPEV_BASE_FAULT_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <opev.h>
+
+/* All zeros is "not in a file". */
+struct place {
+	const char *file;
+	unsigned line, column;
+};
+
+#define NOWHERE ((struct place){ 0 })
+
+struct fault {
+	struct opev_diag diag;
+	char message[768], hint[512];
+};
+
+void fault_set(struct fault *fault, struct place place, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+void fault_hint(struct fault *fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Puts more in front of the message. */
+void fault_prefix(struct fault *fault, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+/* Adds to a hint that lists choices, and ends it with "..." when it is full. */
+void fault_hint_choice(struct fault *fault, const char *heading, const char *choice);
+/* Hints "did you mean" if something is close. Returns whether it did. */
+bool fault_suggest(struct fault *fault, const struct suggestion *suggestion);
+
+/* Sets the fault and gives -code, as in: return FAIL(fault, EINVAL, place, "..."); */
+#define FAIL(fault, code, ...) (fault_set((fault), __VA_ARGS__), -(code))
+#define FAIL_NO_MEMORY(fault) FAIL((fault), ENOMEM, NOWHERE, "out of memory")
+
+/* A copy of the diagnostic that lasts as long as the arena, or NULL. */
+struct opev_diag *fault_keep(const struct fault *fault, struct arena *arena);
+void fault_restore(struct fault *fault, const struct opev_diag *kept);
+
+/* Where diagnostics go. */
+struct reporter {
+	opev_diag_fn *report; /* may be NULL */
+	void *user;
+};
+
+void fault_report(struct fault *fault, enum opev_severity severity, struct reporter reporter);
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/file.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_FILE_BYTES = MAX_FILE_MIB << 20, PAGE_BYTES = 4096 };
+
+#define FORMAT_PATH(path, format)                                                                  \
+	do {                                                                                       \
+		va_list args;                                                                      \
+		va_start(args, format);                                                            \
+		vsnprintf(path, sizeof(path), format, args);                                       \
+		va_end(args);                                                                      \
+	} while (0)
+
+static int read_all(struct arena *arena, int fd, char **text, size_t *length)
+{
+	struct stat status;
+	char *buffer = NULL;
+	size_t used = 0, capacity = 0;
+
+	if (fstat(fd, &status) < 0)
+		return -errno;
+	if (status.st_size > MAX_FILE_BYTES)
+		return -EFBIG;
+	for (ssize_t got = 1; got > 0; used += (size_t)got) {
+		if (used > MAX_FILE_BYTES)
+			return -EFBIG;
+		if (used == capacity) {
+			/* A pipe has no size. */
+			capacity = used ? 2 * used : (size_t)status.st_size + 1;
+
+			char *const larger = arena_alloc(arena, capacity);
+
+			if (!larger)
+				return -ENOMEM;
+			buffer = buffer ? memcpy(larger, buffer, used) : larger;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, buffer + used, capacity - used));
+		if (got < 0)
+			return -errno;
+	}
+	*text = buffer;
+	*length = used;
+	return 0;
+}
+
+int file_read(struct arena *arena, const char *path, char **text, size_t *length)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+
+	const int result = read_all(arena, fd, text, length);
+
+	close(fd);
+	return result;
+}
+
+char *file_read_value(struct arena *arena, const char *path_format, ...)
+{
+	char path[PATH_MAX], page[PAGE_BYTES];
+
+	FORMAT_PATH(path, path_format);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	const ssize_t got = TEMP_FAILURE_RETRY(read(fd, page, sizeof(page)));
+
+	close(fd);
+	if (got < 0)
+		return NULL;
+
+	const struct span value = span_trim((struct span){ page, (size_t)got });
+
+	return arena_strndup(arena, value.start, value.length);
+}
+
+bool file_exists(const char *path_format, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, path_format);
+	return access(path, F_OK) == 0;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+/* Not alphasort(): which drop-in file wins must not depend on the locale. */
+static int by_bytes(const struct dirent **left, const struct dirent **right)
+{
+	return strcmp((*left)->d_name, (*right)->d_name);
+}
+
+const char **folder_list(struct arena *arena, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	struct dirent **entries = NULL;
+
+	FORMAT_PATH(path, path_format);
+
+	const int found = scandir(path, &entries, is_visible, by_bytes);
+
+	if (found < 0 && errno != ENOENT && errno != ENOTDIR)
+		return NULL;
+
+	const size_t count = found < 0 ? 0 : (size_t)found;
+	const char **names = arena_alloc(arena, (count + 1) * sizeof(*names));
+
+	for (size_t i = 0; i < count; i++) {
+		if (names && !(names[i] = arena_strdup(arena, entries[i]->d_name)))
+			names = NULL;
+		free(entries[i]);
+	}
+	free(entries);
+	return names;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OPEV_BASE_FILE_H
+#define OPEV_BASE_FILE_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+/*
+ * Reads a file or a pipe into the arena and adds a NUL. Returns a negative errno, which is
+ * -EFBIG past MAX_FILE_MIB.
+ */
+int file_read(struct arena *arena, const char *path, char **text, size_t *length);
+
+/* The trimmed start of a file in /sys or /proc, or NULL if it cannot be read. */
+char *file_read_value(struct arena *arena, const char *path_format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+bool file_exists(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * The names in a folder that do not start with a dot, in order and NULL-terminated. A folder
+ * that is not there is empty. Returns NULL, with errno set, on any other failure.
+ */
+const char **folder_list(struct arena *arena, const char *path_format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

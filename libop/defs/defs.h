@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the event files say, for one kind of core. Layers load from the highest down, and a file
+ * loads before what it includes, so in every table and list the first entry wins.
+ */
+#ifndef OPEV_DEFS_DEFS_H
+#define OPEV_DEFS_DEFS_H
+
+#include "base/bits.h"
+#include "base/fault.h"
+#include "base/table.h"
+
+/* FIELD:N on a line. Whether the PMU has such a field is asked only when the event is used. */
+struct setting {
+	const char *field;
+	uint64_t value;
+	struct place place;
+};
+
+struct settings {
+	const struct setting *items;
+	size_t count;
+};
+
+enum { UNSET = -1 };
+
+/* What a line does to the event under it. */
+struct changes {
+	struct settings fields;
+	const char *unit; /* NULL: keep */
+	double scale;	  /* 0: keep */
+	unsigned modes;	  /* 0: keep */
+	int8_t pinned, exclusive, precise; /* or UNSET */
+};
+
+enum def_kind { DEF_NATIVE, DEF_PSEUDO, DEF_FORMULA, DEF_SUFFIX };
+
+struct def {
+	struct table_item item;
+	enum def_kind kind;
+	unsigned layer; /* 0 is the highest */
+	struct place place;
+	const struct opev_diag *error; /* set for a bad line, whose name must stay barred */
+	const char *description;
+	const char *pmu;  /* NULL: the core PMU */
+	const char *cpus; /* the cpu: patterns, or NULL */
+	struct changes changes;
+
+	/* The base or the formula. */
+	const char *text;
+	struct place text_place;
+
+	uint64_t code, min_period;
+	const char *mask_tables; /* the um: list, or NULL */
+	bool code_is_index;	 /* OProfile's old POWER folders number groups, not events */
+	bool literal;		 /* no placeholder: line applies */
+};
+
+struct mask {
+	uint64_t value;
+	const char *name; /* may be NULL */
+	const char *description;
+	struct settings fields;
+	bool wants_precise;
+	struct place place;
+};
+
+enum mask_type { MASK_MANDATORY, MASK_EXCLUSIVE, MASK_BITMASK };
+
+struct mask_table {
+	struct table_item item;
+	enum mask_type type;
+	unsigned layer;
+	struct place place;
+	const struct opev_diag *error;
+	const char *default_mask; /* a number or a name; may be NULL */
+	LIST_OF(struct mask) masks;
+};
+
+/* Bits of the hardware's register that the kernel fills in itself. */
+enum field_role { ROLE_NONE, ROLE_USER, ROLE_KERNEL, ROLE_CONTROL };
+
+struct field {
+	const char *name;
+	const char *aliases; /* a comma list, or NULL; the first is libpfm4's spelling */
+	struct bits bits;
+	enum field_role role;
+	bool is_selector; /* part of the event code, not a modifier of it */
+};
+
+enum rule_action { RULE_REFUSE, RULE_WARN, RULE_SET };
+
+/* What follows from setting a field on top of a native event. */
+struct rule {
+	const char *fields; /* a comma list */
+	struct settings when;
+	enum rule_action action;
+	struct settings set;
+	const char *reason;
+	struct place place;
+};
+
+/* A pmu: or core: line. */
+struct pmu_traits {
+	const char *name; /* patterns, on a pmu: line */
+	unsigned modes, generic_modes; /* those that it can count alone */
+	bool skips_idle;
+	struct bits mask_bits;	       /* where a mask goes, if not in the umask field */
+	const char *refusal;	       /* why no native event can be encoded, or NULL */
+};
+
+/* A generic: line, or a placeholder: line and its `code`. */
+struct mapping {
+	const char *name;
+	uint64_t code, config;
+	unsigned layer;
+	struct place place;
+};
+
+struct defs {
+	struct table events, masks;
+	struct table elsewhere; /* events that cpu: or pmu: gives to other CPUs */
+	LIST_OF(struct def) suffixes;
+	LIST_OF(struct field) fields;
+	LIST_OF(struct rule) rules;
+	LIST_OF(struct pmu_traits) pmus;
+	LIST_OF(struct mapping) generics, placeholders;
+	struct pmu_traits core; /* its name is NULL if no file describes the core PMU */
+	const char *libpfm;
+	unsigned installed_layer;
+};
+
+/* In the highest layer from `layer` down that has the name: the exact spelling, or the first. */
+const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer);
+
+/* Reads "user", "kernel" or "hypervisor". Returns 0 for anything else. */
+unsigned mode_by_name(struct span name);
+/* Such as "user+kernel". */
+const char *modes_name(unsigned modes);
+
+/* The length of the end of `name` that a suffix: pattern matches, or 0. */
+size_t suffix_length(const char *pattern, struct span name);
+
+#endif

@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: MIT */
+#include "defs/load.h"
+
+#include "base/file.h"
+
+#include <sys/stat.h>
+
+enum { MAX_REPORTS_PER_FILE = 100 };
+
+struct file_id {
+	dev_t device;
+	ino_t inode;
+};
+
+struct loader {
+	struct parser *parser;
+	const struct scope *scope;
+	struct reporter reporter;
+	const char *trees[2]; /* where include: looks for folders; either may be NULL */
+	LIST_OF(struct file_id) loaded; /* in this layer */
+};
+
+struct file {
+	const char *path;
+	struct file_id id;
+	const struct file *includer;
+	unsigned depth, reports;
+	bool masks_only, codes_are_indexes;
+	struct mask_table *table; /* the one that mask lines now add to */
+	LIST_OF(struct word) includes;
+};
+
+static int load_file(struct loader *loader, struct file file, struct place from);
+
+/* Reports the fault as a bad line. Only a lack of memory stops the load. */
+static int report_line(const struct loader *loader, struct file *file, int error)
+{
+	struct fault *const fault = loader->parser->fault;
+
+	if (error == 0 || error == -ENOMEM)
+		return error;
+	if (++file->reports <= MAX_REPORTS_PER_FILE)
+		fault_report(fault, OPEV_ERROR, loader->reporter);
+	if (file->reports == MAX_REPORTS_PER_FILE + 1) {
+		fault_set(fault, (struct place){ .file = file->path },
+			  "further bad lines in this file are not shown");
+		fault_report(fault, OPEV_NOTE, loader->reporter);
+	}
+	return 0;
+}
+
+static bool is_for_this_cpu(const struct scope *scope, const struct line *line)
+{
+	const char *const patterns = line_value(line, "cpu");
+
+	for (const char *const *name = scope->names; patterns && *name; name++)
+		if (patterns_match(patterns, *name))
+			return true;
+	return !patterns;
+}
+
+/* `error` is what splitting the line gave. */
+static int add_def(const struct loader *loader, const struct file *file, const struct line *line,
+		   int error)
+{
+	const struct parser *const parser = loader->parser;
+	const struct word *const name = line_find(line, "name");
+	const struct word *const title = name ? name : line_find(line, "suffix");
+	struct def *const def = arena_alloc(parser->arena, sizeof(*def));
+	bool applies = is_for_this_cpu(loader->scope, line);
+	int added = 0;
+
+	if (!def)
+		return FAIL_NO_MEMORY(parser->fault);
+	*def = (struct def){ .item.name = title->value,
+			     .kind = name ? DEF_NATIVE : DEF_SUFFIX,
+			     .layer = loader->parser->layer,
+			     .place = title->place,
+			     .description = "",
+			     .pmu = line_value(line, "pmu"),
+			     .cpus = line_value(line, "cpu"),
+			     .code_is_index = file->codes_are_indexes };
+	if (error == 0)
+		error = parse_def(parser, line, def);
+	if (error && !(def->error = fault_keep(parser->fault, parser->arena)))
+		return FAIL_NO_MEMORY(parser->fault);
+	if (def->pmu && patterns_match(loader->scope->own_pmus, def->pmu))
+		def->pmu = NULL;
+	else if (def->pmu && patterns_match(loader->scope->core_pmus, def->pmu))
+		applies = false;
+
+	if (name)
+		added = table_add(applies ? &parser->defs->events : &parser->defs->elsewhere,
+				  parser->arena, &def->item);
+	else if (parser->defs->suffixes.count == MAX_PMU_LINES)
+		return FAIL(parser->fault, E2BIG, def->place, "there may be at most %d suffix rules",
+			    MAX_PMU_LINES);
+	else if (applies)
+		added = LIST_ADD(parser->arena, &parser->defs->suffixes, *def);
+	return added < 0 ? FAIL_NO_MEMORY(parser->fault) : error;
+}
+
+/* A table with a bad line is barred whole: its other masks might now mean something else. */
+static int bar_table(const struct parser *parser, struct mask_table *table, int error)
+{
+	if (error && !table->error && !(table->error = fault_keep(parser->fault, parser->arena)))
+		return FAIL_NO_MEMORY(parser->fault);
+	return error;
+}
+
+static int add_mask_table(const struct loader *loader, struct file *file, const struct line *line,
+			  int error)
+{
+	const struct parser *const parser = loader->parser;
+	struct mask_table *const table = arena_alloc(parser->arena, sizeof(*table));
+
+	if (!table)
+		return FAIL_NO_MEMORY(parser->fault);
+	table->item.name = line_value(line, "name");
+	table->layer = loader->parser->layer;
+	table->place = line->place;
+	file->table = table;
+	if (is_for_this_cpu(loader->scope, line) &&
+	    table_add(&parser->defs->masks, parser->arena, &table->item) < 0)
+		return FAIL_NO_MEMORY(parser->fault);
+	return bar_table(parser, table, error ? error : parse_mask_header(parser, line, table));
+}
+
+static int refuse_line(const struct line *line, struct fault *fault)
+{
+	static const char *const kinds[] = { "name", "suffix", "include", "field",   "rule",
+					     "core", "pmu",    "libpfm",  "generic", "placeholder" };
+
+	fault_set(fault, line->place, "this line defines nothing: it has no name: or suffix:");
+	for (size_t i = 0; i < line->count; i++) {
+		struct suggestion suggestion = { .typed = span_of(line->words[i].key) };
+
+		for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++)
+			suggestion_offer(&suggestion, kinds[kind]);
+		if (suggestion.distance && fault_suggest(fault, &suggestion))
+			break;
+	}
+	return -EINVAL;
+}
+
+static int load_line(const struct loader *loader, struct file *file, char *text, struct place place)
+{
+	static const char *const include_keys[] = { "include", "cpu", NULL };
+	const struct parser *const parser = loader->parser;
+	struct line line;
+
+	if (file->table && is_digit(text[0]))
+		return bar_table(parser, file->table, parse_mask(parser, text, place, file->table));
+	file->table = NULL;
+
+	int result = line_split(text, place, &line, parser->fault);
+	const bool has_name = line_find(&line, "name");
+	const bool is_event = line_find(&line, "event") || line_find(&line, "base");
+
+	if (has_name && !is_event && line_find(&line, "type"))
+		return add_mask_table(loader, file, &line, result);
+	if (has_name || line_find(&line, "suffix"))
+		return add_def(loader, file, &line, result);
+	if (result < 0 || (!is_event && !is_for_this_cpu(loader->scope, &line)))
+		return result;
+
+	const struct word *const include = line_find(&line, "include");
+
+	if (!include) {
+		result = is_event ? -ENOENT : parse_pmu_line(parser, &line);
+		return result == -ENOENT ? refuse_line(&line, parser->fault) : result;
+	}
+	if (line_check_keys(&line, include_keys, parser->fault) < 0)
+		return -EINVAL;
+	if (LIST_ADD(parser->arena, &file->includes, *include) < 0)
+		return FAIL_NO_MEMORY(parser->fault);
+	return 0;
+}
+
+static int load_folder(struct loader *loader, const char *folder, const struct file *includer,
+		       struct place from)
+{
+	struct arena *const arena = loader->parser->arena;
+	const struct file masks = { .path = arena_printf(arena, "%s/unit_masks", folder),
+				    .includer = includer,
+				    .masks_only = true };
+	/* OProfile keeps this third file only where event: is not a hardware code. */
+	const struct file events = { .path = arena_printf(arena, "%s/events", folder),
+				     .includer = includer,
+				     .codes_are_indexes = file_exists("%s/event_mappings", folder) };
+	int result = 0;
+
+	if (!masks.path || !events.path)
+		return FAIL_NO_MEMORY(loader->parser->fault);
+	if (file_exists("%s", masks.path))
+		result = load_file(loader, masks, from);
+	if (result == 0 && !(includer && includer->masks_only))
+		result = load_file(loader, events, from);
+	return result;
+}
+
+/* Looks beside the including file, and then in the trees. */
+static int load_include(struct loader *loader, const struct file *file, const struct word *include)
+{
+	struct arena *const arena = loader->parser->arena;
+	const char *const slash = strrchr(file->path, '/');
+	const int beside = slash && include->value[0] != '/' ? (int)(slash + 1 - file->path) : 0;
+
+	for (size_t i = 0; i <= ARRAY_LENGTH(loader->trees); i++) {
+		struct stat status;
+
+		if (i > 0 && !loader->trees[i - 1])
+			continue;
+
+		const char *const path =
+			i ? arena_printf(arena, "%s/%s", loader->trees[i - 1], include->value)
+			  : arena_printf(arena, "%.*s%s", beside, file->path, include->value);
+
+		if (!path)
+			return FAIL_NO_MEMORY(loader->parser->fault);
+		if (stat(path, &status) < 0)
+			continue;
+		if (S_ISDIR(status.st_mode))
+			return load_folder(loader, path, file, include->place);
+		/* A device or a pipe might never end. */
+		if (S_ISREG(status.st_mode))
+			return load_file(loader, (struct file){ .path = path, .includer = file },
+					 include->place);
+	}
+	return FAIL(loader->parser->fault, ENOENT, include->place,
+		    "there is no file or CPU folder '%s' to include", include->value);
+}
+
+static bool same_file(struct file_id left, struct file_id right)
+{
+	return left.device == right.device && left.inode == right.inode;
+}
+
+/* Returns 1 if the file should be read, and 0 if this layer has it already. */
+static int admit_file(struct loader *loader, struct file *file, struct place from)
+{
+	struct fault *const fault = loader->parser->fault;
+	struct stat status;
+
+	if (stat(file->path, &status) < 0)
+		return FAIL(fault, EIO, from, "cannot read %s: %s", file->path, strerror(errno));
+	file->id = (struct file_id){ status.st_dev, status.st_ino };
+	file->depth = file->includer ? file->includer->depth + 1 : 0;
+	for (const struct file *above = file->includer; above; above = above->includer)
+		if (same_file(above->id, file->id))
+			return FAIL(fault, ELOOP, from, "include cycle: %s includes itself",
+				    above->path);
+	LIST_FOR_EACH(struct file_id, id, &loader->loaded)
+		if (same_file(*id, file->id))
+			return 0;
+	if (file->depth > MAX_INCLUDE_DEPTH)
+		return FAIL(fault, E2BIG, from, "includes may nest at most %d deep",
+			    MAX_INCLUDE_DEPTH);
+	if (loader->loaded.count == MAX_FILES)
+		return FAIL(fault, E2BIG, from, "a file may bring in at most %d files", MAX_FILES);
+	return LIST_ADD(loader->parser->arena, &loader->loaded, file->id) < 0 ? FAIL_NO_MEMORY(fault)
+									      : 1;
+}
+
+static int load_file(struct loader *loader, struct file file, struct place from)
+{
+	struct line_reader reader;
+	int result = admit_file(loader, &file, from);
+
+	if (result <= 0)
+		return result;
+	result = line_reader_open(&reader, loader->parser->arena, file.path, from,
+				  loader->parser->fault);
+	for (char *text; result == 0 && (text = line_reader_next(&reader));)
+		result = report_line(loader, &file, load_line(loader, &file, text, reader.place));
+	for (size_t i = 0; result == 0 && i < file.includes.count; i++)
+		result = report_line(loader, &file,
+				     load_include(loader, &file, &file.includes.items[i]));
+	return result;
+}
+
+static void next_layer(struct loader *loader)
+{
+	loader->parser->layer++;
+	loader->loaded.count = 0;
+}
+
+bool tree_has_folder(const char *tree, const char *name)
+{
+	return tree && name && file_exists("%s/%s/events", tree, name);
+}
+
+static int load_tree_folder(struct loader *loader, const char *tree, const char *name)
+{
+	const char *const folder = arena_printf(loader->parser->arena, "%s/%s", tree, name);
+
+	return folder ? load_folder(loader, folder, NULL, NOWHERE)
+		      : FAIL_NO_MEMORY(loader->parser->fault);
+}
+
+/* A user's tree may know the CPU by any of its names. */
+static const char *find_folder(const struct scope *scope, const char *tree)
+{
+	if (tree_has_folder(tree, scope->first_name))
+		return scope->first_name;
+	for (const char *const *name = scope->names; *name; name++)
+		if (tree_has_folder(tree, *name))
+			return *name;
+	return tree_has_folder(tree, scope->folder) ? scope->folder : NULL;
+}
+
+static int load_user_tree(struct loader *loader, const char *tree)
+{
+	const char *const folder = find_folder(loader->scope, tree);
+	const int result = folder ? load_tree_folder(loader, tree, folder) : 0;
+
+	if (result == 0 && tree_has_folder(tree, "common"))
+		return load_tree_folder(loader, tree, "common");
+	if (!folder) {
+		fault_set(loader->parser->fault, NOWHERE, "%s has no folder for this CPU (%s)", tree,
+			  loader->scope->names[0]);
+		fault_report(loader->parser->fault, OPEV_WARNING, loader->reporter);
+	}
+	return result;
+}
+
+int load_layers(struct parser *parser, const struct sources *sources,
+		const struct scope *scope, struct reporter reporter)
+{
+	struct loader loader = { .parser = parser,
+				 .scope = scope,
+				 .reporter = reporter,
+				 .trees = { sources->user_tree, sources->installed_tree } };
+	int result = 0;
+
+	for (size_t i = sources->files.count; result == 0 && i-- > 0; next_layer(&loader))
+		result = load_file(&loader, (struct file){ .path = sources->files.items[i] },
+				   NOWHERE);
+	if (result == 0 && sources->user_tree)
+		result = load_user_tree(&loader, sources->user_tree);
+	next_layer(&loader);
+	loader.trees[0] = NULL;
+	parser->defs->installed_layer = parser->layer;
+	if (result == 0 && tree_has_folder(sources->installed_tree, scope->folder))
+		result = load_tree_folder(&loader, sources->installed_tree, scope->folder);
+	return result < 0 ? result : load_tree_folder(&loader, sources->installed_tree, "common");
+}

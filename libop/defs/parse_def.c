@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: MIT */
+#include "defs/formula.h"
+#include "defs/parse.h"
+
+enum { MOST_PRECISE = 3 };
+
+enum key {
+	/* For native events only. */
+	KEY_EVENT,
+	KEY_UM,
+	KEY_COUNTERS,
+	KEY_FILTER,
+	KEY_EXT,
+	KEY_LITERAL,
+	/* For any event. */
+	KEY_NAME,
+	KEY_BASE,
+	KEY_FORMULA,
+	KEY_MINIMUM,
+	KEY_PMU,
+	/* For suffix rules too. */
+	KEY_SUFFIX,
+	KEY_CPU,
+	KEY_DESC,
+	KEY_MODE,
+	KEY_PINNED,
+	KEY_EXCLUSIVE,
+	KEY_PRECISE,
+	KEY_SCALE,
+	KEY_UNIT,
+	KEY_FIELD,
+};
+
+static const char *const keys[KEY_FIELD] = {
+	[KEY_EVENT] = "event",	 [KEY_UM] = "um",
+	[KEY_COUNTERS] = "counters", [KEY_FILTER] = "filter",
+	[KEY_EXT] = "ext",	 [KEY_LITERAL] = "literal",
+	[KEY_NAME] = "name",	 [KEY_BASE] = "base",
+	[KEY_FORMULA] = "formula", [KEY_MINIMUM] = "minimum",
+	[KEY_PMU] = "pmu",	 [KEY_SUFFIX] = "suffix",
+	[KEY_CPU] = "cpu",	 [KEY_DESC] = "desc",
+	[KEY_MODE] = "mode",	 [KEY_PINNED] = "pinned",
+	[KEY_EXCLUSIVE] = "exclusive", [KEY_PRECISE] = "precise",
+	[KEY_SCALE] = "scale",	 [KEY_UNIT] = "unit",
+};
+
+static enum key find_key(const char *name)
+{
+	enum key key = 0;
+
+	while (key < KEY_FIELD && (keys[key][0] != name[0] || strcmp(keys[key], name) != 0))
+		key++;
+	return key;
+}
+
+void suggest_def_keys(struct suggestion *suggestion)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+		suggestion_offer(suggestion, keys[i]);
+}
+
+int parse_modes(const struct word *word, unsigned *modes, struct fault *fault)
+{
+	struct span list = span_of(word->value), item;
+
+	*modes = 0;
+	while (span_next(&list, ',', &item)) {
+		const unsigned mode = mode_by_name(span_trim(item));
+
+		if (!mode) {
+			fault_set(fault, word->place, "unknown mode '%.*s'", SPAN_ARGS(item));
+			fault_hint(fault, "the modes are user, kernel and hypervisor");
+			return -EINVAL;
+		}
+		*modes |= mode;
+	}
+	return 0;
+}
+
+int parse_settings(const struct parser *parser, const struct word *word, unsigned base,
+		   struct settings *settings)
+{
+	LIST_OF(struct setting) found = { 0 };
+	struct span list = span_of(word->value), value, name;
+
+	while (span_next(&list, ',', &value) && span_next(&value, '=', &name)) {
+		struct setting setting = { .value = 1, .place = word->place };
+
+		if (!name.length || (value.start && !parse_number(value, base, &setting.value)))
+			return FAIL(parser->fault, EINVAL, word->place,
+				    "%s: needs a list such as cmask=1,edge, not '%.80s'", word->key,
+				    word->value);
+		setting.field = arena_strndup(parser->arena, name.start, name.length);
+		if (!setting.field || LIST_ADD(parser->arena, &found, setting) < 0)
+			return FAIL_NO_MEMORY(parser->fault);
+	}
+	*settings = (struct settings){ found.items, found.count };
+	return 0;
+}
+
+static int parse_small(const struct word *word, uint64_t largest, int8_t *out, struct fault *fault)
+{
+	uint64_t value;
+
+	if (!parse_number(span_of(word->value), 0, &value) || value > largest)
+		return FAIL(fault, EINVAL, word->place, "%s: takes 0 to %u, not '%.80s'", word->key,
+			    (unsigned)largest, word->value);
+	*out = (int8_t)value;
+	return 0;
+}
+
+static int parse_scale(const struct word *word, double *scale, struct fault *fault)
+{
+	const char *end;
+
+	if (parse_real(word->value, &end, scale) && *end == '\0' && *scale > 0)
+		return 0;
+	return FAIL(fault, EINVAL, word->place,
+		    "scale: needs a number above 0, such as 0.5 or 1e-9, not '%.80s'", word->value);
+}
+
+static int parse_field(const struct word *word, struct setting *setting, struct fault *fault)
+{
+	static const char prefix[] = "field.";
+	struct suggestion suggestion = { .typed = span_of(word->key) };
+
+	*setting = (struct setting){ .field = word->key, .place = word->place };
+	if (strncmp(word->key, prefix, strlen(prefix)) == 0)
+		setting->field += strlen(prefix);
+	if (word_number(word, 0, &setting->value, fault) == 0)
+		return 0;
+	if (!is_digit(word->value[0])) {
+		fault_set(fault, word->place,
+			  "unknown key '%.80s', or a field whose value '%.80s' is not a number",
+			  word->key, word->value);
+		suggest_def_keys(&suggestion);
+		fault_suggest(fault, &suggestion);
+	}
+	return -EINVAL;
+}
+
+static int parse_keyword(enum key key, const struct word *word, struct def *def,
+			 struct fault *fault)
+{
+	int8_t literal = 0;
+	int result;
+
+	switch (key) {
+	case KEY_EVENT:
+		def->text_place = word->place;
+		return word_number(word, 16, &def->code, fault);
+	case KEY_BASE:
+	case KEY_FORMULA:
+		def->text = word->value;
+		def->text_place = word->place;
+		def->text_place.column += (unsigned)strlen(word->key) + 1;
+		return key == KEY_FORMULA ? formula_check(def->text, def->text_place, fault) : 0;
+	case KEY_UM:
+		def->mask_tables = word->value;
+		return 0;
+	case KEY_LITERAL:
+		result = parse_small(word, 1, &literal, fault);
+		def->literal = literal;
+		return result;
+	case KEY_MINIMUM:
+		return word_number(word, 10, &def->min_period, fault);
+	case KEY_DESC:
+		def->description = word->value;
+		return 0;
+	case KEY_MODE:
+		return parse_modes(word, &def->changes.modes, fault);
+	case KEY_PINNED:
+		return parse_small(word, 1, &def->changes.pinned, fault);
+	case KEY_EXCLUSIVE:
+		return parse_small(word, 1, &def->changes.exclusive, fault);
+	case KEY_PRECISE:
+		return parse_small(word, MOST_PRECISE, &def->changes.precise, fault);
+	case KEY_SCALE:
+		return parse_scale(word, &def->changes.scale, fault);
+	case KEY_UNIT:
+		def->changes.unit = word->value;
+		return 0;
+	default:
+		/* Read already; or OProfile's advice on counters, which the kernel assigns. */
+		return 0;
+	}
+}
+
+static int check_name(const struct def *def, struct fault *fault)
+{
+	const char *const name = def->item.name;
+	const size_t length = strlen(name);
+	size_t plain = length;
+
+	if (length > MAX_NAME_BYTES)
+		return FAIL(fault, E2BIG, def->place, "a name may have at most %d bytes",
+			    MAX_NAME_BYTES);
+	if (def->kind == DEF_SUFFIX) {
+		plain = strcspn(name, "[");
+		if (plain == 0 || strcspn(name, "*?:.") < plain ||
+		    (name[plain] && strcmp(name + strcspn(name, "]"), "]*") != 0)) {
+			fault_set(fault, def->place, "'%s' is not a suffix", name);
+			fault_hint(fault, "a suffix is plain text, and may end in a set such as [0-9]*");
+			return -EINVAL;
+		}
+	}
+
+	const size_t good = strcspn(name, BLANKS ",/{}");
+
+	if (good < plain)
+		return FAIL(fault, EINVAL, def->place,
+			    "a name cannot hold '%c', which has a meaning in event lists", name[good]);
+	if (fold(name[0]) == ':' || fold(name[length - 1]) == ':' || strstr(name, "::"))
+		return FAIL(fault, EINVAL, def->place, "'%s' has a ':' or '.' with no word beside it",
+			    name);
+	return 0;
+}
+
+static int find_kind(const struct line *line, struct def *def, struct fault *fault)
+{
+	const bool native = line_find(line, "event"), pseudo = line_find(line, "base");
+	const bool formula = line_find(line, "formula"), suffix = line_find(line, "suffix");
+
+	if (native + pseudo + formula + suffix > 1)
+		return FAIL(fault, EINVAL, def->place,
+			    "a line takes only one of event:, base:, formula: and suffix:");
+	if (!suffix)
+		def->kind = formula ? DEF_FORMULA : pseudo ? DEF_PSEUDO : DEF_NATIVE;
+	return native || pseudo || formula || suffix;
+}
+
+static int check_key_applies(enum key key, const struct word *word, const struct def *def,
+			     struct fault *fault)
+{
+	if (key < KEY_NAME && def->kind != DEF_NATIVE)
+		return FAIL(fault, EINVAL, word->place, "%s: belongs on an event: line", word->key);
+	if (key < KEY_SUFFIX && def->kind == DEF_SUFFIX)
+		return FAIL(fault, EINVAL, word->place, "%s: does not belong on a suffix: line",
+			    word->key);
+	return 0;
+}
+
+int parse_def(const struct parser *parser, const struct line *line, struct def *def)
+{
+	struct fault *const fault = parser->fault;
+	struct setting fields[MAX_LINE_WORDS];
+	size_t count = 0;
+	const int has_kind = find_kind(line, def, fault);
+	int result = has_kind < 0 ? has_kind : check_name(def, fault);
+
+	def->description = line->description;
+	def->changes = (struct changes){ .pinned = UNSET, .exclusive = UNSET, .precise = UNSET };
+	for (size_t i = 0; i < line->count && result == 0; i++) {
+		const struct word *const word = &line->words[i];
+		const enum key key = find_key(word->key);
+
+		if (key == KEY_FIELD)
+			result = parse_field(word, &fields[count++], fault);
+		else if ((result = check_key_applies(key, word, def, fault)) == 0)
+			result = parse_keyword(key, word, def, fault);
+	}
+	if (result < 0)
+		return result;
+	if (!has_kind)
+		return FAIL(fault, EINVAL, def->place, "%s needs one of event:, base: and formula:",
+			    def->item.name);
+	if (count) {
+		def->changes.fields.items = arena_copy(parser->arena, fields, count * sizeof(*fields));
+		if (!def->changes.fields.items)
+			return FAIL_NO_MEMORY(fault);
+		def->changes.fields.count = count;
+	}
+	return 0;
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: MIT */
+#include "defs/parse.h"
+
+/* Lists that are searched from end to end have a limit. */
+#define ADD_LINE(parser, line, list, value)                                                        \
+	((list)->count == MAX_PMU_LINES                                                            \
+		 ? FAIL((parser)->fault, E2BIG, (line)->place,                                     \
+			"there may be at most %d lines of this kind", MAX_PMU_LINES)               \
+	 : LIST_ADD((parser)->arena, (list), (value)) < 0 ? FAIL_NO_MEMORY((parser)->fault)        \
+							  : 0)
+
+static const struct word *require(const struct line *line, const char *key, struct fault *fault)
+{
+	const struct word *const word = line_find(line, key);
+
+	if (!word)
+		fault_set(fault, line->place, "this line needs %s:", key);
+	return word;
+}
+
+static int parse_bits(const struct word *word, struct bits *bits, struct fault *fault)
+{
+	if (bits_parse(word->value, bits))
+		return 0;
+	return FAIL(fault, EINVAL, word->place,
+		    "%s: needs a word and its bits, as in config:0-7,32-35, not '%.80s'", word->key,
+		    word->value);
+}
+
+static int parse_field_line(const struct parser *parser, const struct line *line)
+{
+	static const char *const roles[] = { "user", "kernel", "control" };
+	const struct word *const bits = require(line, "bits", parser->fault);
+	const struct word *const role = line_find(line, "role");
+	struct field field = { .name = line_value(line, "field"),
+			       .aliases = line_value(line, "alias") };
+
+	if (!bits || parse_bits(bits, &field.bits, parser->fault) < 0)
+		return -EINVAL;
+	if (role && span_matches(span_of(role->value), "selector")) {
+		field.is_selector = true;
+	} else if (role) {
+		const int index = word_choice(role, roles, parser->fault);
+
+		if (index < 0)
+			return index;
+		field.role = (enum field_role)(ROLE_USER + index);
+	}
+	return ADD_LINE(parser, line, &parser->defs->fields, field);
+}
+
+static int parse_rule_line(const struct parser *parser, const struct line *line)
+{
+	const struct word *const when = line_find(line, "when");
+	const struct word *const then = require(line, "then", parser->fault);
+	struct rule rule = { .fields = line_value(line, "rule"),
+			     .reason = line->description,
+			     .place = line->place };
+	int result = 0;
+
+	if (!then)
+		return -EINVAL;
+	if (span_matches(span_of(then->value), "refuse")) {
+		rule.action = RULE_REFUSE;
+	} else if (span_matches(span_of(then->value), "warn")) {
+		rule.action = RULE_WARN;
+	} else if (strchr(then->value, '=')) {
+		rule.action = RULE_SET;
+		result = parse_settings(parser, then, 0, &rule.set);
+	} else {
+		return FAIL(parser->fault, EINVAL, then->place,
+			    "then: takes refuse, warn or FIELD=N, not '%.80s'", then->value);
+	}
+	if (result == 0 && when)
+		result = parse_settings(parser, when, 0, &rule.when);
+	return result < 0 ? result : ADD_LINE(parser, line, &parser->defs->rules, rule);
+}
+
+static int parse_filters(const struct line *line, const char *key, unsigned *modes,
+			 struct fault *fault)
+{
+	const struct word *const word = line_find(line, key);
+
+	if (!word)
+		return 0;
+	*modes = 0;
+	return span_matches(span_of(word->value), "none") ? 0 : parse_modes(word, modes, fault);
+}
+
+static int parse_core_line(const struct parser *parser, const struct line *line)
+{
+	const struct word *const masks = line_find(line, "masks");
+	const struct word *const idle = line_find(line, "skips-idle");
+	uint64_t skips_idle = 0;
+	struct pmu_traits core = { .name = line_value(line, "core"),
+				   .modes = OPEV_MODE_ALL,
+				   .refusal = line_value(line, "refuse") };
+
+	if (parse_filters(line, "modes", &core.modes, parser->fault) < 0)
+		return -EINVAL;
+	core.generic_modes = core.modes;
+	if (parse_filters(line, "generic-modes", &core.generic_modes, parser->fault) < 0 ||
+	    (masks && parse_bits(masks, &core.mask_bits, parser->fault) < 0))
+		return -EINVAL;
+	if (idle && word_number(idle, 0, &skips_idle, parser->fault) < 0)
+		return -EINVAL;
+	core.skips_idle = skips_idle;
+	if (!parser->defs->core.name)
+		parser->defs->core = core;
+	return 0;
+}
+
+static int parse_other_pmu_line(const struct parser *parser, const struct line *line)
+{
+	struct pmu_traits traits = { .name = line_value(line, "pmu") };
+
+	if (!require(line, "modes", parser->fault) ||
+	    parse_filters(line, "modes", &traits.modes, parser->fault) < 0)
+		return -EINVAL;
+	return ADD_LINE(parser, line, &parser->defs->pmus, traits);
+}
+
+static int parse_mapping_line(const struct parser *parser, const struct line *line)
+{
+	const struct word *const config = require(line, "config", parser->fault);
+	const struct word *const placeholder = line_find(line, "placeholder");
+	struct mapping mapping = { .name = line_value(line, "generic"), .layer = parser->layer, .place = line->place };
+
+	if (!config || word_number(config, 0, &mapping.config, parser->fault) < 0)
+		return -EINVAL;
+	if (!placeholder)
+		return ADD_LINE(parser, line, &parser->defs->generics, mapping);
+	if (word_number(placeholder, 0, &mapping.code, parser->fault) < 0)
+		return -EINVAL;
+	return ADD_LINE(parser, line, &parser->defs->placeholders, mapping);
+}
+
+static int parse_libpfm_line(const struct parser *parser, const struct line *line)
+{
+	if (!parser->defs->libpfm)
+		parser->defs->libpfm = line_value(line, "libpfm");
+	return 0;
+}
+
+int parse_pmu_line(const struct parser *parser, const struct line *line)
+{
+	static const struct {
+		const char *keys[8]; /* the first names the kind */
+		int (*parse)(const struct parser *parser, const struct line *line);
+	} kinds[] = {
+		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
+		{ { "rule", "when", "then", "cpu" }, parse_rule_line },
+		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" }, parse_core_line },
+		{ { "pmu", "modes", "cpu" }, parse_other_pmu_line },
+		{ { "generic", "config", "cpu" }, parse_mapping_line },
+		{ { "placeholder", "config", "cpu" }, parse_mapping_line },
+		{ { "libpfm", "cpu" }, parse_libpfm_line },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+		if (!line_find(line, kinds[i].keys[0]))
+			continue;
+		if (line_check_keys(line, kinds[i].keys, parser->fault) < 0)
+			return -EINVAL;
+		return kinds[i].parse(parser, line);
+	}
+	return -ENOENT;
+}

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/plan.h"
+
+#include <inttypes.h>
+
+struct checker {
+	struct opev_ctx *ctx;
+	struct core *core;
+	struct reporter reporter;
+	unsigned layers; /* those to check are 0 to layers - 1 */
+};
+
+static void emit(const struct checker *checker, enum opev_severity severity)
+{
+	fault_report(&checker->ctx->fault, severity, checker->reporter);
+}
+
+static bool is_shipped(const struct checker *checker, const struct def *def)
+{
+	return def->layer == checker->core->defs.installed_layer;
+}
+
+static void check_duplicate(const struct checker *checker, const struct def *def)
+{
+	const struct def *const winner = defs_find(&checker->core->defs, span_of(def->item.name), def->layer);
+
+	/* Overriding what a file includes is what includes are for. */
+	if (winner == def || winner->place.file != def->place.file)
+		return;
+	/* So is a line for some CPUs, followed by one for the rest. */
+	if (winner->cpus && !def->cpus)
+		return;
+	fault_set(&checker->ctx->fault, def->place, "%s is a duplicate: line %u defines it first, and wins",
+		  def->item.name, winner->place.line);
+	emit(checker, OPEV_WARNING);
+}
+
+/* A native line that gives a name its vendor's code is meant to replace what is below it. */
+static void check_shadowing(const struct checker *checker, const struct def *def)
+{
+	const struct span name = span_of(def->item.name);
+	const struct def *const lower = defs_find(&checker->core->defs, name, def->layer + 1);
+	const struct libpfm_table *const libpfm = core_libpfm(checker->ctx, checker->core);
+	const struct builtin *const builtin = builtin_by_name(name);
+	struct fault *const fault = &checker->ctx->fault;
+
+	if (lower && (def->kind != DEF_NATIVE || lower->kind != DEF_NATIVE || !is_shipped(checker, lower)))
+		fault_set(fault, def->place, "%s shadows the definition at %s:%u", def->item.name,
+			  lower->place.file, lower->place.line);
+	else if (builtin)
+		fault_set(fault, def->place, "%s shadows the kernel's event %s", def->item.name, builtin->name);
+	else if (def->kind != DEF_NATIVE && libpfm && table_find(&libpfm->events, name))
+		fault_set(fault, def->place, "%s shadows libpfm4's event of that name", def->item.name);
+	else
+		return;
+	emit(checker, OPEV_WARNING);
+}
+
+static const char *near_builtin(struct span name, struct suggestion *suggestion)
+{
+	const struct builtin *builtin;
+
+	*suggestion = (struct suggestion){ .typed = name };
+	for (size_t i = 0; (builtin = builtin_at(i)); i++) {
+		suggestion_offer(suggestion, builtin->name);
+		if (builtin->other_name)
+			suggestion_offer(suggestion, builtin->other_name);
+	}
+	return suggestion->best[0] && suggestion->distance ? suggestion->best : NULL;
+}
+
+static void check_near_miss(const struct checker *checker, const struct def *def)
+{
+	struct suggestion suggestion;
+
+	/* Vendors' CPU_CYCLES and BRANCH_MISSES are no slips of the finger. */
+	if (strchr(def->item.name, '_') || !near_builtin(span_of(def->item.name), &suggestion) ||
+	    (suggestion.distance > 1 && !strchr(def->item.name, '-')))
+		return;
+	fault_set(&checker->ctx->fault, def->place, "the name %s is very close to the generic event %s",
+		  def->item.name, suggestion.best);
+	fault_suggest(&checker->ctx->fault, &suggestion);
+	emit(checker, OPEV_WARNING);
+}
+
+static void report_failure(const struct checker *checker, const struct def *def, int error,
+			   bool lacks_hardware)
+{
+	struct fault *const fault = &checker->ctx->fault;
+
+	/* An event may need its user to choose a mask, and shipped files serve every machine. */
+	if ((error == -ENODATA && def->kind == DEF_NATIVE) || (lacks_hardware && is_shipped(checker, def)))
+		return;
+	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
+		if (fault->diag.file)
+			fault_prefix(fault, "%s:%u: ", fault->diag.file, fault->diag.line);
+		fault->diag.file = def->place.file;
+		fault->diag.line = def->place.line;
+		fault->diag.column = def->place.column;
+	}
+	if (strncmp(fault->message, def->item.name, strlen(def->item.name)) != 0)
+		fault_prefix(fault, "%s: ", def->item.name);
+	emit(checker, lacks_hardware ? OPEV_WARNING : OPEV_ERROR);
+}
+
+static int check_encoding(const struct checker *checker, const struct def *def, size_t *failures)
+{
+	/* Each suggestion reads every name, so a file full of errors gets only so many. */
+	enum { MAX_SUGGESTIONS = 100 };
+	struct resolver resolver;
+
+	if (plan_start(checker->ctx, &resolver) < 0)
+		return -ENOMEM;
+	resolver.suggests = *failures < MAX_SUGGESTIONS;
+
+	const int result = plan_add_def(&resolver, checker->core, def);
+
+	*failures += result < 0;
+	if (result < 0 && result != -ENOMEM)
+		report_failure(checker, def, result, resolver.lacks_hardware);
+	for (size_t i = 0; result == 0 && !is_shipped(checker, def) && i < resolver.plan->warnings.count; i++) {
+		fault_set(&checker->ctx->fault, def->place, "%s: %s", def->item.name,
+			  resolver.plan->warnings.items[i]->message);
+		emit(checker, OPEV_WARNING);
+	}
+	opev_plan_free(resolver.plan);
+	return result == -ENOMEM ? result : 0;
+}
+
+/* A suffix may suit only some CPUs, so a field that this one lacks is just a doubt. */
+static void check_suffix(const struct checker *checker, const struct def *suffix)
+{
+	struct fault *const fault = &checker->ctx->fault;
+
+	LIST_FOR_EACH(struct setting, setting, &suffix->changes.fields) {
+		const struct field *const field = find_field(checker->core->pmu, span_of(setting->field));
+
+		if (field && setting->value > bits_largest(field->bits)) {
+			fault_set(fault, setting->place, "%" PRIu64 " is too wide for the field '%s'",
+				  setting->value, field->name);
+			emit(checker, OPEV_ERROR);
+		} else if (!field && !is_shipped(checker, suffix)) {
+			fault_set(fault, setting->place, "%s has no '%s' field, so %s cannot be used on it",
+				  checker->core->type.name, setting->field, suffix->item.name);
+			emit(checker, OPEV_WARNING);
+		}
+	}
+}
+
+static void check_generic(const struct checker *checker, const struct mapping *mapping)
+{
+	const struct builtin *const generic = builtin_by_name(span_of(mapping->name));
+	struct fault *const fault = &checker->ctx->fault;
+	struct suggestion suggestion;
+	struct arena scratch = { 0 };
+	uint64_t config[CONFIG_WORDS];
+	struct place from;
+
+	if (!generic || generic->type == PERF_TYPE_SOFTWARE) {
+		fault_set(fault, mapping->place, "'%s' is not a generic event", mapping->name);
+		if (near_builtin(span_of(mapping->name), &suggestion))
+			fault_suggest(fault, &suggestion);
+		emit(checker, OPEV_ERROR);
+		return;
+	}
+	/* Only the line that wins matters. */
+	for (const struct mapping *above = checker->core->defs.generics.items; above < mapping; above++)
+		if (builtin_by_name(span_of(above->name)) == generic)
+			return;
+	if (find_kernel_generic_code(checker->ctx, checker->core, &scratch, generic, config, &from) &&
+	    config[0] != mapping->config) {
+		fault_set(fault, mapping->place,
+			  "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins", generic->name,
+			  mapping->config, config[0], from.file);
+		emit(checker, OPEV_WARNING);
+	}
+	arena_release(&scratch);
+}
+
+static int check_core(const struct checker *checker)
+{
+	const struct defs *const defs = &checker->core->defs;
+	size_t failures = 0;
+	int result = load_fields(checker->ctx, checker->core, checker->core->pmu);
+
+	TABLE_FOR_EACH(struct def, def, &defs->events) {
+		if (result < 0 || def->layer >= checker->layers)
+			break;
+		if (def->error)
+			continue;
+		check_duplicate(checker, def);
+		if (!is_shipped(checker, def)) {
+			check_shadowing(checker, def);
+			check_near_miss(checker, def);
+		}
+		result = check_encoding(checker, def, &failures);
+	}
+	LIST_FOR_EACH(struct def, suffix, &defs->suffixes)
+		if (suffix->layer < checker->layers && !suffix->error)
+			check_suffix(checker, suffix);
+	LIST_FOR_EACH(struct mapping, mapping, &defs->generics)
+		if (mapping->layer < checker->layers)
+			check_generic(checker, mapping);
+	return result;
+}
+
+int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < ctx->core_count; i++) {
+		const size_t named = ctx->sources.named_files;
+		const struct checker checker = {
+			ctx, ctx->cores[i], { report, user },
+			named ? (unsigned)named : ctx->cores[i]->defs.installed_layer + 1
+		};
+
+		result = check_core(&checker);
+	}
+	return result;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#include "inspect/names.h"
+
+#include <inttypes.h>
+
+static int explain_generic(struct resolver *resolver, const struct opev_counter *counter)
+{
+	const struct builtin *const generic = counter_generic(counter);
+	struct names names = { .arena = resolver->arena, .natives_only = true };
+	struct place from;
+
+	if (!generic)
+		return 0;
+	if (!find_generic_code(resolver->ctx, counter->core, resolver->arena, generic, names.config, &from)) {
+		TRACE(resolver, NOWHERE, "neither sysfs nor the files of %s say what the kernel counts for %s",
+		      counter->core->type.name, generic->name);
+		return 0;
+	}
+
+	const int result = find_names(resolver->ctx, counter->core, counter->pmu, &names);
+	const char *known = "";
+
+	if (result < 0)
+		return result;
+	for (size_t i = 0; known && i < names.exact.count; i++)
+		known = arena_printf(resolver->arena, "%s%s%s", known, i ? ", " : ", which is ", names.exact.items[i]);
+	if (known && !*known && names.nearest)
+		known = arena_printf(resolver->arena, ", which is %s", names.nearest);
+	if (!known)
+		return FAIL_NO_MEMORY(resolver->fault);
+	TRACE(resolver, from, "for %s the kernel counts %#" PRIx64 "%s", generic->name, names.config[0], known);
+	return 0;
+}
+
+int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, void *user,
+		 struct opev_plan **out)
+{
+	struct resolver resolver;
+
+	*out = NULL;
+	if (plan_start(ctx, &resolver) < 0)
+		return -ENOMEM;
+	resolver.trace = (struct reporter){ report, user };
+
+	int result = plan_add_spec(&resolver, spec);
+
+	LIST_FOR_EACH(struct opev_event, event, &resolver.plan->events)
+		LIST_FOR_EACH(struct opev_term, term, &event->terms)
+			for (size_t i = 0; result == 0 && i < term->counters.count; i++)
+				result = explain_generic(&resolver, &term->counters.items[i]);
+	return plan_end(&resolver, result, out);
+}

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: MIT */
+/* A counter in other tools' spellings. */
+#include "resolve/plan.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool has_modes(const struct perf_event_attr *attr)
+{
+	return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv;
+}
+
+static bool is_unaltered(const struct opev_counter *counter)
+{
+	return counter->attr.config == counter->native[0] && counter->attr.config1 == counter->native[1] &&
+	       counter->attr.config2 == counter->native[2];
+}
+
+/* perf excludes guests unless told otherwise, which `says_guests` makes explicit. */
+static void put_perf_modifiers(FILE *out, const char *lead, const struct perf_event_attr *attr,
+			       bool says_guests)
+{
+	const bool modes = has_modes(attr);
+	const bool guests = says_guests || attr->exclude_host || attr->exclude_guest;
+	char letters[16];
+
+	snprintf(letters, sizeof(letters), "%s%s%s%s%s%s%.*s%s%s", modes && !attr->exclude_user ? "u" : "",
+		 modes && !attr->exclude_kernel ? "k" : "", modes && !attr->exclude_hv ? "h" : "",
+		 guests && !attr->exclude_guest ? "G" : "", guests && !attr->exclude_host ? "H" : "",
+		 attr->exclude_idle ? "I" : "", (int)attr->precise_ip, "ppp", attr->pinned ? "D" : "",
+		 attr->exclusive ? "e" : "");
+	if (*letters)
+		fprintf(out, "%s%s", lead, letters);
+}
+
+static void put_perf_label(FILE *out, const char *label)
+{
+	static const char starts[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+
+	fputs(*label && strchr(starts, *label) ? "name='" : "name='_", out);
+	for (; *label; label++)
+		fputc(strchr(starts, *label) || strchr(DIGITS "-,.:=", *label) ? *label : '_', out);
+	fputc('\'', out);
+}
+
+/* Writes what names the event. Returns whether that has opened a pmu/.../ list. */
+static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *needs_words)
+{
+	const struct perf_event_attr *const attr = &counter->attr;
+	const struct builtin *const generic = counter_generic(counter);
+	const struct builtin *const builtin = generic ? generic : builtin_by_code(attr->type, attr->config);
+	const char *const pmu = opev_counter_pmu(counter);
+	/* By its alias, so that perf finds the scale and the unit. */
+	const bool is_alias = counter->native_source == OPEV_SOURCE_SYSFS && counter->native_name &&
+			      is_unaltered(counter) && !(counter->flags & OPEV_COUNTER_CORE);
+
+	*needs_words = !builtin && !is_alias;
+	if (is_alias || (generic && generic->config != attr->config)) {
+		fprintf(out, "%s/%s", pmu, generic ? generic->name : counter->native_name);
+		return true;
+	}
+	if (builtin || attr->type == PERF_TYPE_TRACEPOINT) {
+		fputs(builtin ? builtin->name : counter->native_name, out);
+		return false;
+	}
+	if (counter->pmu && !counter->pmu->in_sysfs) {
+		fprintf(out, "r%llx", attr->config);
+		return false;
+	}
+	fprintf(out, "%s/config=0x%llx", pmu, attr->config);
+	return true;
+}
+
+static int format_perf(FILE *out, const struct opev_counter *counter, const char *label)
+{
+	const struct perf_event_attr *const attr = &counter->attr;
+	const bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+	bool needs_words;
+
+	if (is_tracepoint && counter->native_source != OPEV_SOURCE_TRACEPOINT)
+		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE, "perf takes a tracepoint only by its name");
+
+	bool is_open = put_perf_event(out, counter, &needs_words);
+	const struct {
+		const char *name;
+		uint64_t value;
+	} terms[] = { { "config1", needs_words ? attr->config1 : 0 },
+		      { "config2", needs_words ? attr->config2 : 0 },
+		      { "period", attr->sample_period } };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(terms); i++)
+		if (terms[i].value) {
+			fprintf(out, "%c%s=0x%" PRIx64, is_open ? ',' : '/', terms[i].name, terms[i].value);
+			is_open = true;
+		}
+	if (label && !is_tracepoint) {
+		fputc(is_open ? ',' : '/', out);
+		put_perf_label(out, label);
+		is_open = true;
+	}
+	fputs(is_open ? "/" : "", out);
+	put_perf_modifiers(out, is_open ? "" : ":", attr, true);
+	return 0;
+}
+
+static int find_raw_code(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS])
+{
+	struct fault *const fault = &counter->ctx->fault;
+
+	if (!(counter->flags & OPEV_COUNTER_CORE))
+		return FAIL(fault, ENOTSUP, NOWHERE, "only a core PMU has raw codes, and %s is none",
+			    opev_counter_pmu(counter));
+	if (!counter_native_config(counter, config))
+		return FAIL(fault, ENOTSUP, NOWHERE, "the code behind this generic event is not known for %s",
+			    counter->core->type.name);
+	if (config[1] || config[2])
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "the event needs config1 or config2, which a raw code cannot hold");
+	if (counter->ctx->is_hybrid && counter->ctx->core_count > 1) {
+		fault_set(fault, NOWHERE, "a raw code cannot say which kind of core it is for");
+		fault_hint(fault, "choose one, as with --cpu-type %s", counter->core->type.name);
+		return -ENOTSUP;
+	}
+	return 0;
+}
+
+static int format_raw(FILE *out, const struct opev_counter *counter)
+{
+	uint64_t config[CONFIG_WORDS];
+	const int result = find_raw_code(counter, config);
+
+	if (result < 0)
+		return result;
+	LIST_FOR_EACH(struct field, field, &counter->pmu->fields)
+		if (field->role != ROLE_NONE)
+			bits_put(field->bits, config,
+				 !(field->role == ROLE_USER && counter->attr.exclude_user) &&
+					 !(field->role == ROLE_KERNEL && counter->attr.exclude_kernel));
+	fprintf(out, "r%" PRIx64, config[0]);
+	put_perf_modifiers(out, ":", &counter->attr, false);
+	return 0;
+}
+
+/* The native event's name and the fields set on top of it, or NULL. */
+static const char *libpfm_name(const struct opev_counter *counter, struct arena *arena)
+{
+	const struct perf_event_attr *const attr = &counter->attr;
+	const uint64_t config[CONFIG_WORDS] = { attr->config, attr->config1, attr->config2 };
+	const struct builtin *const builtin = builtin_by_code(attr->type, attr->config);
+	const char *const table = counter->core->defs.libpfm ? counter->core->defs.libpfm : counter->core->type.libpfm;
+	const char *name = counter->native_name;
+
+	if (builtin)
+		return arena_printf(arena, "perf::%s", builtin->name);
+	if (name && counter->native_source == OPEV_SOURCE_TRACEPOINT)
+		return arena_printf(arena, "perf::%s", name);
+	if (name && counter->native_source != OPEV_SOURCE_LIBPFM)
+		name = table ? arena_printf(arena, "%s::%s", table, name) : NULL;
+	for (size_t i = 0; name && counter->pmu && i < counter->pmu->fields.count; i++) {
+		const struct field *const field = &counter->pmu->fields.items[i];
+		const uint64_t value = bits_get(field->bits, config);
+
+		if (field->aliases && value != bits_get(field->bits, counter->native))
+			name = arena_printf(arena, "%s:%.*s=%" PRIu64, name, (int)strcspn(field->aliases, ","),
+					    field->aliases, value);
+	}
+	return name;
+}
+
+static bool libpfm_agrees(const struct opev_counter *counter, const char *name)
+{
+	struct libpfm_code code;
+
+	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
+	if (counter->is_shipped && !core_libpfm(counter->ctx, counter->core))
+		return is_unaltered(counter);
+	return !libpfm_encode(name, &code) && code.config[0] == counter->attr.config &&
+	       code.config[1] == counter->attr.config1 &&
+	       (code.type == counter->attr.type ||
+		(code.type == PERF_TYPE_RAW && (counter->flags & OPEV_COUNTER_CORE) && !counter_generic(counter)));
+}
+
+static int format_libpfm(FILE *out, const struct opev_counter *counter)
+{
+	const struct perf_event_attr *const attr = &counter->attr;
+	struct arena arena = { 0 };
+	const char *const name = libpfm_name(counter, &arena);
+	uint64_t config[CONFIG_WORDS];
+	int result = 0;
+
+	if (name && libpfm_agrees(counter, name))
+		fputs(name, out);
+	else if ((result = find_raw_code(counter, config)) == 0)
+		fprintf(out, "perf_raw::r%" PRIx64, config[0]);
+	else
+		fault_prefix(&counter->ctx->fault, "libpfm4 has no name for it, and ");
+	arena_release(&arena);
+	if (result == 0 && (attr->exclude_idle || attr->pinned))
+		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
+			    "libpfm4 has no spelling for a pinned event or for leaving out idle time");
+	if (has_modes(attr))
+		fprintf(out, ":u=%d:k=%d%s", !attr->exclude_user, !attr->exclude_kernel,
+			attr->exclude_hv ? "" : ":h=1");
+	if (attr->exclude_host)
+		fputs(":mg=1:mh=0", out);
+	if (attr->precise_ip)
+		fprintf(out, ":precise=%d", (int)attr->precise_ip);
+	if (attr->exclusive)
+		fputs(":excl=1", out);
+	return result;
+}
+
+int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter,
+			enum opev_format format, const char *label, char **out)
+{
+	size_t size;
+	int result = load_fields(ctx, counter->core, counter->pmu);
+
+	*out = NULL;
+	if (result < 0)
+		return result;
+	if (counter->is_share)
+		return FAIL(&ctx->fault, ENOTSUP, NOWHERE,
+			    "the counter cannot filter by mode, and only 'opev count' estimates the share");
+
+	FILE *const stream = open_memstream(out, &size);
+
+	if (!stream)
+		return FAIL_NO_MEMORY(&ctx->fault);
+	result = format == OPEV_FORMAT_PERF	? format_perf(stream, counter, label)
+		 : format == OPEV_FORMAT_RAW	? format_raw(stream, counter)
+		 : format == OPEV_FORMAT_LIBPFM ? format_libpfm(stream, counter)
+						: FAIL(&ctx->fault, EINVAL, NOWHERE, "unknown format");
+	if (fclose(stream) != 0 && result == 0)
+		result = FAIL_NO_MEMORY(&ctx->fault);
+	if (result < 0) {
+		free(*out);
+		*out = NULL;
+	}
+	return result;
+}

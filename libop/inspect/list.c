@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/file.h"
+#include "resolve/resolver.h"
+
+#include <limits.h>
+
+#define LOWEST_LAYER UINT_MAX
+
+struct seen_name {
+	struct table_item item;
+	unsigned layer;
+};
+
+struct walk {
+	struct opev_ctx *ctx;
+	struct arena arena;
+	struct table seen;
+	unsigned sources;
+	opev_entry_fn *visit;
+	void *user;
+};
+
+/* Returns 1 if the name is new, and 0 if a lookup of it would find something else. */
+static int claim_name(struct walk *walk, const char *name, unsigned layer)
+{
+	if (!name)
+		return FAIL_NO_MEMORY(&walk->ctx->fault);
+	for (const struct seen_name *seen = table_find(&walk->seen, span_of(name)); seen;
+	     seen = (const struct seen_name *)seen->item.next_alike)
+		if (seen->layer != layer || strcmp(seen->item.name, name) == 0)
+			return 0;
+
+	struct seen_name *const seen = arena_alloc(&walk->arena, sizeof(*seen));
+
+	if (!seen)
+		return FAIL_NO_MEMORY(&walk->ctx->fault);
+	*seen = (struct seen_name){ .item.name = name, .layer = layer };
+	return table_add(&walk->seen, &walk->arena, &seen->item) < 0 ? FAIL_NO_MEMORY(&walk->ctx->fault) : 1;
+}
+
+static bool is_wanted(const struct walk *walk, enum opev_source source)
+{
+	return walk->sources & OPEV_SOURCE_BIT(source);
+}
+
+static int offer_entry(struct walk *walk, struct opev_entry entry, unsigned layer)
+{
+	const int is_new = claim_name(walk, entry.name, layer);
+
+	if (is_new <= 0)
+		return is_new;
+	entry.description = entry.description ? entry.description : "";
+	return is_wanted(walk, entry.source) ? walk->visit(walk->user, &entry) : 0;
+}
+
+/* The shipped tables have names and codes only. */
+static const char *describe(struct walk *walk, struct core *core, const struct def *def)
+{
+	if (*def->description || def->kind != DEF_NATIVE || !is_wanted(walk, OPEV_SOURCE_FILE))
+		return def->description;
+
+	const struct libpfm_table *const table = core_libpfm(walk->ctx, core);
+	const struct libpfm_event *const event =
+		table ? table_find(&table->events, span_of(def->item.name)) : NULL;
+
+	return event ? event->description : "";
+}
+
+static int list_masks(struct walk *walk, const struct core *core, const struct def *def)
+{
+	struct mask_set set;
+	int result = 0;
+
+	if (!def->mask_tables || find_mask_tables(&core->defs, def, &set, &walk->ctx->fault) < 0)
+		return 0;
+	for (size_t i = 0; i < set.count; i++)
+		LIST_FOR_EACH(struct mask, mask, &set.tables[i]->masks) {
+			const char *const event = def->item.name;
+
+			if (result != 0 || (!mask->name && set.tables[i]->masks.count == 1))
+				continue;
+			result = offer_entry(
+				walk,
+				(struct opev_entry){
+					.name = mask->name ? arena_printf(&walk->arena, "%s:%s", event, mask->name)
+							   : arena_printf(&walk->arena, "%s:0x%llx", event, (unsigned long long)mask->value),
+					.description = mask->description,
+					.file = mask->place.file,
+					.line = mask->place.line,
+					.kind = OPEV_ENTRY_MASK },
+				def->layer);
+		}
+	return result;
+}
+
+static int list_def(struct walk *walk, struct core *core, const struct def *def)
+{
+	static const enum opev_entry_kind kinds[] = { [DEF_NATIVE] = OPEV_ENTRY_NATIVE,
+						      [DEF_PSEUDO] = OPEV_ENTRY_PSEUDO,
+						      [DEF_FORMULA] = OPEV_ENTRY_FORMULA,
+						      [DEF_SUFFIX] = OPEV_ENTRY_SUFFIX };
+
+	if (def->error)
+		return claim_name(walk, def->item.name, def->layer) < 0 ? -ENOMEM : 0;
+
+	const struct table_item *const last = walk->seen.last;
+	const int result = offer_entry(walk,
+				       (struct opev_entry){ .name = def->item.name,
+							    .description = describe(walk, core, def),
+							    .definition = def->text,
+							    .file = def->place.file,
+							    .line = def->place.line,
+							    .kind = kinds[def->kind] },
+				       def->layer);
+
+	return result == 0 && walk->seen.last != last ? list_masks(walk, core, def) : result;
+}
+
+static int list_files(struct walk *walk, struct core *core)
+{
+	int result = 0;
+
+	TABLE_FOR_EACH(struct def, def, &core->defs.events)
+		if ((result = list_def(walk, core, def)) != 0)
+			return result;
+	LIST_FOR_EACH(struct def, suffix, &core->defs.suffixes)
+		if ((result = list_def(walk, core, suffix)) != 0)
+			return result;
+	return 0;
+}
+
+static int list_libpfm(struct walk *walk, struct core *core)
+{
+	const struct libpfm_table *const table = core_libpfm(walk->ctx, core);
+	int result = 0;
+
+	for (struct table_item *item = table ? table->events.first : NULL; item && result == 0;
+	     item = item->next) {
+		struct libpfm_event *const event = (struct libpfm_event *)item;
+		struct opev_entry entry = { .name = item->name,
+					    .description = event->description,
+					    .source = OPEV_SOURCE_LIBPFM };
+
+		if (libpfm_read_masks(&walk->ctx->arena, event) < 0)
+			return FAIL_NO_MEMORY(&walk->ctx->fault);
+		result = offer_entry(walk, entry, LOWEST_LAYER);
+		entry.kind = OPEV_ENTRY_MASK;
+		for (size_t i = 0; result == 0 && i < event->masks.count; i++) {
+			entry.name = arena_printf(&walk->arena, "%s:%s", item->name, event->masks.items[i].name);
+			entry.description = event->masks.items[i].description;
+			result = offer_entry(walk, entry, LOWEST_LAYER);
+		}
+	}
+	return result;
+}
+
+static int list_builtins(struct walk *walk)
+{
+	const struct builtin *builtin;
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && (builtin = builtin_at(i)); i++)
+		result = offer_entry(walk,
+				     (struct opev_entry){ .name = builtin->name,
+							  .description = builtin->description,
+							  .source = builtin->type == PERF_TYPE_SOFTWARE
+									    ? OPEV_SOURCE_SOFTWARE
+									    : OPEV_SOURCE_GENERIC },
+				     LOWEST_LAYER);
+	return result;
+}
+
+static bool is_ours(const struct opev_ctx *ctx, const struct pmu *pmu)
+{
+	for (size_t i = 0; i < ctx->core_count; i++)
+		if (ctx->cores[i]->pmu == pmu)
+			return true;
+	return !pmu->is_core;
+}
+
+static int list_aliases(struct walk *walk)
+{
+	const struct table *const aliases = sysfs_aliases(&walk->ctx->sysfs);
+	int result = 0;
+
+	if (!aliases)
+		return FAIL_NO_MEMORY(&walk->ctx->fault);
+	TABLE_FOR_EACH(struct alias, alias, aliases) {
+		const struct span pmu = alias->pmu->is_core ? span_of(alias->pmu->name) : pmu_stem(alias->pmu);
+		const struct opev_entry entry = {
+			.name = arena_printf(&walk->arena, "%.*s/%s/", SPAN_ARGS(pmu), alias->item.name),
+			.source = OPEV_SOURCE_SYSFS
+		};
+
+		if (is_ours(walk->ctx, alias->pmu) && (result = offer_entry(walk, entry, LOWEST_LAYER)) != 0)
+			break;
+	}
+	return result;
+}
+
+static int list_tracepoints(struct walk *walk)
+{
+	const char *const events = tracefs_events(&walk->ctx->sysfs, &walk->arena);
+	const char *const *system = events ? folder_list(&walk->arena, "%s", events) : NULL;
+	int result = 0;
+
+	for (; system && *system; system++)
+		for (const char *const *name = folder_list(&walk->arena, "%s/%s", events, *system);
+		     result == 0 && name && *name; name++)
+			if (file_exists("%s/%s/%s/id", events, *system, *name))
+				result = offer_entry(
+					walk,
+					(struct opev_entry){ .name = arena_printf(&walk->arena, "%s:%s", *system, *name),
+							     .source = OPEV_SOURCE_TRACEPOINT },
+					LOWEST_LAYER);
+	return result;
+}
+
+int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user)
+{
+	struct walk walk = { .ctx = ctx, .sources = sources, .visit = visit, .user = user };
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
+		result = list_files(&walk, ctx->cores[i]);
+	for (size_t i = 0; result == 0 && i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_LIBPFM); i++)
+		result = list_libpfm(&walk, ctx->cores[i]);
+	if (result == 0)
+		result = list_builtins(&walk);
+	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_SYSFS))
+		result = list_aliases(&walk);
+	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_TRACEPOINT))
+		result = list_tracepoints(&walk);
+	arena_release(&walk.arena);
+	return result;
+}

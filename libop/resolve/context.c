@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/context.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+const char *opev_version(void)
+{
+	return PACKAGE_VERSION;
+}
+
+/* Takes the options of a caller built against any release. */
+static int copy_options(const struct opev_opts *given, struct opev_opts *opts)
+{
+	*opts = (struct opev_opts){ 0 };
+	if (!given)
+		return 0;
+	if (given->size < sizeof(given->size))
+		return -EINVAL;
+	memcpy(opts, given, MIN(given->size, sizeof(*opts)));
+	for (size_t i = sizeof(*opts); i < given->size; i++)
+		if (((const char *)given)[i])
+			return -E2BIG;
+	return 0;
+}
+
+static int load_map(struct opev_ctx *ctx, const char *tree)
+{
+	const char *const path = arena_printf(&ctx->arena, "%s/cpu-map", tree);
+
+	return path ? cpu_map_load(&ctx->map, &ctx->arena, path, ctx->reporter, &ctx->fault)
+		    : FAIL_NO_MEMORY(&ctx->fault);
+}
+
+static int set_up(struct opev_ctx *ctx, const struct opev_opts *opts)
+{
+	const char *root = opts->sysroot ? opts->sysroot : secure_getenv("OPEV_SYSROOT");
+
+	if (!root || strcmp(root, "/") == 0)
+		root = "";
+	if (*root && !file_exists("%s/.", root))
+		return FAIL(&ctx->fault, ENOTDIR, NOWHERE, "cannot read the sysroot %s: %s", root,
+			    strerror(errno));
+	root = arena_strdup(&ctx->arena, root);
+	if (!root || sysfs_open(&ctx->sysfs, &ctx->arena, root) < 0)
+		return FAIL_NO_MEMORY(&ctx->fault);
+
+	int result = sources_find(&ctx->sources, opts, &ctx->arena, &ctx->fault);
+
+	if (result == 0 && ctx->sources.user_tree && file_exists("%s/cpu-map", ctx->sources.user_tree))
+		result = load_map(ctx, ctx->sources.user_tree);
+	if (result == 0)
+		result = load_map(ctx, ctx->sources.installed_tree);
+	return result < 0 ? result : cores_set_up(ctx, opts->cpu_type);
+}
+
+int opev_ctx_new(const struct opev_opts *given, struct opev_ctx **out)
+{
+	struct opev_opts opts;
+	int result = copy_options(given, &opts);
+
+	*out = NULL;
+	if (result < 0)
+		return result;
+
+	struct opev_ctx *const ctx = calloc(1, sizeof(*ctx));
+
+	if (!ctx)
+		return -ENOMEM;
+	ctx->reporter = (struct reporter){ opts.on_diag, opts.user };
+	result = set_up(ctx, &opts);
+	if (result < 0) {
+		fault_report(&ctx->fault, OPEV_ERROR, ctx->reporter);
+		opev_ctx_free(ctx);
+		return result;
+	}
+	fault_set(&ctx->fault, NOWHERE, "no error");
+	*out = ctx;
+	return 0;
+}
+
+void opev_ctx_free(struct opev_ctx *ctx)
+{
+	if (ctx)
+		arena_release(&ctx->arena);
+	free(ctx);
+}
+
+const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx)
+{
+	return &ctx->fault.diag;
+}
+
+const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index)
+{
+	for (size_t i = 0; i < ctx->core_count; i++)
+		for (const char *const *name = ctx->cores[i]->names; *name; name++)
+			if (index-- == 0)
+				return *name;
+	return NULL;
+}
+
+const char *opev_ctx_sysroot(const struct opev_ctx *ctx)
+{
+	return ctx->sysfs.root;
+}
+
+bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx)
+{
+	return ctx->cores[0]->pmu->in_sysfs;
+}

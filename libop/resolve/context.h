@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OPEV_RESOLVE_CONTEXT_H
+#define OPEV_RESOLVE_CONTEXT_H
+
+#include "defs/cpu_map.h"
+#include "defs/load.h"
+#include "host/libpfm.h"
+#include "host/sysfs.h"
+
+/* One kind of core, with its own view of every layer. A hybrid machine has several. */
+struct core {
+	struct cpu_type type;
+	const char *const *names;
+	const char *pmu_names; /* a comma list */
+	struct defs defs;
+	struct pmu *pmu;
+	bool is_foreign;
+	bool has_asked_libpfm;
+	int libpfm_error;
+	struct libpfm_table *libpfm;
+};
+
+struct opev_ctx {
+	struct arena arena;
+	struct fault fault;
+	struct reporter reporter;
+	struct sources sources;
+	struct cpu_map map;
+	struct sysfs sysfs;
+	struct core *cores[MAX_CORE_TYPES];
+	size_t core_count;
+	bool is_hybrid;
+	const char *core_pmus; /* a comma list of every name that a core PMU is known to have */
+	/* What a spec's "pmu::" has asked for, beyond the machine's own. */
+	LIST_OF(struct core *) guest_cores;
+	LIST_OF(struct libpfm_table *) guest_tables;
+	LIST_OF(const char *) cpu_types;
+};
+
+/* Finds the machine's cores, or sets up the one that was asked for. */
+int cores_set_up(struct opev_ctx *ctx, const char *requested_type);
+
+/* The core for a CPU type that is not the context's own, loaded once. */
+int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct core **out);
+
+/* libpfm4's table for the core, or NULL. */
+struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core);
+
+#endif

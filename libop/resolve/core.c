@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: MIT */
+#include "host/identity.h"
+#include "resolve/context.h"
+
+static const struct cpu_type unknown_type = { .name = "unknown" };
+
+/* A kind of core that a machine has. */
+struct detected {
+	const struct cpu_type *type;
+	struct pmu *pmu; /* NULL if the kernel lists none */
+};
+
+static size_t detect_cores(const struct cpu_map *map, const struct sysfs *sysfs,
+			   struct detected found[MAX_CORE_TYPES])
+{
+	size_t count = 0;
+
+	found[0].pmu = NULL;
+	for (size_t i = 0; i < sysfs->count && count < MAX_CORE_TYPES; i++)
+		if (sysfs->pmus[i].is_core && sysfs_read_pmu(sysfs, &sysfs->pmus[i]))
+			found[count++].pmu = &sysfs->pmus[i];
+	count = count ? count : 1;
+	/* In the kernel's order, which puts the big cores first. */
+	for (size_t i = 1; i < count; i++)
+		for (size_t j = i; j > 0 && found[j].pmu->type < found[j - 1].pmu->type; j--) {
+			struct pmu *const earlier = found[j].pmu;
+
+			found[j].pmu = found[j - 1].pmu;
+			found[j - 1].pmu = earlier;
+		}
+	for (size_t i = 0; i < count; i++) {
+		struct cpu_identity identity;
+
+		identify_cpu(sysfs, found[i].pmu, &identity);
+		found[i].type = cpu_map_detect(map, &identity);
+		found[i].type = found[i].type ? found[i].type : &unknown_type;
+	}
+	return count;
+}
+
+/* A sysroot may describe a CPU other than the one whose PMU would get the codes. */
+static bool contradicts_real_cpu(struct opev_ctx *ctx, const struct cpu_type *type)
+{
+	struct detected real[MAX_CORE_TYPES];
+	struct sysfs sysfs;
+
+	if (!*ctx->sysfs.root)
+		return false;
+	if (sysfs_open(&sysfs, &ctx->arena, "") < 0)
+		return true;
+	for (size_t i = detect_cores(&ctx->map, &sysfs, real); i-- > 0;)
+		if (!real[i].pmu || real[i].type == type)
+			return false;
+	return true;
+}
+
+/* The PMU for a core that detection found none for. */
+static struct pmu *declared_pmu(struct opev_ctx *ctx, const struct core *core, bool is_host)
+{
+	const char *const name = core->defs.core.name ? core->defs.core.name : "cpu";
+	const struct pmu described = { .name = name, .type = PERF_TYPE_RAW, .is_core = true };
+	struct pmu *const listed = is_host ? sysfs_find_pmu(&ctx->sysfs, span_of(name)) : NULL;
+
+	if (!listed)
+		return arena_copy(&ctx->arena, &described, sizeof(described));
+	listed->is_core = true;
+	return listed;
+}
+
+struct core_request {
+	struct detected detected;
+	const char *first_name; /* the name to try first in a user's tree; may be NULL */
+	bool is_host, is_quiet;
+};
+
+static int load_core(struct opev_ctx *ctx, struct core_request request, struct core **out)
+{
+	const struct cpu_type *const type = request.detected.type;
+	struct pmu *const pmu = request.detected.pmu;
+	struct core *const core = arena_alloc(&ctx->arena, sizeof(*core));
+
+	if (!core || !(core->names = cpu_type_names(type, &ctx->arena)))
+		return FAIL_NO_MEMORY(&ctx->fault);
+	core->type = *type;
+	core->is_foreign = !request.is_host || contradicts_real_cpu(ctx, type);
+	core->pmu_names = arena_printf(&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
+				       type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid)
+					       ? type->traits[TRAIT_PMU]
+					       : "");
+	if (!core->pmu_names)
+		return FAIL_NO_MEMORY(&ctx->fault);
+
+	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
+	const struct scope scope = { core->names, request.first_name, type->folder, core->pmu_names,
+				     ctx->core_pmus };
+	const int result = load_layers(&parser, &ctx->sources, &scope,
+				       request.is_quiet ? (struct reporter){ 0 } : ctx->reporter);
+
+	if (result < 0)
+		return result;
+	core->pmu = pmu ? pmu : declared_pmu(ctx, core, request.is_host);
+	*out = core;
+	return core->pmu ? 0 : FAIL_NO_MEMORY(&ctx->fault);
+}
+
+static int load_foreign_core(struct opev_ctx *ctx, const char *name)
+{
+	const struct cpu_type *type = cpu_map_find(&ctx->map, name);
+	const struct cpu_type folder_only = { .name = name, .folder = name };
+
+	if (!type && (tree_has_folder(ctx->sources.user_tree, name) ||
+		      tree_has_folder(ctx->sources.installed_tree, name)))
+		type = &folder_only;
+	if (!type) {
+		struct suggestion suggestion = { .typed = span_of(name) };
+
+		LIST_FOR_EACH(struct cpu_type, known, &ctx->map.types) {
+			suggestion_offer(&suggestion, known->name);
+			if (known->libpfm)
+				suggestion_offer(&suggestion, known->libpfm);
+		}
+		fault_set(&ctx->fault, NOWHERE, "unknown CPU type '%s'", name);
+		if (!fault_suggest(&ctx->fault, &suggestion))
+			fault_hint(&ctx->fault, "the types are in %s/cpu-map",
+				   ctx->sources.installed_tree);
+		return -ENODEV;
+	}
+	ctx->is_hybrid = false;
+	ctx->core_count = 1;
+	return load_core(ctx, (struct core_request){ .detected.type = type, .first_name = name },
+			 &ctx->cores[0]);
+}
+
+int cores_set_up(struct opev_ctx *ctx, const char *requested_type)
+{
+	struct detected found[MAX_CORE_TYPES];
+	const size_t count = detect_cores(&ctx->map, &ctx->sysfs, found);
+	const char *const name = requested_type ? arena_strdup(&ctx->arena, requested_type) : NULL;
+	int result = 0;
+
+	ctx->is_hybrid = count > 1;
+	ctx->core_pmus = ctx->map.hybrid_pmus;
+	for (size_t i = 0; i < count && found[i].pmu && ctx->core_pmus; i++)
+		ctx->core_pmus = arena_printf(&ctx->arena, "%s,%s", found[i].pmu->name, ctx->core_pmus);
+	if (!ctx->core_pmus || (requested_type && !name))
+		return FAIL_NO_MEMORY(&ctx->fault);
+	for (size_t i = 0; i < count && result == 0; i++) {
+		/* Each core reads the same files: one report of a bad line is enough. */
+		const struct core_request request = { found[i], name, true, ctx->core_count > 0 };
+
+		if (!name || cpu_type_has_name(found[i].type, name))
+			result = load_core(ctx, request, &ctx->cores[ctx->core_count++]);
+	}
+	return name && ctx->core_count == 0 ? load_foreign_core(ctx, name) : result;
+}
+
+int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct core **out)
+{
+	for (size_t i = 0; i < ctx->guest_cores.count; i++) {
+		*out = ctx->guest_cores.items[i];
+		if ((*out)->type.name == type->name)
+			return 0;
+	}
+
+	const int result =
+		load_core(ctx, (struct core_request){ .detected.type = type, .is_quiet = true }, out);
+
+	if (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_cores, *out) < 0)
+		return FAIL_NO_MEMORY(&ctx->fault);
+	return result;
+}
+
+struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core)
+{
+	const char *const name = core->defs.libpfm ? core->defs.libpfm : core->type.libpfm;
+	/* libpfm4 may know a CPU that the map does not. */
+	const bool may_detect = !core->is_foreign && !ctx->is_hybrid && !*ctx->sysfs.root;
+
+	if (!core->has_asked_libpfm && (name || may_detect))
+		core->libpfm_error = libpfm_read_table(&ctx->arena, name, &core->libpfm);
+	core->has_asked_libpfm = true;
+	return core->libpfm;
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/plan.h"
+
+#include <sys/param.h>
+
+int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+		      size_t attr_size)
+{
+	const char *const bytes = (const char *)&counter->attr;
+	const size_t size = MIN(attr_size, sizeof(counter->attr));
+
+	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > UINT32_MAX)
+		return -EINVAL;
+	for (size_t i = size; i < sizeof(counter->attr); i++)
+		if (bytes[i])
+			return -EINVAL;
+	memset(mempcpy(attr, bytes, size), 0, attr_size - size);
+	attr->size = (uint32_t)attr_size;
+	return 0;
+}
+
+const char *opev_counter_pmu(const struct opev_counter *counter)
+{
+	if (counter->pmu)
+		return counter->pmu->name;
+	return counter->attr.type == PERF_TYPE_SOFTWARE ? "software" : "tracepoint";
+}
+
+const char *opev_counter_cpus(const struct opev_counter *counter)
+{
+	return counter->pmu ? counter->pmu->cpus : NULL;
+}
+
+unsigned opev_counter_flags(const struct opev_counter *counter)
+{
+	return counter->flags;
+}
+
+const struct builtin *counter_generic(const struct opev_counter *counter)
+{
+	if (counter->attr.type != PERF_TYPE_HARDWARE && counter->attr.type != PERF_TYPE_HW_CACHE)
+		return NULL;
+	return builtin_by_code(counter->attr.type, counter->attr.config & PERF_HW_EVENT_MASK);
+}
+
+bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS])
+{
+	const struct builtin *const generic = counter_generic(counter);
+	struct arena scratch = { 0 };
+	struct place from;
+
+	config[0] = counter->attr.config;
+	config[1] = counter->attr.config1;
+	config[2] = counter->attr.config2;
+
+	const bool is_known =
+		!generic || find_generic_code(counter->ctx, counter->core, &scratch, generic, config, &from);
+
+	arena_release(&scratch);
+	return is_known;
+}
+
+int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value)
+{
+	uint64_t config[CONFIG_WORDS];
+	const int result = load_fields(counter->ctx, counter->core, counter->pmu);
+
+	if (result < 0)
+		return result;
+
+	const struct field *const found = find_field(counter->pmu, span_of(field));
+
+	if (!found || !counter_native_config(counter, config))
+		return -ENOENT;
+	*value = bits_get(found->bits, config);
+	return 0;
+}

@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/resolver.h"
+
+#include <inttypes.h>
+
+static const struct field word_fields[CONFIG_WORDS] = {
+	{ .name = "config", .bits = { 0, UINT64_MAX } },
+	{ .name = "config1", .bits = { 1, UINT64_MAX } },
+	{ .name = "config2", .bits = { 2, UINT64_MAX } },
+};
+
+static bool list_has(const char *list, struct span name)
+{
+	struct span rest = list ? span_of(list) : (struct span){ 0 }, item;
+
+	while (span_next(&rest, ',', &item))
+		if (item.length == name.length && strncasecmp(item.start, name.start, name.length) == 0)
+			return true;
+	return false;
+}
+
+uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only)
+{
+	uint64_t mask = 0;
+
+	LIST_FOR_EACH(struct field, field, &pmu->fields)
+		if (field->bits.word == word && (field->role != ROLE_NONE || !roles_only))
+			mask |= field->bits.mask;
+	return mask;
+}
+
+unsigned register_modes(const struct pmu *pmu, const uint64_t config[CONFIG_WORDS])
+{
+	unsigned modes = 0;
+
+	LIST_FOR_EACH(struct field, field, &pmu->fields)
+		if (bits_get(field->bits, config))
+			modes |= field->role == ROLE_USER ? OPEV_MODE_USER : field->role == ROLE_KERNEL ? OPEV_MODE_KERNEL : 0;
+	return modes;
+}
+
+int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu)
+{
+	if (!pmu || pmu->has_fields)
+		return 0;
+	pmu->fields.count = 0;
+	if (pmu->in_sysfs && sysfs_read_fields(&ctx->sysfs, pmu) < 0)
+		return FAIL(&ctx->fault, EIO, NOWHERE, "cannot read %s/%s/format: %s",
+			    ctx->sysfs.devices, pmu->name, strerror(errno));
+
+	const struct pmu from_kernel = *pmu;
+
+	for (size_t i = 0; pmu == core->pmu && i < core->defs.fields.count; i++) {
+		const struct field *const field = &core->defs.fields.items[i];
+		size_t same = 0;
+
+		while (same < pmu->fields.count &&
+		       !span_matches(span_of(field->name), pmu->fields.items[same].name))
+			same++;
+		if (same < pmu->fields.count) {
+			if (!pmu->fields.items[same].aliases)
+				pmu->fields.items[same].aliases = field->aliases;
+			pmu->fields.items[same].is_selector |= field->is_selector;
+			continue;
+		}
+		/* The kernel would drop, in silence, bits that none of its own fields covers. */
+		if (from_kernel.fields.count && field->role == ROLE_NONE &&
+		    (field->bits.mask & ~field_bits(&from_kernel, field->bits.word, false)))
+			continue;
+		if (LIST_ADD(&ctx->arena, &pmu->fields, *field) < 0)
+			return FAIL_NO_MEMORY(&ctx->fault);
+	}
+	pmu->has_fields = true;
+	return 0;
+}
+
+const struct field *find_field(const struct pmu *pmu, struct span name)
+{
+	if (!pmu)
+		return NULL;
+	LIST_FOR_EACH(struct field, field, &pmu->fields)
+		if (span_matches(name, field->name))
+			return field;
+	LIST_FOR_EACH(struct field, field, &pmu->fields)
+		if (list_has(field->aliases, name))
+			return field;
+	for (size_t i = 0; i < CONFIG_WORDS; i++)
+		if (span_matches(name, word_fields[i].name))
+			return &word_fields[i];
+	return NULL;
+}
+
+static int refuse_missing_field(struct resolver *resolver, struct span name, struct place place,
+				const struct draft *draft)
+{
+	struct suggestion suggestion = { .typed = name };
+	struct fault *const fault = resolver->fault;
+
+	if (!draft->pmu) {
+		fault_set(fault, place, "%s has no '%.*s' field",
+			  draft->formula		      ? "a formula"
+			  : draft->type == PERF_TYPE_SOFTWARE ? "a software event"
+							      : "a tracepoint",
+			  SPAN_ARGS(name));
+	} else {
+		fault_set(fault, place, "the PMU %s%s%s has no '%.*s' field", draft->pmu->name,
+			  is_on_core(draft) ? " of " : "",
+			  is_on_core(draft) ? draft->core->type.name : "", SPAN_ARGS(name));
+		LIST_FOR_EACH(struct field, field, &draft->pmu->fields)
+			if (field->role == ROLE_NONE) {
+				suggestion_offer(&suggestion, field->name);
+				fault_hint_choice(fault, "its fields are", field->name);
+			}
+	}
+	if (place.file)
+		suggest_def_keys(&suggestion);
+	fault_suggest(fault, &suggestion);
+	return -ENOTSUP;
+}
+
+static int find_settable_field(struct resolver *resolver, struct span name, uint64_t value,
+			       struct place place, const struct draft *draft,
+			       const struct field **out)
+{
+	const int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+
+	if (result < 0)
+		return result;
+
+	const struct field *const field = find_field(draft->pmu, name);
+
+	if (!field)
+		return refuse_missing_field(resolver, name, place, draft);
+	if (field->role != ROLE_NONE) {
+		fault_set(resolver->fault, place, "the kernel sets the '%s' bit itself", field->name);
+		fault_hint(resolver->fault, "choose modes with :u and :k, or with mode:");
+		return -EINVAL;
+	}
+	if (value > bits_largest(field->bits))
+		return FAIL(resolver->fault, ERANGE, place,
+			    "%" PRIu64 " (%#" PRIx64 ") is too wide for the %d-bit field '%s', which "
+			    "holds at most %" PRIu64,
+			    value, value, __builtin_popcountll(field->bits.mask), field->name,
+			    bits_largest(field->bits));
+	*out = field;
+	return 0;
+}
+
+int put_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
+	      struct draft *draft)
+{
+	const struct field *field = NULL;
+	const int result = find_settable_field(resolver, name, value, place, draft, &field);
+
+	if (result == 0)
+		bits_put(field->bits, draft->config, value);
+	return result;
+}
+
+int put_fields(struct resolver *resolver, struct settings settings, struct draft *draft)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < settings.count; i++)
+		result = put_field(resolver, span_of(settings.items[i].field), settings.items[i].value,
+				   settings.items[i].place, draft);
+	return result;
+}
+
+static bool conditions_hold(const struct rule *rule, const struct pmu *pmu,
+			    const uint64_t config[CONFIG_WORDS])
+{
+	LIST_FOR_EACH(struct setting, condition, &rule->when) {
+		const struct field *const field = find_field(pmu, span_of(condition->field));
+
+		if (!field || bits_get(field->bits, config) != condition->value)
+			return false;
+	}
+	return true;
+}
+
+/* Rules see the field as the native event had it, and every other as it now is. */
+static int check_rules(struct resolver *resolver, struct span name, struct place place,
+		       const struct draft *draft)
+{
+	const struct field *const field = find_field(draft->pmu, name);
+	uint64_t before[CONFIG_WORDS];
+
+	memcpy(before, draft->config, sizeof(before));
+	if (field) {
+		name = span_of(field->name);
+		bits_put(field->bits, before, bits_get(field->bits, draft->native));
+	}
+	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
+		if (rule->action == RULE_SET || !list_has(rule->fields, name) ||
+		    !conditions_hold(rule, draft->pmu, before))
+			continue;
+		if (rule->action == RULE_REFUSE)
+			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
+				    SPAN_ARGS(name), draft->core->type.name, rule->reason);
+		fault_set(resolver->fault, NOWHERE, "%.*s on %s: %s", SPAN_ARGS(name),
+			  draft->core->type.name, rule->reason);
+		if (keep_warning(resolver) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A generic event's config is an index, so a field needs the code behind it. */
+static int make_native(struct resolver *resolver, struct span name, struct place place,
+		       struct draft *draft)
+{
+	const struct builtin *const generic = builtin_by_code(draft->type, draft->config[0]);
+	struct place from;
+
+	if (!generic || !find_generic_code(resolver->ctx, draft->core, resolver->arena, generic,
+					   draft->config, &from)) {
+		fault_set(resolver->fault, place,
+			  "%.*s needs a native event, and none is known for %s on %s", SPAN_ARGS(name),
+			  generic ? generic->name : "this generic event", draft->core->type.name);
+		fault_hint(resolver->fault, "name a native event; 'opev list' shows them");
+		return -ENOTSUP;
+	}
+	draft->type = draft->pmu->type;
+	memcpy(draft->native, draft->config, sizeof(draft->native));
+	TRACE(resolver, from, "a field needs the native code behind %s, which is %#" PRIx64,
+	      generic->name, draft->config[0]);
+	return 0;
+}
+
+int set_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
+	      struct draft *draft)
+{
+	const struct field *field = NULL;
+	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+
+	if (result == 0 && (draft->type == PERF_TYPE_HARDWARE || draft->type == PERF_TYPE_HW_CACHE) &&
+	    find_field(draft->pmu, name))
+		result = make_native(resolver, name, place, draft);
+	if (result == 0 && value && is_on_core(draft))
+		result = check_rules(resolver, name, place, draft);
+	if (result == 0)
+		result = find_settable_field(resolver, name, value, place, draft, &field);
+	if (result < 0)
+		return result;
+	bits_put(field->bits, draft->config, value);
+	draft->touched[field->bits.word] |= field->bits.mask;
+	TRACE(resolver, place, "%s=%" PRIu64 " makes %s %#" PRIx64, field->name, value,
+	      config_word_names[field->bits.word], draft->config[field->bits.word]);
+	return 0;
+}
+
+static bool was_set(const struct draft *draft, const struct field *field)
+{
+	return field && (draft->touched[field->bits.word] & field->bits.mask) == field->bits.mask;
+}
+
+static bool is_triggered(const struct rule *rule, const struct draft *draft)
+{
+	struct span list = span_of(rule->fields), name;
+
+	while (span_next(&list, ',', &name)) {
+		const struct field *const field = find_field(draft->pmu, name);
+
+		if (was_set(draft, field) && bits_get(field->bits, draft->config) &&
+		    !bits_get(field->bits, draft->native))
+			return conditions_hold(rule, draft->pmu, draft->config);
+	}
+	return false;
+}
+
+int settle_fields(struct resolver *resolver, struct draft *draft)
+{
+	if (!is_on_core(draft) || !(draft->touched[0] | draft->touched[1] | draft->touched[2]))
+		return 0;
+	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
+		if (rule->action != RULE_SET || !is_triggered(rule, draft))
+			continue;
+		TRACE(resolver, rule->place, "%s", rule->reason);
+		LIST_FOR_EACH(struct setting, setting, &rule->set) {
+			const struct span name = span_of(setting->field);
+			int result;
+
+			if (was_set(draft, find_field(draft->pmu, name))) {
+				fault_set(resolver->fault, NOWHERE, "%s is kept as given, although %s",
+					  setting->field, rule->reason);
+				result = keep_warning(resolver);
+			} else {
+				result = set_field(resolver, name, setting->value, setting->place, draft);
+			}
+			if (result < 0)
+				return result;
+		}
+	}
+	return 0;
+}

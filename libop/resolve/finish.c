@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether a PMU can do what was asked of it. What it would ignore is refused or estimated. */
+#include "resolve/resolver.h"
+
+enum { USER_AND_KERNEL = OPEV_MODE_USER | OPEV_MODE_KERNEL, ADVISED_PRECISION = 2 };
+
+static const struct builtin *software_event(const struct draft *draft)
+{
+	return draft->type == PERF_TYPE_SOFTWARE ? builtin_by_code(draft->type, draft->config[0]) : NULL;
+}
+
+static bool is_clock(const struct draft *draft)
+{
+	const struct builtin *const software = software_event(draft);
+
+	return software && software->nature == BUILTIN_CLOCK;
+}
+
+static bool is_kernel_only(const struct draft *draft)
+{
+	const struct builtin *const software = software_event(draft);
+
+	return draft->type == PERF_TYPE_TRACEPOINT ||
+	       (software && software->nature == BUILTIN_KERNEL_ONLY);
+}
+
+/* The modes that the counter can count on their own. */
+static unsigned filtered_modes(const struct resolver *resolver, const struct draft *draft)
+{
+	const struct defs *const defs = &draft->core->defs;
+
+	if (is_kernel_only(draft))
+		return OPEV_MODE_KERNEL;
+	if (is_clock(draft) && !resolver->is_sampling)
+		return 0;
+	if (!draft->pmu || draft->type == PERF_TYPE_SOFTWARE)
+		return USER_AND_KERNEL;
+	if (draft->pmu->is_core && !defs->core.name)
+		return OPEV_MODE_ALL;
+	if (draft->pmu->is_core)
+		return draft->type == draft->pmu->type ? defs->core.modes : defs->core.generic_modes;
+	LIST_FOR_EACH(struct pmu_traits, traits, &defs->pmus)
+		if (patterns_match(traits->name, draft->pmu->name))
+			return traits->modes;
+	return draft->pmu->is_machine_wide ? 0 : OPEV_MODE_ALL;
+}
+
+static int refuse_modes(struct resolver *resolver, const struct draft *draft)
+{
+	const char *const modes = modes_name(draft->modes);
+
+	if (is_kernel_only(draft))
+		return FAIL(resolver->fault, ENOTSUP, resolver->place,
+			    "the event happens only in kernel mode, so in %s mode it would always "
+			    "read 0",
+			    modes);
+	if (!draft->pmu)
+		return FAIL(resolver->fault, ENOTSUP, resolver->place,
+			    "software events are not counted in %s mode", modes);
+	return FAIL(resolver->fault, ENOTSUP, resolver->place,
+		    "the PMU %s%s%s cannot %s this event in %s mode alone", draft->pmu->name,
+		    draft->pmu->is_core ? " of " : "", draft->pmu->is_core ? draft->core->type.name : "",
+		    resolver->is_sampling ? "sample" : "count", modes);
+}
+
+static int apply_modes(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
+{
+	if (draft->modes == OPEV_MODE_ALL)
+		return 0;
+
+	const unsigned filtered = filtered_modes(resolver, draft);
+
+	if (filtered & draft->modes) {
+		attr->exclude_user = !(draft->modes & OPEV_MODE_USER);
+		attr->exclude_kernel = !(draft->modes & OPEV_MODE_KERNEL);
+		attr->exclude_hv = !(draft->modes & OPEV_MODE_HYPERVISOR);
+		return 0;
+	}
+	if (draft->modes == USER_AND_KERNEL && !filtered) {
+		draft->modes = OPEV_MODE_ALL;
+		return 0;
+	}
+	if (filtered || resolver->is_sampling || (draft->pmu && draft->pmu->is_core) ||
+	    (draft->term_flags & OPEV_TERM_SNAPSHOT) || !(draft->modes & USER_AND_KERNEL))
+		return refuse_modes(resolver, draft);
+	draft->modes &= USER_AND_KERNEL;
+	draft->term_flags |= OPEV_TERM_SHARE;
+	TRACE(resolver, NOWHERE, "the counter sees every mode, so the %s share is estimated",
+	      modes_name(draft->modes));
+	return 0;
+}
+
+static int check_other_filters(struct resolver *resolver, const struct draft *draft)
+{
+	const bool is_core = draft->pmu && draft->pmu->is_core;
+
+	if (draft->exclude_idle && !(is_core && draft->core->defs.core.skips_idle) &&
+	    !(is_clock(draft) && resolver->is_sampling))
+		return FAIL(resolver->fault, ENOTSUP, resolver->place,
+			    "this event's PMU cannot leave out idle time (':I')");
+	if (draft->exclude_host && draft->exclude_guest)
+		return FAIL(resolver->fault, EINVAL, resolver->place,
+			    "nothing is left: both host and guest are excluded");
+	if (draft->exclude_host && !draft->pmu)
+		return FAIL(resolver->fault, ENOTSUP, resolver->place,
+			    "software events and tracepoints cannot count only in guests (':G')");
+	if (draft->period && !resolver->is_sampling)
+		return FAIL(resolver->fault, EINVAL, resolver->place,
+			    "a period has a meaning only when sampling");
+	if (!draft->register_modes || draft->register_modes == USER_AND_KERNEL ||
+	    draft->register_modes == draft->modes)
+		return 0;
+	fault_set(resolver->fault, resolver->place,
+		  "the kernel ignores the mode bits inside a raw code: this counts in %s mode",
+		  modes_name(draft->modes));
+	fault_hint(resolver->fault, "add ':%c'", modes_name(draft->register_modes)[0]);
+	return keep_warning(resolver);
+}
+
+int finish_draft(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
+{
+	const bool takes_advice = resolver->is_sampling && draft->wants_precise && !draft->has_precise;
+	int result = settle_fields(resolver, draft);
+
+	*attr = (struct perf_event_attr){
+		.type = draft->type,
+		.config = draft->config[0],
+		.config1 = draft->config[1],
+		.config2 = draft->config[2],
+		.sample_period = draft->period,
+		.pinned = draft->pinned,
+		.exclusive = draft->exclusive,
+		.exclude_idle = draft->exclude_idle,
+		.exclude_host = draft->exclude_host,
+		.exclude_guest = draft->exclude_guest,
+		.precise_ip = (takes_advice ? ADVISED_PRECISION : draft->precise) & 3U,
+	};
+	if (is_kernel_only(draft))
+		draft->term_flags |= OPEV_TERM_KERNEL_ONLY;
+	if (is_clock(draft) && !*draft->unit && draft->scale == 1)
+		draft->unit = "ns";
+	if (result == 0)
+		result = apply_modes(resolver, draft, attr);
+	return result < 0 ? result : check_other_filters(resolver, draft);
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+/* libpfm4 encodes an event and its masks. Modifiers are opev's, so that one set of rules holds. */
+#include "resolve/resolver.h"
+
+#include <inttypes.h>
+
+const struct libpfm_mask *find_libpfm_mask(const struct libpfm_event *event, struct span name)
+{
+	LIST_FOR_EACH(struct libpfm_mask, mask, &event->masks)
+		if (span_matches(name, mask->name))
+			return mask;
+	return NULL;
+}
+
+static void hint_masks(struct fault *fault, const struct libpfm_event *event, struct span typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+
+	LIST_FOR_EACH(struct libpfm_mask, mask, &event->masks) {
+		suggestion_offer(&suggestion, mask->name);
+		fault_hint_choice(fault, "its masks are", mask->name);
+	}
+	fault_suggest(fault, &suggestion);
+}
+
+/* Appends the masks among `parts` to draft->native_name. */
+static int take_masks(struct resolver *resolver, const struct libpfm_event *event,
+		      struct parts *parts, struct draft *draft)
+{
+	uint64_t number = 0;
+
+	/* OProfile's form needs a mask before the modes, and 0 is what people write for "any". */
+	if (take_numeric_mask(parts, &number) && number)
+		draft->native_name =
+			arena_printf(resolver->arena, "%s:0x%" PRIx64, draft->native_name, number);
+	for (struct part *part = parts->items; part < parts->items + parts->count; part++) {
+		const struct libpfm_mask *const mask = find_libpfm_mask(event, part->text);
+		const bool may_modify =
+			!part->after_dot && is_modifier(resolver->ctx, draft->core, part->text);
+
+		if (part->is_used || !draft->native_name || (may_modify && !mask))
+			continue;
+		if (!mask) {
+			fault_set(resolver->fault, resolver->place, "%s has no mask or modifier '%.*s'",
+				  event->item.name, SPAN_ARGS(part->text));
+			hint_masks(resolver->fault, event, part->text);
+			return -ENOENT;
+		}
+		if (may_modify && parts->has_mask) {
+			fault_set(resolver->fault, resolver->place,
+				  "':%.*s' follows a mask, so it is read as a modifier",
+				  SPAN_ARGS(part->text));
+			fault_hint(resolver->fault, "write '.%s' to add the mask of that name", mask->name);
+			if (keep_warning(resolver) < 0)
+				return -ENOMEM;
+			continue;
+		}
+		parts->has_mask = part->is_used = true;
+		draft->description = mask->description;
+		draft->native_name = arena_printf(resolver->arena, "%s:%s", draft->native_name, mask->name);
+	}
+	return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
+}
+
+/* An event from a table other than the core's goes where the kernel's type number says. */
+static int place_by_type(struct resolver *resolver, uint32_t type, struct draft *draft)
+{
+	draft->type = type;
+	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) {
+		draft->pmu = draft->core->pmu;
+		return 0;
+	}
+	if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT)
+		return 0;
+	draft->pmu = sysfs_find_type(&resolver->ctx->sysfs, type);
+	if (!draft->pmu)
+		return FAIL(resolver->fault, ENODEV, resolver->place,
+			    "the kernel lists no PMU for %s", draft->native_name);
+	return 0;
+}
+
+int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, struct parts *parts,
+			 struct draft *draft)
+{
+	struct libpfm_code code;
+
+	draft->description = event->description;
+	draft->native_name =
+		arena_printf(resolver->arena, "%s::%s", event->table->name, event->item.name);
+	if (!draft->native_name || libpfm_read_masks(&resolver->ctx->arena, event) < 0)
+		return FAIL_NO_MEMORY(resolver->fault);
+
+	const int result = take_masks(resolver, event, parts, draft);
+
+	if (result < 0)
+		return result;
+
+	const char *const refusal = libpfm_encode(draft->native_name, &code);
+
+	if (refusal) {
+		fault_set(resolver->fault, resolver->place, "libpfm4 cannot encode %s: %s",
+			  draft->native_name, refusal);
+		hint_masks(resolver->fault, event, span_of(""));
+		return -ENODATA;
+	}
+	memcpy(draft->config, code.config, sizeof(draft->config));
+	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native_name, code.config[0]);
+	if (!event->table->is_core)
+		return place_by_type(resolver, code.type, draft);
+	draft->pmu = draft->core->pmu;
+	draft->type = draft->pmu->type;
+	draft->is_foreign |= event->table != draft->core->libpfm && !event->table->is_present;
+	return 0;
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/resolver.h"
+
+#include <inttypes.h>
+
+static void use_core_pmu(struct draft *draft)
+{
+	draft->pmu = draft->core->pmu;
+	draft->type = draft->pmu->type;
+}
+
+int choose_pmu(struct resolver *resolver, struct span name, struct place place, struct draft *draft)
+{
+	const struct sysfs *const sysfs = &resolver->ctx->sysfs;
+	const char *const text = arena_strndup(resolver->arena, name.start, name.length);
+
+	if (!text)
+		return FAIL_NO_MEMORY(resolver->fault);
+	if (span_matches(name, draft->core->pmu->name) ||
+	    (name.length && patterns_match(draft->core->pmu_names, text))) {
+		use_core_pmu(draft);
+		return 0;
+	}
+	draft->pmu = sysfs_find_pmu(sysfs, name);
+	if (!draft->pmu && (draft->pmu = sysfs_next_instance(sysfs, name, NULL)))
+		draft->instances = pmu_stem(draft->pmu);
+	if (draft->pmu && !draft->pmu->is_core) {
+		draft->type = draft->pmu->type;
+		return 0;
+	}
+	if (draft->pmu)
+		return FAIL(resolver->fault, ENOENT, place, "%s is not the PMU of %s", text,
+			    draft->core->type.name);
+
+	struct suggestion suggestion = { .typed = name };
+
+	resolver->lacks_hardware = true;
+	fault_set(resolver->fault, place, "this machine has no PMU '%s'", text);
+	for (size_t i = 0; i < sysfs->count; i++) {
+		suggestion_offer(&suggestion, sysfs->pmus[i].name);
+		fault_hint_choice(resolver->fault, "it has", sysfs->pmus[i].name);
+	}
+	fault_suggest(resolver->fault, &suggestion);
+	return -ENOENT;
+}
+
+bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
+			      const struct builtin *generic, uint64_t config[CONFIG_WORDS],
+			      struct place *from)
+{
+	const struct alias *alias = find_alias(ctx, core->pmu, span_of(generic->name));
+	struct alias_details details;
+	struct fault ignored;
+
+	if (!alias && generic->other_name)
+		alias = find_alias(ctx, core->pmu, span_of(generic->other_name));
+	if (!alias || sysfs_read_alias(&ctx->sysfs, alias, arena, &details, &ignored) < 0)
+		return false;
+	*from = (struct place){ .file = details.path };
+	return read_terms(ctx, core, details.terms, config);
+}
+
+bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
+		       const struct builtin *generic, uint64_t config[CONFIG_WORDS], struct place *from)
+{
+	if (find_kernel_generic_code(ctx, core, arena, generic, config, from))
+		return true;
+	LIST_FOR_EACH(struct mapping, mapping, &core->defs.generics)
+		if (builtin_by_name(span_of(mapping->name)) == generic) {
+			memset(config, 0, CONFIG_WORDS * sizeof(*config));
+			config[0] = mapping->config;
+			*from = mapping->place;
+			return true;
+		}
+	return false;
+}
+
+static int put_code(struct resolver *resolver, const struct def *def, struct draft *draft)
+{
+	const int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+	const struct field *const field = find_field(draft->pmu, span_of("event"));
+
+	if (result < 0)
+		return result;
+	if (field && def->code <= bits_largest(field->bits)) {
+		bits_put(field->bits, draft->config, def->code);
+		return 0;
+	}
+	if (field && (def->code & ~field_bits(draft->pmu, 0, false)))
+		return FAIL(resolver->fault, ERANGE, def->text_place,
+			    "%#" PRIx64 " is too wide for the event field of %s, and has bits that no "
+			    "other field covers",
+			    def->code, draft->core->type.name);
+	draft->config[0] = def->code;
+	return 0;
+}
+
+/* Vendors give events on fixed counters a made-up code, which not every driver takes. */
+static void replace_placeholder(struct resolver *resolver, struct draft *draft)
+{
+	if (draft->pmu != draft->core->pmu || !draft->core->defs.placeholders.count)
+		return;
+
+	const struct field *const event = find_field(draft->pmu, span_of("event"));
+	const struct field *const umask = find_field(draft->pmu, span_of("umask"));
+	const uint64_t bits = (event ? event->bits.mask : 0) | (umask ? umask->bits.mask : 0);
+
+	LIST_FOR_EACH(struct mapping, placeholder, &draft->core->defs.placeholders)
+		if ((draft->config[0] & bits) == placeholder->code) {
+			draft->config[0] = (draft->config[0] & ~bits) | placeholder->config;
+			TRACE(resolver, placeholder->place, "%#" PRIx64 " is a placeholder for %#" PRIx64,
+			      placeholder->code, placeholder->config);
+			return;
+		}
+}
+
+static int resolve_native_def(struct resolver *resolver, const struct def *def, struct parts *parts,
+			      struct draft *draft)
+{
+	const char *const refusal = draft->core->defs.core.refusal;
+	int result = 0;
+
+	use_core_pmu(draft);
+	draft->native_name = def->item.name;
+	draft->is_shipped = def->layer == draft->core->defs.installed_layer;
+	if (def->pmu)
+		result = choose_pmu(resolver, span_of(def->pmu), def->place, draft);
+	else if (refusal)
+		return FAIL(resolver->fault, ENOTSUP, def->place, "%s cannot be encoded: %s",
+			    def->item.name, refusal);
+	if (result < 0)
+		return result == -ENOENT ? -ENOLINK : result;
+	result = put_code(resolver, def, draft);
+	if (result == 0 && def->mask_tables)
+		result = apply_table_mask(resolver, def, parts, draft);
+	if (result == 0)
+		result = put_fields(resolver, def->changes.fields, draft);
+	if (result < 0)
+		return result;
+	TRACE(resolver, def->place, "%s is the native event %#" PRIx64, def->item.name,
+	      draft->config[0]);
+	if (!def->literal)
+		replace_placeholder(resolver, draft);
+	return 0;
+}
+
+/* The kernel takes a raw code whole, and drops without a word what it does not know. */
+static int resolve_raw(struct resolver *resolver, uint64_t code, struct draft *draft)
+{
+	use_core_pmu(draft);
+	draft->config[0] = code;
+	TRACE(resolver, NOWHERE, "a raw code, %#" PRIx64, code);
+	if (load_fields(resolver->ctx, draft->core, draft->pmu) < 0)
+		return -EIO;
+
+	const uint64_t known = field_bits(draft->pmu, 0, false);
+
+	draft->register_modes = register_modes(draft->pmu, draft->config);
+	if (!find_field(draft->pmu, span_of("event")) || !(code & ~known))
+		return 0;
+	fault_set(resolver->fault, resolver->place,
+		  "bits %#" PRIx64 " of r%" PRIx64 " are in no field of %s; the kernel may drop them",
+		  code & ~known, code, draft->core->type.name);
+	return keep_warning(resolver);
+}
+
+static int resolve_bare_alias(struct resolver *resolver, const struct alias *alias,
+			      struct draft *draft)
+{
+	const struct span stem = pmu_stem(alias->pmu);
+	const struct span pmu = alias->pmu->is_core ? span_of(alias->pmu->name) : stem;
+
+	for (const struct alias *other = (const struct alias *)alias->item.next_alike;
+	     other && !alias->pmu->is_core; other = (const struct alias *)other->item.next_alike) {
+		const struct span other_stem = pmu_stem(other->pmu);
+
+		if (other->pmu->is_core || (other_stem.length == stem.length &&
+					    memcmp(other_stem.start, stem.start, stem.length) == 0))
+			continue;
+		fault_set(resolver->fault, resolver->place, "more than one PMU has an event '%s'",
+			  alias->item.name);
+		fault_hint(resolver->fault, "write %.*s/%s/ or %.*s/%s/", SPAN_ARGS(stem),
+			   alias->item.name, SPAN_ARGS(other_stem), alias->item.name);
+		return -EINVAL;
+	}
+
+	const int result = choose_pmu(resolver, pmu, resolver->place, draft);
+
+	return result < 0 ? result : resolve_alias(resolver, alias, draft);
+}
+
+static int resolve_target(struct resolver *resolver, const struct match *match, struct parts *parts,
+			  struct draft *draft)
+{
+	switch (match->target) {
+	case TARGET_DEF:
+		return resolve_native_def(resolver, match->def, parts, draft);
+	case TARGET_BUILTIN:
+		draft->type = match->builtin->type;
+		draft->config[0] = match->builtin->config;
+		draft->description = match->builtin->description;
+		draft->pmu = draft->type == PERF_TYPE_SOFTWARE ? NULL : draft->core->pmu;
+		draft->source = draft->pmu ? OPEV_SOURCE_GENERIC : OPEV_SOURCE_SOFTWARE;
+		TRACE(resolver, NOWHERE, "%s is one of the kernel's %s events", match->builtin->name,
+		      draft->pmu ? "generic" : "software");
+		return 0;
+	case TARGET_RAW:
+		draft->source = OPEV_SOURCE_RAW;
+		return resolve_raw(resolver, match->code, draft);
+	case TARGET_LIBPFM:
+		draft->source = OPEV_SOURCE_LIBPFM;
+		return resolve_libpfm_event(resolver, match->libpfm, parts, draft);
+	case TARGET_ALIAS:
+		draft->source = OPEV_SOURCE_SYSFS;
+		return resolve_bare_alias(resolver, match->alias, draft);
+	case TARGET_TRACEPOINT:
+		draft->source = OPEV_SOURCE_TRACEPOINT;
+		draft->type = PERF_TYPE_TRACEPOINT;
+		draft->config[0] = match->code;
+		draft->native_name = arena_strndup(resolver->arena, match->name.start, match->name.length);
+		TRACE(resolver, NOWHERE, "%.*s is tracepoint %" PRIu64, SPAN_ARGS(match->name), match->code);
+		return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
+	}
+	return -EINVAL;
+}
+
+int resolve_native(struct resolver *resolver, const struct match *match, struct parts *parts,
+		   struct draft *draft)
+{
+	const int result = resolve_target(resolver, match, parts, draft);
+
+	memcpy(draft->native, draft->config, sizeof(draft->native));
+	draft->native_source = draft->source;
+	return result;
+}

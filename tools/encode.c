@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/specs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const format_names[] = {
+	[OPEV_FORMAT_PERF] = "perf", [OPEV_FORMAT_RAW] = "raw", [OPEV_FORMAT_LIBPFM] = "libpfm"
+};
+
+struct encode_options {
+	int as_json;
+	char *format_name;
+	enum opev_format format;
+};
+
+/* perf takes pinned and exclusive from the group, and refuses them on a member. */
+static void drop_scheduling(char *text, const struct perf_event_attr *attr)
+{
+	size_t length = strlen(text) - attr->pinned - attr->exclusive;
+
+	length -= text[length - 1] == ':';
+	text[length] = '\0';
+}
+
+/* Returns NULL, with the reason in `*refusal` or else in the context, if there is no spelling. */
+static char *spell_plan(struct opev_ctx *ctx, const struct opev_plan *plan, enum opev_format format,
+			const char **refusal)
+{
+	const bool is_group = opev_plan_is_group(plan) && format != OPEV_FORMAT_LIBPFM;
+	struct counter_walk walk = { .plan = plan };
+	struct counter_view view = { 0 };
+	char *joined = NULL, *text;
+
+	if (opev_plan_is_group(plan) && !is_group)
+		*refusal = "libpfm4 has no spelling for a group";
+	for (size_t i = 0; opev_plan_event(plan, i); i++)
+		if (opev_event_formula(opev_plan_event(plan, i)))
+			*refusal = "a formula has no code; 'opev count' computes it";
+	while (!*refusal && next_counter(&walk, &view)) {
+		char *const before = joined;
+
+		if (opev_counter_format(ctx, view.counter, format, NULL, &text) < 0) {
+			free(joined);
+			return NULL;
+		}
+		if (is_group)
+			drop_scheduling(text, &view.attr);
+		joined = cli_format("%s%s%s", before ? before : "", before ? "," : "", text);
+		free(before);
+		free(text);
+	}
+	if (!joined || !is_group)
+		return joined;
+	text = cli_format("{%s}%s%s%s", joined, view.attr.pinned || view.attr.exclusive ? ":" : "",
+			  view.attr.pinned ? "D" : "", view.attr.exclusive ? "e" : "");
+	free(joined);
+	return text;
+}
+
+static void print_json(const struct opev_plan *plan, const char *spec, const char *format_name,
+		       const char *spelling)
+{
+	const struct opev_event *const first = opev_plan_event(plan, 0);
+	struct counter_walk walk = { .plan = plan };
+	struct json json = { .out = stdout };
+	struct counter_view view;
+
+	json_open_object(&json, NULL);
+	json_put_string(&json, "spec", spec);
+	json_open_array(&json, "counters");
+	while (next_counter(&walk, &view)) {
+		json_open_object(&json, NULL);
+		put_counter_json(&json, &view);
+		json_close_object(&json);
+	}
+	json_close_array(&json);
+	if (!opev_plan_is_group(plan) && opev_event_formula(first))
+		json_put_string(&json, "formula", opev_event_formula(first));
+	if (!opev_plan_is_group(plan) && *opev_event_unit(first))
+		json_put_string(&json, "unit", opev_event_unit(first));
+	if (spelling)
+		json_put_string(&json, format_name, spelling);
+	if (opev_plan_warning(plan, 0)) {
+		json_open_array(&json, "warnings");
+		for (size_t i = 0; opev_plan_warning(plan, i); i++)
+			json_put_string(&json, NULL, opev_plan_warning(plan, i)->message);
+		json_close_array(&json);
+	}
+	json_close_object(&json);
+}
+
+static void print_text(const struct opev_plan *plan)
+{
+	struct counter_walk walk = { .plan = plan };
+	const struct opev_event *event;
+	struct counter_view view;
+
+	for (size_t i = 0; (event = opev_plan_event(plan, i)); i++)
+		if (opev_event_formula(event))
+			printf("%s: formula=\"%s\"\n", opev_event_name(event), opev_event_formula(event));
+	while (next_counter(&walk, &view)) {
+		print_counter(&view);
+		putchar('\n');
+	}
+}
+
+static bool encode_spec(struct opev_ctx *ctx, const char *spec, const void *user)
+{
+	const struct encode_options *const options = user;
+	const char *refusal = NULL;
+	struct opev_plan *plan;
+
+	if (opev_resolve(ctx, spec, &plan) < 0)
+		return refuse_spec(opev_ctx_error(ctx), options->as_json, "spec", spec);
+	cli_print_warnings(plan);
+
+	char *const spelling = options->format_name ? spell_plan(ctx, plan, options->format, &refusal) : NULL;
+	const bool is_good = spelling || !options->format_name;
+
+	if (!is_good) {
+		struct opev_diag diag = refusal ? (struct opev_diag){ .message = refusal, .severity = OPEV_ERROR }
+						: *opev_ctx_error(ctx);
+		char *const message = cli_format("%s: %s", spec, diag.message);
+
+		diag.message = message;
+		refuse_spec(&diag, options->as_json, "spec", spec);
+		free(message);
+	} else if (options->as_json) {
+		print_json(plan, spec, options->format_name, spelling);
+	} else if (spelling) {
+		puts(spelling);
+	} else {
+		print_text(plan);
+	}
+	free(spelling);
+	opev_plan_free(plan);
+	return is_good;
+}
+
+int encode_main(int argc, const char **argv)
+{
+	static struct encode_options options;
+	static const struct poptOption table[] = {
+		{ "format", '\0', POPT_ARG_STRING, &options.format_name, 0,
+		  "spell the event for another tool", "perf|raw|libpfm" },
+		{ "json", '\0', POPT_ARG_NONE, &options.as_json, 0, "print a JSON object for each spec", NULL },
+		CLI_COMMON_OPTIONS
+	};
+	const char *const *const specs =
+		cli_parse(argc, argv, table, "[OPTION...] SPEC...   (- reads standard input)", 0);
+
+	while (options.format_name && strcmp(options.format_name, format_names[options.format]) != 0)
+		if (++options.format == ARRAY_LENGTH(format_names))
+			return cli_usage_error("--format takes perf, raw or libpfm, not '%s'", options.format_name);
+	return for_each_spec(specs, encode_spec, &options);
+}

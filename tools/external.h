@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Commands that need large libraries are programs of their own, so that opev starts quickly. */
+#ifndef OPEV_TOOLS_EXTERNAL_H
+#define OPEV_TOOLS_EXTERNAL_H
+
+/* Becomes `program`, from $OPEV_EXEC_DIR or libexec. Returns 1, with a message, if it cannot. */
+int external_run(const char *program, int argc, const char **argv);
+
+#endif

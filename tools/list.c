@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/json.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const kind_names[] = {
+	[OPEV_ENTRY_NATIVE] = "native",	  [OPEV_ENTRY_MASK] = "mask",	  [OPEV_ENTRY_PSEUDO] = "pseudo",
+	[OPEV_ENTRY_FORMULA] = "formula", [OPEV_ENTRY_SUFFIX] = "suffix",
+};
+
+static const char *const source_names[] = {
+	[OPEV_SOURCE_FILE] = "file",	     [OPEV_SOURCE_LIBPFM] = "libpfm4",
+	[OPEV_SOURCE_SYSFS] = "sysfs",	     [OPEV_SOURCE_GENERIC] = "generic",
+	[OPEV_SOURCE_SOFTWARE] = "software", [OPEV_SOURCE_TRACEPOINT] = "tracepoint",
+};
+
+struct listing {
+	struct opev_ctx *ctx;
+	char *pattern; /* NULL: every name */
+	int as_json, names_only;
+	size_t shown;
+};
+
+/* As in lookups, a dot and a colon are the same. */
+static char *with_colons(char *text)
+{
+	for (char *dot = text; (dot = strchr(dot, '.'));)
+		*dot = ':';
+	return text;
+}
+
+static bool is_selected(const struct listing *listing, const char *name)
+{
+	if (!listing->pattern)
+		return true;
+
+	char *const folded = with_colons(cli_must(strdup(name)));
+	const bool matches = fnmatch(listing->pattern, folded, FNM_CASEFOLD) == 0;
+
+	free(folded);
+	return matches;
+}
+
+/* Why a defined event cannot be used on this CPU, or NULL. */
+static const char *find_obstacle(struct opev_ctx *ctx, const struct opev_entry *entry)
+{
+	struct opev_plan *plan;
+
+	if (!entry->definition)
+		return NULL;
+	if (opev_resolve(ctx, entry->name, &plan) < 0)
+		return opev_ctx_error(ctx)->message;
+	opev_plan_free(plan);
+	return NULL;
+}
+
+static void print_json(const struct opev_entry *entry, const char *obstacle)
+{
+	struct json json = { .out = stdout };
+
+	json_open_object(&json, NULL);
+	json_put_string(&json, "name", entry->name);
+	json_put_string(&json, "kind", kind_names[entry->kind]);
+	json_put_bool(&json, "pseudo", entry->definition != NULL);
+	json_put_string(&json, "source", source_names[entry->source]);
+	if (entry->file) {
+		json_put_string(&json, "file", entry->file);
+		json_put_integer(&json, "line", entry->line);
+	}
+	if (entry->definition)
+		json_put_string(&json, entry->kind == OPEV_ENTRY_PSEUDO ? "base" : "formula", entry->definition);
+	json_put_string(&json, "description", entry->description);
+	if (obstacle)
+		json_put_string(&json, "unavailable", obstacle);
+	json_close_object(&json);
+}
+
+static void print_text(const struct opev_entry *entry, const char *obstacle)
+{
+	printf("%s  [", entry->name);
+	if (entry->definition)
+		printf("%s: %s; ", kind_names[entry->kind], entry->definition);
+	else if (entry->kind == OPEV_ENTRY_SUFFIX)
+		fputs("suffix for any event; ", stdout);
+	if (entry->file)
+		printf("%s:%u]\n", entry->file, entry->line);
+	else
+		printf("%s]\n", source_names[entry->source]);
+	if (*entry->description)
+		printf("\t%s\n", entry->description);
+	if (obstacle)
+		printf("\tNot available here: %s\n", obstacle);
+}
+
+static int show_entry(void *user, const struct opev_entry *entry)
+{
+	struct listing *const listing = user;
+
+	if (!is_selected(listing, entry->name))
+		return 0;
+	listing->shown++;
+	if (!listing->names_only)
+		(listing->as_json ? print_json : print_text)(entry, find_obstacle(listing->ctx, entry));
+	else if (entry->kind != OPEV_ENTRY_SUFFIX)
+		puts(entry->name);
+	return 0;
+}
+
+static int list_events(struct listing *listing, const char *pattern)
+{
+	/* There are thousands of tracepoints, so they are shown only when searched for. */
+	const unsigned sources = pattern ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT);
+	const char *const cpu = opev_ctx_cpu_name(listing->ctx, 0);
+
+	if (pattern)
+		listing->pattern = with_colons(strpbrk(pattern, "*?[") ? cli_format("%s", pattern)
+								       : cli_format("*%s*", pattern));
+	else if (!listing->as_json && !listing->names_only)
+		printf("Events for CPU type %s\n\n", cpu);
+	if (opev_list(listing->ctx, sources, show_entry, listing) < 0)
+		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
+	else if (!listing->shown)
+		cli_error("no event of %s matches '%s'", cpu, pattern);
+	else
+		return EXIT_SUCCESS;
+	return EXIT_FAILURE;
+}
+
+static void show_cpu(const struct listing *listing, const char *key, const char *name)
+{
+	struct json json = { .out = stdout };
+
+	if (!listing->as_json) {
+		puts(name);
+		return;
+	}
+	json_open_object(&json, NULL);
+	json_put_string(&json, key, name);
+	json_close_object(&json);
+}
+
+int list_main(int argc, const char **argv)
+{
+	static struct listing listing;
+	static int wants_cpu, wants_cpu_types;
+	static const struct poptOption table[] = {
+		{ "names", '\0', POPT_ARG_NONE, &listing.names_only, 0, "print only the names", NULL },
+		{ "cpu", '\0', POPT_ARG_NONE, &wants_cpu, 0, "show this CPU's type and its other names", NULL },
+		{ "cpu-types", '\0', POPT_ARG_NONE, &wants_cpu_types, 0, "show what --cpu-type takes", NULL },
+		{ "json", '\0', POPT_ARG_NONE, &listing.as_json, 0, "print a JSON object for each entry", NULL },
+		CLI_COMMON_OPTIONS
+	};
+	const char *const *const operands = cli_parse(argc, argv, table, "[OPTION...] [PATTERN]", 0);
+	int status = EXIT_SUCCESS;
+	const char *name;
+
+	if (operands[0] && operands[1])
+		return cli_usage_error("only one pattern may be given");
+	if (listing.names_only && listing.as_json)
+		return cli_usage_error("--names and --json exclude each other");
+	if (wants_cpu + wants_cpu_types + (operands[0] != NULL) > 1)
+		return cli_usage_error("give only one of --cpu, --cpu-types and a pattern");
+	if (!(listing.ctx = cli_open_context()))
+		return EXIT_FAILURE;
+	for (size_t i = 0; wants_cpu && (name = opev_ctx_cpu_name(listing.ctx, i)); i++)
+		show_cpu(&listing, "cpu", name);
+	for (size_t i = 0; wants_cpu_types && (name = opev_ctx_cpu_type(listing.ctx, i)); i++)
+		show_cpu(&listing, "cpu_type", name);
+	if (!wants_cpu && !wants_cpu_types)
+		status = list_events(&listing, operands[0]);
+	free(listing.pattern);
+	opev_ctx_free(listing.ctx);
+	return status;
+}

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/specs.h"
+
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, const void *options)
+{
+	for (bool all_good = true;; list++) {
+		list += strspn(list, BLANKS);
+
+		const size_t length = opev_spec_length(list);
+		char *const spec = cli_must(strndup(list, length));
+
+		for (size_t end = length; end && strchr(BLANKS, spec[end - 1]); end--)
+			spec[end - 1] = '\0';
+		all_good &= handle(ctx, spec, options);
+		free(spec);
+		list += length;
+		if (!*list)
+			return all_good;
+	}
+}
+
+static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, const void *options)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	bool all_good = true;
+	char *line = NULL;
+	size_t capacity = 0;
+
+	for (ssize_t length; (length = getline(&line, &capacity, stdin)) >= 0;) {
+		const char *text = line;
+
+		if (strlen(line) != (size_t)length) {
+			cli_error("standard input has NUL bytes: it is UTF-16 or not text");
+			all_good = false;
+			break;
+		}
+		if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+			text += strlen(byte_order_mark);
+		text += strspn(text, BLANKS);
+		if (*text && *text != '#')
+			all_good &= handle_list(ctx, text, handle, options);
+	}
+	if (ferror(stdin))
+		cli_error("cannot read standard input: %s", strerror(errno));
+	free(line);
+	return all_good && !ferror(stdin);
+}
+
+int for_each_spec(const char *const *operands, spec_fn *handle, const void *options)
+{
+	if (!*operands)
+		return cli_usage_error("no event or code was given");
+
+	struct opev_ctx *const ctx = cli_open_context();
+	bool all_good = ctx != NULL;
+
+	for (; ctx && *operands; operands++)
+		all_good &= strcmp(*operands, "-") == 0 ? handle_input(ctx, handle, options)
+							: handle_list(ctx, *operands, handle, options);
+	opev_ctx_free(ctx);
+	return all_good ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+void put_diag_json(struct json *json, const char *message_key, const struct opev_diag *diag)
+{
+	json_put_string(json, message_key, diag->message);
+	if (diag->hint)
+		json_put_string(json, "hint", diag->hint);
+	if (diag->file)
+		json_put_string(json, "file", diag->file);
+	if (diag->line) {
+		json_put_integer(json, "line", diag->line);
+		json_put_integer(json, "column", diag->column);
+	}
+}
+
+bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, const char *spec)
+{
+	struct json json = { .out = stdout };
+
+	if (as_json) {
+		json_open_object(&json, NULL);
+		json_put_string(&json, key, spec);
+		put_diag_json(&json, "error", error);
+		json_close_object(&json);
+	}
+	fflush(stdout);
+	cli_print_diag(NULL, error);
+	return false;
+}
+
+bool next_counter(struct counter_walk *walk, struct counter_view *view)
+{
+	for (; (view->event = opev_plan_event(walk->plan, walk->event)); walk->event++, walk->term = 0)
+		for (; (view->term = opev_event_term(view->event, walk->term)); walk->term++, walk->counter = 0)
+			if ((view->counter = opev_term_counter(view->term, walk->counter++)))
+				return opev_counter_attr(view->counter, &view->attr, sizeof(view->attr)) == 0;
+	return false;
+}
+
+static const char *estimated_mode(const struct opev_term *term)
+{
+	if (!(opev_term_flags(term) & OPEV_TERM_SHARE))
+		return NULL;
+	return opev_term_modes(term) & OPEV_MODE_KERNEL ? "kernel" : "user";
+}
+
+void put_counter_json(struct json *json, const struct counter_view *view)
+{
+	const struct perf_event_attr *const attr = &view->attr;
+
+	json_put_string(json, "pmu", opev_counter_pmu(view->counter));
+	json_put_integer(json, "type", attr->type);
+	json_put_hex(json, "config", attr->config);
+	json_put_hex(json, "config1", attr->config1);
+	json_put_hex(json, "config2", attr->config2);
+	json_put_bool(json, "exclude_user", attr->exclude_user);
+	json_put_bool(json, "exclude_kernel", attr->exclude_kernel);
+	json_put_bool(json, "exclude_hv", attr->exclude_hv);
+	json_put_bool(json, "exclude_guest", attr->exclude_guest);
+	json_put_bool(json, "pinned", attr->pinned);
+	json_put_bool(json, "exclusive", attr->exclusive);
+	if (attr->exclude_host)
+		json_put_bool(json, "exclude_host", true);
+	if (attr->exclude_idle)
+		json_put_bool(json, "exclude_idle", true);
+	if (attr->precise_ip)
+		json_put_integer(json, "precise_ip", attr->precise_ip);
+	if (opev_counter_cpus(view->counter))
+		json_put_string(json, "cpus", opev_counter_cpus(view->counter));
+	if (opev_term_scale(view->term) != 1)
+		json_put_real(json, "scale", opev_term_scale(view->term));
+	if (estimated_mode(view->term))
+		json_put_string(json, "estimate", estimated_mode(view->term));
+	if (opev_event_formula(view->event))
+		json_put_string(json, "operand", opev_term_name(view->term));
+}
+
+void print_counter(const struct counter_view *view)
+{
+	const struct perf_event_attr *const attr = &view->attr;
+	const struct {
+		bool is_set;
+		const char *name;
+	} flags[] = {
+		{ attr->exclude_user, "exclude_user" }, { attr->exclude_kernel, "exclude_kernel" },
+		{ attr->exclude_hv, "exclude_hv" },	{ attr->exclude_idle, "exclude_idle" },
+		{ attr->exclude_host, "exclude_host" }, { attr->exclude_guest, "exclude_guest" },
+		{ attr->pinned, "pinned" },		{ attr->exclusive, "exclusive" },
+	};
+
+	printf("%s: ", opev_event_name(view->event));
+	if (opev_event_formula(view->event))
+		printf("operand=%s ", opev_term_name(view->term));
+	printf("pmu=%s type=%u config=0x%llx", opev_counter_pmu(view->counter), attr->type, attr->config);
+	if (attr->config1)
+		printf(" config1=0x%llx", attr->config1);
+	if (attr->config2)
+		printf(" config2=0x%llx", attr->config2);
+	for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+		if (flags[i].is_set)
+			printf(" %s", flags[i].name);
+	if (attr->precise_ip)
+		printf(" precise_ip=%d", (int)attr->precise_ip);
+	if (opev_term_scale(view->term) != 1)
+		printf(" scale=%.15g", opev_term_scale(view->term));
+	if (estimated_mode(view->term))
+		printf(" estimate=%s", estimated_mode(view->term));
+}
