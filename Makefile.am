@@ -14,10 +14,11 @@ include_HEADERS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE scripts
 dist_man_MANS =
 CLEANFILES =
 
 include libop/part.mk
+include events/part.mk
 include tools/part.mk
 include tests/part.mk

@@ -281,7 +281,7 @@ enum opev_finding_kind {
 	OPEV_FOUND_NEAREST, /* with no such name: a base event and the modifiers on top */
 	OPEV_FOUND_FIELD,   /* `text` is a field, and `value` what it holds */
 	OPEV_FOUND_NOTE,    /* a remark for the user */
-	OPEV_FOUND_PMU, /* on a hybrid CPU, the PMU that the findings after it are for */
+	OPEV_FOUND_PMU,	    /* on a hybrid CPU, the PMU that the findings after it are for */
 };
 
 struct opev_finding {
@@ -306,7 +306,8 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
  */
 int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user);
 
-/* The folders of the events_dir tree or, with none, the types in the CPU map. NULL past the last. */
+/* The folders of the events_dir tree or, with none, the types in the CPU map. NULL past the last.
+ */
 const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index);
 
 /*

@@ -122,17 +122,23 @@ int cli_usage_error(const char *format, ...)
 	return EXIT_USAGE;
 }
 
-void cli_print_diag(void *stream, const struct opev_diag *diag)
+const char *cli_severity_name(enum opev_severity severity)
 {
 	static const char *const severities[] = {
 		[OPEV_NOTE] = "note", [OPEV_WARNING] = "warning", [OPEV_ERROR] = "error"
 	};
+
+	return severities[severity];
+}
+
+void cli_print_diag(void *stream, const struct opev_diag *diag)
+{
 	FILE *const out = stream ? stream : stderr;
 
 	fputs(diag->file ? diag->file : "opev", out);
 	if (diag->line)
 		fprintf(out, ":%u:%u", diag->line, diag->column);
-	fprintf(out, ": %s: %s\n", severities[diag->severity], diag->message);
+	fprintf(out, ": %s: %s\n", cli_severity_name(diag->severity), diag->message);
 	if (diag->hint)
 		fprintf(out, "  hint: %s\n", diag->hint);
 }

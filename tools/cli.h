@@ -43,6 +43,7 @@ int cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* An opev_diag_fn in a compiler's style. `stream` is a FILE *, or NULL for standard error. */
 void cli_print_diag(void *stream, const struct opev_diag *diag);
+const char *cli_severity_name(enum opev_severity severity);
 void cli_print_warnings(const struct opev_plan *plan);
 
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */

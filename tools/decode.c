@@ -27,7 +27,8 @@ static void keep_finding(void *user, const struct opev_finding *finding)
 {
 	struct findings *const findings = user;
 
-	findings->items = cli_must(reallocarray(findings->items, findings->count + 1, sizeof(struct finding)));
+	findings->items = cli_must(
+		reallocarray(findings->items, findings->count + 1, sizeof(struct finding)));
 	findings->items[findings->count++] =
 		(struct finding){ finding->kind, cli_must(strdup(finding->text)), finding->value };
 }
@@ -39,7 +40,8 @@ static const struct finding *find_kind(struct range range, enum opev_finding_kin
 	return range.begin < range.end ? range.begin : NULL;
 }
 
-static void put_texts(struct json *json, const char *key, struct range range, enum opev_finding_kind kind)
+static void put_texts(struct json *json, const char *key, struct range range,
+		      enum opev_finding_kind kind)
 {
 	json_open_array(json, key);
 	for (; (range.begin = find_kind(range, kind)); range.begin++)
@@ -71,8 +73,10 @@ static void print_json(const char *code, struct range range)
 
 static void print_text(const char *code, struct range range)
 {
-	static const char *const labels[] = { [OPEV_FOUND_NAME] = "name", [OPEV_FOUND_NEAREST] = "nearest",
-					      [OPEV_FOUND_FIELD] = "field", [OPEV_FOUND_NOTE] = "note" };
+	static const char *const labels[] = { [OPEV_FOUND_NAME] = "name",
+					      [OPEV_FOUND_NEAREST] = "nearest",
+					      [OPEV_FOUND_FIELD] = "field",
+					      [OPEV_FOUND_NOTE] = "note" };
 	const struct finding *const pmu = find_kind(range, OPEV_FOUND_PMU);
 
 	printf("%s%s%s\n", code, pmu ? " on " : "", pmu ? pmu->text : "");
@@ -117,11 +121,11 @@ static bool decode_code(struct opev_ctx *ctx, const char *code, const void *opti
 int decode_main(int argc, const char **argv)
 {
 	static int as_json;
-	static const struct poptOption table[] = {
-		{ "json", '\0', POPT_ARG_NONE, &as_json, 0, "print a JSON object for each code", NULL },
-		CLI_COMMON_OPTIONS
-	};
+	static const struct poptOption table[] = { { "json", '\0', POPT_ARG_NONE, &as_json, 0,
+						     "print a JSON object for each code", NULL },
+						   CLI_COMMON_OPTIONS };
 
-	return for_each_spec(cli_parse(argc, argv, table, "[OPTION...] rNNN|0xNNN|PMU/TERMS/...", 0),
-			     decode_code, &as_json);
+	return for_each_spec(
+		cli_parse(argc, argv, table, "[OPTION...] rNNN|0xNNN|PMU/TERMS/...", 0),
+		decode_code, &as_json);
 }

@@ -100,7 +100,8 @@ static void print_text(const struct opev_plan *plan)
 
 	for (size_t i = 0; (event = opev_plan_event(plan, i)); i++)
 		if (opev_event_formula(event))
-			printf("%s: formula=\"%s\"\n", opev_event_name(event), opev_event_formula(event));
+			printf("%s: formula=\"%s\"\n", opev_event_name(event),
+			       opev_event_formula(event));
 	while (next_counter(&walk, &view)) {
 		print_counter(&view);
 		putchar('\n');
@@ -117,12 +118,14 @@ static bool encode_spec(struct opev_ctx *ctx, const char *spec, const void *user
 		return refuse_spec(opev_ctx_error(ctx), options->as_json, "spec", spec);
 	cli_print_warnings(plan);
 
-	char *const spelling = options->format_name ? spell_plan(ctx, plan, options->format, &refusal) : NULL;
+	char *const spelling =
+		options->format_name ? spell_plan(ctx, plan, options->format, &refusal) : NULL;
 	const bool is_good = spelling || !options->format_name;
 
 	if (!is_good) {
-		struct opev_diag diag = refusal ? (struct opev_diag){ .message = refusal, .severity = OPEV_ERROR }
-						: *opev_ctx_error(ctx);
+		struct opev_diag diag =
+			refusal ? (struct opev_diag){ .message = refusal, .severity = OPEV_ERROR }
+				: *opev_ctx_error(ctx);
 		char *const message = cli_format("%s: %s", spec, diag.message);
 
 		diag.message = message;
@@ -146,14 +149,17 @@ int encode_main(int argc, const char **argv)
 	static const struct poptOption table[] = {
 		{ "format", '\0', POPT_ARG_STRING, &options.format_name, 0,
 		  "spell the event for another tool", "perf|raw|libpfm" },
-		{ "json", '\0', POPT_ARG_NONE, &options.as_json, 0, "print a JSON object for each spec", NULL },
+		{ "json", '\0', POPT_ARG_NONE, &options.as_json, 0,
+		  "print a JSON object for each spec", NULL },
 		CLI_COMMON_OPTIONS
 	};
 	const char *const *const specs =
 		cli_parse(argc, argv, table, "[OPTION...] SPEC...   (- reads standard input)", 0);
 
-	while (options.format_name && strcmp(options.format_name, format_names[options.format]) != 0)
+	while (options.format_name &&
+	       strcmp(options.format_name, format_names[options.format]) != 0)
 		if (++options.format == ARRAY_LENGTH(format_names))
-			return cli_usage_error("--format takes perf, raw or libpfm, not '%s'", options.format_name);
+			return cli_usage_error("--format takes perf, raw or libpfm, not '%s'",
+					       options.format_name);
 	return for_each_spec(specs, encode_spec, &options);
 }

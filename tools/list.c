@@ -8,8 +8,9 @@
 #include <string.h>
 
 static const char *const kind_names[] = {
-	[OPEV_ENTRY_NATIVE] = "native",	  [OPEV_ENTRY_MASK] = "mask",	  [OPEV_ENTRY_PSEUDO] = "pseudo",
-	[OPEV_ENTRY_FORMULA] = "formula", [OPEV_ENTRY_SUFFIX] = "suffix",
+	[OPEV_ENTRY_NATIVE] = "native", [OPEV_ENTRY_MASK] = "mask",
+	[OPEV_ENTRY_PSEUDO] = "pseudo", [OPEV_ENTRY_FORMULA] = "formula",
+	[OPEV_ENTRY_SUFFIX] = "suffix",
 };
 
 static const char *const source_names[] = {
@@ -72,7 +73,8 @@ static void print_json(const struct opev_entry *entry, const char *obstacle)
 		json_put_integer(&json, "line", entry->line);
 	}
 	if (entry->definition)
-		json_put_string(&json, entry->kind == OPEV_ENTRY_PSEUDO ? "base" : "formula", entry->definition);
+		json_put_string(&json, entry->kind == OPEV_ENTRY_PSEUDO ? "base" : "formula",
+				entry->definition);
 	json_put_string(&json, "description", entry->description);
 	if (obstacle)
 		json_put_string(&json, "unavailable", obstacle);
@@ -104,7 +106,8 @@ static int show_entry(void *user, const struct opev_entry *entry)
 		return 0;
 	listing->shown++;
 	if (!listing->names_only)
-		(listing->as_json ? print_json : print_text)(entry, find_obstacle(listing->ctx, entry));
+		(listing->as_json ? print_json : print_text)(entry,
+							     find_obstacle(listing->ctx, entry));
 	else if (entry->kind != OPEV_ENTRY_SUFFIX)
 		puts(entry->name);
 	return 0;
@@ -117,8 +120,9 @@ static int list_events(struct listing *listing, const char *pattern)
 	const char *const cpu = opev_ctx_cpu_name(listing->ctx, 0);
 
 	if (pattern)
-		listing->pattern = with_colons(strpbrk(pattern, "*?[") ? cli_format("%s", pattern)
-								       : cli_format("*%s*", pattern));
+		listing->pattern =
+			with_colons(strpbrk(pattern, "*?[") ? cli_format("%s", pattern)
+							    : cli_format("*%s*", pattern));
 	else if (!listing->as_json && !listing->names_only)
 		printf("Events for CPU type %s\n\n", cpu);
 	if (opev_list(listing->ctx, sources, show_entry, listing) < 0)
@@ -148,13 +152,18 @@ int list_main(int argc, const char **argv)
 	static struct listing listing;
 	static int wants_cpu, wants_cpu_types;
 	static const struct poptOption table[] = {
-		{ "names", '\0', POPT_ARG_NONE, &listing.names_only, 0, "print only the names", NULL },
-		{ "cpu", '\0', POPT_ARG_NONE, &wants_cpu, 0, "show this CPU's type and its other names", NULL },
-		{ "cpu-types", '\0', POPT_ARG_NONE, &wants_cpu_types, 0, "show what --cpu-type takes", NULL },
-		{ "json", '\0', POPT_ARG_NONE, &listing.as_json, 0, "print a JSON object for each entry", NULL },
+		{ "names", '\0', POPT_ARG_NONE, &listing.names_only, 0, "print only the names",
+		  NULL },
+		{ "cpu", '\0', POPT_ARG_NONE, &wants_cpu, 0,
+		  "show this CPU's type and its other names", NULL },
+		{ "cpu-types", '\0', POPT_ARG_NONE, &wants_cpu_types, 0,
+		  "show what --cpu-type takes", NULL },
+		{ "json", '\0', POPT_ARG_NONE, &listing.as_json, 0,
+		  "print a JSON object for each entry", NULL },
 		CLI_COMMON_OPTIONS
 	};
-	const char *const *const operands = cli_parse(argc, argv, table, "[OPTION...] [PATTERN]", 0);
+	const char *const *const operands =
+		cli_parse(argc, argv, table, "[OPTION...] [PATTERN]", 0);
 	int status = EXIT_SUCCESS;
 	const char *name;
 

@@ -49,7 +49,8 @@ static int skip_common_options(int argc, const char *const *argv)
 		const size_t length = strcspn(name, "=");
 		const struct poptOption *option = cli_common_options;
 
-		while (option->arg && (strncmp(option->longName, name, length) != 0 || option->longName[length]))
+		while (option->arg &&
+		       (strncmp(option->longName, name, length) != 0 || option->longName[length]))
 			option++;
 		if (!option->arg)
 			break;
@@ -88,6 +89,7 @@ int main(int argc, const char **argv)
 	else if (strcmp(word, "--version") == 0)
 		puts(PACKAGE_STRING);
 	else
-		return cli_usage_error("unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+		return cli_usage_error("unknown %s '%s'", word[0] == '-' ? "option" : "command",
+				       word);
 	return cli_finish(EXIT_SUCCESS);
 }

@@ -1,10 +1,13 @@
 # What opev shares with the programs that it starts for `import json` and `report`.
 noinst_LTLIBRARIES += libcli.la
-libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8.c tools/utf8.h
+libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8.c tools/utf8.h \
+	tools/external.c tools/external.h
 libcli_la_LIBADD = libopev.la $(POPT_LIBS)
 
 bin_PROGRAMS += opev
-opev_SOURCES = tools/main.c tools/commands.h
+opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
+	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
 opev_LDADD = libcli.la
 
 include tools/count/part.mk
+include tools/import/part.mk

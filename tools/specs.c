@@ -9,7 +9,8 @@
 
 #define BLANKS " \t\r\n"
 
-static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, const void *options)
+static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle,
+			const void *options)
 {
 	for (bool all_good = true;; list++) {
 		list += strspn(list, BLANKS);
@@ -63,8 +64,9 @@ int for_each_spec(const char *const *operands, spec_fn *handle, const void *opti
 	bool all_good = ctx != NULL;
 
 	for (; ctx && *operands; operands++)
-		all_good &= strcmp(*operands, "-") == 0 ? handle_input(ctx, handle, options)
-							: handle_list(ctx, *operands, handle, options);
+		all_good &= strcmp(*operands, "-") == 0
+				    ? handle_input(ctx, handle, options)
+				    : handle_list(ctx, *operands, handle, options);
 	opev_ctx_free(ctx);
 	return all_good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -99,10 +101,13 @@ bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, c
 
 bool next_counter(struct counter_walk *walk, struct counter_view *view)
 {
-	for (; (view->event = opev_plan_event(walk->plan, walk->event)); walk->event++, walk->term = 0)
-		for (; (view->term = opev_event_term(view->event, walk->term)); walk->term++, walk->counter = 0)
+	for (; (view->event = opev_plan_event(walk->plan, walk->event));
+	     walk->event++, walk->term = 0)
+		for (; (view->term = opev_event_term(view->event, walk->term));
+		     walk->term++, walk->counter = 0)
 			if ((view->counter = opev_term_counter(view->term, walk->counter++)))
-				return opev_counter_attr(view->counter, &view->attr, sizeof(view->attr)) == 0;
+				return opev_counter_attr(view->counter, &view->attr,
+							 sizeof(view->attr)) == 0;
 	return false;
 }
 
@@ -151,16 +156,21 @@ void print_counter(const struct counter_view *view)
 		bool is_set;
 		const char *name;
 	} flags[] = {
-		{ attr->exclude_user, "exclude_user" }, { attr->exclude_kernel, "exclude_kernel" },
-		{ attr->exclude_hv, "exclude_hv" },	{ attr->exclude_idle, "exclude_idle" },
-		{ attr->exclude_host, "exclude_host" }, { attr->exclude_guest, "exclude_guest" },
-		{ attr->pinned, "pinned" },		{ attr->exclusive, "exclusive" },
+		{ attr->exclude_user, "exclude_user" },
+		{ attr->exclude_kernel, "exclude_kernel" },
+		{ attr->exclude_hv, "exclude_hv" },
+		{ attr->exclude_idle, "exclude_idle" },
+		{ attr->exclude_host, "exclude_host" },
+		{ attr->exclude_guest, "exclude_guest" },
+		{ attr->pinned, "pinned" },
+		{ attr->exclusive, "exclusive" },
 	};
 
 	printf("%s: ", opev_event_name(view->event));
 	if (opev_event_formula(view->event))
 		printf("operand=%s ", opev_term_name(view->term));
-	printf("pmu=%s type=%u config=0x%llx", opev_counter_pmu(view->counter), attr->type, attr->config);
+	printf("pmu=%s type=%u config=0x%llx", opev_counter_pmu(view->counter), attr->type,
+	       attr->config);
 	if (attr->config1)
 		printf(" config1=0x%llx", attr->config1);
 	if (attr->config2)

@@ -9,7 +9,7 @@
 /* The first member of whatever a table holds. */
 struct table_item {
 	const char *name;
-	struct table_item *next;	/* in the table */
+	struct table_item *next;       /* in the table */
 	struct table_item *next_alike; /* in the chain */
 };
 

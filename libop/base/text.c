@@ -111,7 +111,8 @@ static size_t edit_distance(struct span a, struct span b, size_t limit)
 			const char x = fold(a.start[i - 1]), y = fold(b.start[j - 1]);
 
 			row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + (x != y));
-			if (i > 1 && j > 1 && x == fold(b.start[j - 2]) && y == fold(a.start[i - 2]))
+			if (i > 1 && j > 1 && x == fold(b.start[j - 2]) &&
+			    y == fold(a.start[i - 2]))
 				row[j] = MIN(row[j], two_above[j - 2] + 1);
 			least = MIN(least, row[j]);
 		}

@@ -6,9 +6,9 @@
 enum { FIRST_TRAIT_KEY = 4 };
 
 /* From FIRST_TRAIT_KEY on, in the order of enum cpu_trait. */
-static const char *const keys[] = { "cpu",    "folder",	  "libpfm", "names",	   "vendor",
-				    "isa",    "driver",	  "pmu",    "family",	   "model",
-				    "stepping", "pvr",	  "implementer", "part", NULL };
+static const char *const keys[] = { "cpu",	"folder", "libpfm",	 "names",  "vendor",
+				    "isa",	"driver", "pmu",	 "family", "model",
+				    "stepping", "pvr",	  "implementer", "part",   NULL };
 
 /* Returns 1 or 0, or -EINVAL if `ranges` is not a list of numbers and ranges. */
 static int in_ranges(const char *ranges, uint64_t number)
@@ -40,7 +40,8 @@ static int parse_type(char *text, struct place place, struct cpu_type *type, str
 
 		if (word && trait >= TRAIT_FAMILY && in_ranges(word->value, 0) < 0)
 			return FAIL(fault, EINVAL, word->place,
-				    "%s: needs numbers and ranges, such as 0x3c,0x45-0x46", word->key);
+				    "%s: needs numbers and ranges, such as 0x3c,0x45-0x46",
+				    word->key);
 		type->traits[trait] = word ? word->value : NULL;
 	}
 	return 0;
@@ -126,7 +127,8 @@ const struct cpu_type *cpu_map_find(const struct cpu_map *map, const char *name)
 const char **cpu_type_names(const struct cpu_type *type, struct arena *arena)
 {
 	LIST_OF(const char *) names = { 0 };
-	struct span list = type->other_names ? span_of(type->other_names) : (struct span){ 0 }, item;
+	struct span list = type->other_names ? span_of(type->other_names) : (struct span){ 0 },
+		    item;
 	const char *const end = NULL;
 
 	if (LIST_ADD(arena, &names, type->name) < 0 ||

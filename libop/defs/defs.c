@@ -22,8 +22,14 @@ const struct def *defs_find(const struct defs *defs, struct span name, unsigned 
 }
 
 static const char *const mode_names[OPEV_MODE_ALL + 1] = {
-	"no",	      "user",		 "kernel",	      "user+kernel",
-	"hypervisor", "user+hypervisor", "kernel+hypervisor", "every",
+	"no",
+	"user",
+	"kernel",
+	"user+kernel",
+	"hypervisor",
+	"user+hypervisor",
+	"kernel+hypervisor",
+	"every",
 };
 
 unsigned mode_by_name(struct span name)
@@ -51,8 +57,10 @@ size_t suffix_length(const char *pattern, struct span name)
 	if (pattern[plain]) {
 		char set[64];
 
-		snprintf(set, sizeof(set), "%.*s", (int)strlen(pattern + plain) - 1, pattern + plain);
-		while (end && fnmatch(set, (char[]){ name.start[end - 1], '\0' }, FNM_CASEFOLD) == 0)
+		snprintf(set, sizeof(set), "%.*s", (int)strlen(pattern + plain) - 1,
+			 pattern + plain);
+		while (end &&
+		       fnmatch(set, (char[]){ name.start[end - 1], '\0' }, FNM_CASEFOLD) == 0)
 			end--;
 	}
 	if (end <= plain)

@@ -27,9 +27,9 @@ enum { UNSET = -1 };
 /* What a line does to the event under it. */
 struct changes {
 	struct settings fields;
-	const char *unit; /* NULL: keep */
-	double scale;	  /* 0: keep */
-	unsigned modes;	  /* 0: keep */
+	const char *unit;		   /* NULL: keep */
+	double scale;			   /* 0: keep */
+	unsigned modes;			   /* 0: keep */
 	int8_t pinned, exclusive, precise; /* or UNSET */
 };
 
@@ -102,11 +102,11 @@ struct rule {
 
 /* A pmu: or core: line. */
 struct pmu_traits {
-	const char *name; /* patterns, on a pmu: line */
+	const char *name;	       /* patterns, on a pmu: line */
 	unsigned modes, generic_modes; /* those that it can count alone */
 	bool skips_idle;
-	struct bits mask_bits;	       /* where a mask goes, if not in the umask field */
-	const char *refusal;	       /* why no native event can be encoded, or NULL */
+	struct bits mask_bits; /* where a mask goes, if not in the umask field */
+	const char *refusal;   /* why no native event can be encoded, or NULL */
 };
 
 /* A generic: line, or a placeholder: line and its `code`. */

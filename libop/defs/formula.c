@@ -32,8 +32,8 @@ static struct place here(const struct reader *reader)
 static int expected(const struct reader *reader, const char *what)
 {
 	if (*reader->next)
-		return FAIL(reader->fault, EINVAL, here(reader), "the formula needs %s before '%.40s'",
-			    what, reader->next);
+		return FAIL(reader->fault, EINVAL, here(reader),
+			    "the formula needs %s before '%.40s'", what, reader->next);
 	return FAIL(reader->fault, EINVAL, here(reader), "the formula needs %s at its end", what);
 }
 

@@ -86,7 +86,8 @@ static int add_word(struct line *line, char *text, struct place place, struct fa
 		return -EINVAL;
 	}
 	if (line->count == MAX_LINE_WORDS)
-		return FAIL(fault, E2BIG, place, "a line may have at most %d words", MAX_LINE_WORDS);
+		return FAIL(fault, E2BIG, place, "a line may have at most %d words",
+			    MAX_LINE_WORDS);
 
 	const bool repeated = line_find(line, text);
 
@@ -170,8 +171,9 @@ int word_number(const struct word *word, unsigned base, uint64_t *value, struct 
 {
 	if (parse_number(span_of(word->value), base, value))
 		return 0;
-	return FAIL(fault, EINVAL, word->place, "%s: needs a %snumber of at most 64 bits, not '%.80s'",
-		    word->key, base == 16 ? "hexadecimal " : "", word->value);
+	return FAIL(fault, EINVAL, word->place,
+		    "%s: needs a %snumber of at most 64 bits, not '%.80s'", word->key,
+		    base == 16 ? "hexadecimal " : "", word->value);
 }
 
 int word_choice(const struct word *word, const char *const choices[3], struct fault *fault)

@@ -16,7 +16,7 @@ struct loader {
 	struct parser *parser;
 	const struct scope *scope;
 	struct reporter reporter;
-	const char *trees[2]; /* where include: looks for folders; either may be NULL */
+	const char *trees[2];		/* where include: looks for folders; either may be NULL */
 	LIST_OF(struct file_id) loaded; /* in this layer */
 };
 
@@ -93,8 +93,8 @@ static int add_def(const struct loader *loader, const struct file *file, const s
 		added = table_add(applies ? &parser->defs->events : &parser->defs->elsewhere,
 				  parser->arena, &def->item);
 	else if (parser->defs->suffixes.count == MAX_PMU_LINES)
-		return FAIL(parser->fault, E2BIG, def->place, "there may be at most %d suffix rules",
-			    MAX_PMU_LINES);
+		return FAIL(parser->fault, E2BIG, def->place,
+			    "there may be at most %d suffix rules", MAX_PMU_LINES);
 	else if (applies)
 		added = LIST_ADD(parser->arena, &parser->defs->suffixes, *def);
 	return added < 0 ? FAIL_NO_MEMORY(parser->fault) : error;
@@ -128,8 +128,10 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 
 static int refuse_line(const struct line *line, struct fault *fault)
 {
-	static const char *const kinds[] = { "name", "suffix", "include", "field",   "rule",
-					     "core", "pmu",    "libpfm",  "generic", "placeholder" };
+	static const char *const kinds[] = {
+		"name", "suffix", "include", "field",	"rule",
+		"core", "pmu",	  "libpfm",  "generic", "placeholder"
+	};
 
 	fault_set(fault, line->place, "this line defines nothing: it has no name: or suffix:");
 	for (size_t i = 0; i < line->count; i++) {
@@ -187,7 +189,8 @@ static int load_folder(struct loader *loader, const char *folder, const struct f
 	/* OProfile keeps this third file only where event: is not a hardware code. */
 	const struct file events = { .path = arena_printf(arena, "%s/events", folder),
 				     .includer = includer,
-				     .codes_are_indexes = file_exists("%s/event_mappings", folder) };
+				     .codes_are_indexes =
+					     file_exists("%s/event_mappings", folder) };
 	int result = 0;
 
 	if (!masks.path || !events.path)
@@ -258,8 +261,9 @@ static int admit_file(struct loader *loader, struct file *file, struct place fro
 			    MAX_INCLUDE_DEPTH);
 	if (loader->loaded.count == MAX_FILES)
 		return FAIL(fault, E2BIG, from, "a file may bring in at most %d files", MAX_FILES);
-	return LIST_ADD(loader->parser->arena, &loader->loaded, file->id) < 0 ? FAIL_NO_MEMORY(fault)
-									      : 1;
+	return LIST_ADD(loader->parser->arena, &loader->loaded, file->id) < 0
+		       ? FAIL_NO_MEMORY(fault)
+		       : 1;
 }
 
 static int load_file(struct loader *loader, struct file file, struct place from)
@@ -317,15 +321,15 @@ static int load_user_tree(struct loader *loader, const char *tree)
 	if (result == 0 && tree_has_folder(tree, "common"))
 		return load_tree_folder(loader, tree, "common");
 	if (!folder) {
-		fault_set(loader->parser->fault, NOWHERE, "%s has no folder for this CPU (%s)", tree,
-			  loader->scope->names[0]);
+		fault_set(loader->parser->fault, NOWHERE, "%s has no folder for this CPU (%s)",
+			  tree, loader->scope->names[0]);
 		fault_report(loader->parser->fault, OPEV_WARNING, loader->reporter);
 	}
 	return result;
 }
 
-int load_layers(struct parser *parser, const struct sources *sources,
-		const struct scope *scope, struct reporter reporter)
+int load_layers(struct parser *parser, const struct sources *sources, const struct scope *scope,
+		struct reporter reporter)
 {
 	struct loader loader = { .parser = parser,
 				 .scope = scope,

@@ -8,7 +8,7 @@
 /* Where definitions come from. */
 struct sources {
 	const char *installed_tree;
-	const char *user_tree;	  /* may be NULL */
+	const char *user_tree;	     /* may be NULL */
 	LIST_OF(const char *) files; /* lowest first; the last `named_files` came from the caller */
 	size_t named_files;
 };
@@ -30,7 +30,7 @@ struct scope {
 };
 
 /* Bad lines go to `reporter`. Only a file that cannot be read at all is a failure. */
-int load_layers(struct parser *parser, const struct sources *sources,
-		const struct scope *scope, struct reporter reporter);
+int load_layers(struct parser *parser, const struct sources *sources, const struct scope *scope,
+		struct reporter reporter);
 
 #endif

@@ -32,16 +32,26 @@ enum key {
 };
 
 static const char *const keys[KEY_FIELD] = {
-	[KEY_EVENT] = "event",	 [KEY_UM] = "um",
-	[KEY_COUNTERS] = "counters", [KEY_FILTER] = "filter",
-	[KEY_EXT] = "ext",	 [KEY_LITERAL] = "literal",
-	[KEY_NAME] = "name",	 [KEY_BASE] = "base",
-	[KEY_FORMULA] = "formula", [KEY_MINIMUM] = "minimum",
-	[KEY_PMU] = "pmu",	 [KEY_SUFFIX] = "suffix",
-	[KEY_CPU] = "cpu",	 [KEY_DESC] = "desc",
-	[KEY_MODE] = "mode",	 [KEY_PINNED] = "pinned",
-	[KEY_EXCLUSIVE] = "exclusive", [KEY_PRECISE] = "precise",
-	[KEY_SCALE] = "scale",	 [KEY_UNIT] = "unit",
+	[KEY_EVENT] = "event",
+	[KEY_UM] = "um",
+	[KEY_COUNTERS] = "counters",
+	[KEY_FILTER] = "filter",
+	[KEY_EXT] = "ext",
+	[KEY_LITERAL] = "literal",
+	[KEY_NAME] = "name",
+	[KEY_BASE] = "base",
+	[KEY_FORMULA] = "formula",
+	[KEY_MINIMUM] = "minimum",
+	[KEY_PMU] = "pmu",
+	[KEY_SUFFIX] = "suffix",
+	[KEY_CPU] = "cpu",
+	[KEY_DESC] = "desc",
+	[KEY_MODE] = "mode",
+	[KEY_PINNED] = "pinned",
+	[KEY_EXCLUSIVE] = "exclusive",
+	[KEY_PRECISE] = "precise",
+	[KEY_SCALE] = "scale",
+	[KEY_UNIT] = "unit",
 };
 
 static enum key find_key(const char *name)
@@ -200,7 +210,8 @@ static int check_name(const struct def *def, struct fault *fault)
 		if (plain == 0 || strcspn(name, "*?:.") < plain ||
 		    (name[plain] && strcmp(name + strcspn(name, "]"), "]*") != 0)) {
 			fault_set(fault, def->place, "'%s' is not a suffix", name);
-			fault_hint(fault, "a suffix is plain text, and may end in a set such as [0-9]*");
+			fault_hint(fault,
+				   "a suffix is plain text, and may end in a set such as [0-9]*");
 			return -EINVAL;
 		}
 	}
@@ -209,10 +220,11 @@ static int check_name(const struct def *def, struct fault *fault)
 
 	if (good < plain)
 		return FAIL(fault, EINVAL, def->place,
-			    "a name cannot hold '%c', which has a meaning in event lists", name[good]);
+			    "a name cannot hold '%c', which has a meaning in event lists",
+			    name[good]);
 	if (fold(name[0]) == ':' || fold(name[length - 1]) == ':' || strstr(name, "::"))
-		return FAIL(fault, EINVAL, def->place, "'%s' has a ':' or '.' with no word beside it",
-			    name);
+		return FAIL(fault, EINVAL, def->place,
+			    "'%s' has a ':' or '.' with no word beside it", name);
 	return 0;
 }
 
@@ -262,10 +274,11 @@ int parse_def(const struct parser *parser, const struct line *line, struct def *
 	if (result < 0)
 		return result;
 	if (!has_kind)
-		return FAIL(fault, EINVAL, def->place, "%s needs one of event:, base: and formula:",
-			    def->item.name);
+		return FAIL(fault, EINVAL, def->place,
+			    "%s needs one of event:, base: and formula:", def->item.name);
 	if (count) {
-		def->changes.fields.items = arena_copy(parser->arena, fields, count * sizeof(*fields));
+		def->changes.fields.items =
+			arena_copy(parser->arena, fields, count * sizeof(*fields));
 		if (!def->changes.fields.items)
 			return FAIL_NO_MEMORY(fault);
 		def->changes.fields.count = count;

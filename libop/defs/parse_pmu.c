@@ -124,7 +124,9 @@ static int parse_mapping_line(const struct parser *parser, const struct line *li
 {
 	const struct word *const config = require(line, "config", parser->fault);
 	const struct word *const placeholder = line_find(line, "placeholder");
-	struct mapping mapping = { .name = line_value(line, "generic"), .layer = parser->layer, .place = line->place };
+	struct mapping mapping = { .name = line_value(line, "generic"),
+				   .layer = parser->layer,
+				   .place = line->place };
 
 	if (!config || word_number(config, 0, &mapping.config, parser->fault) < 0)
 		return -EINVAL;
@@ -150,7 +152,8 @@ int parse_pmu_line(const struct parser *parser, const struct line *line)
 	} kinds[] = {
 		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
 		{ { "rule", "when", "then", "cpu" }, parse_rule_line },
-		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" }, parse_core_line },
+		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
+		  parse_core_line },
 		{ { "pmu", "modes", "cpu" }, parse_other_pmu_line },
 		{ { "generic", "config", "cpu" }, parse_mapping_line },
 		{ { "placeholder", "config", "cpu" }, parse_mapping_line },

@@ -4,13 +4,22 @@
 #include <linux/perf_event.h>
 
 #define HARDWARE(name, other_name, id, description)                                                \
-	{ name, other_name, PERF_TYPE_HARDWARE, BUILTIN_PLAIN, PERF_COUNT_HW_##id, description }
+	{                                                                                          \
+		name, other_name, PERF_TYPE_HARDWARE, BUILTIN_PLAIN, PERF_COUNT_HW_##id,           \
+			description                                                                \
+	}
 #define SOFTWARE(name, other_name, id, nature, description)                                        \
-	{ name, other_name, PERF_TYPE_SOFTWARE, BUILTIN_##nature, PERF_COUNT_SW_##id, description }
+	{                                                                                          \
+		name, other_name, PERF_TYPE_SOFTWARE, BUILTIN_##nature, PERF_COUNT_SW_##id,        \
+			description                                                                \
+	}
 #define CACHE_EVENT(name, id, operation, result, description)                                      \
-	{ name, NULL, PERF_TYPE_HW_CACHE, BUILTIN_PLAIN,                                           \
-	  PERF_COUNT_HW_CACHE_##id | PERF_COUNT_HW_CACHE_OP_##operation << 8 |                     \
-		  PERF_COUNT_HW_CACHE_RESULT_##result << 16, description }
+	{                                                                                          \
+		name, NULL, PERF_TYPE_HW_CACHE, BUILTIN_PLAIN,                                     \
+			PERF_COUNT_HW_CACHE_##id | PERF_COUNT_HW_CACHE_OP_##operation << 8 |       \
+				PERF_COUNT_HW_CACHE_RESULT_##result << 16,                         \
+			description                                                                \
+	}
 #define LOADS(name, id, what)                                                                      \
 	CACHE_EVENT(name "-loads", id, READ, ACCESS, "Reads of " what),                            \
 		CACHE_EVENT(name "-load-misses", id, READ, MISS, "Reads that missed " what)
@@ -19,13 +28,16 @@
 		CACHE_EVENT(name "-store-misses", id, WRITE, MISS, "Writes that missed " what)
 #define PREFETCHES(name, id, what)                                                                 \
 	CACHE_EVENT(name "-prefetches", id, PREFETCH, ACCESS, "Prefetches into " what),            \
-		CACHE_EVENT(name "-prefetch-misses", id, PREFETCH, MISS, "Prefetches that missed " what)
-#define CACHE(name, id, what) LOADS(name, id, what), STORES(name, id, what), PREFETCHES(name, id, what)
+		CACHE_EVENT(name "-prefetch-misses", id, PREFETCH, MISS,                           \
+			    "Prefetches that missed " what)
+#define CACHE(name, id, what)                                                                      \
+	LOADS(name, id, what), STORES(name, id, what), PREFETCHES(name, id, what)
 
 static const struct builtin builtins[] = {
 	HARDWARE("cycles", "cpu-cycles", CPU_CYCLES, "Clock cycles of the core"),
 	HARDWARE("instructions", NULL, INSTRUCTIONS, "Instructions completed"),
-	HARDWARE("cache-references", NULL, CACHE_REFERENCES, "Cache accesses; the level depends on the CPU"),
+	HARDWARE("cache-references", NULL, CACHE_REFERENCES,
+		 "Cache accesses; the level depends on the CPU"),
 	HARDWARE("cache-misses", NULL, CACHE_MISSES, "Cache misses; the level depends on the CPU"),
 	HARDWARE("branches", "branch-instructions", BRANCH_INSTRUCTIONS, "Branches completed"),
 	HARDWARE("branch-misses", NULL, BRANCH_MISSES, "Branches that were mispredicted"),
@@ -34,17 +46,24 @@ static const struct builtin builtins[] = {
 		 "Cycles in which the front end supplied no work"),
 	HARDWARE("stalled-cycles-backend", "idle-cycles-backend", STALLED_CYCLES_BACKEND,
 		 "Cycles in which the back end was held up"),
-	HARDWARE("ref-cycles", NULL, REF_CPU_CYCLES, "Cycles at a fixed rate, whatever the core's speed"),
+	HARDWARE("ref-cycles", NULL, REF_CPU_CYCLES,
+		 "Cycles at a fixed rate, whatever the core's speed"),
 	SOFTWARE("cpu-clock", NULL, CPU_CLOCK, CLOCK, "Time by the CPU's own timer"),
 	SOFTWARE("task-clock", NULL, TASK_CLOCK, CLOCK, "Time for which the task was on a CPU"),
 	SOFTWARE("page-faults", "faults", PAGE_FAULTS, PLAIN, "Page faults of any kind"),
 	SOFTWARE("minor-faults", NULL, PAGE_FAULTS_MIN, PLAIN, "Page faults served from memory"),
-	SOFTWARE("major-faults", NULL, PAGE_FAULTS_MAJ, PLAIN, "Page faults that waited for storage"),
-	SOFTWARE("context-switches", "cs", CONTEXT_SWITCHES, KERNEL_ONLY, "Times a task left its CPU"),
-	SOFTWARE("cpu-migrations", "migrations", CPU_MIGRATIONS, KERNEL_ONLY, "Times a task moved to another CPU"),
-	SOFTWARE("alignment-faults", NULL, ALIGNMENT_FAULTS, PLAIN, "Unaligned accesses that the kernel mended"),
-	SOFTWARE("emulation-faults", NULL, EMULATION_FAULTS, PLAIN, "Instructions that the kernel emulated"),
-	SOFTWARE("cgroup-switches", NULL, CGROUP_SWITCHES, KERNEL_ONLY, "Switches to a task in another cgroup"),
+	SOFTWARE("major-faults", NULL, PAGE_FAULTS_MAJ, PLAIN,
+		 "Page faults that waited for storage"),
+	SOFTWARE("context-switches", "cs", CONTEXT_SWITCHES, KERNEL_ONLY,
+		 "Times a task left its CPU"),
+	SOFTWARE("cpu-migrations", "migrations", CPU_MIGRATIONS, KERNEL_ONLY,
+		 "Times a task moved to another CPU"),
+	SOFTWARE("alignment-faults", NULL, ALIGNMENT_FAULTS, PLAIN,
+		 "Unaligned accesses that the kernel mended"),
+	SOFTWARE("emulation-faults", NULL, EMULATION_FAULTS, PLAIN,
+		 "Instructions that the kernel emulated"),
+	SOFTWARE("cgroup-switches", NULL, CGROUP_SWITCHES, KERNEL_ONLY,
+		 "Switches to a task in another cgroup"),
 	SOFTWARE("dummy", NULL, DUMMY, PLAIN, "Counts nothing"),
 	CACHE("L1-dcache", L1D, "the level 1 data cache"),
 	LOADS("L1-icache", L1I, "the level 1 instruction cache"),

@@ -16,9 +16,12 @@ static void read_cpuinfo_line(struct arena *arena, struct span key, struct span 
 		const char *key;
 		enum cpu_trait trait;
 	} keys[] = {
-		{ "vendor_id", TRAIT_VENDOR }, { "cpu family", TRAIT_FAMILY },
-		{ "model", TRAIT_MODEL },      { "stepping", TRAIT_STEPPING },
-		{ "CPU implementer", TRAIT_IMPLEMENTER }, { "CPU part", TRAIT_PART },
+		{ "vendor_id", TRAIT_VENDOR },
+		{ "cpu family", TRAIT_FAMILY },
+		{ "model", TRAIT_MODEL },
+		{ "stepping", TRAIT_STEPPING },
+		{ "CPU implementer", TRAIT_IMPLEMENTER },
+		{ "CPU part", TRAIT_PART },
 		{ "isa", TRAIT_ISA },
 	};
 	static const char pvr_label[] = "(pvr ";
@@ -29,7 +32,8 @@ static void read_cpuinfo_line(struct arena *arena, struct span key, struct span 
 		cpu->traits[TRAIT_PVR] = arena_printf(arena, "0x%.4s", pvr + strlen(pvr_label));
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
 		if (span_equals(key, keys[i].key) && !cpu->traits[keys[i].trait])
-			cpu->traits[keys[i].trait] = arena_strndup(arena, value.start, value.length);
+			cpu->traits[keys[i].trait] =
+				arena_strndup(arena, value.start, value.length);
 }
 
 static void read_midr(const struct sysfs *sysfs, const char *cpus, struct cpu_identity *cpu)
@@ -43,7 +47,8 @@ static void read_midr(const struct sysfs *sysfs, const char *cpus, struct cpu_id
 		return;
 	cpu->traits[TRAIT_IMPLEMENTER] =
 		arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_implementer, midr));
-	cpu->traits[TRAIT_PART] = arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_part, midr));
+	cpu->traits[TRAIT_PART] =
+		arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_part, midr));
 }
 
 void identify_cpu(const struct sysfs *sysfs, const struct pmu *pmu, struct cpu_identity *cpu)
@@ -59,7 +64,7 @@ void identify_cpu(const struct sysfs *sysfs, const struct pmu *pmu, struct cpu_i
 	read_midr(sysfs, pmu ? pmu->cpus : NULL, cpu);
 	if (pmu) {
 		cpu->traits[TRAIT_PMU] = pmu->name;
-		cpu->traits[TRAIT_DRIVER] =
-			file_read_value(sysfs->arena, "%s/%s/caps/pmu_name", sysfs->devices, pmu->name);
+		cpu->traits[TRAIT_DRIVER] = file_read_value(sysfs->arena, "%s/%s/caps/pmu_name",
+							    sysfs->devices, pmu->name);
 	}
 }

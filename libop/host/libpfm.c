@@ -86,7 +86,8 @@ int libpfm_read_table(struct arena *arena, const char *pmu, struct libpfm_table 
 	table->name = pmu_info.name;
 	table->is_core = pmu_info.type == PFM_PMU_TYPE_CORE;
 	table->is_present = pmu_info.is_present;
-	for (int index = pmu_info.first_event; index >= 0; index = library.pfm_get_event_next(index)) {
+	for (int index = pmu_info.first_event; index >= 0;
+	     index = library.pfm_get_event_next(index)) {
 		if (!read_event_info(index, &info))
 			continue;
 
@@ -118,7 +119,8 @@ int libpfm_read_masks(struct arena *arena, struct libpfm_event *event)
 		    attribute.type != PFM_ATTR_UMASK)
 			continue;
 
-		const struct libpfm_mask mask = { attribute.name, attribute.desc ? attribute.desc : "",
+		const struct libpfm_mask mask = { attribute.name,
+						  attribute.desc ? attribute.desc : "",
 						  attribute.equiv != NULL };
 
 		if (LIST_ADD(arena, &event->masks, mask) < 0)

@@ -8,8 +8,8 @@ int sysfs_open(struct sysfs *sysfs, struct arena *arena, const char *root)
 	*sysfs = (struct sysfs){ .arena = arena, .root = root };
 	sysfs->devices = arena_printf(arena, "%s/sys/bus/event_source/devices", root);
 
-	const char *const *const names = sysfs->devices ? folder_list(arena, "%s", sysfs->devices)
-							: NULL;
+	const char *const *const names =
+		sysfs->devices ? folder_list(arena, "%s", sysfs->devices) : NULL;
 
 	/* Where sysfs is hidden, the kernel's own events and raw codes still work. */
 	if (!names)
@@ -77,7 +77,8 @@ struct span pmu_stem(const struct pmu *pmu)
 struct pmu *sysfs_next_instance(const struct sysfs *sysfs, struct span stem,
 				const struct pmu *previous)
 {
-	for (size_t i = previous ? (size_t)(previous - sysfs->pmus) + 1 : 0; i < sysfs->count; i++) {
+	for (size_t i = previous ? (size_t)(previous - sysfs->pmus) + 1 : 0; i < sysfs->count;
+	     i++) {
 		struct pmu *const pmu = &sysfs->pmus[i];
 
 		if (!pmu->is_core && pmu_stem(pmu).length == stem.length &&
@@ -89,7 +90,8 @@ struct pmu *sysfs_next_instance(const struct sysfs *sysfs, struct span stem,
 
 int sysfs_read_fields(const struct sysfs *sysfs, struct pmu *pmu)
 {
-	const char *const *names = folder_list(sysfs->arena, "%s/%s/format", sysfs->devices, pmu->name);
+	const char *const *names =
+		folder_list(sysfs->arena, "%s/%s/format", sysfs->devices, pmu->name);
 
 	if (!names)
 		return -errno;
@@ -109,8 +111,8 @@ int sysfs_read_fields(const struct sysfs *sysfs, struct pmu *pmu)
 const struct table *sysfs_aliases(struct sysfs *sysfs)
 {
 	for (size_t i = 0; !sysfs->has_aliases && i < sysfs->count; i++) {
-		const char *const *names =
-			folder_list(sysfs->arena, "%s/%s/events", sysfs->devices, sysfs->pmus[i].name);
+		const char *const *names = folder_list(sysfs->arena, "%s/%s/events", sysfs->devices,
+						       sysfs->pmus[i].name);
 
 		for (; names && *names; names++) {
 			struct alias *alias;
@@ -157,7 +159,8 @@ int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struc
 	const char *const scale = file_read_value(arena, "%s.scale", path);
 
 	if (scale && (!parse_real(scale, &end, &details->scale) || *end || details->scale <= 0))
-		return FAIL(fault, EINVAL, NOWHERE, "%s.scale does not hold a number above 0", path);
+		return FAIL(fault, EINVAL, NOWHERE, "%s.scale does not hold a number above 0",
+			    path);
 	return 0;
 }
 
@@ -167,7 +170,8 @@ const char *tracefs_events(const struct sysfs *sysfs, struct arena *arena)
 
 	for (size_t i = 0; i < ARRAY_LENGTH(mounts); i++)
 		if (file_exists("%s/sys/kernel/%s/events/.", sysfs->root, mounts[i]))
-			return arena_printf(arena, "%s/sys/kernel/%s/events", sysfs->root, mounts[i]);
+			return arena_printf(arena, "%s/sys/kernel/%s/events", sysfs->root,
+					    mounts[i]);
 	return NULL;
 }
 

@@ -22,7 +22,8 @@ static bool is_shipped(const struct checker *checker, const struct def *def)
 
 static void check_duplicate(const struct checker *checker, const struct def *def)
 {
-	const struct def *const winner = defs_find(&checker->core->defs, span_of(def->item.name), def->layer);
+	const struct def *const winner =
+		defs_find(&checker->core->defs, span_of(def->item.name), def->layer);
 
 	/* Overriding what a file includes is what includes are for. */
 	if (winner == def || winner->place.file != def->place.file)
@@ -30,8 +31,9 @@ static void check_duplicate(const struct checker *checker, const struct def *def
 	/* So is a line for some CPUs, followed by one for the rest. */
 	if (winner->cpus && !def->cpus)
 		return;
-	fault_set(&checker->ctx->fault, def->place, "%s is a duplicate: line %u defines it first, and wins",
-		  def->item.name, winner->place.line);
+	fault_set(&checker->ctx->fault, def->place,
+		  "%s is a duplicate: line %u defines it first, and wins", def->item.name,
+		  winner->place.line);
 	emit(checker, OPEV_WARNING);
 }
 
@@ -44,13 +46,16 @@ static void check_shadowing(const struct checker *checker, const struct def *def
 	const struct builtin *const builtin = builtin_by_name(name);
 	struct fault *const fault = &checker->ctx->fault;
 
-	if (lower && (def->kind != DEF_NATIVE || lower->kind != DEF_NATIVE || !is_shipped(checker, lower)))
+	if (lower &&
+	    (def->kind != DEF_NATIVE || lower->kind != DEF_NATIVE || !is_shipped(checker, lower)))
 		fault_set(fault, def->place, "%s shadows the definition at %s:%u", def->item.name,
 			  lower->place.file, lower->place.line);
 	else if (builtin)
-		fault_set(fault, def->place, "%s shadows the kernel's event %s", def->item.name, builtin->name);
+		fault_set(fault, def->place, "%s shadows the kernel's event %s", def->item.name,
+			  builtin->name);
 	else if (def->kind != DEF_NATIVE && libpfm && table_find(&libpfm->events, name))
-		fault_set(fault, def->place, "%s shadows libpfm4's event of that name", def->item.name);
+		fault_set(fault, def->place, "%s shadows libpfm4's event of that name",
+			  def->item.name);
 	else
 		return;
 	emit(checker, OPEV_WARNING);
@@ -77,8 +82,9 @@ static void check_near_miss(const struct checker *checker, const struct def *def
 	if (strchr(def->item.name, '_') || !near_builtin(span_of(def->item.name), &suggestion) ||
 	    (suggestion.distance > 1 && !strchr(def->item.name, '-')))
 		return;
-	fault_set(&checker->ctx->fault, def->place, "the name %s is very close to the generic event %s",
-		  def->item.name, suggestion.best);
+	fault_set(&checker->ctx->fault, def->place,
+		  "the name %s is very close to the generic event %s", def->item.name,
+		  suggestion.best);
 	fault_suggest(&checker->ctx->fault, &suggestion);
 	emit(checker, OPEV_WARNING);
 }
@@ -89,7 +95,8 @@ static void report_failure(const struct checker *checker, const struct def *def,
 	struct fault *const fault = &checker->ctx->fault;
 
 	/* An event may need its user to choose a mask, and shipped files serve every machine. */
-	if ((error == -ENODATA && def->kind == DEF_NATIVE) || (lacks_hardware && is_shipped(checker, def)))
+	if ((error == -ENODATA && def->kind == DEF_NATIVE) ||
+	    (lacks_hardware && is_shipped(checker, def)))
 		return;
 	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
 		if (fault->diag.file)
@@ -118,7 +125,8 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 	*failures += result < 0;
 	if (result < 0 && result != -ENOMEM)
 		report_failure(checker, def, result, resolver.lacks_hardware);
-	for (size_t i = 0; result == 0 && !is_shipped(checker, def) && i < resolver.plan->warnings.count; i++) {
+	for (size_t i = 0;
+	     result == 0 && !is_shipped(checker, def) && i < resolver.plan->warnings.count; i++) {
 		fault_set(&checker->ctx->fault, def->place, "%s: %s", def->item.name,
 			  resolver.plan->warnings.items[i]->message);
 		emit(checker, OPEV_WARNING);
@@ -133,14 +141,17 @@ static void check_suffix(const struct checker *checker, const struct def *suffix
 	struct fault *const fault = &checker->ctx->fault;
 
 	LIST_FOR_EACH(struct setting, setting, &suffix->changes.fields) {
-		const struct field *const field = find_field(checker->core->pmu, span_of(setting->field));
+		const struct field *const field =
+			find_field(checker->core->pmu, span_of(setting->field));
 
 		if (field && setting->value > bits_largest(field->bits)) {
-			fault_set(fault, setting->place, "%" PRIu64 " is too wide for the field '%s'",
-				  setting->value, field->name);
+			fault_set(fault, setting->place,
+				  "%" PRIu64 " is too wide for the field '%s'", setting->value,
+				  field->name);
 			emit(checker, OPEV_ERROR);
 		} else if (!field && !is_shipped(checker, suffix)) {
-			fault_set(fault, setting->place, "%s has no '%s' field, so %s cannot be used on it",
+			fault_set(fault, setting->place,
+				  "%s has no '%s' field, so %s cannot be used on it",
 				  checker->core->type.name, setting->field, suffix->item.name);
 			emit(checker, OPEV_WARNING);
 		}
@@ -164,14 +175,16 @@ static void check_generic(const struct checker *checker, const struct mapping *m
 		return;
 	}
 	/* Only the line that wins matters. */
-	for (const struct mapping *above = checker->core->defs.generics.items; above < mapping; above++)
+	for (const struct mapping *above = checker->core->defs.generics.items; above < mapping;
+	     above++)
 		if (builtin_by_name(span_of(above->name)) == generic)
 			return;
-	if (find_kernel_generic_code(checker->ctx, checker->core, &scratch, generic, config, &from) &&
+	if (find_kernel_generic_code(checker->ctx, checker->core, &scratch, generic, config,
+				     &from) &&
 	    config[0] != mapping->config) {
 		fault_set(fault, mapping->place,
-			  "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins", generic->name,
-			  mapping->config, config[0], from.file);
+			  "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins",
+			  generic->name, mapping->config, config[0], from.file);
 		emit(checker, OPEV_WARNING);
 	}
 	arena_release(&scratch);
@@ -210,10 +223,11 @@ int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user)
 
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++) {
 		const size_t named = ctx->sources.named_files;
-		const struct checker checker = {
-			ctx, ctx->cores[i], { report, user },
-			named ? (unsigned)named : ctx->cores[i]->defs.installed_layer + 1
-		};
+		const struct checker checker = { ctx,
+						 ctx->cores[i],
+						 { report, user },
+						 named ? (unsigned)named
+						       : ctx->cores[i]->defs.installed_layer + 1 };
 
 		result = check_core(&checker);
 	}

@@ -33,7 +33,8 @@ const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index)
 	if (!ctx->cpu_types.count) {
 		int result = ctx->sources.user_tree ? add_folders(ctx, ctx->sources.user_tree) : 0;
 
-		for (size_t i = 0; result == 0 && !ctx->sources.user_tree && i < ctx->map.types.count; i++)
+		for (size_t i = 0;
+		     result == 0 && !ctx->sources.user_tree && i < ctx->map.types.count; i++)
 			result = add_type(ctx, ctx->map.types.items[i].name);
 		if (result < 0)
 			ctx->cpu_types.count = 0;

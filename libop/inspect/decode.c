@@ -9,7 +9,8 @@ struct decoder {
 	void *user;
 };
 
-static int say(const struct decoder *decoder, enum opev_finding_kind kind, const char *text, uint64_t value)
+static int say(const struct decoder *decoder, enum opev_finding_kind kind, const char *text,
+	       uint64_t value)
 {
 	if (!text)
 		return FAIL_NO_MEMORY(decoder->resolver.fault);
@@ -17,7 +18,8 @@ static int say(const struct decoder *decoder, enum opev_finding_kind kind, const
 	return 0;
 }
 
-static int say_fields(const struct decoder *decoder, const struct pmu *pmu, const uint64_t config[CONFIG_WORDS])
+static int say_fields(const struct decoder *decoder, const struct pmu *pmu,
+		      const uint64_t config[CONFIG_WORDS])
 {
 	struct arena *const arena = decoder->resolver.arena;
 	const char *roles = "";
@@ -30,7 +32,8 @@ static int say_fields(const struct decoder *decoder, const struct pmu *pmu, cons
 		if (field->bits.word == 0 && (value || strcmp(field->name, "event") == 0))
 			say(decoder, OPEV_FOUND_FIELD, field->name, value);
 		if (roles && value && field->role != ROLE_NONE)
-			roles = arena_printf(arena, "%s%s%s", roles, *roles ? ", " : "", field->name);
+			roles = arena_printf(arena, "%s%s%s", roles, *roles ? ", " : "",
+					     field->name);
 	}
 	for (unsigned word = 1; word < CONFIG_WORDS; word++)
 		if (config[word])
@@ -38,7 +41,8 @@ static int say_fields(const struct decoder *decoder, const struct pmu *pmu, cons
 	if (!roles || *roles)
 		result = say(decoder, OPEV_FOUND_NOTE,
 			     roles ? arena_printf(arena,
-						  "bits %#" PRIx64 " (%s) are no part of the event: the kernel "
+						  "bits %#" PRIx64
+						  " (%s) are no part of the event: the kernel "
 						  "sets them itself",
 						  config[0] & field_bits(pmu, 0, true), roles)
 				   : NULL,
@@ -51,15 +55,18 @@ static int say_names(const struct decoder *decoder, const struct names *names)
 	for (size_t i = 0; i < names->exact.count; i++)
 		say(decoder, OPEV_FOUND_NAME, names->exact.items[i], 0);
 	/* With no config1 to go by, any one of the events that need it would be a guess. */
-	if (!names->exact.count && names->nearest && (names->config[1] || !names->other_config1.count))
+	if (!names->exact.count && names->nearest &&
+	    (names->config[1] || !names->other_config1.count))
 		say(decoder, OPEV_FOUND_NEAREST, names->nearest, 0);
 	if (!names->other_config1.count || names->config[1])
 		return 0;
 	return say(decoder, OPEV_FOUND_NOTE,
 		   arena_printf(names->arena,
-				"config1 is needed to tell apart the events with this code, such as %s (%zu in "
+				"config1 is needed to tell apart the events with this code, such "
+				"as %s (%zu in "
 				"all); give it as in cpu/config=%#" PRIx64 ",config1=N/",
-				names->other_config1.items[0], names->other_config1.count, names->config[0]),
+				names->other_config1.items[0], names->other_config1.count,
+				names->config[0]),
 		   0);
 }
 
@@ -67,7 +74,9 @@ static int decode_counter(const struct decoder *decoder, const struct opev_term 
 			  const struct opev_counter *counter)
 {
 	struct opev_ctx *const ctx = decoder->resolver.ctx;
-	struct names names = { .arena = decoder->resolver.arena, .type = counter->attr.type, .modes = term->modes };
+	struct names names = { .arena = decoder->resolver.arena,
+			       .type = counter->attr.type,
+			       .modes = term->modes };
 	int result = load_fields(ctx, counter->core, counter->pmu);
 
 	if (result < 0)
@@ -115,7 +124,8 @@ int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report,
 	if (result == 0 && (plan->is_group || plan->events.items[0].formula))
 		result = FAIL(&ctx->fault, EINVAL, NOWHERE, "%.255s is a %s, not one code", code,
 			      plan->is_group ? "group" : "formula");
-	for (size_t i = 0; result == 0 && i < plan->events.items[0].terms.items[0].counters.count; i++) {
+	for (size_t i = 0; result == 0 && i < plan->events.items[0].terms.items[0].counters.count;
+	     i++) {
 		const struct opev_term *const term = &plan->events.items[0].terms.items[0];
 
 		/* The instances of an uncore PMU are all alike. */

@@ -11,8 +11,10 @@ static int explain_generic(struct resolver *resolver, const struct opev_counter 
 
 	if (!generic)
 		return 0;
-	if (!find_generic_code(resolver->ctx, counter->core, resolver->arena, generic, names.config, &from)) {
-		TRACE(resolver, NOWHERE, "neither sysfs nor the files of %s say what the kernel counts for %s",
+	if (!find_generic_code(resolver->ctx, counter->core, resolver->arena, generic, names.config,
+			       &from)) {
+		TRACE(resolver, NOWHERE,
+		      "neither sysfs nor the files of %s say what the kernel counts for %s",
 		      counter->core->type.name, generic->name);
 		return 0;
 	}
@@ -23,12 +25,14 @@ static int explain_generic(struct resolver *resolver, const struct opev_counter 
 	if (result < 0)
 		return result;
 	for (size_t i = 0; known && i < names.exact.count; i++)
-		known = arena_printf(resolver->arena, "%s%s%s", known, i ? ", " : ", which is ", names.exact.items[i]);
+		known = arena_printf(resolver->arena, "%s%s%s", known, i ? ", " : ", which is ",
+				     names.exact.items[i]);
 	if (known && !*known && names.nearest)
 		known = arena_printf(resolver->arena, ", which is %s", names.nearest);
 	if (!known)
 		return FAIL_NO_MEMORY(resolver->fault);
-	TRACE(resolver, from, "for %s the kernel counts %#" PRIx64 "%s", generic->name, names.config[0], known);
+	TRACE(resolver, from, "for %s the kernel counts %#" PRIx64 "%s", generic->name,
+	      names.config[0], known);
 	return 0;
 }
 

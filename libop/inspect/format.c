@@ -13,7 +13,8 @@ static bool has_modes(const struct perf_event_attr *attr)
 
 static bool is_unaltered(const struct opev_counter *counter)
 {
-	return counter->attr.config == counter->native[0] && counter->attr.config1 == counter->native[1] &&
+	return counter->attr.config == counter->native[0] &&
+	       counter->attr.config1 == counter->native[1] &&
 	       counter->attr.config2 == counter->native[2];
 }
 
@@ -25,11 +26,11 @@ static void put_perf_modifiers(FILE *out, const char *lead, const struct perf_ev
 	const bool guests = says_guests || attr->exclude_host || attr->exclude_guest;
 	char letters[16];
 
-	snprintf(letters, sizeof(letters), "%s%s%s%s%s%s%.*s%s%s", modes && !attr->exclude_user ? "u" : "",
-		 modes && !attr->exclude_kernel ? "k" : "", modes && !attr->exclude_hv ? "h" : "",
-		 guests && !attr->exclude_guest ? "G" : "", guests && !attr->exclude_host ? "H" : "",
-		 attr->exclude_idle ? "I" : "", (int)attr->precise_ip, "ppp", attr->pinned ? "D" : "",
-		 attr->exclusive ? "e" : "");
+	snprintf(letters, sizeof(letters), "%s%s%s%s%s%s%.*s%s%s",
+		 modes && !attr->exclude_user ? "u" : "", modes && !attr->exclude_kernel ? "k" : "",
+		 modes && !attr->exclude_hv ? "h" : "", guests && !attr->exclude_guest ? "G" : "",
+		 guests && !attr->exclude_host ? "H" : "", attr->exclude_idle ? "I" : "",
+		 (int)attr->precise_ip, "ppp", attr->pinned ? "D" : "", attr->exclusive ? "e" : "");
 	if (*letters)
 		fprintf(out, "%s%s", lead, letters);
 }
@@ -49,7 +50,8 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 {
 	const struct perf_event_attr *const attr = &counter->attr;
 	const struct builtin *const generic = counter_generic(counter);
-	const struct builtin *const builtin = generic ? generic : builtin_by_code(attr->type, attr->config);
+	const struct builtin *const builtin =
+		generic ? generic : builtin_by_code(attr->type, attr->config);
 	const char *const pmu = opev_counter_pmu(counter);
 	/* By its alias, so that perf finds the scale and the unit. */
 	const bool is_alias = counter->native_source == OPEV_SOURCE_SYSFS && counter->native_name &&
@@ -79,7 +81,8 @@ static int format_perf(FILE *out, const struct opev_counter *counter, const char
 	bool needs_words;
 
 	if (is_tracepoint && counter->native_source != OPEV_SOURCE_TRACEPOINT)
-		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE, "perf takes a tracepoint only by its name");
+		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
+			    "perf takes a tracepoint only by its name");
 
 	bool is_open = put_perf_event(out, counter, &needs_words);
 	const struct {
@@ -91,7 +94,8 @@ static int format_perf(FILE *out, const struct opev_counter *counter, const char
 
 	for (size_t i = 0; i < ARRAY_LENGTH(terms); i++)
 		if (terms[i].value) {
-			fprintf(out, "%c%s=0x%" PRIx64, is_open ? ',' : '/', terms[i].name, terms[i].value);
+			fprintf(out, "%c%s=0x%" PRIx64, is_open ? ',' : '/', terms[i].name,
+				terms[i].value);
 			is_open = true;
 		}
 	if (label && !is_tracepoint) {
@@ -109,10 +113,12 @@ static int find_raw_code(const struct opev_counter *counter, uint64_t config[CON
 	struct fault *const fault = &counter->ctx->fault;
 
 	if (!(counter->flags & OPEV_COUNTER_CORE))
-		return FAIL(fault, ENOTSUP, NOWHERE, "only a core PMU has raw codes, and %s is none",
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "only a core PMU has raw codes, and %s is none",
 			    opev_counter_pmu(counter));
 	if (!counter_native_config(counter, config))
-		return FAIL(fault, ENOTSUP, NOWHERE, "the code behind this generic event is not known for %s",
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "the code behind this generic event is not known for %s",
 			    counter->core->type.name);
 	if (config[1] || config[2])
 		return FAIL(fault, ENOTSUP, NOWHERE,
@@ -136,7 +142,8 @@ static int format_raw(FILE *out, const struct opev_counter *counter)
 		if (field->role != ROLE_NONE)
 			bits_put(field->bits, config,
 				 !(field->role == ROLE_USER && counter->attr.exclude_user) &&
-					 !(field->role == ROLE_KERNEL && counter->attr.exclude_kernel));
+					 !(field->role == ROLE_KERNEL &&
+					   counter->attr.exclude_kernel));
 	fprintf(out, "r%" PRIx64, config[0]);
 	put_perf_modifiers(out, ":", &counter->attr, false);
 	return 0;
@@ -148,7 +155,8 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 	const struct perf_event_attr *const attr = &counter->attr;
 	const uint64_t config[CONFIG_WORDS] = { attr->config, attr->config1, attr->config2 };
 	const struct builtin *const builtin = builtin_by_code(attr->type, attr->config);
-	const char *const table = counter->core->defs.libpfm ? counter->core->defs.libpfm : counter->core->type.libpfm;
+	const char *const table = counter->core->defs.libpfm ? counter->core->defs.libpfm
+							     : counter->core->type.libpfm;
 	const char *name = counter->native_name;
 
 	if (builtin)
@@ -162,8 +170,9 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 		const uint64_t value = bits_get(field->bits, config);
 
 		if (field->aliases && value != bits_get(field->bits, counter->native))
-			name = arena_printf(arena, "%s:%.*s=%" PRIu64, name, (int)strcspn(field->aliases, ","),
-					    field->aliases, value);
+			name = arena_printf(arena, "%s:%.*s=%" PRIu64, name,
+					    (int)strcspn(field->aliases, ","), field->aliases,
+					    value);
 	}
 	return name;
 }
@@ -178,7 +187,8 @@ static bool libpfm_agrees(const struct opev_counter *counter, const char *name)
 	return !libpfm_encode(name, &code) && code.config[0] == counter->attr.config &&
 	       code.config[1] == counter->attr.config1 &&
 	       (code.type == counter->attr.type ||
-		(code.type == PERF_TYPE_RAW && (counter->flags & OPEV_COUNTER_CORE) && !counter_generic(counter)));
+		(code.type == PERF_TYPE_RAW && (counter->flags & OPEV_COUNTER_CORE) &&
+		 !counter_generic(counter)));
 }
 
 static int format_libpfm(FILE *out, const struct opev_counter *counter)
@@ -197,8 +207,9 @@ static int format_libpfm(FILE *out, const struct opev_counter *counter)
 		fault_prefix(&counter->ctx->fault, "libpfm4 has no name for it, and ");
 	arena_release(&arena);
 	if (result == 0 && (attr->exclude_idle || attr->pinned))
-		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
-			    "libpfm4 has no spelling for a pinned event or for leaving out idle time");
+		return FAIL(
+			&counter->ctx->fault, ENOTSUP, NOWHERE,
+			"libpfm4 has no spelling for a pinned event or for leaving out idle time");
 	if (has_modes(attr))
 		fprintf(out, ":u=%d:k=%d%s", !attr->exclude_user, !attr->exclude_kernel,
 			attr->exclude_hv ? "" : ":h=1");
@@ -222,16 +233,18 @@ int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter
 		return result;
 	if (counter->is_share)
 		return FAIL(&ctx->fault, ENOTSUP, NOWHERE,
-			    "the counter cannot filter by mode, and only 'opev count' estimates the share");
+			    "the counter cannot filter by mode, and only 'opev count' estimates "
+			    "the share");
 
 	FILE *const stream = open_memstream(out, &size);
 
 	if (!stream)
 		return FAIL_NO_MEMORY(&ctx->fault);
-	result = format == OPEV_FORMAT_PERF	? format_perf(stream, counter, label)
-		 : format == OPEV_FORMAT_RAW	? format_raw(stream, counter)
-		 : format == OPEV_FORMAT_LIBPFM ? format_libpfm(stream, counter)
-						: FAIL(&ctx->fault, EINVAL, NOWHERE, "unknown format");
+	result = format == OPEV_FORMAT_PERF  ? format_perf(stream, counter, label)
+		 : format == OPEV_FORMAT_RAW ? format_raw(stream, counter)
+		 : format == OPEV_FORMAT_LIBPFM
+			 ? format_libpfm(stream, counter)
+			 : FAIL(&ctx->fault, EINVAL, NOWHERE, "unknown format");
 	if (fclose(stream) != 0 && result == 0)
 		result = FAIL_NO_MEMORY(&ctx->fault);
 	if (result < 0) {

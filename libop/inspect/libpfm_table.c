@@ -26,14 +26,17 @@ int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit
 	for (struct table_item *item = table ? table->events.first : NULL; item && result == 0;
 	     item = item->next) {
 		struct libpfm_event *const event = (struct libpfm_event *)item;
-		const char *const name = libpfm_read_masks(&arena, event) == 0
-						 ? arena_printf(&arena, "%s::%s", table->name, item->name)
-						 : NULL;
+		const char *const name =
+			libpfm_read_masks(&arena, event) == 0
+				? arena_printf(&arena, "%s::%s", table->name, item->name)
+				: NULL;
 
 		result = visit_code(ctx, name, visit, user);
 		for (size_t i = 0; result == 0 && i < event->masks.count; i++)
-			result = visit_code(ctx, arena_printf(&arena, "%s:%s", name, event->masks.items[i].name),
-					    visit, user);
+			result = visit_code(
+				ctx,
+				arena_printf(&arena, "%s:%s", name, event->masks.items[i].name),
+				visit, user);
 	}
 	arena_release(&arena);
 	return result;

@@ -35,7 +35,9 @@ static int claim_name(struct walk *walk, const char *name, unsigned layer)
 	if (!seen)
 		return FAIL_NO_MEMORY(&walk->ctx->fault);
 	*seen = (struct seen_name){ .item.name = name, .layer = layer };
-	return table_add(&walk->seen, &walk->arena, &seen->item) < 0 ? FAIL_NO_MEMORY(&walk->ctx->fault) : 1;
+	return table_add(&walk->seen, &walk->arena, &seen->item) < 0
+		       ? FAIL_NO_MEMORY(&walk->ctx->fault)
+		       : 1;
 }
 
 static bool is_wanted(const struct walk *walk, enum opev_source source)
@@ -82,8 +84,12 @@ static int list_masks(struct walk *walk, const struct core *core, const struct d
 			result = offer_entry(
 				walk,
 				(struct opev_entry){
-					.name = mask->name ? arena_printf(&walk->arena, "%s:%s", event, mask->name)
-							   : arena_printf(&walk->arena, "%s:0x%llx", event, (unsigned long long)mask->value),
+					.name = mask->name
+							? arena_printf(&walk->arena, "%s:%s", event,
+								       mask->name)
+							: arena_printf(
+								  &walk->arena, "%s:0x%llx", event,
+								  (unsigned long long)mask->value),
 					.description = mask->description,
 					.file = mask->place.file,
 					.line = mask->place.line,
@@ -104,14 +110,15 @@ static int list_def(struct walk *walk, struct core *core, const struct def *def)
 		return claim_name(walk, def->item.name, def->layer) < 0 ? -ENOMEM : 0;
 
 	const struct table_item *const last = walk->seen.last;
-	const int result = offer_entry(walk,
-				       (struct opev_entry){ .name = def->item.name,
-							    .description = describe(walk, core, def),
-							    .definition = def->text,
-							    .file = def->place.file,
-							    .line = def->place.line,
-							    .kind = kinds[def->kind] },
-				       def->layer);
+	const int result =
+		offer_entry(walk,
+			    (struct opev_entry){ .name = def->item.name,
+						 .description = describe(walk, core, def),
+						 .definition = def->text,
+						 .file = def->place.file,
+						 .line = def->place.line,
+						 .kind = kinds[def->kind] },
+			    def->layer);
 
 	return result == 0 && walk->seen.last != last ? list_masks(walk, core, def) : result;
 }
@@ -146,7 +153,8 @@ static int list_libpfm(struct walk *walk, struct core *core)
 		result = offer_entry(walk, entry, LOWEST_LAYER);
 		entry.kind = OPEV_ENTRY_MASK;
 		for (size_t i = 0; result == 0 && i < event->masks.count; i++) {
-			entry.name = arena_printf(&walk->arena, "%s:%s", item->name, event->masks.items[i].name);
+			entry.name = arena_printf(&walk->arena, "%s:%s", item->name,
+						  event->masks.items[i].name);
 			entry.description = event->masks.items[i].description;
 			result = offer_entry(walk, entry, LOWEST_LAYER);
 		}
@@ -160,13 +168,14 @@ static int list_builtins(struct walk *walk)
 	int result = 0;
 
 	for (size_t i = 0; result == 0 && (builtin = builtin_at(i)); i++)
-		result = offer_entry(walk,
-				     (struct opev_entry){ .name = builtin->name,
-							  .description = builtin->description,
-							  .source = builtin->type == PERF_TYPE_SOFTWARE
-									    ? OPEV_SOURCE_SOFTWARE
-									    : OPEV_SOURCE_GENERIC },
-				     LOWEST_LAYER);
+		result = offer_entry(
+			walk,
+			(struct opev_entry){ .name = builtin->name,
+					     .description = builtin->description,
+					     .source = builtin->type == PERF_TYPE_SOFTWARE
+							       ? OPEV_SOURCE_SOFTWARE
+							       : OPEV_SOURCE_GENERIC },
+			LOWEST_LAYER);
 	return result;
 }
 
@@ -186,13 +195,15 @@ static int list_aliases(struct walk *walk)
 	if (!aliases)
 		return FAIL_NO_MEMORY(&walk->ctx->fault);
 	TABLE_FOR_EACH(struct alias, alias, aliases) {
-		const struct span pmu = alias->pmu->is_core ? span_of(alias->pmu->name) : pmu_stem(alias->pmu);
-		const struct opev_entry entry = {
-			.name = arena_printf(&walk->arena, "%.*s/%s/", SPAN_ARGS(pmu), alias->item.name),
-			.source = OPEV_SOURCE_SYSFS
-		};
+		const struct span pmu =
+			alias->pmu->is_core ? span_of(alias->pmu->name) : pmu_stem(alias->pmu);
+		const struct opev_entry entry = { .name = arena_printf(&walk->arena, "%.*s/%s/",
+								       SPAN_ARGS(pmu),
+								       alias->item.name),
+						  .source = OPEV_SOURCE_SYSFS };
 
-		if (is_ours(walk->ctx, alias->pmu) && (result = offer_entry(walk, entry, LOWEST_LAYER)) != 0)
+		if (is_ours(walk->ctx, alias->pmu) &&
+		    (result = offer_entry(walk, entry, LOWEST_LAYER)) != 0)
 			break;
 	}
 	return result;
@@ -210,7 +221,9 @@ static int list_tracepoints(struct walk *walk)
 			if (file_exists("%s/%s/%s/id", events, *system, *name))
 				result = offer_entry(
 					walk,
-					(struct opev_entry){ .name = arena_printf(&walk->arena, "%s:%s", *system, *name),
+					(struct opev_entry){ .name = arena_printf(&walk->arena,
+										  "%s:%s", *system,
+										  *name),
 							     .source = OPEV_SOURCE_TRACEPOINT },
 					LOWEST_LAYER);
 	return result;
@@ -223,7 +236,8 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
 		result = list_files(&walk, ctx->cores[i]);
-	for (size_t i = 0; result == 0 && i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_LIBPFM); i++)
+	for (size_t i = 0;
+	     result == 0 && i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_LIBPFM); i++)
 		result = list_libpfm(&walk, ctx->cores[i]);
 	if (result == 0)
 		result = list_builtins(&walk);

@@ -33,7 +33,8 @@ static bool encode(const struct search *search, const char *spec, struct encodin
 
 	const struct opev_event *const event = &plan->events.items[0];
 
-	for (size_t i = 0; !event->formula && !found && i < event->terms.items[0].counters.count; i++) {
+	for (size_t i = 0; !event->formula && !found && i < event->terms.items[0].counters.count;
+	     i++) {
 		const struct opev_term *const term = &event->terms.items[0];
 		const struct opev_counter *const counter = &term->counters.items[i];
 
@@ -71,7 +72,8 @@ static int add_exact(struct names *names, const char *name)
 }
 
 /* The narrowest field that holds the lowest bit in which the two differ. */
-static const struct field *differing_field(const struct pmu *pmu, const uint64_t *left, const uint64_t *right)
+static const struct field *differing_field(const struct pmu *pmu, const uint64_t *left,
+					   const uint64_t *right)
 {
 	const struct field *best = NULL;
 	unsigned word = 0;
@@ -111,18 +113,21 @@ static unsigned add_modifiers(const struct search *search, uint64_t config[CONFI
 		cost += bits_get(field->bits, config) ? COST_OF_CHANGING : COST_OF_ADDING;
 		cost += is_mask ? COST_OF_MASK : 0;
 		bits_put(field->bits, config, value);
-		*spec = arena_printf(arena, is_mask || field->bits.word ? "%s:%s=%#" PRIx64 : "%s:%s=%" PRIu64,
-				     *spec, field->name, value);
+		*spec = arena_printf(
+			arena, is_mask || field->bits.word ? "%s:%s=%#" PRIx64 : "%s:%s=%" PRIu64,
+			*spec, field->name, value);
 	}
 	return *spec ? cost : UINT_MAX;
 }
 
 /* A rule may set a field that the code has clear, unless the spec says otherwise. */
-static const char *hold_rules_off(const struct search *search, struct arena *arena, const char *spec)
+static const char *hold_rules_off(const struct search *search, struct arena *arena,
+				  const char *spec)
 {
 	LIST_FOR_EACH(struct rule, rule, &search->core->defs.rules)
 		LIST_FOR_EACH(struct setting, setting, &rule->set) {
-			const struct field *const field = find_field(search->pmu, span_of(setting->field));
+			const struct field *const field =
+				find_field(search->pmu, span_of(setting->field));
 
 			if (spec && field && !bits_get(field->bits, search->names->config))
 				spec = arena_printf(arena, "%s:%s=0", spec, field->name);
@@ -131,8 +136,8 @@ static const char *hold_rules_off(const struct search *search, struct arena *are
 }
 
 /* Tries the name with each suffix rule, and with the modifiers that it lacks. */
-static int try_variants(struct search *search, const struct opev_entry *entry, struct encoding *encoding,
-			struct arena *scratch)
+static int try_variants(struct search *search, const struct opev_entry *entry,
+			struct encoding *encoding, struct arena *scratch)
 {
 	struct names *const names = search->names;
 	const char *spec = entry->name;
@@ -141,10 +146,11 @@ static int try_variants(struct search *search, const struct opev_entry *entry, s
 	if (cost == UINT_MAX)
 		return 0;
 	LIST_FOR_EACH(struct def, suffix, &search->core->defs.suffixes) {
-		const char *const variant = arena_printf(scratch, "%s%s", entry->name, suffix->item.name);
+		const char *const variant =
+			arena_printf(scratch, "%s%s", entry->name, suffix->item.name);
 
-		if (!names->natives_only && suffix->changes.fields.count && gives_bits(search, variant) &&
-		    add_exact(names, variant) < 0)
+		if (!names->natives_only && suffix->changes.fields.count &&
+		    gives_bits(search, variant) && add_exact(names, variant) < 0)
 			return -ENOMEM;
 	}
 	/* NAME:MASK says more than NAME with its default mask. */
@@ -152,7 +158,8 @@ static int try_variants(struct search *search, const struct opev_entry *entry, s
 
 	if (rank >= search->nearest_cost || entry->kind == OPEV_ENTRY_PSEUDO)
 		return 0;
-	if (!gives_bits(search, spec) && !gives_bits(search, spec = hold_rules_off(search, scratch, spec)))
+	if (!gives_bits(search, spec) &&
+	    !gives_bits(search, spec = hold_rules_off(search, scratch, spec)))
 		return 0;
 	search->nearest_cost = rank;
 	names->nearest = arena_strdup(names->arena, spec);
@@ -163,8 +170,9 @@ static int try_entry(void *user, const struct opev_entry *entry)
 {
 	struct search *const search = user;
 	struct names *const names = search->names;
-	const bool is_native = entry->kind != OPEV_ENTRY_PSEUDO &&
-			       (entry->source == OPEV_SOURCE_FILE || entry->source == OPEV_SOURCE_LIBPFM);
+	const bool is_native =
+		entry->kind != OPEV_ENTRY_PSEUDO &&
+		(entry->source == OPEV_SOURCE_FILE || entry->source == OPEV_SOURCE_LIBPFM);
 	struct encoding encoding;
 
 	if (entry->kind == OPEV_ENTRY_FORMULA || entry->kind == OPEV_ENTRY_SUFFIX ||
@@ -195,7 +203,8 @@ int find_names(struct opev_ctx *ctx, struct core *core, struct pmu *pmu, struct 
 	int result = load_fields(ctx, core, pmu);
 
 	if (result == 0)
-		result = opev_list(ctx, is_tracepoint ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT),
+		result = opev_list(ctx,
+				   is_tracepoint ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT),
 				   try_entry, &search);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

@@ -15,7 +15,7 @@ struct names {
 
 	/* The answer. */
 	LIST_OF(const char *) exact;
-	const char *nearest; /* a name and modifiers that give the bits, or NULL */
+	const char *nearest;		     /* a name and modifiers that give the bits, or NULL */
 	LIST_OF(const char *) other_config1; /* names that differ only in config1 */
 };
 

@@ -40,8 +40,8 @@ static int inherit(struct resolver *resolver, const struct draft *formula, struc
 	return narrow_modes(resolver, formula->modes, resolver->place, draft);
 }
 
-static int draft_on_core(struct resolver *resolver, const struct subject *subject, struct core *core,
-			 struct draft *draft)
+static int draft_on_core(struct resolver *resolver, const struct subject *subject,
+			 struct core *core, struct draft *draft)
 {
 	struct parts parts;
 	int result;
@@ -69,8 +69,8 @@ static bool are_alike(const struct draft *left, const struct draft *right)
 	if (left->formula || right->formula)
 		return left->formula && right->formula &&
 		       strcmp(left->formula->text, right->formula->text) == 0;
-	return is_on_core(left) == is_on_core(right) &&
-	       left->scale == right->scale && left->modes == right->modes;
+	return is_on_core(left) == is_on_core(right) && left->scale == right->scale &&
+	       left->modes == right->modes;
 }
 
 /* A draft for each kind of core that has the event; just one if it is on no core's PMU. */
@@ -96,8 +96,9 @@ static int draft_on_cores(struct resolver *resolver, const struct subject *subje
 		}
 		if (result == 0 && drafts->count && !are_alike(&drafts->items[0], draft))
 			return FAIL(resolver->fault, ENOTSUP, resolver->place,
-				    "%s is not the same kind of value on %s and on %s", subject->text,
-				    drafts->items[0].core->pmu->name, core->pmu->name);
+				    "%s is not the same kind of value on %s and on %s",
+				    subject->text, drafts->items[0].core->pmu->name,
+				    core->pmu->name);
 		drafts->count += result == 0 && (!drafts->count || draft->pmu == core->pmu);
 	}
 	if (!drafts->count && first_miss)
@@ -111,8 +112,8 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 					.core = draft->core,
 					.pmu = draft->pmu,
 					.native_name = draft->native_name,
-.native_source = draft->native_source,
-.is_shipped = draft->is_shipped };
+					.native_source = draft->native_source,
+					.is_shipped = draft->is_shipped };
 	const int result = finish_draft(resolver, draft, &counter.attr);
 
 	if (result < 0)
@@ -124,7 +125,8 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 
 		counter.flags = OPEV_COUNTER_CORE |
 				(draft->is_foreign && !is_generic ? OPEV_COUNTER_FOREIGN : 0U);
-		/* Without the PMU's type, the kernel gives a generic event to the big cores alone. */
+		/* Without the PMU's type, the kernel gives a generic event to the big cores alone.
+		 */
 		if (is_generic && resolver->ctx->is_hybrid && draft->pmu->in_sysfs)
 			counter.attr.config |= (uint64_t)draft->pmu->type << PERF_PMU_TYPE_SHIFT;
 	}
@@ -136,7 +138,8 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 		if (LIST_ADD(resolver->arena, &term->counters, counter) < 0)
 			return FAIL_NO_MEMORY(resolver->fault);
 	} while (draft->instances.length &&
-		 (counter.pmu = sysfs_next_instance(&resolver->ctx->sysfs, draft->instances, counter.pmu)));
+		 (counter.pmu = sysfs_next_instance(&resolver->ctx->sysfs, draft->instances,
+						    counter.pmu)));
 	return 0;
 }
 
@@ -175,7 +178,8 @@ static bool same_term(const struct opev_term *left, const struct opev_term *righ
 	for (size_t i = 0; i < left->counters.count; i++) {
 		const void *const left_attr = &left->counters.items[i].attr;
 
-		if (memcmp(left_attr, &right->counters.items[i].attr, sizeof(struct perf_event_attr)) != 0)
+		if (memcmp(left_attr, &right->counters.items[i].attr,
+			   sizeof(struct perf_event_attr)) != 0)
 			return false;
 	}
 	return true;
@@ -184,10 +188,12 @@ static bool same_term(const struct opev_term *left, const struct opev_term *righ
 static int add_step(struct resolver *resolver, struct opev_event *event, struct step step)
 {
 	if (event->steps.count == MAX_FORMULA_STEPS)
-		return FAIL(resolver->fault, E2BIG, resolver->place,
-			    "a formula, with those it uses, may have at most %d operands and operators",
-			    MAX_FORMULA_STEPS);
-	return LIST_ADD(resolver->arena, &event->steps, step) < 0 ? FAIL_NO_MEMORY(resolver->fault) : 0;
+		return FAIL(
+			resolver->fault, E2BIG, resolver->place,
+			"a formula, with those it uses, may have at most %d operands and operators",
+			MAX_FORMULA_STEPS);
+	return LIST_ADD(resolver->arena, &event->steps, step) < 0 ? FAIL_NO_MEMORY(resolver->fault)
+								  : 0;
 }
 
 static int expand_step(void *user, const struct formula_step *step)
@@ -306,7 +312,8 @@ int plan_add_event(struct resolver *resolver, struct span text, const char *grou
 	const char *name = spec;
 
 	if (spec && (group_modifiers || resolver->is_sampling))
-		name = arena_printf(resolver->arena, "%s%s", spec, group_modifiers ? group_modifiers : "");
+		name = arena_printf(resolver->arena, "%s%s", spec,
+				    group_modifiers ? group_modifiers : "");
 	if (!name)
 		return FAIL_NO_MEMORY(resolver->fault);
 	if (resolver->is_sampling && spec_cut_period(spec, &subject.period) && !subject.period) {

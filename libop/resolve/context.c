@@ -49,7 +49,8 @@ static int set_up(struct opev_ctx *ctx, const struct opev_opts *opts)
 
 	int result = sources_find(&ctx->sources, opts, &ctx->arena, &ctx->fault);
 
-	if (result == 0 && ctx->sources.user_tree && file_exists("%s/cpu-map", ctx->sources.user_tree))
+	if (result == 0 && ctx->sources.user_tree &&
+	    file_exists("%s/cpu-map", ctx->sources.user_tree))
 		result = load_map(ctx, ctx->sources.user_tree);
 	if (result == 0)
 		result = load_map(ctx, ctx->sources.installed_tree);

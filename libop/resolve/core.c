@@ -83,10 +83,9 @@ static int load_core(struct opev_ctx *ctx, struct core_request request, struct c
 		return FAIL_NO_MEMORY(&ctx->fault);
 	core->type = *type;
 	core->is_foreign = !request.is_host || contradicts_real_cpu(ctx, type);
-	core->pmu_names = arena_printf(&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
-				       type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid)
-					       ? type->traits[TRAIT_PMU]
-					       : "");
+	core->pmu_names = arena_printf(
+		&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
+		type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid) ? type->traits[TRAIT_PMU] : "");
 	if (!core->pmu_names)
 		return FAIL_NO_MEMORY(&ctx->fault);
 
@@ -141,7 +140,8 @@ int cores_set_up(struct opev_ctx *ctx, const char *requested_type)
 	ctx->is_hybrid = count > 1;
 	ctx->core_pmus = ctx->map.hybrid_pmus;
 	for (size_t i = 0; i < count && found[i].pmu && ctx->core_pmus; i++)
-		ctx->core_pmus = arena_printf(&ctx->arena, "%s,%s", found[i].pmu->name, ctx->core_pmus);
+		ctx->core_pmus =
+			arena_printf(&ctx->arena, "%s,%s", found[i].pmu->name, ctx->core_pmus);
 	if (!ctx->core_pmus || (requested_type && !name))
 		return FAIL_NO_MEMORY(&ctx->fault);
 	for (size_t i = 0; i < count && result == 0; i++) {
@@ -162,8 +162,8 @@ int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct cor
 			return 0;
 	}
 
-	const int result =
-		load_core(ctx, (struct core_request){ .detected.type = type, .is_quiet = true }, out);
+	const int result = load_core(
+		ctx, (struct core_request){ .detected.type = type, .is_quiet = true }, out);
 
 	if (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_cores, *out) < 0)
 		return FAIL_NO_MEMORY(&ctx->fault);

@@ -53,8 +53,8 @@ bool counter_native_config(const struct opev_counter *counter, uint64_t config[C
 	config[1] = counter->attr.config1;
 	config[2] = counter->attr.config2;
 
-	const bool is_known =
-		!generic || find_generic_code(counter->ctx, counter->core, &scratch, generic, config, &from);
+	const bool is_known = !generic || find_generic_code(counter->ctx, counter->core, &scratch,
+							    generic, config, &from);
 
 	arena_release(&scratch);
 	return is_known;

@@ -14,7 +14,8 @@ static bool list_has(const char *list, struct span name)
 	struct span rest = list ? span_of(list) : (struct span){ 0 }, item;
 
 	while (span_next(&rest, ',', &item))
-		if (item.length == name.length && strncasecmp(item.start, name.start, name.length) == 0)
+		if (item.length == name.length &&
+		    strncasecmp(item.start, name.start, name.length) == 0)
 			return true;
 	return false;
 }
@@ -35,7 +36,9 @@ unsigned register_modes(const struct pmu *pmu, const uint64_t config[CONFIG_WORD
 
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
 		if (bits_get(field->bits, config))
-			modes |= field->role == ROLE_USER ? OPEV_MODE_USER : field->role == ROLE_KERNEL ? OPEV_MODE_KERNEL : 0;
+			modes |= field->role == ROLE_USER     ? OPEV_MODE_USER
+				 : field->role == ROLE_KERNEL ? OPEV_MODE_KERNEL
+							      : 0;
 	return modes;
 }
 
@@ -132,13 +135,15 @@ static int find_settable_field(struct resolver *resolver, struct span name, uint
 	if (!field)
 		return refuse_missing_field(resolver, name, place, draft);
 	if (field->role != ROLE_NONE) {
-		fault_set(resolver->fault, place, "the kernel sets the '%s' bit itself", field->name);
+		fault_set(resolver->fault, place, "the kernel sets the '%s' bit itself",
+			  field->name);
 		fault_hint(resolver->fault, "choose modes with :u and :k, or with mode:");
 		return -EINVAL;
 	}
 	if (value > bits_largest(field->bits))
 		return FAIL(resolver->fault, ERANGE, place,
-			    "%" PRIu64 " (%#" PRIx64 ") is too wide for the %d-bit field '%s', which "
+			    "%" PRIu64 " (%#" PRIx64
+			    ") is too wide for the %d-bit field '%s', which "
 			    "holds at most %" PRIu64,
 			    value, value, __builtin_popcountll(field->bits.mask), field->name,
 			    bits_largest(field->bits));
@@ -162,8 +167,8 @@ int put_fields(struct resolver *resolver, struct settings settings, struct draft
 	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < settings.count; i++)
-		result = put_field(resolver, span_of(settings.items[i].field), settings.items[i].value,
-				   settings.items[i].place, draft);
+		result = put_field(resolver, span_of(settings.items[i].field),
+				   settings.items[i].value, settings.items[i].place, draft);
 	return result;
 }
 
@@ -216,8 +221,9 @@ static int make_native(struct resolver *resolver, struct span name, struct place
 	if (!generic || !find_generic_code(resolver->ctx, draft->core, resolver->arena, generic,
 					   draft->config, &from)) {
 		fault_set(resolver->fault, place,
-			  "%.*s needs a native event, and none is known for %s on %s", SPAN_ARGS(name),
-			  generic ? generic->name : "this generic event", draft->core->type.name);
+			  "%.*s needs a native event, and none is known for %s on %s",
+			  SPAN_ARGS(name), generic ? generic->name : "this generic event",
+			  draft->core->type.name);
 		fault_hint(resolver->fault, "name a native event; 'opev list' shows them");
 		return -ENOTSUP;
 	}
@@ -234,7 +240,8 @@ int set_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	const struct field *field = NULL;
 	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
 
-	if (result == 0 && (draft->type == PERF_TYPE_HARDWARE || draft->type == PERF_TYPE_HW_CACHE) &&
+	if (result == 0 &&
+	    (draft->type == PERF_TYPE_HARDWARE || draft->type == PERF_TYPE_HW_CACHE) &&
 	    find_field(draft->pmu, name))
 		result = make_native(resolver, name, place, draft);
 	if (result == 0 && value && is_on_core(draft))
@@ -282,11 +289,13 @@ int settle_fields(struct resolver *resolver, struct draft *draft)
 			int result;
 
 			if (was_set(draft, find_field(draft->pmu, name))) {
-				fault_set(resolver->fault, NOWHERE, "%s is kept as given, although %s",
-					  setting->field, rule->reason);
+				fault_set(resolver->fault, NOWHERE,
+					  "%s is kept as given, although %s", setting->field,
+					  rule->reason);
 				result = keep_warning(resolver);
 			} else {
-				result = set_field(resolver, name, setting->value, setting->place, draft);
+				result = set_field(resolver, name, setting->value, setting->place,
+						   draft);
 			}
 			if (result < 0)
 				return result;

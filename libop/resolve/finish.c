@@ -6,7 +6,8 @@ enum { USER_AND_KERNEL = OPEV_MODE_USER | OPEV_MODE_KERNEL, ADVISED_PRECISION = 
 
 static const struct builtin *software_event(const struct draft *draft)
 {
-	return draft->type == PERF_TYPE_SOFTWARE ? builtin_by_code(draft->type, draft->config[0]) : NULL;
+	return draft->type == PERF_TYPE_SOFTWARE ? builtin_by_code(draft->type, draft->config[0])
+						 : NULL;
 }
 
 static bool is_clock(const struct draft *draft)
@@ -38,7 +39,8 @@ static unsigned filtered_modes(const struct resolver *resolver, const struct dra
 	if (draft->pmu->is_core && !defs->core.name)
 		return OPEV_MODE_ALL;
 	if (draft->pmu->is_core)
-		return draft->type == draft->pmu->type ? defs->core.modes : defs->core.generic_modes;
+		return draft->type == draft->pmu->type ? defs->core.modes
+						       : defs->core.generic_modes;
 	LIST_FOR_EACH(struct pmu_traits, traits, &defs->pmus)
 		if (patterns_match(traits->name, draft->pmu->name))
 			return traits->modes;
@@ -59,7 +61,8 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 			    "software events are not counted in %s mode", modes);
 	return FAIL(resolver->fault, ENOTSUP, resolver->place,
 		    "the PMU %s%s%s cannot %s this event in %s mode alone", draft->pmu->name,
-		    draft->pmu->is_core ? " of " : "", draft->pmu->is_core ? draft->core->type.name : "",
+		    draft->pmu->is_core ? " of " : "",
+		    draft->pmu->is_core ? draft->core->type.name : "",
 		    resolver->is_sampling ? "sample" : "count", modes);
 }
 
@@ -119,7 +122,8 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 
 int finish_draft(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
 {
-	const bool takes_advice = resolver->is_sampling && draft->wants_precise && !draft->has_precise;
+	const bool takes_advice =
+		resolver->is_sampling && draft->wants_precise && !draft->has_precise;
 	int result = settle_fields(resolver, draft);
 
 	*attr = (struct perf_event_attr){

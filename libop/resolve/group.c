@@ -12,12 +12,16 @@ static int share_scheduling(struct resolver *resolver)
 				struct perf_event_attr *const attr = &term->counters.items[i].attr;
 
 				leader = leader ? leader : attr;
-				if (attr->pinned > leader->pinned || attr->exclusive > leader->exclusive) {
+				if (attr->pinned > leader->pinned ||
+				    attr->exclusive > leader->exclusive) {
 					fault_set(resolver->fault, NOWHERE,
 						  "%s is %s, which a member of a group cannot be",
-						  event->name, attr->pinned > leader->pinned ? "pinned" : "exclusive");
+						  event->name,
+						  attr->pinned > leader->pinned ? "pinned"
+										: "exclusive");
 					fault_hint(resolver->fault,
-						   "put the modifier on the group, as in {a,b}:D or {a,b}:e");
+						   "put the modifier on the group, as in {a,b}:D "
+						   "or {a,b}:e");
 					return -EINVAL;
 				}
 				attr->pinned = leader->pinned;
@@ -48,8 +52,8 @@ static int add_group(struct resolver *resolver, struct span spec)
 		const struct span member = { next, opev_spec_length(next) };
 
 		if (resolver->plan->events.count == MAX_GROUP_EVENTS)
-			return FAIL(resolver->fault, E2BIG, NOWHERE, "a group may have at most %d events",
-				    MAX_GROUP_EVENTS);
+			return FAIL(resolver->fault, E2BIG, NOWHERE,
+				    "a group may have at most %d events", MAX_GROUP_EVENTS);
 
 		const int result =
 			plan_add_event(resolver, span_trim(member), *modifiers ? modifiers : NULL);
@@ -64,12 +68,14 @@ static int add_group(struct resolver *resolver, struct span spec)
 int plan_add_spec(struct resolver *resolver, const char *spec)
 {
 	const struct span text = span_trim(span_of(spec));
-	const int result =
-		text.start[0] == '{' ? add_group(resolver, text) : plan_add_event(resolver, text, NULL);
+	const int result = text.start[0] == '{' ? add_group(resolver, text)
+						: plan_add_event(resolver, text, NULL);
 
 	/* Among several specs, the message must say which one it is about. */
 	if (result < 0 && !memmem(resolver->fault->message, strlen(resolver->fault->message),
 				  text.start, text.length))
-		fault_prefix(resolver->fault, "%.*s: ", text.length < MAX_NAME_BYTES ? (int)text.length : MAX_NAME_BYTES, text.start);
+		fault_prefix(resolver->fault, "%.*s: ",
+			     text.length < MAX_NAME_BYTES ? (int)text.length : MAX_NAME_BYTES,
+			     text.start);
 	return result;
 }

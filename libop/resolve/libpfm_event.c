@@ -23,6 +23,15 @@ static void hint_masks(struct fault *fault, const struct libpfm_event *event, st
 	fault_suggest(fault, &suggestion);
 }
 
+/* In l2_lines_in:s:i, libpfm4 would read a second mask where opev reads "invert". */
+static int warn_of_letter(struct resolver *resolver, const struct libpfm_mask *mask)
+{
+	fault_set(resolver->fault, resolver->place,
+		  "':%s' follows a mask, so it is read as a modifier", mask->name);
+	fault_hint(resolver->fault, "write '.%s' to add the mask of that name", mask->name);
+	return keep_warning(resolver);
+}
+
 /* Appends the masks among `parts` to draft->native_name. */
 static int take_masks(struct resolver *resolver, const struct libpfm_event *event,
 		      struct parts *parts, struct draft *draft)
@@ -41,23 +50,21 @@ static int take_masks(struct resolver *resolver, const struct libpfm_event *even
 		if (part->is_used || !draft->native_name || (may_modify && !mask))
 			continue;
 		if (!mask) {
-			fault_set(resolver->fault, resolver->place, "%s has no mask or modifier '%.*s'",
-				  event->item.name, SPAN_ARGS(part->text));
+			fault_set(resolver->fault, resolver->place,
+				  "%s has no mask or modifier '%.*s'", event->item.name,
+				  SPAN_ARGS(part->text));
 			hint_masks(resolver->fault, event, part->text);
 			return -ENOENT;
 		}
 		if (may_modify && parts->has_mask) {
-			fault_set(resolver->fault, resolver->place,
-				  "':%.*s' follows a mask, so it is read as a modifier",
-				  SPAN_ARGS(part->text));
-			fault_hint(resolver->fault, "write '.%s' to add the mask of that name", mask->name);
-			if (keep_warning(resolver) < 0)
+			if (part->text.length == 1 && warn_of_letter(resolver, mask) < 0)
 				return -ENOMEM;
 			continue;
 		}
 		parts->has_mask = part->is_used = true;
 		draft->description = mask->description;
-		draft->native_name = arena_printf(resolver->arena, "%s:%s", draft->native_name, mask->name);
+		draft->native_name =
+			arena_printf(resolver->arena, "%s:%s", draft->native_name, mask->name);
 	}
 	return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
 }
@@ -104,7 +111,8 @@ int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, 
 		return -ENODATA;
 	}
 	memcpy(draft->config, code.config, sizeof(draft->config));
-	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native_name, code.config[0]);
+	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native_name,
+	      code.config[0]);
 	if (!event->table->is_core)
 		return place_by_type(resolver, code.type, draft);
 	draft->pmu = draft->core->pmu;

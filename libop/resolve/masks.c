@@ -15,9 +15,9 @@ int find_mask_tables(const struct defs *defs, const struct def *def, struct mask
 		for (const struct mask_table *table = table_find(&defs->masks, name); table;
 		     table = (const struct mask_table *)table->item.next_alike)
 			if (table->layer >= def->layer &&
-			    (!found || (table->layer == found->layer &&
-					span_equals(name, table->item.name) &&
-					!span_equals(name, found->item.name))))
+			    (!found ||
+			     (table->layer == found->layer && span_equals(name, table->item.name) &&
+			      !span_equals(name, found->item.name))))
 				found = table;
 		/* By convention um:zero is "no masks", and needs no table. */
 		if (!found && span_matches(name, "zero"))
@@ -52,12 +52,13 @@ const struct mask *find_mask(const struct mask_set *set, struct span name)
 static void hint_masks(struct resolver *resolver, const struct mask_set *set, const uint64_t *value)
 {
 	FOR_EACH_MASK(mask, set) {
-		const char *const choice =
-			arena_printf(resolver->arena, "%s%s0x%" PRIx64, mask->name ? mask->name : "",
-				     mask->name ? "=" : "", mask->value);
+		const char *const choice = arena_printf(resolver->arena, "%s%s0x%" PRIx64,
+							mask->name ? mask->name : "",
+							mask->name ? "=" : "", mask->value);
 
 		if (choice && (!value || *value == mask->value))
-			fault_hint_choice(resolver->fault, value ? "name one of" : "its masks are", choice);
+			fault_hint_choice(resolver->fault, value ? "name one of" : "its masks are",
+					  choice);
 	}
 }
 
@@ -73,8 +74,9 @@ static bool same_flags(const struct mask *left, const struct mask *right)
 }
 
 /* Finds the one entry with this value, or makes one from the entries of a bitmask table. */
-static int mask_by_value(struct resolver *resolver, const struct def *def, const struct mask_set *set,
-			 uint64_t value, bool is_default, struct mask *out)
+static int mask_by_value(struct resolver *resolver, const struct def *def,
+			 const struct mask_set *set, uint64_t value, bool is_default,
+			 struct mask *out)
 {
 	const struct mask *found = NULL;
 	uint64_t covered = 0;
@@ -95,15 +97,17 @@ static int mask_by_value(struct resolver *resolver, const struct def *def, const
 			found = mask;
 	}
 	*out = found ? *found : (struct mask){ .value = value, .place = set->tables[0]->place };
-	if (found || is_default || (set->tables[0]->type == MASK_BITMASK && value && covered == value))
+	if (found || is_default ||
+	    (set->tables[0]->type == MASK_BITMASK && value && covered == value))
 		return 0;
-	fault_set(resolver->fault, resolver->place, "%s has no mask 0x%" PRIx64, def->item.name, value);
+	fault_set(resolver->fault, resolver->place, "%s has no mask 0x%" PRIx64, def->item.name,
+		  value);
 	hint_masks(resolver, set, NULL);
 	return -EINVAL;
 }
 
-static int default_mask(struct resolver *resolver, const struct def *def, const struct mask_set *set,
-			struct mask *out)
+static int default_mask(struct resolver *resolver, const struct def *def,
+			const struct mask_set *set, struct mask *out)
 {
 	uint64_t merged = 0, value;
 
@@ -145,8 +149,8 @@ static const struct mask *take_named_mask(const struct mask_set *set, struct par
 
 		const char *const start = parts->items[first].text.start;
 		const struct span end = parts->items[last].text;
-		const struct mask *const mask =
-			find_mask(set, (struct span){ start, (size_t)(end.start - start) + end.length });
+		const struct mask *const mask = find_mask(
+			set, (struct span){ start, (size_t)(end.start - start) + end.length });
 
 		for (size_t i = first; mask && i <= last; i++)
 			parts->has_mask = parts->items[i].is_used = true;
@@ -168,7 +172,8 @@ static int refuse_strange_word(struct resolver *resolver, const struct def *def,
 			continue;
 		if (find_mask(set, part->text))
 			return FAIL(resolver->fault, EINVAL, resolver->place,
-				    "%s takes one named mask; combine masks by number", def->item.name);
+				    "%s takes one named mask; combine masks by number",
+				    def->item.name);
 		FOR_EACH_MASK(mask, set)
 			if (mask->name)
 				suggestion_offer(&suggestion, mask->name);

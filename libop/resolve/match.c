@@ -34,7 +34,8 @@ static bool is_mask(const struct search *search, const struct match *match, stru
 		return libpfm_read_masks(&search->resolver->ctx->arena, match->libpfm) == 0 &&
 		       find_libpfm_mask(match->libpfm, word);
 	return match->target == TARGET_DEF && match->def->mask_tables &&
-	       find_mask_tables(&search->core->defs, match->def, &masks, search->resolver->fault) == 0 &&
+	       find_mask_tables(&search->core->defs, match->def, &masks, search->resolver->fault) ==
+		       0 &&
 	       find_mask(&masks, word);
 }
 
@@ -52,7 +53,8 @@ static size_t count_strange_words(const struct search *search, const struct matc
 		if (!is_mask(search, match, word)) {
 			word.length = strcspn(word.start, ":.");
 			strange += !is_mask(search, match, word) &&
-				   (*rest == '.' || !is_modifier(search->resolver->ctx, search->core, word));
+				   (*rest == '.' ||
+				    !is_modifier(search->resolver->ctx, search->core, word));
 		}
 		rest = word.start + word.length;
 	}
@@ -91,13 +93,15 @@ static bool search_files(struct search *search, const struct cuts *cuts)
 	const struct def *found[ARRAY_LENGTH(cuts->ends)];
 
 	for (size_t i = 0; i < cuts->count; i++)
-		found[i] = find_def(search, (struct span){ cuts->text, cuts->ends[i] }, search->layer);
+		found[i] =
+			find_def(search, (struct span){ cuts->text, cuts->ends[i] }, search->layer);
 	/* The highest layer first, and in it the longest name. */
 	for (;;) {
 		size_t next = cuts->count;
 
 		for (size_t i = 0; i < cuts->count; i++)
-			if (found[i] && (next == cuts->count || found[i]->layer <= found[next]->layer))
+			if (found[i] &&
+			    (next == cuts->count || found[i]->layer <= found[next]->layer))
 				next = i;
 		if (next == cuts->count)
 			return false;
@@ -126,11 +130,13 @@ static bool search_aliases(struct search *search, const struct cuts *cuts)
 	const struct table *const aliases = sysfs_aliases(&search->resolver->ctx->sysfs);
 
 	for (size_t i = cuts->count; aliases && i-- > 0;) {
-		struct match match = { .target = TARGET_ALIAS, .name = { cuts->text, cuts->ends[i] } };
+		struct match match = { .target = TARGET_ALIAS,
+				       .name = { cuts->text, cuts->ends[i] } };
 
 		for (const struct alias *alias = table_find(aliases, match.name); alias;
 		     alias = (const struct alias *)alias->item.next_alike)
-			if (alias->pmu == search->core->pmu || (!alias->pmu->is_core && !match.alias))
+			if (alias->pmu == search->core->pmu ||
+			    (!alias->pmu->is_core && !match.alias))
 				match.alias = alias;
 		if (match.alias && offer(search, &match))
 			return true;
@@ -177,8 +183,9 @@ static bool search_suffixes(struct search *search, const struct cuts *cuts)
 		const size_t start = i ? cuts->ends[i - 1] + 1 : 0, end = cuts->ends[i];
 
 		LIST_FOR_EACH(struct def, suffix, &search->core->defs.suffixes) {
-			const size_t length = suffix_length(
-				suffix->item.name, (struct span){ cuts->text + start, end - start });
+			const size_t length =
+				suffix_length(suffix->item.name,
+					      (struct span){ cuts->text + start, end - start });
 			char *const shorter =
 				length ? arena_strdup(search->resolver->arena, cuts->text) : NULL;
 
@@ -205,7 +212,8 @@ static bool search_text(struct search *search, const char *text)
 		return true;
 	cuts.text = text;
 	cuts.ends[0] = strcspn(text, ":.");
-	for (cuts.count = 1; cuts.count < ARRAY_LENGTH(cuts.ends) && text[cuts.ends[cuts.count - 1]];
+	for (cuts.count = 1;
+	     cuts.count < ARRAY_LENGTH(cuts.ends) && text[cuts.ends[cuts.count - 1]];
 	     cuts.count++) {
 		const size_t start = cuts.ends[cuts.count - 1] + 1;
 

@@ -44,8 +44,10 @@ int split_parts(struct resolver *resolver, const char *text, struct parts *parts
 
 		if (parts->count == MAX_SPEC_PARTS)
 			return FAIL(resolver->fault, E2BIG, resolver->place,
-				    "an event may have at most %d masks and modifiers", MAX_SPEC_PARTS);
-		parts->items[parts->count++] = (struct part){ .text = word, .after_dot = *text == '.' };
+				    "an event may have at most %d masks and modifiers",
+				    MAX_SPEC_PARTS);
+		parts->items[parts->count++] =
+			(struct part){ .text = word, .after_dot = *text == '.' };
 		text = word.start + word.length;
 	}
 	return 0;
@@ -119,9 +121,12 @@ static int apply_position(struct resolver *resolver, struct span word, struct le
 {
 	uint64_t value = 1;
 
-	if (level->positions == 2 || (word.length && (!parse_number(word, 0, &value) || value > 1))) {
-		fault_set(resolver->fault, resolver->place, "'%.*s' is out of place", SPAN_ARGS(word));
-		fault_hint(resolver->fault, "the form is NAME%s:MASK:KERNEL:USER, the last two 0 or 1",
+	if (level->positions == 2 ||
+	    (word.length && (!parse_number(word, 0, &value) || value > 1))) {
+		fault_set(resolver->fault, resolver->place, "'%.*s' is out of place",
+			  SPAN_ARGS(word));
+		fault_hint(resolver->fault,
+			   "the form is NAME%s:MASK:KERNEL:USER, the last two 0 or 1",
 			   resolver->is_sampling ? ":COUNT" : "");
 		return -EINVAL;
 	}
@@ -229,8 +234,8 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 
 	/* X.ANY is a vendor's name, and must never be read as X with the any-thread bit. */
 	if (part->after_dot)
-		return FAIL(resolver->fault, ENOENT, resolver->place, "the event has no mask '%.*s'",
-			    SPAN_ARGS(part->text));
+		return FAIL(resolver->fault, ENOENT, resolver->place,
+			    "the event has no mask '%.*s'", SPAN_ARGS(part->text));
 	if (is_position(part->text))
 		return apply_position(resolver, part->text, level);
 	level->positions = 2;
@@ -269,7 +274,8 @@ int apply_modifiers(struct resolver *resolver, struct parts *parts, struct draft
 	for (size_t i = 0; i < parts->count; i++) {
 		const struct part *const part = &parts->items[i];
 		const int result =
-			part->is_used ? 0 : apply_part(resolver, part, parts->is_named, &level, draft);
+			part->is_used ? 0
+				      : apply_part(resolver, part, parts->is_named, &level, draft);
 
 		if (result < 0)
 			return result;

@@ -61,7 +61,8 @@ bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct ar
 }
 
 bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
-		       const struct builtin *generic, uint64_t config[CONFIG_WORDS], struct place *from)
+		       const struct builtin *generic, uint64_t config[CONFIG_WORDS],
+		       struct place *from)
 {
 	if (find_kernel_generic_code(ctx, core, arena, generic, config, from))
 		return true;
@@ -88,7 +89,8 @@ static int put_code(struct resolver *resolver, const struct def *def, struct dra
 	}
 	if (field && (def->code & ~field_bits(draft->pmu, 0, false)))
 		return FAIL(resolver->fault, ERANGE, def->text_place,
-			    "%#" PRIx64 " is too wide for the event field of %s, and has bits that no "
+			    "%#" PRIx64
+			    " is too wide for the event field of %s, and has bits that no "
 			    "other field covers",
 			    def->code, draft->core->type.name);
 	draft->config[0] = def->code;
@@ -108,8 +110,9 @@ static void replace_placeholder(struct resolver *resolver, struct draft *draft)
 	LIST_FOR_EACH(struct mapping, placeholder, &draft->core->defs.placeholders)
 		if ((draft->config[0] & bits) == placeholder->code) {
 			draft->config[0] = (draft->config[0] & ~bits) | placeholder->config;
-			TRACE(resolver, placeholder->place, "%#" PRIx64 " is a placeholder for %#" PRIx64,
-			      placeholder->code, placeholder->config);
+			TRACE(resolver, placeholder->place,
+			      "%#" PRIx64 " is a placeholder for %#" PRIx64, placeholder->code,
+			      placeholder->config);
 			return;
 		}
 }
@@ -159,7 +162,8 @@ static int resolve_raw(struct resolver *resolver, uint64_t code, struct draft *d
 	if (!find_field(draft->pmu, span_of("event")) || !(code & ~known))
 		return 0;
 	fault_set(resolver->fault, resolver->place,
-		  "bits %#" PRIx64 " of r%" PRIx64 " are in no field of %s; the kernel may drop them",
+		  "bits %#" PRIx64 " of r%" PRIx64
+		  " are in no field of %s; the kernel may drop them",
 		  code & ~known, code, draft->core->type.name);
 	return keep_warning(resolver);
 }
@@ -201,8 +205,8 @@ static int resolve_target(struct resolver *resolver, const struct match *match, 
 		draft->description = match->builtin->description;
 		draft->pmu = draft->type == PERF_TYPE_SOFTWARE ? NULL : draft->core->pmu;
 		draft->source = draft->pmu ? OPEV_SOURCE_GENERIC : OPEV_SOURCE_SOFTWARE;
-		TRACE(resolver, NOWHERE, "%s is one of the kernel's %s events", match->builtin->name,
-		      draft->pmu ? "generic" : "software");
+		TRACE(resolver, NOWHERE, "%s is one of the kernel's %s events",
+		      match->builtin->name, draft->pmu ? "generic" : "software");
 		return 0;
 	case TARGET_RAW:
 		draft->source = OPEV_SOURCE_RAW;
@@ -217,8 +221,10 @@ static int resolve_target(struct resolver *resolver, const struct match *match, 
 		draft->source = OPEV_SOURCE_TRACEPOINT;
 		draft->type = PERF_TYPE_TRACEPOINT;
 		draft->config[0] = match->code;
-		draft->native_name = arena_strndup(resolver->arena, match->name.start, match->name.length);
-		TRACE(resolver, NOWHERE, "%.*s is tracepoint %" PRIu64, SPAN_ARGS(match->name), match->code);
+		draft->native_name =
+			arena_strndup(resolver->arena, match->name.start, match->name.length);
+		TRACE(resolver, NOWHERE, "%.*s is tracepoint %" PRIu64, SPAN_ARGS(match->name),
+		      match->code);
 		return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
 	}
 	return -EINVAL;

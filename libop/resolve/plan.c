@@ -10,9 +10,11 @@ int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
 	if (!plan)
 		return FAIL_NO_MEMORY(&ctx->fault);
 	plan->arena = arena;
-	*resolver = (struct resolver){
-		.ctx = ctx, .plan = plan, .arena = &plan->arena, .fault = &ctx->fault, .suggests = true
-	};
+	*resolver = (struct resolver){ .ctx = ctx,
+				       .plan = plan,
+				       .arena = &plan->arena,
+				       .fault = &ctx->fault,
+				       .suggests = true };
 	return 0;
 }
 
@@ -87,7 +89,8 @@ int opev_plan_attr(const struct opev_plan *plan, size_t index, struct perf_event
 			else if (event->formula || (term->flags & OPEV_TERM_SHARE))
 				return -ENOTSUP;
 			else
-				return opev_counter_attr(&term->counters.items[index], attr, attr_size);
+				return opev_counter_attr(&term->counters.items[index], attr,
+							 attr_size);
 		}
 	return -ERANGE;
 }
@@ -117,17 +120,17 @@ bool opev_plan_is_group(const struct opev_plan *plan)
 	return plan->is_group;
 }
 
-const char * opev_event_name(const struct opev_event *event)
+const char *opev_event_name(const struct opev_event *event)
 {
 	return event->name;
 }
 
-const char * opev_event_unit(const struct opev_event *event)
+const char *opev_event_unit(const struct opev_event *event)
 {
 	return event->unit;
 }
 
-const char * opev_event_description(const struct opev_event *event)
+const char *opev_event_description(const struct opev_event *event)
 {
 	return event->description;
 }
@@ -142,7 +145,7 @@ bool opev_event_is_pseudo(const struct opev_event *event)
 	return event->is_pseudo;
 }
 
-const char * opev_event_formula(const struct opev_event *event)
+const char *opev_event_formula(const struct opev_event *event)
 {
 	return event->formula;
 }
@@ -157,7 +160,7 @@ uint64_t opev_event_min_period(const struct opev_event *event)
 	return event->min_period;
 }
 
-const char * opev_term_name(const struct opev_term *term)
+const char *opev_term_name(const struct opev_term *term)
 {
 	return term->name;
 }

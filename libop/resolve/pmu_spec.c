@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 struct term {
-	struct span name, text; /* `text` is what follows the '='; its start is NULL if nothing does */
+	struct span name,
+		text; /* `text` is what follows the '='; its start is NULL if nothing does */
 };
 
 struct terms {
@@ -133,14 +134,15 @@ static int apply_alias(struct resolver *resolver, const struct alias *alias,
 	if (!split_terms(span_of(details.terms), &terms))
 		return FAIL(resolver->fault, E2BIG, NOWHERE, "%s has too many terms", details.path);
 	sort_terms(draft->pmu, &terms);
-	for (const struct term *term = terms.items; result == 0 && term < terms.items + terms.count; term++) {
+	for (const struct term *term = terms.items; result == 0 && term < terms.items + terms.count;
+	     term++) {
 		if (!term->text.start || !span_equals(term->text, "?"))
 			result = apply_term(resolver, term, false, draft);
 		else if (!given || !has_term(given->items, given->count, term->name))
 			result = FAIL(resolver->fault, ENODATA, resolver->place,
-				      "%s needs a value for '%.*s', as in %s/%s,%.*s=0/", alias->item.name,
-				      SPAN_ARGS(term->name), alias->pmu->name, alias->item.name,
-				      SPAN_ARGS(term->name));
+				      "%s needs a value for '%.*s', as in %s/%s,%.*s=0/",
+				      alias->item.name, SPAN_ARGS(term->name), alias->pmu->name,
+				      alias->item.name, SPAN_ARGS(term->name));
 	}
 	if (result < 0)
 		return result;
@@ -214,8 +216,8 @@ static int apply_terms(struct resolver *resolver, struct terms *terms, struct dr
 		const struct term *const term = &terms->items[i];
 
 		if (has_term(terms->items, i, term->name))
-			return FAIL(resolver->fault, EINVAL, resolver->place, "'%.*s' is given twice",
-				    SPAN_ARGS(term->name));
+			return FAIL(resolver->fault, EINVAL, resolver->place,
+				    "'%.*s' is given twice", SPAN_ARGS(term->name));
 		if (event || term->text.start || find_field(draft->pmu, term->name) ||
 		    has_term(terms->items, terms->count, span_of("event")))
 			continue;
@@ -252,7 +254,8 @@ int resolve_pmu_spec(struct resolver *resolver, const char *text, struct draft *
 	int result = choose_pmu(resolver, pmu, resolver->place, draft);
 
 	if (result == 0 && terms.count == 0 && draft->pmu->is_core)
-		return FAIL(resolver->fault, EINVAL, resolver->place, "'%.255s' names no event", text);
+		return FAIL(resolver->fault, EINVAL, resolver->place, "'%.255s' names no event",
+			    text);
 	if (result == 0)
 		result = apply_terms(resolver, &terms, draft);
 	if (result == 0)
@@ -261,7 +264,7 @@ int resolve_pmu_spec(struct resolver *resolver, const char *text, struct draft *
 		return result;
 	draft->source = OPEV_SOURCE_SYSFS;
 	draft->names_its_pmu = true;
-	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %s", draft->config[0],
-	      draft->pmu->name);
+	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %s",
+	      draft->config[0], draft->pmu->name);
 	return apply_modifiers(resolver, &parts, draft);
 }

@@ -26,7 +26,8 @@ int enter_def(struct resolver *resolver, const struct def *def)
 	}
 	if (resolver->depth == MAX_BASE_DEPTH)
 		return FAIL(resolver->fault, E2BIG, def->place,
-			    "definitions may be built on each other at most %d deep", MAX_BASE_DEPTH);
+			    "definitions may be built on each other at most %d deep",
+			    MAX_BASE_DEPTH);
 	resolver->chain[resolver->depth++] = def;
 	return 0;
 }
@@ -38,7 +39,6 @@ static int refuse_bad_line(struct resolver *resolver, const struct def *def)
 	return -EINVAL;
 }
 
-
 static int apply_changes(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
 	const struct changes *const changes = &def->changes;
@@ -46,7 +46,8 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 	const bool blames_use = def->kind == DEF_SUFFIX && !resolver->trace.report;
 	int result = 0;
 
-	for (size_t i = 0; def->kind != DEF_NATIVE && result == 0 && i < changes->fields.count; i++) {
+	for (size_t i = 0; def->kind != DEF_NATIVE && result == 0 && i < changes->fields.count;
+	     i++) {
 		const struct setting *const setting = &changes->fields.items[i];
 
 		result = set_field(resolver, span_of(setting->field), setting->value,
@@ -191,7 +192,8 @@ static int find_guest_table(struct resolver *resolver, const char *name, struct 
 
 	const int result = libpfm_read_table(&ctx->arena, name, out);
 
-	if (result == -ENOMEM || (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_tables, *out) < 0))
+	if (result == -ENOMEM ||
+	    (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_tables, *out) < 0))
 		return FAIL_NO_MEMORY(resolver->fault);
 	if (result < 0)
 		return FAIL(resolver->fault, ENOENT, resolver->place,
@@ -211,7 +213,8 @@ static int resolve_prefixed(struct resolver *resolver, const char *prefix, const
 
 	if (!type) {
 		result = find_guest_table(resolver, prefix, &table);
-		if (result == 0 && !table_find(&table->events, (struct span){ text, strcspn(text, ":.") }))
+		if (result == 0 &&
+		    !table_find(&table->events, (struct span){ text, strcspn(text, ":.") }))
 			return FAIL(resolver->fault, ENOENT, resolver->place,
 				    "libpfm4's %s table has no event '%.255s'", prefix, text);
 	} else if (!cpu_type_has_name(&core->type, prefix)) {
@@ -228,9 +231,10 @@ static int resolve_prefixed(struct resolver *resolver, const char *prefix, const
 	return resolve_name(resolver, text, 0, type ? core_libpfm(ctx, core) : table, draft);
 }
 
-int resolve_text(struct resolver *resolver, struct core *core, const char *text, struct draft *draft)
+int resolve_text(struct resolver *resolver, struct core *core, const char *text,
+		 struct draft *draft)
 {
-	const size_t first = strcspn(text, ":/{},"  BLANKS);
+	const size_t first = strcspn(text, ":/{}," BLANKS);
 	const size_t plain = first + strcspn(text + first, "/{}," BLANKS);
 
 	draft_start(draft, core);

@@ -21,7 +21,7 @@ struct resolver {
 	bool is_sampling;
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
-	struct place place; /* of the text being resolved */
+	struct place place;  /* of the text being resolved */
 	/* The definitions being expanded, outermost first. */
 	const struct def *chain[MAX_BASE_DEPTH];
 	size_t depth;
@@ -30,7 +30,7 @@ struct resolver {
 /* One event on one PMU, as far as it is known. */
 struct draft {
 	struct core *core;
-	struct pmu *pmu; /* NULL for software events, tracepoints and formulas */
+	struct pmu *pmu;       /* NULL for software events, tracepoints and formulas */
 	struct span instances; /* if it has a length, every PMU with this stem counts */
 	uint32_t type;
 	uint64_t config[CONFIG_WORDS];
@@ -105,7 +105,8 @@ struct parts {
 int keep_warning(struct resolver *resolver);
 
 /* resolve.c. A base that is missing gives -ENOLINK, and a name that is unknown -ENOENT. */
-int resolve_text(struct resolver *resolver, struct core *core, const char *text, struct draft *draft);
+int resolve_text(struct resolver *resolver, struct core *core, const char *text,
+		 struct draft *draft);
 /* Resolves a definition itself, whatever its name would find. */
 int resolve_def(struct resolver *resolver, const struct def *def, struct draft *draft);
 void draft_start(struct draft *draft, struct core *core);
@@ -123,10 +124,12 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 int resolve_native(struct resolver *resolver, const struct match *match, struct parts *parts,
 		   struct draft *draft);
 /* Puts the draft on a PMU, or on every instance of one. */
-int choose_pmu(struct resolver *resolver, struct span name, struct place place, struct draft *draft);
+int choose_pmu(struct resolver *resolver, struct span name, struct place place,
+	       struct draft *draft);
 /* Finds the native code behind a generic event. `from` may be NULL. */
 bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
-		       const struct builtin *generic, uint64_t config[CONFIG_WORDS], struct place *from);
+		       const struct builtin *generic, uint64_t config[CONFIG_WORDS],
+		       struct place *from);
 /* The same, from sysfs alone. */
 bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
 			      const struct builtin *generic, uint64_t config[CONFIG_WORDS],
@@ -166,7 +169,8 @@ bool is_modifier(struct opev_ctx *ctx, struct core *core, struct span word);
 /* Takes OProfile's MASK position if it holds a number. Returns whether it did. */
 bool take_numeric_mask(struct parts *parts, uint64_t *mask);
 int apply_modifiers(struct resolver *resolver, struct parts *parts, struct draft *draft);
-int narrow_modes(struct resolver *resolver, unsigned modes, struct place place, struct draft *draft);
+int narrow_modes(struct resolver *resolver, unsigned modes, struct place place,
+		 struct draft *draft);
 
 /* fields.c */
 /* Reads the PMU's fields if need be. `core` gives those of a core PMU. */

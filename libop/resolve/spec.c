@@ -41,11 +41,13 @@ bool spec_cut_period(char *spec, uint64_t *period)
 {
 	char *const slash = strrchr(spec, '/');
 
-	for (char *colon = strchr(slash ? slash : spec, ':'); colon; colon = strchr(colon + 1, ':')) {
+	for (char *colon = strchr(slash ? slash : spec, ':'); colon;
+	     colon = strchr(colon + 1, ':')) {
 		const struct span word = { colon + 1, strcspn(colon + 1, ":") };
 
 		if (parse_number(word, 10, period)) {
-			memmove(colon, word.start + word.length, strlen(word.start + word.length) + 1);
+			memmove(colon, word.start + word.length,
+				strlen(word.start + word.length) + 1);
 			return true;
 		}
 	}

@@ -43,7 +43,8 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 		if (elsewhere) {
 			fault_hint(resolver->fault, "%s:%u defines it only for %s, and this is %s",
 				   elsewhere->place.file, elsewhere->place.line,
-				   elsewhere->cpus ? elsewhere->cpus : elsewhere->pmu, core->type.name);
+				   elsewhere->cpus ? elsewhere->cpus : elsewhere->pmu,
+				   core->type.name);
 			return true;
 		}
 		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion)) {
@@ -85,7 +86,8 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 		return -ENOENT;
 
 	const bool may_be_tracepoint =
-		text[first_word.length] && !tracefs_events(&resolver->ctx->sysfs, resolver->arena) &&
+		text[first_word.length] &&
+		!tracefs_events(&resolver->ctx->sysfs, resolver->arena) &&
 		!is_modifier(resolver->ctx, core, span_of(text + first_word.length + 1));
 
 	resolver->lacks_hardware |= may_be_tracepoint;

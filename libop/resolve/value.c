@@ -25,8 +25,9 @@ static struct opev_value scale_reading(struct opev_reading reading)
 	if (reading.running == 0)
 		return not_counted("the event never got a counter");
 
-	const long double scaled =
-		(long double)reading.count * (long double)reading.enabled / (long double)reading.running + 0.5L;
+	const long double scaled = (long double)reading.count * (long double)reading.enabled /
+					   (long double)reading.running +
+				   0.5L;
 
 	value.status = OPEV_SCALED;
 	value.running = (double)reading.running / (double)reading.enabled;
@@ -59,8 +60,8 @@ static struct opev_reading join_cores(const struct opev_reading *readings, size_
 struct opev_value opev_term_value(const struct opev_term *term, const struct opev_reading *readings)
 {
 	const bool is_core = term->counters.items[0].flags & OPEV_COUNTER_CORE;
-	struct opev_value value = scale_reading(is_core ? join_cores(readings, term->counters.count)
-							: readings[0]);
+	struct opev_value value =
+		scale_reading(is_core ? join_cores(readings, term->counters.count) : readings[0]);
 
 	for (size_t i = 1; !is_core && i < term->counters.count; i++)
 		value = opev_value_add(value, scale_reading(readings[i]));
@@ -94,7 +95,8 @@ struct opev_value opev_value_add(struct opev_value left, struct opev_value right
 	return sum;
 }
 
-static struct opev_value operate(enum step_kind kind, struct opev_value left, struct opev_value right)
+static struct opev_value operate(enum step_kind kind, struct opev_value left,
+				 struct opev_value right)
 {
 	struct opev_value result = combine(left, right, 0);
 
@@ -125,9 +127,10 @@ struct evaluation {
 static struct opev_value evaluate(struct evaluation *evaluation)
 {
 	const struct step *const step = --evaluation->next;
-	const struct opev_value constant = {
-		.real = step->kind == STEP_ELAPSED ? evaluation->elapsed : step->constant, .running = 1
-	};
+	const struct opev_value constant = { .real = step->kind == STEP_ELAPSED
+							     ? evaluation->elapsed
+							     : step->constant,
+					     .running = 1 };
 
 	if (step->kind == STEP_OPERAND)
 		return evaluation->terms[step->term];
@@ -147,5 +150,6 @@ struct opev_value opev_event_value(const struct opev_event *event, const struct 
 {
 	if (!event->formula)
 		return terms[0];
-	return evaluate(&(struct evaluation){ event->steps.items + event->steps.count, terms, elapsed });
+	return evaluate(
+		&(struct evaluation){ event->steps.items + event->steps.count, terms, elapsed });
 }

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/specs.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct tally {
+	int as_json;
+	const char *cpu_type; /* named in messages when several are checked */
+	void *seen;	      /* a tsearch() tree of what has been said */
+	size_t errors, warnings;
+};
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+/* Many CPUs read the same file. */
+static bool is_new(struct tally *tally, const struct opev_diag *diag)
+{
+	char *const key = cli_format("%s:%u:%u:%s", diag->file ? diag->file : "", diag->line,
+				     diag->column, diag->message);
+	char *const *const kept = cli_must(tsearch(key, &tally->seen, compare_texts));
+
+	if (*kept == key)
+		return true;
+	free(key);
+	return false;
+}
+
+static void report(void *user, const struct opev_diag *diag)
+{
+	struct tally *const tally = user;
+	struct json json = { .out = stdout };
+
+	if (!is_new(tally, diag))
+		return;
+	tally->errors += diag->severity == OPEV_ERROR;
+	tally->warnings += diag->severity == OPEV_WARNING;
+	if (!tally->as_json) {
+		cli_print_diag(NULL, diag);
+		if (tally->cpu_type)
+			fprintf(stderr, "  first found with --cpu-type %s\n", tally->cpu_type);
+		return;
+	}
+	json_open_object(&json, NULL);
+	json_put_string(&json, "severity", cli_severity_name(diag->severity));
+	put_diag_json(&json, "message", diag);
+	if (tally->cpu_type)
+		json_put_string(&json, "cpu", tally->cpu_type);
+	json_close_object(&json);
+}
+
+static void check_cpu(const struct opev_opts *opts)
+{
+	struct tally *const tally = opts->user;
+	const size_t errors_before = tally->errors;
+	struct opev_ctx *ctx;
+
+	if (opev_ctx_new(opts, &ctx) < 0) {
+		tally->errors += tally->errors == errors_before;
+		return;
+	}
+	if (opev_check(ctx, report, tally) < 0)
+		report(tally, opev_ctx_error(ctx));
+	opev_ctx_free(ctx);
+}
+
+/* A tree need have no folder for this machine's own CPU. */
+static void report_errors(void *user, const struct opev_diag *diag)
+{
+	if (diag->severity == OPEV_ERROR)
+		report(user, diag);
+}
+
+static void check_all_cpus(struct opev_opts opts)
+{
+	struct tally *const tally = opts.user;
+	struct opev_ctx *ctx;
+	size_t count = 0;
+
+	opts.on_diag = report_errors;
+	if (opev_ctx_new(&opts, &ctx) < 0) {
+		tally->errors += !tally->errors;
+		return;
+	}
+	opts.on_diag = report;
+	for (; (opts.cpu_type = tally->cpu_type = opev_ctx_cpu_type(ctx, count)); count++)
+		check_cpu(&opts);
+	if (count == 0)
+		report(tally,
+		       &(struct opev_diag){ .severity = OPEV_ERROR,
+					    .message = "the tree has no ARCH/CPU/events files" });
+	opev_ctx_free(ctx);
+}
+
+static size_t count_files(const char *const *files)
+{
+	size_t count = 0;
+
+	while (files && files[count])
+		count++;
+	return count;
+}
+
+int check_main(int argc, const char **argv)
+{
+	static struct tally tally;
+	static int is_strict, all_cpus;
+	static const struct poptOption table[] = {
+		{ "strict", '\0', POPT_ARG_NONE, &is_strict, 0, "fail on warnings too", NULL },
+		{ "all-cpus", '\0', POPT_ARG_NONE, &all_cpus, 0,
+		  "check for every CPU type, or every folder of --events-dir", NULL },
+		{ "json", '\0', POPT_ARG_NONE, &tally.as_json, 0,
+		  "print a JSON object for each finding", NULL },
+		CLI_COMMON_OPTIONS
+	};
+	const char *const *const operands =
+		cli_parse(argc, argv, table, "[OPTION...] [FILE...]", 0);
+	struct opev_opts opts = cli_context_options();
+
+	if (all_cpus && opts.cpu_type)
+		return cli_usage_error("--all-cpus and --cpu-type exclude each other");
+
+	const size_t named = count_files(opts.event_files), total = named + count_files(operands);
+	const char **const files = cli_must(calloc(total + 1, sizeof(*files)));
+
+	for (size_t i = 0; i < total; i++)
+		files[i] = i < named ? opts.event_files[i] : operands[i - named];
+	opts.event_files = files;
+	opts.on_diag = report;
+	opts.user = &tally;
+	if (all_cpus)
+		check_all_cpus(opts);
+	else
+		check_cpu(&opts);
+	free(files);
+	tdestroy(tally.seen, free);
+	if (!tally.as_json && (tally.errors || tally.warnings))
+		fprintf(stderr, "%zu error%s, %zu warning%s\n", tally.errors,
+			tally.errors == 1 ? "" : "s", tally.warnings,
+			tally.warnings == 1 ? "" : "s");
+	return tally.errors || (is_strict && tally.warnings) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

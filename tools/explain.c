@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/session/counter.h"
+#include "tools/specs.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct explanation {
+	struct json json;
+	bool as_json;
+};
+
+static void show_step(void *user, const struct opev_diag *step)
+{
+	struct explanation *const explanation = user;
+
+	if (explanation->as_json) {
+		json_open_object(&explanation->json, NULL);
+		put_diag_json(&explanation->json, "text", step);
+		json_close_object(&explanation->json);
+	} else if (step->line) {
+		printf("  %s:%u: %s\n", step->file, step->line, step->message);
+	} else {
+		printf("  %s%s%s\n", step->file ? step->file : "", step->file ? ": " : "",
+		       step->message);
+	}
+}
+
+/* Opens the counter, disabled, on this process or on its PMU's first CPU. */
+static struct refusal try_to_open(const struct opev_ctx *ctx, const struct counter_view *view)
+{
+	struct counter_request request = { .attr = view->attr, .cpu = -1, .leader = -1 };
+	const struct refusal foreign = counter_refuse_foreign(ctx, view->counter);
+
+	if (foreign.cause)
+		return foreign;
+	request.attr.disabled = 1;
+	if (opev_counter_flags(view->counter) & OPEV_COUNTER_MACHINE_WIDE) {
+		request.pid = -1;
+		request.cpu = (int)strtol(opev_counter_cpus(view->counter), NULL, 10);
+	}
+
+	const int fd = counter_open(&request);
+
+	if (fd < 0)
+		return counter_explain(ctx, &request, fd);
+	close(fd);
+	return (struct refusal){ 0 };
+}
+
+static void show_counter(struct explanation *explanation, const struct counter_view *view,
+			 const struct refusal *refusal)
+{
+	struct json *const json = &explanation->json;
+
+	if (!explanation->as_json) {
+		print_counter(view);
+		if (refusal->cause)
+			printf("\n  does not open on this machine: %s\n", refusal->cause);
+		else
+			puts("\n  opens on this machine");
+		if (refusal->remedy)
+			printf("  hint: %s\n", refusal->remedy);
+		return;
+	}
+	json_open_object(json, NULL);
+	put_counter_json(json, view);
+	json_put_bool(json, "opens", !refusal->cause);
+	if (refusal->cause)
+		json_put_string(json, "reason", refusal->cause);
+	if (refusal->remedy)
+		json_put_string(json, "hint", refusal->remedy);
+	json_close_object(json);
+}
+
+static void show_counters(struct explanation *explanation, const struct opev_ctx *ctx,
+			  const struct opev_plan *plan)
+{
+	struct counter_walk walk = { .plan = plan };
+	struct counter_view view;
+
+	if (explanation->as_json)
+		json_open_array(&explanation->json, "counters");
+	while (next_counter(&walk, &view)) {
+		struct refusal refusal = try_to_open(ctx, &view);
+
+		show_counter(explanation, &view, &refusal);
+		refusal_free(&refusal);
+	}
+	if (explanation->as_json)
+		json_close_array(&explanation->json);
+}
+
+static bool explain_spec(struct opev_ctx *ctx, const char *spec, const void *options)
+{
+	struct explanation explanation = { .json.out = stdout, .as_json = *(const int *)options };
+	struct json *const json = &explanation.json;
+	struct opev_plan *plan;
+
+	if (explanation.as_json) {
+		json_open_object(json, NULL);
+		json_put_string(json, "spec", spec);
+		json_put_string(json, "cpu", opev_ctx_cpu_name(ctx, 0));
+		json_open_array(json, "steps");
+	} else {
+		printf("%s on %s\n", spec, opev_ctx_cpu_name(ctx, 0));
+	}
+
+	const bool is_good = opev_explain(ctx, spec, show_step, &explanation, &plan) == 0;
+
+	if (explanation.as_json)
+		json_close_array(json);
+	if (is_good)
+		show_counters(&explanation, ctx, plan);
+	else if (explanation.as_json)
+		put_diag_json(json, "error", opev_ctx_error(ctx));
+	if (explanation.as_json)
+		json_close_object(json);
+	fflush(stdout);
+	if (is_good)
+		cli_print_warnings(plan);
+	else
+		cli_print_diag(NULL, opev_ctx_error(ctx));
+	opev_plan_free(plan);
+	return is_good;
+}
+
+int explain_main(int argc, const char **argv)
+{
+	static int as_json;
+	static const struct poptOption table[] = { { "json", '\0', POPT_ARG_NONE, &as_json, 0,
+						     "print a JSON object for each spec", NULL },
+						   CLI_COMMON_OPTIONS };
+
+	return for_each_spec(cli_parse(argc, argv, table, "[OPTION...] SPEC...", 0), explain_spec,
+			     &as_json);
+}
