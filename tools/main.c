@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/external.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,11 @@ struct command {
 	const char *summary;
 };
 
+static int start_report(int argc, const char **argv)
+{
+	return external_run("opev-report", argc, argv);
+}
+
 static const struct command commands[] = {
 	{ "list", list_main, "show the events of this CPU" },
 	{ "encode", encode_main, "turn names into codes" },
@@ -19,6 +25,7 @@ static const struct command commands[] = {
 	{ "check", check_main, "find mistakes in event files" },
 	{ "import", import_main, "make an event file from a vendor's list or a libpfm4 table" },
 	{ "count", count_main, "count events" },
+	{ "report", start_report, "show where the samples of a profile fell" },
 };
 
 static void print_help(FILE *out)
