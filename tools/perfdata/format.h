@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The perf.data format, as far as opev writes or reads it. The kernel's own records are in
+ * <linux/perf_event.h>. Numbers are in the byte order of the machine that recorded.
+ *
+ *	header		where the rest is
+ *	attrs		for each counter, its perf_event_attr and a section that lists its ids
+ *	data		records, each behind a perf_event_header
+ *	features	a section for each feature bit that is set, lowest first; then their
+ *contents
+ *
+ * In a file that was never finished, the data's size is 0 and its records run to the end.
+ */
+#ifndef OPEV_TOOLS_PERFDATA_FORMAT_H
+#define OPEV_TOOLS_PERFDATA_FORMAT_H
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+/* "PERFILE2" when stored little-endian. */
+#define PERFDATA_MAGIC UINT64_C(0x32454c4946524550)
+
+/* The kernel's map is named this, followed by the symbol whose address is in its `offset`. */
+#define PERFDATA_KERNEL_NAME "[kernel.kallsyms]"
+
+enum {
+	PERFDATA_FEATURE_BITS = 256,
+	PERFDATA_BUILD_ID_MAX = 20,
+	/* A string is a uint32_t size and that many bytes, padded with NULs to a multiple of this.
+	 */
+	PERFDATA_STRING_ALIGN = 64,
+	/* In the `misc` of a struct perfdata_build_id: its `size` is filled in. */
+	PERFDATA_MISC_BUILD_ID_SIZE = 1 << 15,
+};
+
+struct perfdata_section {
+	uint64_t offset, size;
+};
+
+struct perfdata_header {
+	uint64_t magic;
+	uint64_t size;	    /* of this header; 16 if the file was written to a pipe */
+	uint64_t attr_size; /* of one entry in `attrs`, its section included */
+	struct perfdata_section attrs, data, event_types;
+	uint64_t features[PERFDATA_FEATURE_BITS / 64];
+};
+
+/* A list is a uint32_t count and that many items. */
+enum perfdata_feature {
+	PERFDATA_FEATURE_TRACING_DATA = 1,
+	PERFDATA_FEATURE_BUILD_ID = 2, /* struct perfdata_build_id, to the section's end */
+	PERFDATA_FEATURE_HOSTNAME = 3, /* a string, as are the next three */
+	PERFDATA_FEATURE_OSRELEASE = 4,
+	PERFDATA_FEATURE_VERSION = 5,
+	PERFDATA_FEATURE_ARCH = 6,
+	PERFDATA_FEATURE_NRCPUS = 7,   /* uint32_t available, online */
+	PERFDATA_FEATURE_CPUDESC = 8,  /* a string */
+	PERFDATA_FEATURE_CMDLINE = 11, /* a list of strings */
+	/* uint32_t count, attr size; for each, the attr, uint32_t id count, its name, the ids */
+	PERFDATA_FEATURE_EVENT_DESC = 12,
+	PERFDATA_FEATURE_BRANCH_STACK = 15,
+	PERFDATA_FEATURE_PMU_MAPPINGS = 16, /* a list of: uint32_t type, name */
+	PERFDATA_FEATURE_GROUP_DESC = 17,   /* a list of: name, uint32_t leader, members */
+	PERFDATA_FEATURE_AUXTRACE = 18,
+	PERFDATA_FEATURE_STAT = 19,
+	PERFDATA_FEATURE_SAMPLE_TIME = 21, /* uint64_t first, last */
+	PERFDATA_FEATURE_DIR_FORMAT = 24,
+	PERFDATA_FEATURE_COMPRESSED = 27,
+};
+
+/* Records that the recorder makes. Unlike the kernel's, they never end in a sample id. */
+enum perfdata_record_type {
+	PERFDATA_RECORD_FIRST = 64,
+	PERFDATA_RECORD_ATTR = 64,
+	PERFDATA_RECORD_TRACING_DATA = 66,
+	PERFDATA_RECORD_BUILD_ID = 67,
+	/* No later record is older than the newest one before the previous such mark. */
+	PERFDATA_RECORD_FINISHED_ROUND = 68,
+	PERFDATA_RECORD_ID_INDEX = 69,
+	PERFDATA_RECORD_AUXTRACE_INFO = 70,
+	PERFDATA_RECORD_AUXTRACE = 71,
+	PERFDATA_RECORD_EVENT_UPDATE = 78,
+	PERFDATA_RECORD_FEATURE = 80,
+	PERFDATA_RECORD_COMPRESSED = 81,
+	PERFDATA_RECORD_FINISHED_INIT = 82,
+	PERFDATA_RECORD_COMPRESSED2 = 83,
+};
+
+enum perfdata_update_type {
+	PERFDATA_UPDATE_UNIT = 0,
+	PERFDATA_UPDATE_SCALE = 1,
+	PERFDATA_UPDATE_NAME = 2,
+	PERFDATA_UPDATE_CPUS = 3,
+};
+
+/* Each struct from here on that ends in a comment is followed by a NUL-terminated text. */
+struct perfdata_event_update {
+	struct perf_event_header header;
+	uint64_t type; /* enum perfdata_update_type */
+	uint64_t id;   /* any one of the counter's */
+		       /* the name or the unit */
+};
+
+struct perfdata_build_id {
+	struct perf_event_header header; /* `misc` has the mode of the code in the file */
+	int32_t pid;			 /* -1: the host */
+	uint8_t bytes[PERFDATA_BUILD_ID_MAX];
+	uint8_t size;
+	uint8_t reserved[3];
+	/* the file's name */
+};
+
+/*
+ * The kernel's records, for which its header has only comments. Their texts are padded to a
+ * multiple of 8 bytes, and with sample_id_all a sample id comes last.
+ */
+struct perfdata_mmap {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	/* the file's name */
+};
+
+struct perfdata_mmap2 {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t number, generation;
+		} inode;
+		struct {
+			uint8_t size;
+			uint8_t reserved[3];
+			uint8_t bytes[PERFDATA_BUILD_ID_MAX];
+		} build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */
+	};
+	uint32_t protection, flags;
+	/* the file's name */
+};
+
+struct perfdata_comm {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	/* the thread's name */
+};
+
+/* PERF_RECORD_FORK and PERF_RECORD_EXIT. */
+struct perfdata_task {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
+};
+
+/* Records of any kind that found a ring full. */
+struct perfdata_lost {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+struct perfdata_lost_samples {
+	struct perf_event_header header;
+	uint64_t count;
+};
+
+/* PERF_RECORD_THROTTLE and PERF_RECORD_UNTHROTTLE. */
+struct perfdata_throttle {
+	struct perf_event_header header;
+	uint64_t time, id, stream_id;
+};
+
+#endif
