@@ -3,7 +3,8 @@
  * libopev: event files and a machine description in, perf_event_attr out.
  *
  * Errors     A call that can fail returns a negative errno. If it takes a context,
- *            opev_ctx_error() then has the cause. -ENOENT is a name that nothing defines.
+ *            opev_ctx_error() then has the cause. -ENOENT is a name that nothing defines,
+ *            and -ENOLINK one that is defined on something which this machine lacks.
  * Ownership  Contexts, plans and strings returned through `char **` are the caller's. Every
  *            other pointer is lent by the object it came from. Free plans before their context.
  * Threads    A context serves one thread at a time. Separate contexts are independent, and

@@ -7,3 +7,16 @@ AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_bui
 	WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils);
 
 EXTRA_DIST += tests/tap.sh
+
+cli_tests = tests/unit/unit.test tests/cli/encode.test tests/cli/files.test \
+	tests/cli/machines.test tests/cli/inspect.test tests/cli/oprofile.test
+TESTS += $(cli_tests)
+EXTRA_DIST += $(cli_tests) tests/cli/common.sh
+
+if WITH_CUNIT
+check_PROGRAMS += tests/unit/unit
+tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/api.c \
+	tests/unit/libpfm.c tests/unit/round_trip.c tests/unit/values.c
+tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CUNIT_CFLAGS)
+tests_unit_unit_LDADD = libopev.la $(CUNIT_LIBS) -lpfm
+endif

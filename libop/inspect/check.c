@@ -190,6 +190,39 @@ static void check_generic(const struct checker *checker, const struct mapping *m
 	arena_release(&scratch);
 }
 
+static bool names_some_cpu(const struct opev_ctx *ctx, const char *patterns, struct arena *arena)
+{
+	LIST_FOR_EACH(struct cpu_type, type, &ctx->map.types)
+		for (const char *const *name = cpu_type_names(type, arena); name && *name; name++)
+			if (patterns_match(patterns, *name))
+				return true;
+	return false;
+}
+
+/* A mistyped cpu: would hide its line from every CPU. */
+static void check_scopes(const struct checker *checker)
+{
+	const char *last_good = "";
+
+	TABLE_FOR_EACH(struct def, def, &checker->core->defs.elsewhere) {
+		struct arena scratch = { 0 };
+
+		if (def->layer >= checker->layers || !def->cpus ||
+		    strcmp(def->cpus, last_good) == 0)
+			continue;
+		if (names_some_cpu(checker->ctx, def->cpus, &scratch)) {
+			last_good = def->cpus;
+		} else {
+			fault_set(&checker->ctx->fault, def->place,
+				  "%s is for no known CPU: none is named '%s'", def->item.name,
+				  def->cpus);
+			fault_hint(&checker->ctx->fault, "'opev list --cpu-types' shows the names");
+			emit(checker, OPEV_WARNING);
+		}
+		arena_release(&scratch);
+	}
+}
+
 static int check_core(const struct checker *checker)
 {
 	const struct defs *const defs = &checker->core->defs;
@@ -208,6 +241,7 @@ static int check_core(const struct checker *checker)
 		}
 		result = check_encoding(checker, def, &failures);
 	}
+	check_scopes(checker);
 	LIST_FOR_EACH(struct def, suffix, &defs->suffixes)
 		if (suffix->layer < checker->layers && !suffix->error)
 			check_suffix(checker, suffix);

@@ -10,6 +10,11 @@ struct search {
 	struct pmu *pmu;
 	struct names *names;
 	unsigned nearest_cost;
+	/* EVENT:MASK:MASK..., as far as the event being visited has got, and the bits that it sets.
+	 */
+	const char *partial;
+	uint64_t partial_bits;
+	const char *combination; /* the first such name that came to the wanted bits */
 };
 
 struct encoding {
@@ -166,6 +171,25 @@ static int try_variants(struct search *search, const struct opev_entry *entry,
 	return names->nearest ? 0 : -ENOMEM;
 }
 
+/* A mask that no name has may be several of libpfm4's together. */
+static void combine_masks(struct search *search, const struct opev_entry *entry,
+			  const struct encoding *encoding)
+{
+	const struct field *const umask = find_field(search->pmu, span_of("umask"));
+	const uint64_t wanted = search->names->config[0], bits = encoding->config[0];
+	const char *const mask = strchr(entry->name, ':');
+
+	if (!umask || !mask || search->combination || ((bits ^ wanted) & ~umask->bits.mask) ||
+	    (bits & ~wanted) || !(bits & ~search->partial_bits))
+		return;
+	search->partial =
+		search->partial ? arena_printf(search->names->arena, "%s%s", search->partial, mask)
+				: arena_strdup(search->names->arena, entry->name);
+	search->partial_bits |= bits;
+	if (search->partial_bits == wanted && gives_bits(search, search->partial))
+		search->combination = search->partial;
+}
+
 static int try_entry(void *user, const struct opev_entry *entry)
 {
 	struct search *const search = user;
@@ -175,6 +199,10 @@ static int try_entry(void *user, const struct opev_entry *entry)
 		(entry->source == OPEV_SOURCE_FILE || entry->source == OPEV_SOURCE_LIBPFM);
 	struct encoding encoding;
 
+	if (entry->kind != OPEV_ENTRY_MASK) {
+		search->partial = NULL;
+		search->partial_bits = 0;
+	}
 	if (entry->kind == OPEV_ENTRY_FORMULA || entry->kind == OPEV_ENTRY_SUFFIX ||
 	    (names->natives_only && !is_native) || !encode(search, entry->name, &encoding))
 		return 0;
@@ -182,6 +210,8 @@ static int try_entry(void *user, const struct opev_entry *entry)
 		return add_exact(names, entry->name);
 	if (!search->pmu || encoding.is_generic || encoding.modes != OPEV_MODE_ALL)
 		return 0;
+	if (entry->source == OPEV_SOURCE_LIBPFM)
+		combine_masks(search, entry, &encoding);
 	if (encoding.config[0] == names->config[0] && encoding.config[1] != names->config[1]) {
 		const char *const name = arena_strdup(names->arena, entry->name);
 
@@ -198,7 +228,9 @@ static int try_entry(void *user, const struct opev_entry *entry)
 
 int find_names(struct opev_ctx *ctx, struct core *core, struct pmu *pmu, struct names *names)
 {
-	struct search search = { ctx, core, pmu, names, UINT_MAX };
+	struct search search = {
+		.ctx = ctx, .core = core, .pmu = pmu, .names = names, .nearest_cost = UINT_MAX
+	};
 	const bool is_tracepoint = !pmu && names->type == PERF_TYPE_TRACEPOINT;
 	int result = load_fields(ctx, core, pmu);
 
@@ -206,5 +238,7 @@ int find_names(struct opev_ctx *ctx, struct core *core, struct pmu *pmu, struct 
 		result = opev_list(ctx,
 				   is_tracepoint ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT),
 				   try_entry, &search);
+	if (result == 0 && !names->exact.count && search.combination)
+		result = add_exact(names, search.combination);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

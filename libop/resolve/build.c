@@ -10,11 +10,13 @@ struct subject {
 	struct core *core;
 	const struct draft *formula; /* the formula whose operand this is, or NULL */
 	uint64_t period;
+	unsigned skipped_cores; /* a bit for each kind of core that the formula is not for */
 };
 
 struct drafts {
 	struct draft items[MAX_CORE_TYPES];
 	size_t count;
+	unsigned skipped_cores;
 };
 
 struct expansion {
@@ -22,6 +24,7 @@ struct expansion {
 	struct opev_event *event;
 	const struct draft *formula;
 	struct core *core;
+	unsigned skipped_cores;
 };
 
 static int add_operand(struct resolver *resolver, struct opev_event *event,
@@ -73,6 +76,16 @@ static bool are_alike(const struct draft *left, const struct draft *right)
 	       left->modes == right->modes;
 }
 
+static int refuse_unlike(struct resolver *resolver, const char *name, const struct core *one,
+			 const struct core *other)
+{
+	fault_set(resolver->fault, resolver->place,
+		  "%s is not the same kind of value on %s and on %s", name, one->pmu->name,
+		  other->pmu->name);
+	fault_hint(resolver->fault, "choose one, as in %s/%s/", one->pmu->name, name);
+	return -ENOTSUP;
+}
+
 /* A draft for each kind of core that has the event; just one if it is on no core's PMU. */
 static int draft_on_cores(struct resolver *resolver, const struct subject *subject,
 			  struct drafts *drafts)
@@ -83,22 +96,25 @@ static int draft_on_cores(struct resolver *resolver, const struct subject *subje
 	int miss = -ENOENT;
 
 	drafts->count = 0;
+	drafts->skipped_cores = subject->skipped_cores;
 	for (size_t i = 0; i < core_count; i++) {
+		if (subject->skipped_cores & 1U << i)
+			continue;
+
 		struct core *const core = subject->core ? subject->core : ctx->cores[i];
 		struct draft *const draft = &drafts->items[drafts->count];
 		const int result = draft_on_core(resolver, subject, core, draft);
 
 		if (result < 0 && (core_count == 1 || (result != -ENOENT && result != -ENOLINK)))
 			return result;
+		if (result < 0)
+			drafts->skipped_cores |= 1U << i;
 		if (result < 0 && (!first_miss || (miss == -ENOENT && result == -ENOLINK))) {
 			first_miss = fault_keep(resolver->fault, resolver->arena);
 			miss = result;
 		}
 		if (result == 0 && drafts->count && !are_alike(&drafts->items[0], draft))
-			return FAIL(resolver->fault, ENOTSUP, resolver->place,
-				    "%s is not the same kind of value on %s and on %s",
-				    subject->text, drafts->items[0].core->pmu->name,
-				    core->pmu->name);
+			return refuse_unlike(resolver, subject->text, drafts->items[0].core, core);
 		drafts->count += result == 0 && (!drafts->count || draft->pmu == core->pmu);
 	}
 	if (!drafts->count && first_miss)
@@ -209,6 +225,7 @@ static int expand_step(void *user, const struct formula_step *step)
 		.text = arena_strndup(resolver->arena, step->operand.start, step->operand.length),
 		.core = expansion->core,
 		.formula = expansion->formula,
+		.skipped_cores = expansion->skipped_cores,
 	};
 
 	if (!operand.text)
@@ -224,9 +241,10 @@ static int expand_step(void *user, const struct formula_step *step)
 }
 
 static int expand_formula(struct resolver *resolver, struct opev_event *event,
-			  const struct draft *draft, struct core *core)
+			  const struct drafts *drafts, struct core *core)
 {
-	struct expansion expansion = { resolver, event, draft, core };
+	const struct draft *const draft = &drafts->items[0];
+	struct expansion expansion = { resolver, event, draft, core, drafts->skipped_cores };
 	const struct place outer = resolver->place;
 	int result = enter_def(resolver, draft->formula);
 
@@ -254,7 +272,7 @@ static int add_operand(struct resolver *resolver, struct opev_event *event,
 	int result = draft_on_cores(resolver, subject, &drafts);
 
 	if (result == 0 && drafts.items[0].formula)
-		return expand_formula(resolver, event, &drafts.items[0], subject->core);
+		return expand_formula(resolver, event, &drafts, subject->core);
 	if (result < 0 || (result = build_term(resolver, subject, &drafts, &term)) < 0)
 		return result;
 	while (step.term < event->terms.count && !same_term(&event->terms.items[step.term], &term))
@@ -279,7 +297,7 @@ static int add_event(struct resolver *resolver, const char *name, const struct s
 			    "%s is a formula, which can be counted but not sampled", name);
 	if (draft->formula) {
 		event.formula = draft->formula->text;
-		result = expand_formula(resolver, &event, draft, subject->core);
+		result = expand_formula(resolver, &event, &drafts, subject->core);
 	} else if ((result = build_term(resolver, subject, &drafts, &term)) == 0 &&
 		   LIST_ADD(resolver->arena, &event.terms, term) < 0) {
 		result = FAIL_NO_MEMORY(resolver->fault);

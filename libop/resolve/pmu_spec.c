@@ -201,7 +201,7 @@ static int apply_event_term(struct resolver *resolver, struct span name, const s
 	const int result = text ? resolve_text(resolver, draft->core, text, draft)
 				: FAIL_NO_MEMORY(resolver->fault);
 
-	if (result == 0 && draft->pmu != pmu)
+	if (result == 0 && draft->pmu != pmu && !draft->formula)
 		return refuse_term(resolver, name, pmu);
 	return result;
 }
@@ -264,7 +264,7 @@ int resolve_pmu_spec(struct resolver *resolver, const char *text, struct draft *
 		return result;
 	draft->source = OPEV_SOURCE_SYSFS;
 	draft->names_its_pmu = true;
-	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %s",
-	      draft->config[0], draft->pmu->name);
+	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %.*s",
+	      draft->config[0], SPAN_ARGS(pmu));
 	return apply_modifiers(resolver, &parts, draft);
 }
