@@ -11,6 +11,7 @@ pkglibexec_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
+EXTRA_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =

@@ -20,3 +20,5 @@ tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/api.c \
 tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CUNIT_CFLAGS)
 tests_unit_unit_LDADD = libopev.la $(CUNIT_LIBS) -lpfm
 endif
+
+include tests/fuzz/part.mk

@@ -49,24 +49,23 @@ char *line_reader_next(struct line_reader *reader)
 }
 
 /* Ends the word at `start` with a NUL and drops its quotes. Returns what follows it. */
-static char *cut_word(char *start, bool *unclosed)
+static char *cut_word(char *start, unsigned *quotes)
 {
 	char *in = start, *out = start;
-	bool quoted = false;
 
-	for (; *in && (quoted || !is_blank(*in)); in++) {
+	for (*quotes = 0; *in && (*quotes % 2 || !is_blank(*in)); in++) {
 		if (*in == '"')
-			quoted = !quoted;
+			++*quotes;
 		else
 			*out++ = *in;
 	}
 	in += *in != '\0';
 	*out = '\0';
-	*unclosed = quoted;
 	return in;
 }
 
-static int add_word(struct line *line, char *text, struct place place, struct fault *fault)
+static int add_word(struct line *line, char *text, bool is_quoted, struct place place,
+		    struct fault *fault)
 {
 	char *const colon = strchr(text, ':');
 
@@ -91,7 +90,7 @@ static int add_word(struct line *line, char *text, struct place place, struct fa
 
 	const bool repeated = line_find(line, text);
 
-	line->words[line->count++] = (struct word){ text, colon + 1, place };
+	line->words[line->count++] = (struct word){ text, colon + 1, place, is_quoted };
 	return repeated ? FAIL(fault, EINVAL, place, "'%.80s:' is given twice", text) : 0;
 }
 
@@ -110,18 +109,19 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 	for (char *next = text; *next && *next != '#'; next += strspn(next, BLANKS)) {
 		struct place at = place;
 		char *const start = next;
-		bool unclosed;
+		unsigned quotes;
 
 		if (*start == ':') {
 			line->description = start + 1 + strspn(start + 1, BLANKS);
 			break;
 		}
 		at.column += (unsigned)(start - text);
-		next = cut_word(start, &unclosed);
+		next = cut_word(start, &quotes);
 
 		struct fault *const sink = result ? &later : fault;
-		const int added = unclosed ? FAIL(sink, EINVAL, at, "a double quote is not closed")
-					   : add_word(line, start, at, sink);
+		const int added = quotes % 2
+					  ? FAIL(sink, EINVAL, at, "a double quote is not closed")
+					  : add_word(line, start, quotes > 0, at, sink);
 
 		result = result ? result : added;
 	}

@@ -10,6 +10,7 @@ struct word {
 	const char *key; /* in lower case */
 	const char *value;
 	struct place place;
+	bool is_quoted;
 };
 
 struct line {

@@ -163,7 +163,7 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 	case KEY_FORMULA:
 		def->text = word->value;
 		def->text_place = word->place;
-		def->text_place.column += (unsigned)strlen(word->key) + 1;
+		def->text_place.column += (unsigned)strlen(word->key) + 1 + word->is_quoted;
 		return key == KEY_FORMULA ? formula_check(def->text, def->text_place, fault) : 0;
 	case KEY_UM:
 		def->mask_tables = word->value;

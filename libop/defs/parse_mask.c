@@ -33,7 +33,7 @@ static char *take_word(char **text)
 /* Flags are fields with hexadecimal values, except for "pebs", which is advice on sampling. */
 static int parse_flags(const struct parser *parser, const char *flags, struct mask *mask)
 {
-	const struct word word = { "extra", flags, mask->place };
+	const struct word word = { .key = "extra", .value = flags, .place = mask->place };
 	LIST_OF(struct setting) fields = { 0 };
 	struct settings all;
 	const int result = parse_settings(parser, &word, 16, &all);
@@ -60,7 +60,7 @@ int parse_mask(const struct parser *parser, char *text, struct place place,
 		return FAIL(parser->fault, E2BIG, place, "a line may have at most %d bytes",
 			    MAX_LINE_BYTES);
 
-	const struct word value = { "a mask", take_word(&text), place };
+	const struct word value = { .key = "a mask", .value = take_word(&text), .place = place };
 
 	if (word_number(&value, 16, &mask.value, parser->fault) < 0)
 		return -EINVAL;

@@ -177,48 +177,74 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 	return name;
 }
 
-static bool libpfm_agrees(const struct opev_counter *counter, const char *name)
+static const char *libpfm_modifiers(const struct perf_event_attr *attr, struct arena *arena)
+{
+	static const char *const precise[] = { "", ":precise=1", ":precise=2", ":precise=3" };
+	const char *const modes =
+		has_modes(attr)
+			? arena_printf(arena, ":u=%d:k=%d%s", !attr->exclude_user,
+				       !attr->exclude_kernel, attr->exclude_hv ? "" : ":h=1")
+			: "";
+
+	return modes ? arena_printf(arena, "%s%s%s%s", modes,
+				    attr->exclude_host ? ":mg=1:mh=0" : "",
+				    precise[attr->precise_ip], attr->exclusive ? ":excl=1" : "")
+		     : NULL;
+}
+
+static bool libpfm_agrees(const struct opev_counter *counter, const char *spec, uint32_t type,
+			  uint64_t config)
 {
 	struct libpfm_code code;
 
-	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
-	if (counter->is_shipped && !core_libpfm(counter->ctx, counter->core))
-		return is_unaltered(counter);
-	return !libpfm_encode(name, &code) && code.config[0] == counter->attr.config &&
+	return spec && !libpfm_encode(spec, &code) && code.config[0] == config &&
 	       code.config[1] == counter->attr.config1 &&
-	       (code.type == counter->attr.type ||
+	       (code.type == type ||
 		(code.type == PERF_TYPE_RAW && (counter->flags & OPEV_COUNTER_CORE) &&
-		 !counter_generic(counter)));
+		 type == counter->pmu->type));
+}
+
+static int spell_for_libpfm(const struct opev_counter *counter, struct arena *arena,
+			    const char **spec)
+{
+	struct fault *const fault = &counter->ctx->fault;
+	const struct perf_event_attr *const attr = &counter->attr;
+	const char *const name = libpfm_name(counter, arena);
+	const char *const modifiers = libpfm_modifiers(attr, arena);
+	uint64_t config[CONFIG_WORDS];
+
+	if (!modifiers)
+		return FAIL_NO_MEMORY(fault);
+	if (attr->exclude_idle || attr->pinned)
+		return FAIL(
+			fault, ENOTSUP, NOWHERE,
+			"libpfm4 has no spelling for a pinned event or for leaving out idle time");
+	*spec = name ? arena_printf(arena, "%s%s", name, modifiers) : NULL;
+	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
+	if (*spec && counter->is_generated && !core_libpfm(counter->ctx, counter->core) &&
+	    is_unaltered(counter))
+		return 0;
+	if (libpfm_agrees(counter, *spec, attr->type, attr->config))
+		return 0;
+	if (find_raw_code(counter, config) < 0) {
+		fault_prefix(fault, "libpfm4 has no name for it, and ");
+		return -ENOTSUP;
+	}
+	*spec = arena_printf(arena, "perf_raw::r%" PRIx64 "%s", config[0], modifiers);
+	if (libpfm_agrees(counter, *spec, PERF_TYPE_RAW, config[0]))
+		return 0;
+	return FAIL(fault, ENOTSUP, NOWHERE, "libpfm4 does not take '%s' on this event", modifiers);
 }
 
 static int format_libpfm(FILE *out, const struct opev_counter *counter)
 {
-	const struct perf_event_attr *const attr = &counter->attr;
 	struct arena arena = { 0 };
-	const char *const name = libpfm_name(counter, &arena);
-	uint64_t config[CONFIG_WORDS];
-	int result = 0;
+	const char *spec = NULL;
+	const int result = spell_for_libpfm(counter, &arena, &spec);
 
-	if (name && libpfm_agrees(counter, name))
-		fputs(name, out);
-	else if ((result = find_raw_code(counter, config)) == 0)
-		fprintf(out, "perf_raw::r%" PRIx64, config[0]);
-	else
-		fault_prefix(&counter->ctx->fault, "libpfm4 has no name for it, and ");
+	if (result == 0)
+		fputs(spec, out);
 	arena_release(&arena);
-	if (result == 0 && (attr->exclude_idle || attr->pinned))
-		return FAIL(
-			&counter->ctx->fault, ENOTSUP, NOWHERE,
-			"libpfm4 has no spelling for a pinned event or for leaving out idle time");
-	if (has_modes(attr))
-		fprintf(out, ":u=%d:k=%d%s", !attr->exclude_user, !attr->exclude_kernel,
-			attr->exclude_hv ? "" : ":h=1");
-	if (attr->exclude_host)
-		fputs(":mg=1:mh=0", out);
-	if (attr->precise_ip)
-		fprintf(out, ":precise=%d", (int)attr->precise_ip);
-	if (attr->exclusive)
-		fputs(":excl=1", out);
 	return result;
 }
 

@@ -150,7 +150,8 @@ static int list_libpfm(struct walk *walk, struct core *core)
 
 		if (libpfm_read_masks(&walk->ctx->arena, event) < 0)
 			return FAIL_NO_MEMORY(&walk->ctx->fault);
-		result = offer_entry(walk, entry, LOWEST_LAYER);
+		if (!builtin_by_name(span_of(item->name)))
+			result = offer_entry(walk, entry, LOWEST_LAYER);
 		entry.kind = OPEV_ENTRY_MASK;
 		for (size_t i = 0; result == 0 && i < event->masks.count; i++) {
 			entry.name = arena_printf(&walk->arena, "%s:%s", item->name,

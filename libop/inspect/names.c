@@ -158,8 +158,10 @@ static int try_variants(struct search *search, const struct opev_entry *entry,
 		    gives_bits(search, variant) && add_exact(names, variant) < 0)
 			return -ENOMEM;
 	}
-	/* NAME:MASK says more than NAME with its default mask. */
-	const unsigned rank = 2 * cost + (entry->kind != OPEV_ENTRY_MASK);
+
+	/* NAME:MASK says more than NAME with its default mask, unless the mask is then replaced. */
+	const unsigned rank =
+		2 * cost + ((entry->kind == OPEV_ENTRY_MASK) == (strstr(spec, ":umask=") != NULL));
 
 	if (rank >= search->nearest_cost || entry->kind == OPEV_ENTRY_PSEUDO)
 		return 0;

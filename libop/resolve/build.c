@@ -129,7 +129,7 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 					.pmu = draft->pmu,
 					.native_name = draft->native_name,
 					.native_source = draft->native_source,
-					.is_shipped = draft->is_shipped };
+					.is_generated = draft->is_generated };
 	const int result = finish_draft(resolver, draft, &counter.attr);
 
 	if (result < 0)

@@ -125,7 +125,8 @@ static int resolve_native_def(struct resolver *resolver, const struct def *def, 
 
 	use_core_pmu(draft);
 	draft->native_name = def->item.name;
-	draft->is_shipped = def->layer == draft->core->defs.installed_layer;
+	/* Events that people wrote have descriptions. */
+	draft->is_generated = def->layer == draft->core->defs.installed_layer && !*def->description;
 	if (def->pmu)
 		result = choose_pmu(resolver, span_of(def->pmu), def->place, draft);
 	else if (refusal)

@@ -14,7 +14,7 @@ struct opev_counter {
 	const char *native_name;
 	enum opev_source native_source;
 	uint64_t native[CONFIG_WORDS];
-	bool is_shipped, is_share;
+	bool is_generated, is_share;
 	unsigned flags;
 };
 

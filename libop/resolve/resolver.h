@@ -41,7 +41,7 @@ struct draft {
 	unsigned register_modes; /* the mode bits inside a raw code, which the kernel ignores */
 	bool pinned, exclusive, exclude_host, exclude_guest, exclude_idle;
 	bool has_precise, wants_precise, is_foreign, is_pseudo, names_its_pmu;
-	bool is_shipped; /* the native event is in the installed tree */
+	bool is_generated; /* the native event is from a shipped copy of a libpfm4 table */
 	uint8_t precise;
 	double scale;
 	uint64_t period, min_period;

@@ -92,7 +92,8 @@ static void spelling_for_libpfm(void)
 					     "cycles:edge",
 					     "cpu_clk_unhalted.thread",
 					     "mem_trans_retired:load_latency:ldlat=9",
-					     "uops_issued:any:any:exclusive:pp" };
+					     "uops_issued:any:any:exclusive",
+					     "inst_retired:prec_dist:pp" };
 	struct perf_event_attr theirs;
 
 	start_libpfm();
