@@ -8,8 +8,6 @@
 
 /* A witness and its counter are switched a moment apart, so they differ by up to this part. */
 enum { WITNESS_TOLERANCE = 100 };
-/* Meters of a running task are read up to this far apart; a turn on the PMU is longer. */
-enum { READ_SKEW_NS = 500 * 1000 };
 
 static uint64_t growth(uint64_t now, uint64_t before)
 {
@@ -74,9 +72,6 @@ static struct opev_value value_alone(const struct meter *meter, const struct ope
 {
 	struct opev_reading *const slot = &readings[meter - meter->source->meters];
 
-	/* A task that did not run did nothing: that is a true zero. */
-	if (reading.enabled == 0)
-		reading.enabled = reading.running = 1;
 	*slot = reading;
 
 	const struct opev_value value = value_of(meter, term, readings);
@@ -94,13 +89,14 @@ static struct opev_reading by_witness(const struct tally *change)
 	return reading;
 }
 
-/* For meters whose times say what each should have seen: on a CPU, or with a witness. */
-static struct opev_value sum_of_meters(const struct source *source, const struct opev_term *term,
-				       const struct tally *changes, struct opev_reading *readings)
+/* With witnesses, each kind of core is scaled by the time that the task spent on it. */
+static struct opev_value witnessed_value(const struct source *source, const struct opev_term *term,
+					 const struct tally *changes, struct opev_reading *readings)
 {
 	struct opev_value sum = { 0 };
 	bool task_ran = false, ran_here = false;
 
+	memset(readings, 0, source->meter_count * sizeof(*readings));
 	for (size_t i = 0; i < source->meter_count; i++) {
 		const struct meter *const meter = &source->meters[i];
 		const struct opev_reading reading =
@@ -117,32 +113,6 @@ static struct opev_value sum_of_meters(const struct source *source, const struct
 	return sum;
 }
 
-/* A task is on one kind of core at a time, so its meters' running times should add up. */
-static struct opev_value across_kinds_of_core(const struct source *source,
-					      const struct opev_term *term,
-					      const struct tally *changes,
-					      struct opev_reading *readings)
-{
-	uint64_t enabled = 0, running = 0;
-
-	for (size_t i = 0; i < source->meter_count; i++) {
-		readings[i] = changes[i].reading;
-		running += readings[i].running;
-		if (readings[i].enabled > enabled)
-			enabled = readings[i].enabled;
-	}
-	if (enabled == 0)
-		return value_alone(&source->meters[0], term, readings, readings[0]);
-
-	const uint64_t missed = growth(enabled, running);
-
-	if (missed < READ_SKEW_NS && missed < enabled / WITNESS_TOLERANCE)
-		for (size_t i = 0; i < source->meter_count; i++)
-			if (readings[i].enabled > running)
-				readings[i].enabled = running;
-	return value_of(&source->meters[0], term, readings);
-}
-
 static struct opev_value value_at(const struct source *source, const struct opev_term *term,
 				  int place)
 {
@@ -155,16 +125,17 @@ static struct opev_value value_at(const struct source *source, const struct opev
 
 	for (size_t i = 0; i < source->meter_count; i++) {
 		changes[i] = change_since_report(&source->meters[i], place);
+		readings[i] = changes[i].reading;
 		witnessed |= source->meters[i].witnessed;
 		if (changes[i].fault)
 			fault = changes[i].fault;
 	}
 	if (fault)
 		value = not_counted(fault);
-	else if (source->on_tasks && source->meter_count > 1 && !witnessed)
-		value = across_kinds_of_core(source, term, changes, readings);
+	else if (!witnessed)
+		value = value_of(&source->meters[0], term, readings);
 	else
-		value = sum_of_meters(source, term, changes, readings);
+		value = witnessed_value(source, term, changes, readings);
 	free(readings);
 	free(changes);
 	return value;

@@ -1,0 +1,25 @@
+check_PROGRAMS += tests/count/confine tests/count/faults tests/count/may-count \
+	tests/count/modes tests/count/threads
+tests_count_threads_LDFLAGS = -pthread
+
+check_LTLIBRARIES += tests/count/hybrid.la
+tests_count_hybrid_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+
+count_tests = \
+	tests/count/counts.test \
+	tests/count/estimates.test \
+	tests/count/formats.test \
+	tests/count/hybrid.test \
+	tests/count/refusals.test \
+	tests/count/targets.test \
+	tests/count/workload.test
+TESTS += $(count_tests)
+EXTRA_DIST += $(count_tests) tests/count/common.sh \
+	tests/guest/arm64.test tests/guest/ppc64.test tests/guest/common.sh tests/guest/loop.c
+
+if WITH_CUNIT
+check_PROGRAMS += tests/count/arithmetic
+TESTS += tests/count/arithmetic
+tests_count_arithmetic_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
+tests_count_arithmetic_LDADD = libcount.la libsession.la libcli.la $(CUNIT_LIBS)
+endif
