@@ -48,3 +48,13 @@ pmu() {
 		put "$folder/format/${format%%=*}" "${format#*=}"
 	done
 }
+
+# An Alder Lake under ./root.
+hybrid_root() {
+	put root/proc/cpuinfo 'processor : 0' 'vendor_id : GenuineIntel' 'cpu family : 6' \
+		'model : 151' 'stepping : 2'
+	pmu cpu_core 4 event=config:0-7
+	pmu cpu_atom 10 event=config:0-7
+	put root/sys/bus/event_source/devices/cpu_core/cpus 0-1
+	put root/sys/bus/event_source/devices/cpu_atom/cpus 2-3
+}
