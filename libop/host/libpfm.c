@@ -139,7 +139,7 @@ const char *libpfm_encode(const char *spec, struct libpfm_code *code)
 		return "it could not be loaded";
 
 	const int result = library.pfm_get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3,
-							     PFM_OS_PERF_EVENT, &request);
+							     PFM_OS_PERF_EVENT_EXT, &request);
 
 	*code = (struct libpfm_code){ attr.type, { attr.config, attr.config1, attr.config2 } };
 	return result == PFM_SUCCESS ? NULL : library.pfm_strerror(result);

@@ -186,9 +186,10 @@ static const char *libpfm_modifiers(const struct perf_event_attr *attr, struct a
 				       !attr->exclude_kernel, attr->exclude_hv ? "" : ":h=1")
 			: "";
 
-	return modes ? arena_printf(arena, "%s%s%s%s", modes,
+	return modes ? arena_printf(arena, "%s%s%s%s%s", modes,
 				    attr->exclude_host ? ":mg=1:mh=0" : "",
-				    precise[attr->precise_ip], attr->exclusive ? ":excl=1" : "")
+				    precise[attr->precise_ip], attr->pinned ? ":pinned=1" : "",
+				    attr->exclusive ? ":excl=1" : "")
 		     : NULL;
 }
 
@@ -215,10 +216,9 @@ static int spell_for_libpfm(const struct opev_counter *counter, struct arena *ar
 
 	if (!modifiers)
 		return FAIL_NO_MEMORY(fault);
-	if (attr->exclude_idle || attr->pinned)
-		return FAIL(
-			fault, ENOTSUP, NOWHERE,
-			"libpfm4 has no spelling for a pinned event or for leaving out idle time");
+	if (attr->exclude_idle)
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "libpfm4 has no spelling for leaving out idle time");
 	*spec = name ? arena_printf(arena, "%s%s", name, modifiers) : NULL;
 	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
 	if (*spec && counter->is_generated && !core_libpfm(counter->ctx, counter->core) &&

@@ -26,8 +26,8 @@ static bool libpfm_encodes(const char *spec, struct perf_event_attr *attr)
 	struct encode_request request = { .attr = attr, .size = sizeof(request) };
 
 	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
-	return pfm_get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) ==
-	       PFM_SUCCESS;
+	return pfm_get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT,
+					 &request) == PFM_SUCCESS;
 }
 
 static int compare_entry(void *user, const struct opev_entry *entry)
@@ -93,6 +93,7 @@ static void spelling_for_libpfm(void)
 					     "cpu_clk_unhalted.thread",
 					     "mem_trans_retired:load_latency:ldlat=9",
 					     "uops_issued:any:any:exclusive",
+					     "uops_issued:any:pinned",
 					     "inst_retired:prec_dist:pp" };
 	struct perf_event_attr theirs;
 
@@ -120,7 +121,8 @@ static void spelling_for_libpfm(void)
 		    ours.config != theirs.config || ours.config1 != theirs.config1 ||
 		    ours.exclude_user != theirs.exclude_user ||
 		    ours.exclude_kernel != theirs.exclude_kernel ||
-		    ours.exclusive != theirs.exclusive || ours.precise_ip != theirs.precise_ip) {
+		    ours.pinned != theirs.pinned || ours.exclusive != theirs.exclusive ||
+		    ours.precise_ip != theirs.precise_ip) {
 			printf("# libpfm4 does not read %s as %s\n", text, specs[i]);
 			CU_FAIL("the attrs differ");
 		}
