@@ -22,3 +22,4 @@ tests_unit_unit_LDADD = libopev.la $(CUNIT_LIBS) -lpfm
 endif
 
 include tests/fuzz/part.mk
+include tests/count/part.mk
