@@ -16,6 +16,10 @@ declare -A libpfm_tables=(
 	[armhf]="arm_1176 arm_ac7 arm_ac8 arm_ac9 arm_ac15 qcom_krait"
 )
 
+# What a sysroot holds. elfutils needs the three compression libraries.
+sysroot_packages=(busybox-static libpfm4{,-dev} libpopt{0,-dev} lib{dw,elf}{1,-dev} zlib1g{,-dev}
+	liblzma{5,-dev} libbz2-1.0)
+
 # cross_prepare arm64|armhf|ppc64el: gets the compiler and the sysroot, and selects ARCH for the
 # other functions. Other users of build-ARCH wait until cross_release, or until this one exits.
 cross_prepare() {
@@ -37,7 +41,7 @@ cross_prepare() {
 	mkdir -p "$cross_dir"
 	exec 9<"$cross_dir"
 	flock 9
-	[ -d "$cross_sysroot" ] || unpack_sysroot
+	grep -qsxF "${sysroot_packages[*]}" "$cross_sysroot/packages" || unpack_sysroot
 }
 
 cross_release() { exec 9<&-; }
@@ -49,13 +53,18 @@ unpack_sysroot() {
 		-o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
 
 	say "downloading libraries for $cross_arch"
-	rm -rf "$work"
+	rm -rf "$work" "$cross_sysroot" "$cross_dir/objects"
 	mkdir -p "$work/lists/partial" "$work/cache"
 	quietly "${apt[@]}" update || true # a third party's source may lack the architecture
-	(cd "$work" && quietly "${apt[@]}" download libpfm4{,-dev} libpopt{0,-dev} busybox-static)
+	(cd "$work" && quietly "${apt[@]}" download "${sysroot_packages[@]}")
 	for package in "$work"/*.deb; do
 		dpkg -x "$package" "$work/unpacked"
 	done
+	# Some packages still use /lib.
+	if [ -d "$work/unpacked/lib" ]; then
+		cp -a --remove-destination "$work/unpacked/lib" "$work/unpacked/usr"
+	fi
+	echo "${sysroot_packages[*]}" >"$work/unpacked/packages"
 	mv "$work/unpacked" "$cross_sysroot"
 	rm -rf "$work"
 }
@@ -72,10 +81,10 @@ cross_build() {
 
 	[ -f "$objects/Makefile" ] ||
 		configure "$objects" --host="$cross_triplet" --prefix=/usr --sysconfdir=/etc \
-			--without-jansson --without-elfutils --without-cunit \
+			--without-jansson --with-elfutils --without-cunit \
 			CC="$cross_triplet-gcc" CFLAGS=-O1 CPPFLAGS="-isystem $cross_sysroot/usr/include" \
 			LDFLAGS="-L$cross_libdir -Wl,-rpath-link,$cross_libdir" \
-			PKG_CONFIG_LIBDIR="$cross_libdir/pkgconfig"
+			PKG_CONFIG_LIBDIR="$cross_libdir/pkgconfig" PKG_CONFIG_SYSROOT_DIR="$cross_sysroot"
 	build "$objects"
 	rm -rf "$cross_root"
 	mkdir -p "$cross_root"/usr/{bin,lib}
@@ -85,7 +94,7 @@ cross_build() {
 	ln -s usr/lib "$cross_root/lib"
 	ln -s usr/lib "$cross_root/lib64"
 	cp -L "/usr/$cross_triplet"/lib/{ld*.so.*,lib{c,m,gcc_s}.so.?} "$cross_libdir"/lib*.so.? \
-		"$cross_root/usr/lib"
+		"$cross_libdir"/libbz2.so.1.0 "$cross_root/usr/lib"
 	find "$cross_sysroot" -path '*/bin/busybox' -exec cp {} "$cross_root/usr/bin" \;
 }
 
