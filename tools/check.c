@@ -6,6 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct tally {
 	int as_json;
@@ -81,8 +82,18 @@ static void check_all_cpus(struct opev_opts opts)
 {
 	struct tally *const tally = opts.user;
 	struct opev_ctx *ctx;
+	struct stat status;
 	size_t count = 0;
 
+	for (const char *const *file = opts.event_files; *file; file++)
+		if (stat(*file, &status) == 0 && S_ISFIFO(status.st_mode)) {
+			report(tally,
+			       &(struct opev_diag){ .file = *file,
+						    .severity = OPEV_ERROR,
+						    .message = "--all-cpus reads a file many "
+							       "times, so it cannot take a pipe" });
+			return;
+		}
 	opts.on_diag = report_errors;
 	if (opev_ctx_new(&opts, &ctx) < 0) {
 		tally->errors += !tally->errors;

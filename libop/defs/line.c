@@ -29,6 +29,18 @@ int line_reader_open(struct line_reader *reader, struct arena *arena, const char
 	return 0;
 }
 
+int line_reader_copy(struct line_reader *reader, struct arena *arena,
+		     const struct line_reader *original, struct fault *fault)
+{
+	const size_t length = (size_t)(original->end - original->next);
+	char *const text = arena_strndup(arena, original->next, length);
+
+	if (!text)
+		return FAIL_NO_MEMORY(fault);
+	*reader = (struct line_reader){ text, text + length, original->place };
+	return 0;
+}
+
 char *line_reader_next(struct line_reader *reader)
 {
 	while (reader->next < reader->end) {

@@ -29,6 +29,10 @@ struct line_reader {
 /* Reads the file into the arena. `from` is the line that asked for it. */
 int line_reader_open(struct line_reader *reader, struct arena *arena, const char *path,
 		     struct place from, struct fault *fault);
+
+/* A reader of a copy of the text that `original` has left. */
+int line_reader_copy(struct line_reader *reader, struct arena *arena,
+		     const struct line_reader *original, struct fault *fault);
 /* The next line, trimmed; NULL at the end. */
 char *line_reader_next(struct line_reader *reader);
 

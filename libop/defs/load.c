@@ -22,6 +22,7 @@ struct loader {
 
 struct file {
 	const char *path;
+	const struct line_reader *text; /* NULL unless it has been read already */
 	struct file_id id;
 	const struct file *includer;
 	unsigned depth, reports;
@@ -243,9 +244,9 @@ static bool same_file(struct file_id left, struct file_id right)
 static int admit_file(struct loader *loader, struct file *file, struct place from)
 {
 	struct fault *const fault = loader->parser->fault;
-	struct stat status;
+	struct stat status = { 0 };
 
-	if (stat(file->path, &status) < 0)
+	if (stat(file->path, &status) < 0 && !file->text)
 		return FAIL(fault, EIO, from, "cannot read %s: %s", file->path, strerror(errno));
 	file->id = (struct file_id){ status.st_dev, status.st_ino };
 	file->depth = file->includer ? file->includer->depth + 1 : 0;
@@ -273,8 +274,12 @@ static int load_file(struct loader *loader, struct file file, struct place from)
 
 	if (result <= 0)
 		return result;
-	result = line_reader_open(&reader, loader->parser->arena, file.path, from,
-				  loader->parser->fault);
+	if (file.text)
+		result = line_reader_copy(&reader, loader->parser->arena, file.text,
+					  loader->parser->fault);
+	else
+		result = line_reader_open(&reader, loader->parser->arena, file.path, from,
+					  loader->parser->fault);
 	for (char *text; result == 0 && (text = line_reader_next(&reader));)
 		result = report_line(loader, &file, load_line(loader, &file, text, reader.place));
 	for (size_t i = 0; result == 0 && i < file.includes.count; i++)
@@ -337,9 +342,12 @@ int load_layers(struct parser *parser, const struct sources *sources, const stru
 				 .trees = { sources->user_tree, sources->installed_tree } };
 	int result = 0;
 
-	for (size_t i = sources->files.count; result == 0 && i-- > 0; next_layer(&loader))
-		result = load_file(&loader, (struct file){ .path = sources->files.items[i] },
+	for (size_t i = sources->files.count; result == 0 && i-- > 0; next_layer(&loader)) {
+		const struct line_reader *const text = &sources->files.items[i];
+
+		result = load_file(&loader, (struct file){ .path = text->place.file, .text = text },
 				   NOWHERE);
+	}
 	if (result == 0 && sources->user_tree)
 		result = load_user_tree(&loader, sources->user_tree);
 	next_layer(&loader);

@@ -8,12 +8,16 @@
 /* Where definitions come from. */
 struct sources {
 	const char *installed_tree;
-	const char *user_tree;	     /* may be NULL */
-	LIST_OF(const char *) files; /* lowest first; the last `named_files` came from the caller */
+	const char *user_tree; /* may be NULL */
+	/*
+	 * Lowest first; the last `named_files` came from the caller. Each is read once, and copied
+	 * for every kind of core: it may be a pipe.
+	 */
+	LIST_OF(struct line_reader) files;
 	size_t named_files;
 };
 
-/* Finds the drop-in files and those in the environment. */
+/* Finds the trees, and reads the drop-in files and those that are named. */
 int sources_find(struct sources *sources, const struct opev_opts *opts, struct arena *arena,
 		 struct fault *fault);
 

@@ -11,9 +11,16 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static int add_file(struct sources *sources, struct arena *arena, const char *path)
+static int add_file(struct sources *sources, struct arena *arena, const char *path,
+		    struct fault *fault)
 {
-	return path ? LIST_ADD(arena, &sources->files, path) : -ENOMEM;
+	struct line_reader file;
+	const int result =
+		path ? line_reader_open(&file, arena, path, NOWHERE, fault) : FAIL_NO_MEMORY(fault);
+
+	if (result < 0)
+		return result;
+	return LIST_ADD(arena, &sources->files, file) < 0 ? FAIL_NO_MEMORY(fault) : 0;
 }
 
 static int add_drop_ins(struct sources *sources, struct arena *arena, const char *parent,
@@ -30,27 +37,32 @@ static int add_drop_ins(struct sources *sources, struct arena *arena, const char
 		return FAIL(fault, code, NOWHERE, "cannot read %s%s/events.d: %s", parent, below,
 			    strerror(code));
 	}
-	for (; *names; names++)
-		if (patterns_match("*.events", *names) &&
-		    add_file(sources, arena,
-			     arena_printf(arena, "%s%s/events.d/%s", parent, below, *names)) < 0)
-			return FAIL_NO_MEMORY(fault);
-	return 0;
+
+	int result = 0;
+
+	for (; result == 0 && *names; names++)
+		if (patterns_match("*.events", *names))
+			result = add_file(
+				sources, arena,
+				arena_printf(arena, "%s%s/events.d/%s", parent, below, *names),
+				fault);
+	return result;
 }
 
-static int add_named_files(struct sources *sources, struct arena *arena, const char *const *files)
+static int add_named_files(struct sources *sources, struct arena *arena, const char *const *files,
+			   struct fault *fault)
 {
 	const char *const listed = variable("OPEV_EVENTS");
 	struct span list = span_of(listed ? listed : ""), path;
+	int result = 0;
 
-	while (span_next(&list, ':', &path))
-		if (path.length &&
-		    add_file(sources, arena, arena_strndup(arena, path.start, path.length)) < 0)
-			return -ENOMEM;
-	for (; files && *files; files++, sources->named_files++)
-		if (add_file(sources, arena, arena_strdup(arena, *files)) < 0)
-			return -ENOMEM;
-	return 0;
+	while (result == 0 && span_next(&list, ':', &path))
+		if (path.length)
+			result = add_file(sources, arena,
+					  arena_strndup(arena, path.start, path.length), fault);
+	for (; result == 0 && files && *files; files++, sources->named_files++)
+		result = add_file(sources, arena, arena_strdup(arena, *files), fault);
+	return result;
 }
 
 int sources_find(struct sources *sources, const struct opev_opts *opts, struct arena *arena,
@@ -76,7 +88,5 @@ int sources_find(struct sources *sources, const struct opev_opts *opts, struct a
 		result = add_drop_ins(sources, arena, config, "/opev", fault);
 	else if (result == 0 && home)
 		result = add_drop_ins(sources, arena, home, "/.config/opev", fault);
-	if (result == 0 && add_named_files(sources, arena, opts->event_files) < 0)
-		return FAIL_NO_MEMORY(fault);
-	return result;
+	return result < 0 ? result : add_named_files(sources, arena, opts->event_files, fault);
 }

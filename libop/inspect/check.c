@@ -15,9 +15,13 @@ static void emit(const struct checker *checker, enum opev_severity severity)
 	fault_report(&checker->ctx->fault, severity, checker->reporter);
 }
 
+/* By its file, because a user's may include an installed one. */
 static bool is_shipped(const struct checker *checker, const struct def *def)
 {
-	return def->layer == checker->core->defs.installed_layer;
+	const char *const tree = checker->ctx->sources.installed_tree;
+
+	return strncmp(def->place.file, tree, strlen(tree)) == 0 &&
+	       def->place.file[strlen(tree)] == '/';
 }
 
 static void check_duplicate(const struct checker *checker, const struct def *def)
