@@ -32,10 +32,11 @@ void arena_release(struct arena *arena);
 
 /* Gives -ENOMEM or 0. */
 #define LIST_ADD(arena, list, value)                                                               \
-	list_append((arena), &(list)->items, &(list)->count, &(value), sizeof((list)->items[0]))
+	list_append((arena), &(list)->items, &(list)->count, &(value),                             \
+		    sizeof(__typeof__(*(list)->items)))
 
 #define LIST_FOR_EACH(type, variable, list)                                                        \
-	for (const type *variable = (list)->items;                                                 \
+	for (const type *(variable) = (list)->items;                                               \
 	     (variable) && (variable) < (list)->items + (list)->count; (variable)++)
 
 int list_append(struct arena *arena, void *items, size_t *count, const void *item, size_t size);

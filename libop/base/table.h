@@ -28,7 +28,7 @@ int table_add(struct table *table, struct arena *arena, struct table_item *item)
 void *table_find(const struct table *table, struct span name);
 
 #define TABLE_FOR_EACH(type, variable, table)                                                      \
-	for (const type *variable = (const type *)(table)->first; (variable);                      \
+	for (const type *(variable) = (const type *)(table)->first; (variable);                    \
 	     (variable) = (const type *)(variable)->item.next)
 
 #endif

@@ -149,7 +149,7 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 	do {
 		if (counter.pmu && counter.pmu->is_machine_wide)
 			counter.flags = OPEV_COUNTER_MACHINE_WIDE;
-		if (draft->instances.length)
+		if (counter.pmu && draft->instances.length)
 			counter.attr.type = counter.pmu->type;
 		if (LIST_ADD(resolver->arena, &term->counters, counter) < 0)
 			return FAIL_NO_MEMORY(resolver->fault);

@@ -57,10 +57,10 @@ static int set_up(struct opev_ctx *ctx, const struct opev_opts *opts)
 	return result < 0 ? result : cores_set_up(ctx, opts->cpu_type);
 }
 
-int opev_ctx_new(const struct opev_opts *given, struct opev_ctx **out)
+int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
 {
-	struct opev_opts opts;
-	int result = copy_options(given, &opts);
+	struct opev_opts own;
+	int result = copy_options(opts, &own);
 
 	*out = NULL;
 	if (result < 0)
@@ -70,8 +70,8 @@ int opev_ctx_new(const struct opev_opts *given, struct opev_ctx **out)
 
 	if (!ctx)
 		return -ENOMEM;
-	ctx->reporter = (struct reporter){ opts.on_diag, opts.user };
-	result = set_up(ctx, &opts);
+	ctx->reporter = (struct reporter){ own.on_diag, own.user };
+	result = set_up(ctx, &own);
 	if (result < 0) {
 		fault_report(&ctx->fault, OPEV_ERROR, ctx->reporter);
 		opev_ctx_free(ctx);

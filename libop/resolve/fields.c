@@ -93,8 +93,8 @@ const struct field *find_field(const struct pmu *pmu, struct span name)
 	return NULL;
 }
 
-static int refuse_missing_field(struct resolver *resolver, struct span name, struct place place,
-				const struct draft *draft)
+static void describe_missing_field(struct resolver *resolver, struct span name, struct place place,
+				   const struct draft *draft)
 {
 	struct suggestion suggestion = { .typed = name };
 	struct fault *const fault = resolver->fault;
@@ -118,7 +118,6 @@ static int refuse_missing_field(struct resolver *resolver, struct span name, str
 	if (place.file)
 		suggest_def_keys(&suggestion);
 	fault_suggest(fault, &suggestion);
-	return -ENOTSUP;
 }
 
 static int find_settable_field(struct resolver *resolver, struct span name, uint64_t value,
@@ -132,8 +131,10 @@ static int find_settable_field(struct resolver *resolver, struct span name, uint
 
 	const struct field *const field = find_field(draft->pmu, name);
 
-	if (!field)
-		return refuse_missing_field(resolver, name, place, draft);
+	if (!field) {
+		describe_missing_field(resolver, name, place, draft);
+		return -ENOTSUP;
+	}
 	if (field->role != ROLE_NONE) {
 		fault_set(resolver->fault, place, "the kernel sets the '%s' bit itself",
 			  field->name);

@@ -100,7 +100,7 @@ static int apply_term(struct resolver *resolver, const struct term *term, bool i
 	struct span text = term->text;
 	uint64_t value;
 
-	if (span_matches(term->name, "name") && text.length) {
+	if (span_matches(term->name, "name") && text.start && text.length) {
 		if (text.length > 2 && text.start[0] == '\'' && text.start[text.length - 1] == '\'')
 			text = (struct span){ text.start + 1, text.length - 2 };
 		draft->label = arena_strndup(resolver->arena, text.start, text.length);

@@ -120,9 +120,8 @@ static void spelling_for_libpfm(void)
 		if (!libpfm_encodes(text, &theirs) || ours.type != theirs.type ||
 		    ours.config != theirs.config || ours.config1 != theirs.config1 ||
 		    ours.exclude_user != theirs.exclude_user ||
-		    ours.exclude_kernel != theirs.exclude_kernel ||
-		    ours.pinned != theirs.pinned || ours.exclusive != theirs.exclusive ||
-		    ours.precise_ip != theirs.precise_ip) {
+		    ours.exclude_kernel != theirs.exclude_kernel || ours.pinned != theirs.pinned ||
+		    ours.exclusive != theirs.exclusive || ours.precise_ip != theirs.precise_ip) {
 			printf("# libpfm4 does not read %s as %s\n", text, specs[i]);
 			CU_FAIL("the attrs differ");
 		}
