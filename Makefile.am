@@ -22,4 +22,5 @@ CLEANFILES =
 include libop/part.mk
 include events/part.mk
 include tools/part.mk
+include docs/part.mk
 include tests/part.mk
