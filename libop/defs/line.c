@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
+static const char byte_order_mark[] = "\xef\xbb\xbf", no_break_space[] = "\xc2\xa0";
 
 int line_reader_open(struct line_reader *reader, struct arena *arena, const char *path,
 		     struct place from, struct fault *fault)
@@ -23,6 +23,9 @@ int line_reader_open(struct line_reader *reader, struct arena *arena, const char
 		fault_hint(fault, "save it as UTF-8");
 		return -EILSEQ;
 	}
+	/* Text pasted from a web page has these, and nobody can see them. */
+	for (char *space = text; (space = strstr(space, no_break_space));)
+		memset(space, ' ', strlen(no_break_space));
 	*reader = (struct line_reader){ .next = text, .end = text + length, .place.file = path };
 	if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
 		reader->next += strlen(byte_order_mark);
