@@ -181,8 +181,19 @@ static void poor_evidence_gives_no_number(void)
 	add_slice(&split, 1, 1, 1, 0);
 	CU_ASSERT(is_absent_because(split_apply(&split, joules(1)).user, "too few samples"));
 	add_slice(&split, 1, 10, 10, 0);
-	split.spoiled = true;
-	CU_ASSERT(is_absent_because(split_apply(&split, joules(1)).user, "lost"));
+	CLOSE(split_apply(&split, joules(1)).user.real, 0.5);
+}
+
+static void lost_samples_are_borne_only_if_few(void)
+{
+	const struct measure skewed = { .weights.kernel = 50, .evidence = 5, .spoiled = true };
+	struct split split = { 0 };
+
+	add_slice(&split, 99, 30, 10, 0);
+	split_add_slice(&split, 1, &skewed);
+	CLOSE(split_apply(&split, joules(100)).kernel.real, 25);
+	split_add_slice(&split, 2, &skewed);
+	CU_ASSERT(is_absent_because(split_apply(&split, joules(102)).kernel, "lost"));
 }
 
 static void whole_counts_split_without_loss(void)
@@ -260,6 +271,7 @@ int main(void)
 		TEST(each_slice_is_weighed_by_its_count),
 		TEST(packages_are_apportioned_apart),
 		TEST(poor_evidence_gives_no_number),
+		TEST(lost_samples_are_borne_only_if_few),
 		TEST(whole_counts_split_without_loss),
 		TEST(cpu_times_follow_proc_stat),
 		TEST(a_record_that_wraps_arrives_whole),

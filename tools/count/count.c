@@ -126,7 +126,7 @@ static bool wait_for_end(struct count *count, uint64_t deadline, bool with_round
 static void take_readings(struct count *count)
 {
 	count->read_at = monotonic_ns();
-	meters_read(&count->meters);
+	meters_read(&count->meters, count->read_at - count->started);
 	estimator_slice(&count->estimator);
 }
 
@@ -192,6 +192,7 @@ static void run(struct count *count)
 		take_readings(count);
 		report(count);
 	}
+	estimator_warn(&count->estimator);
 }
 
 static int measure(struct count *count)

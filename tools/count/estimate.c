@@ -3,10 +3,10 @@
 
 #include "tools/count/cpu_times.h"
 #include "tools/count/readings.h"
-#include "tools/session/cpus.h"
 #include "tools/session/kernel_file.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define CYCLES_SPEC "{cycles:u,cycles:k}"
@@ -99,11 +99,13 @@ void estimator_plan(struct estimator *estimator, struct opev_ctx *ctx, struct so
 		for_packages |= source->apportioned && is_per_package(source);
 	}
 	if (estimator->for_cpus) {
-		estimator->packages = cli_must(calloc(cpus, sizeof(int)));
+		estimator->domains = cli_must(calloc(cpus, sizeof(*estimator->domains)));
 		estimator->cpu_totals = cli_must(calloc(cpus, sizeof(struct by_mode)));
 		estimator->cpu_measures = cli_must(calloc(cpus, sizeof(struct measure)));
 		for (size_t i = 0; for_packages && i < cpus; i++)
-			estimator->packages[i] = cpus_package(ctx, sources->online.items[i]);
+			for (enum cpu_domain domain = 0; domain < DOMAIN_COUNT; domain++)
+				estimator->domains[i][domain] =
+					cpus_domain(ctx, sources->online.items[i], domain);
 	}
 	if (!estimator_is_needed(estimator) || !opev_ctx_has_core_pmu(ctx) ||
 	    opev_resolve(ctx, CYCLES_SPEC, &estimator->cycles_plan) < 0 ||
@@ -147,6 +149,35 @@ static const char *choose_cpu_model(const struct estimator *estimator, struct re
 	return cycles_are_open(&estimator->cpu_cycles) ? "cpu-time-and-cycles" : "cpu-time";
 }
 
+/* `left` and `right` are positions among the online CPUs. */
+static bool share_domain(const struct estimator *estimator, size_t left, size_t right, size_t depth)
+{
+	return memcmp(estimator->domains[left], estimator->domains[right], depth * sizeof(int)) ==
+	       0;
+}
+
+static bool has_domain_for_each(const struct estimator *estimator, const struct ids *cpus,
+				size_t depth)
+{
+	const struct ids *const online = &estimator->sources->online;
+
+	for (size_t i = 0; i < cpus->count; i++)
+		for (size_t j = 0; j < i; j++)
+			if (share_domain(estimator, (size_t)ids_find(online, cpus->items[i]),
+					 (size_t)ids_find(online, cpus->items[j]), depth))
+				return false;
+	return true;
+}
+
+/* A cpumask names one CPU of each package or, for some PMUs, of each die or core. */
+static size_t choose_domain_depth(const struct estimator *estimator, const struct source *source)
+{
+	for (size_t depth = 1; is_per_package(source) && depth <= DOMAIN_COUNT; depth++)
+		if (has_domain_for_each(estimator, &source->meters[0].cpus, depth))
+			return depth;
+	return 0;
+}
+
 void estimator_open(struct estimator *estimator, const struct ids *threads)
 {
 	sampler_close(estimator->sampler);
@@ -158,6 +189,7 @@ void estimator_open(struct estimator *estimator, const struct ids *threads)
 			continue;
 		free(source->splits);
 		source->splits = cli_must(calloc(source->places.count + 1, sizeof(struct split)));
+		source->domain_depth = choose_domain_depth(estimator, source);
 		source->model = source->on_tasks ? choose_task_model(estimator, &source->refusal)
 						 : choose_cpu_model(estimator, &source->refusal);
 	}
@@ -208,8 +240,8 @@ static void slice_on_cpus(const struct estimator *estimator, struct source *sour
 		const size_t at = (size_t)ids_find(online, cpu);
 		struct measure measure = estimator->cpu_measures[at];
 
-		for (size_t other = 0; is_per_package(source) && other < online->count; other++)
-			if (other != at && estimator->packages[other] == estimator->packages[at])
+		for (size_t other = 0; source->domain_depth && other < online->count; other++)
+			if (other != at && share_domain(estimator, at, other, source->domain_depth))
 				measure_add(&measure, &estimator->cpu_measures[other]);
 		split_add_slice(&source->splits[i], (double)readings_take_slice(source, cpu).count,
 				&measure);
@@ -221,10 +253,11 @@ static bool is_running(const struct source *source)
 	return source->apportioned && !source->refusal.cause;
 }
 
-static void slice_on_thread(const struct estimator *estimator, size_t index)
+static void slice_on_thread(struct estimator *estimator, size_t index)
 {
 	const int thread = estimator->threads.items[index];
 	struct measure measure = { 0 };
+	uint64_t ran = 0;
 
 	if (cycles_are_open(&estimator->task_cycles)) {
 		measure.weights = take_cycles(&estimator->task_cycles, thread);
@@ -239,7 +272,9 @@ static void slice_on_thread(const struct estimator *estimator, size_t index)
 		if (estimator->sampler)
 			measure = sampler_measure(estimator->sampler, index, slice.enabled);
 		split_add_slice(&source->splits[index], (double)slice.count, &measure);
+		ran = slice.enabled;
 	}
+	estimator->sampled_ns += ran;
 }
 
 void estimator_slice(struct estimator *estimator)
@@ -255,13 +290,28 @@ void estimator_slice(struct estimator *estimator)
 			slice_on_cpus(estimator, source);
 }
 
+void estimator_warn(const struct estimator *estimator)
+{
+	static const double tolerated = 0.1;
+	const double missed =
+		estimator->sampler ? sampler_missed(estimator->sampler, estimator->sampled_ns) : 0;
+
+	if (missed > tolerated) {
+		cli_warning(
+			"tasks ended so soon that the sampling clock missed about %.0f%% of their "
+			"time, and estimates may be off by that share of the whole",
+			100 * missed);
+		cli_hint("an estimate for whole CPUs, with -s, has no such gaps");
+	}
+}
+
 void estimator_free(struct estimator *estimator)
 {
 	sampler_close(estimator->sampler);
 	if (estimator->cycles_plan)
 		opev_plan_free(estimator->cycles_plan);
 	ids_free(&estimator->threads);
-	free(estimator->packages);
+	free(estimator->domains);
 	free(estimator->cpu_totals);
 	free(estimator->cpu_measures);
 }

@@ -4,6 +4,7 @@
 #define OPEV_TOOLS_COUNT_ESTIMATE_H
 
 #include "tools/count/sampler.h"
+#include "tools/session/cpus.h"
 
 enum { SLICE_NS = 50 * 1000 * 1000 };
 
@@ -17,9 +18,10 @@ struct estimator {
 	struct opev_plan *cycles_plan;
 	struct cycles_by_mode task_cycles, cpu_cycles;
 	struct sampler *sampler;
+	uint64_t sampled_ns; /* for how long the tasks have run under it */
 	struct ids threads;
 	/* For each online CPU. */
-	int *packages;
+	int (*domains)[DOMAIN_COUNT];
 	struct by_mode *cpu_totals;
 	struct measure *cpu_measures;
 };
@@ -33,6 +35,9 @@ void estimator_start(struct estimator *estimator);
 
 /* Apportions what the sources' meters have read since the last slice. */
 void estimator_slice(struct estimator *estimator);
+
+/* At the end: tells the user if the tasks did not suit their model. */
+void estimator_warn(const struct estimator *estimator);
 
 bool estimator_is_needed(const struct estimator *estimator);
 void estimator_free(struct estimator *estimator);

@@ -12,6 +12,10 @@
 /* What a read gives, in 64-bit words. Without PERF_FORMAT_GROUP the count comes first. */
 enum { WORD_ENABLED = 1, WORD_RUNNING, WORD_COUNTS };
 
+#define WENT_OFFLINE                                                                               \
+	"a CPU went offline or was suspended, which stops its counters for good; count again, or " \
+	"see the other CPUs with -c"
+
 static void append(struct group *group, struct meter *meter)
 {
 	group->members = cli_must(reallocarray(group->members, group->count + 1, sizeof(void *)));
@@ -142,36 +146,62 @@ static const char *read_words(int fd, uint64_t *words, size_t size)
 		return "it is pinned, and the PMU had no counter free for it; pin fewer events";
 	if (length < 0 && errno == ECHILD)
 		return "a child started while its group was being opened; attach again";
-	return length == (ssize_t)size ? NULL : "the kernel would not give its count";
+	if (length < 0)
+		return "the kernel would not give its count";
+	/* Taking a CPU offline breaks its groups up. */
+	return length == (ssize_t)size ? NULL : WENT_OFFLINE;
 }
 
-void group_read(const struct group *group)
+void group_fault(const struct group *group, size_t place, const char *fault)
+{
+	for (size_t i = 0; i < group->count; i++)
+		group->members[i]->history[place].now.fault = fault;
+}
+
+static void read_place(const struct group *group, size_t place)
 {
 	const bool alone = group->count == 1;
 	const size_t size = (WORD_COUNTS + (alone ? 0 : group->count)) * sizeof(uint64_t);
 	uint64_t *const words = cli_must(calloc(1, size));
+	const char *const fault = read_words(group->fds[place], words, size);
 
-	for (size_t place = 0; place < group->places.count; place++) {
-		if (group->fds[place] < 0)
-			continue;
+	group_fault(group, place, fault);
+	for (size_t i = 0; !fault && i < group->count; i++) {
+		struct tally *const now = &group->members[i]->history[place].now;
 
-		const char *const fault = read_words(group->fds[place], words, size);
-
-		for (size_t i = 0; i < group->count; i++) {
-			struct tally *const now = &group->members[i]->history[place].now;
-
-			now->fault = fault;
-			if (fault)
-				continue;
-			now->reading = (struct opev_reading){
-				.count = words[alone ? 0 : WORD_COUNTS + i],
-				.enabled = words[WORD_ENABLED],
-				.running = words[WORD_RUNNING],
-			};
-			now->due = group->witness ? group->witness->times[place] : 0;
-		}
+		now->reading = (struct opev_reading){
+			.count = words[alone ? 0 : WORD_COUNTS + i],
+			.enabled = words[WORD_ENABLED],
+			.running = words[WORD_RUNNING],
+		};
+		now->due = group->witness ? group->witness->times[place] : 0;
 	}
 	free(words);
+}
+
+void group_read(const struct group *group)
+{
+	for (size_t place = 0; place < group->places.count; place++)
+		if (group->fds[place] >= 0)
+			read_place(group, place);
+}
+
+void group_check_cpus(const struct group *group, uint64_t ns)
+{
+	/* The counters' clock may be as coarse as a tick. */
+	enum { SLACK_NS = 20 * 1000 * 1000 };
+
+	for (size_t place = 0; place < group->places.count; place++) {
+		const struct tally *const now = &group->members[0]->history[place].now;
+		const uint64_t enabled = now->reading.enabled;
+
+		if (now->fault || enabled + SLACK_NS >= ns)
+			continue;
+		/* It may also drift from opev's, but then it still moves. */
+		read_place(group, place);
+		if (!now->fault && now->reading.enabled == enabled)
+			group_fault(group, place, WENT_OFFLINE);
+	}
 }
 
 void group_close(struct group *group)

@@ -26,6 +26,11 @@ void group_remove(struct group *group, size_t member, bool keep);
 /* Reads the group into each member's history. */
 void group_read(const struct group *group);
 
+/* After a read of a group that has been on CPUs for at least `ns`: faults those it has left. */
+void group_check_cpus(const struct group *group, uint64_t ns);
+/* Says, until the next read, why no member has a value at the place with that index. */
+void group_fault(const struct group *group, size_t place, const char *fault);
+
 void group_close(struct group *group);
 void groups_free(struct group *list);
 

@@ -2,6 +2,7 @@
 #include "tools/count/meters.h"
 
 #include "tools/cli.h"
+#include "tools/session/exec_watch.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -144,6 +145,10 @@ void meters_open(struct meters *meters, const struct sources *sources, const str
 {
 	for (struct source *source = sources->first; source; source = source->next)
 		forget_places(source);
+	if (sources->at_exec) {
+		meters->exec_watch = counter_fds_new(1);
+		*meters->exec_watch = exec_watch_open(threads->items[0]);
+	}
 	meters->groups = groups_arrange(sources);
 	for (struct group *group = meters->groups; group; group = group->next) {
 		while (!try_group(sources, group, threads))
@@ -162,11 +167,22 @@ void meters_enable(const struct meters *meters, const struct sources *sources)
 		witnesses_enable(meters->witnesses);
 }
 
-void meters_read(const struct meters *meters)
+void meters_read(const struct meters *meters, uint64_t ns)
 {
 	witnesses_read(meters->witnesses);
 	for (const struct group *group = meters->groups; group; group = group->next)
 		group_read(group);
+
+	const bool lost_at_exec = meters->exec_watch && exec_watch_lost(*meters->exec_watch);
+
+	for (const struct group *group = meters->groups; group; group = group->next) {
+		if (group->count == 0)
+			continue;
+		if (!group->members[0]->source->on_tasks)
+			group_check_cpus(group, ns);
+		else if (lost_at_exec)
+			group_fault(group, 0, EXEC_WATCH_REASON);
+	}
 }
 
 void meters_read_sliced(const struct meters *meters)
@@ -207,5 +223,7 @@ void meters_close(struct meters *meters)
 {
 	groups_free(meters->groups);
 	witnesses_free(meters->witnesses);
+	if (meters->exec_watch)
+		counter_fds_free(meters->exec_watch, 1);
 	*meters = (struct meters){ 0 };
 }

@@ -9,13 +9,15 @@
 struct meters {
 	struct group *groups;
 	struct witness *witnesses;
+	int *exec_watch; /* one descriptor; NULL unless an exec starts the count */
 };
 
 /* Opens everything, stopped. A source that does not open is left with a refusal. */
 void meters_open(struct meters *meters, const struct sources *sources, const struct ids *threads);
 /* Starts whatever an exec will not. */
 void meters_enable(const struct meters *meters, const struct sources *sources);
-void meters_read(const struct meters *meters);
+/* `ns` is the time since they were started. */
+void meters_read(const struct meters *meters, uint64_t ns);
 /* Reads only what estimates need. */
 void meters_read_sliced(const struct meters *meters);
 /* Lists the groups on standard error. */

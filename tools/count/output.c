@@ -58,7 +58,7 @@ static void print_json(const struct output *output, const struct rows *rows, con
 		json_put_integer(&json, "thread", (uint64_t)row->thread);
 	if (output->options->interval_ns)
 		json_put_real(&json, "time", rows->time);
-	json_put_real(&json, "elapsed", rows->elapsed);
+	json_put_real(&json, "elapsed", row->elapsed);
 	json_close_object(&json);
 }
 
@@ -121,7 +121,7 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 	put_id(out, row->thread, ',');
 	if (output->options->interval_ns)
 		fprintf(out, "%.9f", rows->time);
-	fprintf(out, ",%.9f\n", rows->elapsed);
+	fprintf(out, ",%.9f\n", row->elapsed);
 }
 
 /* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */

@@ -50,8 +50,8 @@ static const char *why_it_never_ran(const struct meter *meter)
 	if (meter->attr.pinned)
 		return "it is pinned, and the PMU had no counter free for it; pin fewer events";
 	if (meter->attr.exclusive)
-		return "it is exclusive, and never had the PMU to itself; stop other counters, "
-		       "the NMI watchdog among them (sysctl kernel.nmi_watchdog=0)";
+		return "it is exclusive, and never had the PMU to itself; stop other counters "
+		       "(on older kernels, the NMI watchdog too: sysctl kernel.nmi_watchdog=0)";
 	if (meter->in_company)
 		return "its group never had all its counters at once; make the group smaller, "
 		       "or free a counter (sysctl kernel.nmi_watchdog=0)";
@@ -129,6 +129,8 @@ static struct opev_value value_at(const struct source *source, const struct opev
 		witnessed |= source->meters[i].witnessed;
 		if (changes[i].fault)
 			fault = changes[i].fault;
+		else if (source_is_level(source) && readings[i].count == UINT64_MAX)
+			fault = "the sensor has no valid reading";
 	}
 	if (fault)
 		value = not_counted(fault);
@@ -148,12 +150,28 @@ struct opev_value readings_value(const struct source *source, const struct opev_
 	 * had no turn. CPUs differ in load, so each is scaled by its own times. */
 	if (place != ALL_PLACES || source->on_tasks)
 		return value_at(source, term, place);
+	if (source_is_level(source) && source->places.count > 1)
+		return not_counted("the levels of several CPUs do not add up; choose one, with -C");
 
 	struct opev_value sum = value_at(source, term, source->places.items[0]);
 
 	for (size_t i = 1; i < source->places.count; i++)
 		sum = opev_value_add(sum, value_at(source, term, source->places.items[i]));
 	return sum;
+}
+
+uint64_t readings_mean_enabled(const struct source *source, int place)
+{
+	uint64_t sum = 0, counters = 0;
+
+	for (size_t i = 0; i < source->meter_count; i++) {
+		const struct meter *const meter = &source->meters[i];
+
+		sum += change_since_report(meter, place).reading.enabled;
+		counters +=
+			place == ALL_PLACES ? meter->places.count : ids_has(&meter->places, place);
+	}
+	return counters ? sum / counters : 0;
 }
 
 struct opev_reading readings_take_slice(struct source *source, int place)
@@ -177,9 +195,7 @@ struct opev_reading readings_take_slice(struct source *source, int place)
 
 void readings_mark_reported(struct source *source)
 {
-	const bool is_level = opev_term_flags(source->term) & OPEV_TERM_SNAPSHOT;
-
-	for (size_t i = 0; !is_level && i < source->meter_count; i++) {
+	for (size_t i = 0; !source_is_level(source) && i < source->meter_count; i++) {
 		struct meter *const meter = &source->meters[i];
 
 		for (size_t place = 0; place < meter->places.count; place++)

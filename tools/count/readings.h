@@ -11,6 +11,9 @@ enum { ALL_PLACES = -1 };
 struct opev_value readings_value(const struct source *source, const struct opev_term *term,
 				 int place);
 
+/* For how many nanoseconds its counters were enabled since the last report, on average. */
+uint64_t readings_mean_enabled(const struct source *source, int place);
+
 /* The change at one place since the last call: the meters' summed count, and the time enabled. */
 struct opev_reading readings_take_slice(struct source *source, int place);
 

@@ -3,6 +3,7 @@
 
 #include "tools/cli.h"
 #include "tools/count/readings.h"
+#include "tools/session/signals.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ static struct row *append(struct rows *rows, const struct request *request)
 
 	*row = (struct row){ .event = request->name,
 			     .unit = request->event ? opev_event_unit(request->event) : "",
+			     .elapsed = rows->elapsed,
 			     .cpu = -1,
 			     .thread = -1 };
 	return row;
@@ -65,14 +67,18 @@ static void add_row(struct rows *rows, const struct request *request, int place)
 		if (source->only_cpus && place == ALL_PLACES)
 			row->only_cpus = source->only_cpus;
 		*(source->on_tasks ? &row->thread : &row->cpu) = place;
+		/* A CPU's counter has timed itself, free of any delay in opev's reading it. */
+		if (!source->on_tasks && !source_is_level(source) &&
+		    values[i].status != OPEV_NOT_COUNTED)
+			row->elapsed = (double)readings_mean_enabled(source, place) / NS_PER_SECOND;
 	}
-	row->value = opev_event_value(request->event, values, rows->elapsed);
+	row->value = opev_event_value(request->event, values, row->elapsed);
 	if (row->value.status == OPEV_ESTIMATED) {
 		row->model = model;
 		row->has_parts = !opev_event_formula(request->event);
 	}
 	if (row->has_parts)
-		row->parts = in_event_unit(request->event, &row->parts, rows->elapsed);
+		row->parts = in_event_unit(request->event, &row->parts, row->elapsed);
 	free(values);
 }
 
@@ -89,8 +95,7 @@ static const struct ids *places_apart(const struct request *request, bool separa
 		    !ids_equal(&source->places, &first->places))
 			return NULL;
 		/* Levels, such as temperatures, do not add up. */
-		separate |= (opev_term_flags(source->term) & OPEV_TERM_SNAPSHOT) &&
-			    source->places.count > 1;
+		separate |= source_is_level(source) && source->places.count > 1;
 	}
 	return first && separate ? &first->places : NULL;
 }

@@ -8,6 +8,7 @@
 struct row {
 	const char *event, *unit;
 	struct opev_value value;
+	double elapsed;	       /* seconds that the value covers */
 	int cpu, thread;       /* -1 unless the row is for one */
 	const char *model;     /* NULL unless the value is an estimate */
 	const char *only_cpus; /* NULL unless some of the target's CPUs lack the event */

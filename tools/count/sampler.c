@@ -31,7 +31,7 @@ struct owner {
 };
 
 struct sampler {
-	uint64_t period;
+	uint64_t period, exits;
 	bool sees_kernel, has_gaps;
 	size_t thread_count, cpu_count, owner_count;
 	int *fds;	    /* for each CPU, one for each thread */
@@ -66,7 +66,6 @@ static int open_clock(struct sampler *sampler, struct counter_request *request)
 		return fd;
 	sampler->sees_kernel = false;
 	request->attr.exclude_kernel = request->attr.exclude_hv = 1;
-	request->attr.task = request->attr.sample_id_all = 1;
 	return counter_open(request);
 }
 
@@ -138,6 +137,8 @@ struct sampler *sampler_open(const struct sources *sources, const struct ids *th
 			  .config = PERF_COUNT_SW_CPU_CLOCK,
 			  .sample_period = sampler->period,
 			  .sample_type = PERF_SAMPLE_IDENTIFIER,
+			  .task = 1,
+			  .sample_id_all = 1,
 			  .disabled = 1,
 			  .inherit = sources->inherit,
 			  .enable_on_exec = sources->at_exec },
@@ -196,12 +197,14 @@ static void note_record(void *user, const struct perf_event_header *record)
 
 	if (!owner)
 		return;
-	if (record->type == PERF_RECORD_EXIT)
+	if (record->type == PERF_RECORD_EXIT) {
 		sampler->seen[owner->thread].exits++;
-	else if (mode == PERF_RECORD_MISC_USER)
+		sampler->exits++;
+	} else if (mode == PERF_RECORD_MISC_USER) {
 		sampler->seen[owner->thread].user++;
-	else
+	} else {
 		sampler->seen[owner->thread].kernel++;
+	}
 }
 
 void sampler_next_slice(struct sampler *sampler)
@@ -217,7 +220,8 @@ void sampler_next_slice(struct sampler *sampler)
 struct measure sampler_measure(const struct sampler *sampler, size_t index, uint64_t ns)
 {
 	const struct seen *const seen = &sampler->seen[index];
-	struct measure measure = { .weights = { .user = seen->user, .kernel = seen->kernel } };
+	struct measure measure = { .weights = { .user = seen->user, .kernel = seen->kernel },
+				   .spoiled = sampler->has_gaps };
 
 	if (!sampler->sees_kernel) {
 		/* A task that exits leaves half a period unsampled, on average. */
@@ -225,9 +229,18 @@ struct measure sampler_measure(const struct sampler *sampler, size_t index, uint
 
 		/* Chance can make this negative in one slice; the sum is what is used. */
 		measure.weights.kernel = due - seen->user;
-		/* A missing sample would pass for kernel time. */
-		measure.spoiled = sampler->has_gaps;
 	}
 	measure.evidence = (measure.weights.user + measure.weights.kernel) / SAMPLES_NEEDED;
 	return measure;
+}
+
+double sampler_missed(const struct sampler *sampler, uint64_t ns)
+{
+	const double due = (double)ns / (double)sampler->period;
+	const double missed = (double)sampler->exits / 2;
+
+	/* So short a run has no estimate to doubt. */
+	if (due < SAMPLES_NEEDED)
+		return 0;
+	return missed < due ? missed / due : 1;
 }

@@ -12,6 +12,11 @@ bool meter_is_core(const struct meter *meter)
 	return opev_counter_flags(meter->counter) & OPEV_COUNTER_CORE;
 }
 
+bool source_is_level(const struct source *source)
+{
+	return opev_term_flags(source->term) & OPEV_TERM_SNAPSHOT;
+}
+
 bool source_lacks_kernel(const struct source *source)
 {
 	return source->user_only.cause && !counter_is_clock(&source->meters[0].attr);
@@ -22,7 +27,7 @@ static void keep_one_cpu_per_package(const struct opev_ctx *ctx, struct ids *cpu
 	struct ids packages = { 0 }, kept = { 0 };
 
 	for (size_t i = 0; i < cpus->count; i++) {
-		const int package = cpus_package(ctx, cpus->items[i]);
+		const int package = cpus_domain(ctx, cpus->items[i], DOMAIN_PACKAGE);
 
 		if (!ids_has(&packages, package))
 			ids_add(&kept, cpus->items[i]);
@@ -94,6 +99,13 @@ struct source *source_new(const struct sources *sources, const struct opev_term 
 		place_meter(sources, meter, among, kinds);
 	}
 	check_coverage(source, among);
+	/* The kernel would add up the levels that a task's children last saw. */
+	if (source->on_tasks && source_is_level(source) && !source->refusal.cause)
+		source->refusal = (struct refusal){
+			.cause = cli_format(
+				"it is a level, which belongs to a CPU and not to a task"),
+			.remedy = cli_format("count CPUs, with -s or -C"),
+		};
 	return source;
 }
 

@@ -51,6 +51,7 @@ struct source {
 	bool apportioned;     /* some term wants an estimated share of it */
 	bool sliced;	      /* it is read for every slice of an estimate */
 	const char *model;    /* how it is apportioned */
+	size_t domain_depth;  /* how many enum cpu_domain levels a place shares with its CPUs */
 	struct ids places;    /* those of all its meters */
 	struct split *splits; /* for each place, since the last report */
 };
@@ -83,6 +84,7 @@ void sources_free(struct sources *sources);
 
 /* Whether the count leaves out kernel mode although its term asks for it. */
 bool source_lacks_kernel(const struct source *source);
+bool source_is_level(const struct source *source);
 bool meter_is_core(const struct meter *meter);
 
 #endif

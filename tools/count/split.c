@@ -24,9 +24,12 @@ void split_add_slice(struct split *split, double count, const struct measure *me
 {
 	const double weight = total_of(&measure->weights);
 
+	if (measure->spoiled) {
+		split->spoiled += count;
+		return;
+	}
 	split->waiting += count;
 	split->evidence += measure->evidence;
-	split->spoiled |= measure->spoiled;
 	if (weight > 0) {
 		add_times(&split->counts, &measure->weights, split->waiting / weight);
 		split->waiting = 0;
@@ -37,8 +40,8 @@ void split_merge(struct split *sum, const struct split *more)
 {
 	add_times(&sum->counts, &more->counts, 1);
 	sum->waiting += more->waiting;
+	sum->spoiled += more->spoiled;
 	sum->evidence += more->evidence;
-	sum->spoiled |= more->spoiled;
 }
 
 static struct parts no_parts(struct opev_value whole, const char *reason)
@@ -69,6 +72,8 @@ struct parts split_apply(const struct split *split, struct opev_value whole)
 {
 	/* Evidence is a sum of fractions, which may fall just short of 1. */
 	static const double enough = 0.999;
+	/* Up to this much of the count may be shared out like the rest, unobserved. */
+	static const double most_spoiled = 0.02;
 	const double total = total_of(&split->counts);
 	struct parts parts = { .whole = whole, .kernel = whole };
 
@@ -79,9 +84,9 @@ struct parts split_apply(const struct split *split, struct opev_value whole)
 		parts.user = parts.idle = parts.kernel;
 		return parts;
 	}
-	if (split->spoiled)
+	if (split->spoiled > most_spoiled * (total + split->spoiled))
 		return no_parts(whole, "samples of the mode were lost or throttled; "
-				       "try again on a quieter machine, or with CAP_PERFMON");
+				       "try again on a quieter machine");
 	if (split->evidence < enough || total <= 0)
 		return no_parts(whole, "too few samples of the mode for an estimate; "
 				       "measure more work, or use a longer interval");

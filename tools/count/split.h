@@ -13,15 +13,15 @@ struct by_mode {
 struct measure {
 	struct by_mode weights; /* in any one unit */
 	double evidence;	/* an estimate needs a sum of 1 */
-	bool spoiled;		/* part of the slice went unobserved in a way that skews it */
+	bool spoiled;		/* part of the slice went unobserved */
 };
 
 /* Start with { 0 }. */
 struct split {
 	struct by_mode counts;
 	double waiting; /* counted in slices in which the measure saw nothing */
+	double spoiled; /* counted in slices whose measure was spoiled */
 	double evidence;
-	bool spoiled;
 };
 
 struct parts {

@@ -138,13 +138,15 @@ static struct refusal explain_permission(const struct counter_request *request, 
 			.cause = cli_format("no permission to watch task %d", request->pid),
 			.remedy = cli_format("run as its owner, or with CAP_PERFMON"),
 		};
+	/* Above the last level, Debian's and Ubuntu's kernels take no account of CAP_PERFMON. */
 	if (level > needed)
 		return (struct refusal){
 			.cause = cli_format("%s is not permitted at kernel.perf_event_paranoid=%ld",
 					    needs[needed], level),
 			.remedy = cli_format("run 'sysctl kernel.perf_event_paranoid=%d' as root, "
-					     "or give opev CAP_PERFMON",
-					     needed),
+					     "or give opev %s",
+					     needed,
+					     allowed_at_all ? "CAP_PERFMON" : "CAP_SYS_ADMIN"),
 		};
 	return refuse("the kernel keeps this event for privileged users",
 		      "run as root, or give opev CAP_PERFMON");

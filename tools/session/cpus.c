@@ -68,13 +68,16 @@ bool cpus_counter_works_on(const struct opev_counter *counter, int cpu)
 	return works;
 }
 
-int cpus_package(const struct opev_ctx *ctx, int cpu)
+int cpus_domain(const struct opev_ctx *ctx, int cpu, enum cpu_domain domain)
 {
-	char *const name = cli_format("cpu%d/topology/physical_package_id", cpu);
+	static const char *const files[] = { [DOMAIN_PACKAGE] = "physical_package_id",
+					     [DOMAIN_DIE] = "die_id",
+					     [DOMAIN_CORE] = "core_id" };
+	char *const name = cli_format("cpu%d/topology/%s", cpu, files[domain]);
 	char *const text = topology_text(ctx, name);
-	const int package = text ? (int)strtol(text, NULL, 10) : 0;
+	const int number = text ? (int)strtol(text, NULL, 10) : 0;
 
 	free(text);
 	free(name);
-	return package;
+	return number;
 }

@@ -16,7 +16,10 @@ bool cpus_counter_works_on(const struct opev_counter *counter, int cpu);
 /* Adds those of `among` on which the counter works. */
 void cpus_of_counter(const struct opev_counter *counter, const struct ids *among, struct ids *cpus);
 
-/* The number of the CPU's package. */
-int cpus_package(const struct opev_ctx *ctx, int cpu);
+/* Each lies inside the one before. */
+enum cpu_domain { DOMAIN_PACKAGE, DOMAIN_DIE, DOMAIN_CORE, DOMAIN_COUNT };
+
+/* The number of the CPU's package, die or core, which is unique only within the wider domain. */
+int cpus_domain(const struct opev_ctx *ctx, int cpu, enum cpu_domain domain);
 
 #endif

@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += libsession.la
 libsession_la_SOURCES = \
 	tools/session/counter.c tools/session/counter.h \
 	tools/session/cpus.c tools/session/cpus.h \
+	tools/session/exec_watch.c tools/session/exec_watch.h \
 	tools/session/ids.c tools/session/ids.h \
 	tools/session/kernel_file.c tools/session/kernel_file.h \
 	tools/session/output_name.c tools/session/output_name.h \

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/session/exec_watch.h"
+
+#include "tools/session/counter.h"
+#include "tools/session/ring.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+/* No program reaches its first instruction without a page fault in user mode. */
+int exec_watch_open(pid_t pid)
+{
+	return counter_open(&(struct counter_request){
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_PAGE_FAULTS,
+			  .exclude_kernel = 1,
+			  .disabled = 1,
+			  .enable_on_exec = 1 },
+		.pid = pid,
+		.cpu = -1,
+		.leader = -1,
+	});
+}
+
+static bool saw_nothing(int fd)
+{
+	uint64_t faults;
+
+	return read(fd, &faults, sizeof(faults)) > 0 && faults == 0;
+}
+
+/* A counter without a ring always polls as hung up. */
+static bool has_left_its_task(int fd)
+{
+	struct pollfd watch = { .fd = fd };
+	struct ring ring = { 0 };
+
+	ring_map(&ring, fd, 0);
+	poll(&watch, 1, 0);
+	ring_unmap(&ring);
+	return watch.revents & POLLHUP;
+}
+
+bool exec_watch_lost(int fd)
+{
+	/* The task may not have run yet, or may run and end between the first two looks. */
+	return saw_nothing(fd) && has_left_its_task(fd) && saw_nothing(fd);
+}

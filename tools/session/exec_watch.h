@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The kernel takes every counter off a task that execs a program with other privileges, or one
+ * that it may not read. The counters then read as if the program had done nothing.
+ */
+#ifndef OPEV_TOOLS_SESSION_EXEC_WATCH_H
+#define OPEV_TOOLS_SESSION_EXEC_WATCH_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define EXEC_WATCH_REASON                                                                          \
+	"the kernel takes counters off a program that is set-user-ID, set-group-ID, has file "     \
+	"capabilities or is unreadable; run opev with the program's privileges, or use -s"
+
+/* Watches a task that has yet to exec. Returns a descriptor, or a negative errno. */
+int exec_watch_open(pid_t pid);
+
+/* Whether the task lost its counters at that exec. False for a negative descriptor. */
+bool exec_watch_lost(int fd);
+
+#endif
