@@ -23,4 +23,5 @@ include libop/part.mk
 include events/part.mk
 include tools/part.mk
 include docs/part.mk
+include plugins/part.mk
 include tests/part.mk

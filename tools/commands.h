@@ -3,6 +3,9 @@
 #ifndef OPEV_TOOLS_COMMANDS_H
 #define OPEV_TOOLS_COMMANDS_H
 
+#include <stdbool.h>
+
+int run_main(int argc, const char **argv);
 int list_main(int argc, const char **argv);
 int encode_main(int argc, const char **argv);
 int decode_main(int argc, const char **argv);
@@ -10,5 +13,8 @@ int explain_main(int argc, const char **argv);
 int check_main(int argc, const char **argv);
 int import_main(int argc, const char **argv);
 int count_main(int argc, const char **argv);
+
+/* What `opev list --plugins` does. Returns the exit status. */
+int run_list_plugins(bool as_json);
 
 #endif

@@ -150,7 +150,7 @@ static void show_cpu(const struct listing *listing, const char *key, const char 
 int list_main(int argc, const char **argv)
 {
 	static struct listing listing;
-	static int wants_cpu, wants_cpu_types;
+	static int wants_cpu, wants_cpu_types, wants_plugins;
 	static const struct poptOption table[] = {
 		{ "names", '\0', POPT_ARG_NONE, &listing.names_only, 0, "print only the names",
 		  NULL },
@@ -158,6 +158,8 @@ int list_main(int argc, const char **argv)
 		  "show this CPU's type and its other names", NULL },
 		{ "cpu-types", '\0', POPT_ARG_NONE, &wants_cpu_types, 0,
 		  "show what --cpu-type takes", NULL },
+		{ "plugins", '\0', POPT_ARG_NONE, &wants_plugins, 0,
+		  "show the plugins of 'opev run'", NULL },
 		{ "json", '\0', POPT_ARG_NONE, &listing.as_json, 0,
 		  "print a JSON object for each entry", NULL },
 		CLI_COMMON_OPTIONS
@@ -171,8 +173,11 @@ int list_main(int argc, const char **argv)
 		return cli_usage_error("only one pattern may be given");
 	if (listing.names_only && listing.as_json)
 		return cli_usage_error("--names and --json exclude each other");
-	if (wants_cpu + wants_cpu_types + (operands[0] != NULL) > 1)
-		return cli_usage_error("give only one of --cpu, --cpu-types and a pattern");
+	if (wants_cpu + wants_cpu_types + wants_plugins + (operands[0] != NULL) > 1)
+		return cli_usage_error(
+			"give only one of --cpu, --cpu-types, --plugins and a pattern");
+	if (wants_plugins)
+		return run_list_plugins(listing.as_json);
 	if (!(listing.ctx = cli_open_context()))
 		return EXIT_FAILURE;
 	for (size_t i = 0; wants_cpu && (name = opev_ctx_cpu_name(listing.ctx, i)); i++)

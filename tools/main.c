@@ -26,6 +26,7 @@ static const struct command commands[] = {
 	{ "import", import_main, "make an event file from a vendor's list or a libpfm4 table" },
 	{ "count", count_main, "count events" },
 	{ "report", start_report, "show where the samples of a profile fell" },
+	{ "run", run_main, "run perf, OProfile or a PAPI program with these events" },
 };
 
 static void print_help(FILE *out)

@@ -11,3 +11,4 @@ opev_LDADD = libcli.la
 
 include tools/count/part.mk
 include tools/import/part.mk
+include tools/run/part.mk

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugins/common/events.h"
+
+bool event_is_defined(const struct opev_event *event)
+{
+	return opev_event_is_pseudo(event) || opev_event_source(event) == OPEV_SOURCE_FILE;
+}
+
+const char *event_obstacle(const struct opev_event *event)
+{
+	if (opev_event_formula(event))
+		return "it is a formula";
+	if (opev_term_flags(opev_event_term(event, 0)) & OPEV_TERM_SHARE)
+		return "its counter sees every mode, so one mode's share must be estimated";
+	return NULL;
+}
+
+const char *event_obstacle_to_plain_count(const struct opev_event *event)
+{
+	const char *const obstacle = event_obstacle(event);
+
+	if (obstacle)
+		return obstacle;
+	if (opev_term_counter(opev_event_term(event, 0), 1))
+		return "it is the sum of counters on several PMUs";
+	if (opev_term_scale(opev_event_term(event, 0)) != 1)
+		return "its count must be multiplied by a scale";
+	return NULL;
+}
+
+const struct opev_counter *event_first_counter(const struct opev_event *event)
+{
+	return opev_term_counter(opev_event_term(event, 0), 0);
+}
+
+struct perf_event_attr counter_attr(const struct opev_counter *counter)
+{
+	struct perf_event_attr attr;
+
+	opev_counter_attr(counter, &attr, sizeof(attr));
+	return attr;
+}

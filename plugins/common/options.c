@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugins/common/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum { MAX_WORDS = 64, OPERAND = 1, FIRST_WORD = 256 };
+
+static void list_words(char *text, struct option words[MAX_WORDS + 1])
+{
+	int count = 0;
+
+	for (char *rest, *word = strtok_r(text, " ", &rest); word && count < MAX_WORDS;
+	     word = strtok_r(NULL, " ", &rest), count++) {
+		char *const colons = strchrnul(word, ':');
+
+		words[count] = (struct option){ .name = word,
+						.has_arg = !colons[0]  ? no_argument
+							   : colons[1] ? optional_argument
+								       : required_argument,
+						.val = FIRST_WORD + count };
+		*colons = '\0';
+	}
+	words[count] = (struct option){ 0 };
+}
+
+int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t *index,
+		 option_fn *visit, void *user)
+{
+	/* After '+' or '-', getopt_long() leaves the arguments in their order. */
+	const char *const letters =
+		launch->format(launch, "%c%s", syntax->is_mixed ? '-' : '+', syntax->letters);
+	const union {
+		const char *const *given;
+		char *const *taken;
+	} argv = { launch->argv + *index };
+	const int argc = (int)(launch->argc - *index);
+	struct option words[MAX_WORDS + 1];
+	int result = 0;
+
+	list_words(launch->format(launch, "%s", syntax->words), words);
+	opterr = optind = 0;
+	for (int code; (code = getopt_long(argc, argv.taken, letters, words, NULL)) != -1;) {
+		const char letter[] = { (char)(code == OPERAND ? 0 : code), '\0' };
+		const struct found_option option = {
+			.name = code >= FIRST_WORD ? words[code - FIRST_WORD].name : letter,
+			.value = optarg,
+			.index = *index + (size_t)optind - 1,
+		};
+
+		if (visit && code != '?' && visit(user, &option) < 0)
+			result = -1;
+	}
+	*index += (size_t)optind;
+	return result;
+}
+
+bool option_is(const struct found_option *option, const char *name)
+{
+	return strcmp(option->name, name) == 0;
+}
+
+void option_set_value(struct opev_launch *launch, const struct found_option *option,
+		      const char *value)
+{
+	const char *const argument = launch->argv[option->index];
+
+	launch->replace_arg(
+		launch, option->index,
+		launch->format(launch, "%.*s%s", (int)(option->value - argument), argument, value));
+}

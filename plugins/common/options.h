@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the options in another program's command line. */
+#ifndef OPEV_PLUGINS_COMMON_OPTIONS_H
+#define OPEV_PLUGINS_COMMON_OPTIONS_H
+
+#include "plugins/opev-plugin.h"
+
+/*
+ * An option that is not listed is taken to have no value. So list those that have one, those that
+ * matter, and flags whose name begins the name of a listed option.
+ */
+struct syntax {
+	const char *letters; /* as for getopt(): "e:z::" */
+	const char *words;   /* long options, likewise: "event: all-user" */
+	bool is_mixed;	     /* options may follow operands */
+};
+
+struct found_option {
+	const char *name;  /* the letter, or the word in full; "" for an operand */
+	const char *value; /* the tail of argv[index]; NULL if there is none */
+	size_t index;
+};
+
+/* A negative result is remembered, and the scan goes on. */
+typedef int option_fn(void *user, const struct found_option *option);
+
+/*
+ * Visits the options that follow argv[*index], and operands too if the syntax is mixed. Leaves
+ * *index at the first argument that was not read. Returns 0, or -1 if a visit failed.
+ */
+int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t *index,
+		 option_fn *visit, void *user);
+
+bool option_is(const struct found_option *option, const char *name);
+void option_set_value(struct opev_launch *launch, const struct found_option *option,
+		      const char *value);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Rewrites the value of one -e option. */
+#ifndef OPEV_PLUGINS_PERF_REWRITE_H
+#define OPEV_PLUGINS_PERF_REWRITE_H
+
+#include "plugins/perf/commands.h"
+
+struct request {
+	struct opev_launch *launch;
+	const char *const *workload;
+	enum event_use use;
+	const char *forced_mode; /* "u" for --all-user, "k" for --all-kernel; otherwise NULL */
+	bool perf_picks_guests;
+};
+
+/* The list as perf should get it, or NULL once every reason is reported. */
+const char *rewrite_list(const struct request *request, const char *list);
+
+#endif

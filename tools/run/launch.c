@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/run/launch.h"
+
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OPEN_FOLDERS = 16 };
+
+static char *append(struct strings *strings, char *text)
+{
+	if (strings->count + 1 >= strings->capacity) {
+		strings->capacity = 2 * strings->capacity + 2;
+		strings->items =
+			cli_must(reallocarray(strings->items, strings->capacity, sizeof(char *)));
+	}
+	strings->items[strings->count++] = text;
+	strings->items[strings->count] = NULL;
+	return text;
+}
+
+static struct launch *launch_of(struct opev_launch *shared)
+{
+	return (struct launch *)shared;
+}
+
+PRINTF_LIKE(2) static char *format_text(struct opev_launch *shared, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	const int length = vasprintf(&text, format, args);
+
+	va_end(args);
+	return append(&launch_of(shared)->owned, cli_must(length < 0 ? NULL : text));
+}
+
+static void replace_arg(struct opev_launch *shared, size_t index, const char *text)
+{
+	if (index < shared->argc)
+		launch_of(shared)->arguments[index].text =
+			text ? format_text(shared, "%s", text) : NULL;
+}
+
+static void insert_arg(struct opev_launch *shared, size_t index, const char *text)
+{
+	append(&launch_of(shared)->arguments[index < shared->argc ? index : shared->argc].inserted,
+	       format_text(shared, "%s", text));
+}
+
+static void set_env(struct opev_launch *shared, const char *name, const char *value)
+{
+	append(&launch_of(shared)->variables, format_text(shared, "%s=%s", name, value));
+}
+
+static const char *temp_dir(struct opev_launch *shared)
+{
+	struct launch *const launch = launch_of(shared);
+	const char *parent = secure_getenv("TMPDIR");
+
+	if (launch->temp_dir)
+		return launch->temp_dir;
+	if (!parent || !*parent)
+		parent = P_tmpdir;
+
+	/* The program may change its working folder. */
+	char *const absolute = realpath(parent, NULL);
+
+	if (absolute)
+		launch->temp_dir = mkdtemp(format_text(shared, "%s/opev-run.XXXXXX", absolute));
+	if (!launch->temp_dir)
+		cli_error("cannot make a folder in %s: %s", parent, strerror(errno));
+	free(absolute);
+	return launch->temp_dir;
+}
+
+static void report(struct opev_launch *shared, const struct opev_diag *diag)
+{
+	(void)shared;
+	cli_print_diag(NULL, diag);
+}
+
+static bool is_plain(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+.,:/@%=";
+
+	return *word && *word != '=' && !word[strspn(word, plain)];
+}
+
+static void print_quoted(FILE *out, const char *word)
+{
+	/* perf's name='X' reads best in double quotes. */
+	if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!")) {
+		fprintf(out, "\"%s\"", word);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++)
+		if (*word == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
+	fputc('\'', out);
+}
+
+static void print_word(FILE *out, const char *lead, const char *word)
+{
+	if (!word)
+		return;
+	fputs(lead, out);
+	if (is_plain(word))
+		fputs(word, out);
+	else
+		print_quoted(out, word);
+}
+
+static void suggest_count(struct opev_launch *shared, const char *spec, const char *const *workload)
+{
+	const struct opev_opts *const opts = shared->opts;
+
+	fputs("  hint: use: opev count", stderr);
+	print_word(stderr, " --sysroot ", opts->sysroot);
+	print_word(stderr, " --cpu-type ", opts->cpu_type);
+	print_word(stderr, " --events-dir ", opts->events_dir);
+	for (const char *const *file = opts->event_files; file && *file; file++)
+		print_word(stderr, " --events-file ", *file);
+	print_word(stderr, " -e ", spec);
+	if (!workload || !*workload)
+		fputs(" COMMAND", stderr);
+	for (; workload && *workload; workload++)
+		print_word(stderr, " ", *workload);
+	fputc('\n', stderr);
+}
+
+void launch_start(struct launch *launch, const struct opev_launch *given)
+{
+	struct opev_launch *const shared = &launch->shared;
+
+	*launch = (struct launch){ .shared = *given };
+	shared->size = sizeof(*shared);
+	shared->replace_arg = replace_arg;
+	shared->insert_arg = insert_arg;
+	shared->set_env = set_env;
+	shared->temp_dir = temp_dir;
+	shared->format = format_text;
+	shared->report = report;
+	shared->suggest_count = suggest_count;
+	while (shared->argv[shared->argc])
+		shared->argc++;
+	launch->arguments = cli_must(calloc(shared->argc + 1, sizeof(*launch->arguments)));
+	for (size_t i = 0; i < shared->argc; i++)
+		replace_arg(shared, i, shared->argv[i]);
+}
+
+void launch_finish(struct launch *launch)
+{
+	for (size_t i = 0; i <= launch->shared.argc; i++) {
+		const struct argument *const argument = &launch->arguments[i];
+
+		for (size_t j = 0; j < argument->inserted.count; j++)
+			append(&launch->command, argument->inserted.items[j]);
+		if (argument->text)
+			append(&launch->command, argument->text);
+	}
+}
+
+void launch_print(const struct launch *launch)
+{
+	const char *const program = launch->command.items[0];
+
+	for (size_t i = 0; i < launch->variables.count; i++) {
+		const char *const variable = launch->variables.items[i];
+		const size_t name_length = strcspn(variable, "=");
+
+		fwrite(variable, 1, name_length, stdout);
+		print_word(stdout, "=", variable + name_length + 1);
+		putchar(' ');
+	}
+	/* Bare, a shell would take it for one more variable. */
+	if (strchr(program, '='))
+		print_quoted(stdout, program);
+	else
+		print_word(stdout, "", program);
+	for (size_t i = 1; i < launch->command.count; i++)
+		print_word(stdout, " ", launch->command.items[i]);
+	putchar('\n');
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status, (void)kind, (void)place;
+	return remove(path);
+}
+
+void launch_remove_files(const struct launch *launch)
+{
+	if (launch->temp_dir &&
+	    nftw(launch->temp_dir, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) < 0)
+		cli_warning("cannot remove %s: %s", launch->temp_dir, strerror(errno));
+}
+
+void launch_free(struct launch *launch)
+{
+	for (size_t i = 0; i <= launch->shared.argc; i++)
+		free(launch->arguments[i].inserted.items);
+	for (size_t i = 0; i < launch->owned.count; i++)
+		free(launch->owned.items[i]);
+	free(launch->arguments);
+	free(launch->command.items);
+	free(launch->variables.items);
+	free(launch->owned.items);
+}

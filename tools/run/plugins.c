@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/run/plugins.h"
+
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/json.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ENTRY_SYMBOL "opev_plugin_v1"
+#define FIRST_TABLE_SIZE                                                                           \
+	(offsetof(struct opev_plugin, adapt) + sizeof(((struct opev_plugin *)NULL)->adapt))
+
+/* Why the table cannot be used, or NULL. */
+static const char *check_table(const struct opev_plugin *table)
+{
+	if (!table)
+		return "it does not define " ENTRY_SYMBOL
+		       ", so it is for another version of opev or is no plugin";
+	if (table->size < FIRST_TABLE_SIZE)
+		return "the size in its " ENTRY_SYMBOL " is too small for this version of opev";
+	for (size_t i = sizeof(*table); i < table->size; i++)
+		if (((const char *)table)[i])
+			return "it needs a later version of opev";
+	if (!table->name || !table->summary || !table->programs || !table->adapt)
+		return "its " ENTRY_SYMBOL " lacks a name, a summary, programs or adapt()";
+	return NULL;
+}
+
+static void load_file(struct plugin **plugins, const char *file)
+{
+	char *const path = realpath(file, NULL);
+	void *const handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+	const struct opev_plugin *const table = handle ? dlsym(handle, ENTRY_SYMBOL) : NULL;
+	const char *const problem = !path     ? strerror(errno)
+				    : !handle ? dlerror()
+					      : check_table(table);
+
+	if (problem)
+		cli_warning("cannot use the plugin %s: %s", file, problem);
+	if (problem || !table || plugins_find_name(*plugins, table->name)) {
+		if (handle)
+			dlclose(handle);
+		free(path);
+		return;
+	}
+	while (*plugins)
+		plugins = &(*plugins)->next;
+	*plugins = cli_must(malloc(sizeof(**plugins)));
+	**plugins = (struct plugin){ .table = table, .path = path };
+}
+
+static int is_shared_object(const struct dirent *entry)
+{
+	return fnmatch("*.so", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static void load_folder(struct plugin **plugins, const char *folder, bool may_be_missing)
+{
+	struct dirent **entries;
+	const int count = scandir(folder, &entries, is_shared_object, alphasort);
+
+	if (count < 0) {
+		if (errno != ENOENT || !may_be_missing)
+			cli_warning("cannot read the plugins in %s: %s", folder, strerror(errno));
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		char *const file = cli_format("%s/%s", folder, entries[i]->d_name);
+
+		load_file(plugins, file);
+		free(file);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+struct plugin *plugins_load(void)
+{
+	const char *const given = secure_getenv("OPEV_PLUGIN_PATH");
+	char *const folders = cli_must(strdup(given ? given : ""));
+	struct plugin *plugins = NULL;
+	char *rest;
+
+	for (char *folder = strtok_r(folders, ":", &rest); folder;
+	     folder = strtok_r(NULL, ":", &rest))
+		load_folder(&plugins, folder, false);
+	load_folder(&plugins, PKGLIBDIR "/plugins", true);
+	free(folders);
+	return plugins;
+}
+
+void plugins_free(struct plugin *plugins)
+{
+	while (plugins) {
+		struct plugin *const next = plugins->next;
+
+		free(plugins->path);
+		free(plugins);
+		plugins = next;
+	}
+}
+
+const struct plugin *plugins_find_name(const struct plugin *plugins, const char *name)
+{
+	while (plugins && strcmp(plugins->table->name, name) != 0)
+		plugins = plugins->next;
+	return plugins;
+}
+
+const struct plugin *plugins_find_program(const struct plugin *plugins, const char *program)
+{
+	for (; plugins; plugins = plugins->next)
+		for (const char *const *pattern = plugins->table->programs; *pattern; pattern++)
+			if (fnmatch(*pattern, program, 0) == 0)
+				return plugins;
+	return NULL;
+}
+
+static void print_json(const struct plugin *plugin)
+{
+	struct json json = { .out = stdout };
+
+	json_open_object(&json, NULL);
+	json_put_string(&json, "plugin", plugin->table->name);
+	json_put_string(&json, "description", plugin->table->summary);
+	json_open_array(&json, "programs");
+	for (const char *const *pattern = plugin->table->programs; *pattern; pattern++)
+		json_put_string(&json, NULL, *pattern);
+	json_close_array(&json);
+	json_put_string(&json, "file", plugin->path);
+	json_close_object(&json);
+}
+
+static void print_text(const struct plugin *plugin)
+{
+	printf("%s  [%s]\n\t%s\n\tPrograms:", plugin->table->name, plugin->path,
+	       plugin->table->summary);
+	for (const char *const *pattern = plugin->table->programs; *pattern; pattern++)
+		printf(" %s", *pattern);
+	putchar('\n');
+}
+
+int run_list_plugins(bool as_json)
+{
+	struct plugin *const plugins = plugins_load();
+
+	if (!plugins) {
+		cli_error("there is no plugin in " PKGLIBDIR "/plugins or $OPEV_PLUGIN_PATH");
+		return EXIT_FAILURE;
+	}
+	for (const struct plugin *plugin = plugins; plugin; plugin = plugin->next)
+		(as_json ? print_json : print_text)(plugin);
+	plugins_free(plugins);
+	return EXIT_SUCCESS;
+}

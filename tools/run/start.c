@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/run/start.h"
+
+#include "tools/cli.h"
+#include "tools/session/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+static int become_program(const struct launch *launch)
+{
+	char *const *const command = launch->command.items;
+
+	for (size_t i = 0; i < launch->variables.count; i++)
+		if (putenv(launch->variables.items[i]) != 0)
+			cli_must(NULL);
+	execvp(command[0], command);
+
+	const int error = errno;
+
+	cli_error("cannot run %s: %s", command[0], strerror(error));
+	/* The environment points into the launch, which is about to be freed. */
+	clearenv();
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static int pass_signals_until_end(pid_t child)
+{
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		const struct caught_signal caught = signals_wait(NO_DEADLINE);
+
+		if (caught.number != SIGCHLD && !caught.from_terminal)
+			kill(child, caught.number);
+	}
+	return status;
+}
+
+static void die_of(int number)
+{
+	sigset_t only;
+
+	/* The program's core dump is the one worth keeping. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+}
+
+int start_program(const struct launch *launch)
+{
+	if (!launch->temp_dir)
+		return become_program(launch);
+	close(signals_catch());
+
+	const pid_t child = fork();
+
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signals_restore();
+		_exit(become_program(launch));
+	}
+	if (child < 0) {
+		cli_error("cannot start %s: %s", launch->command.items[0], strerror(errno));
+		launch_remove_files(launch);
+		return EXIT_CANNOT_RUN;
+	}
+
+	const int status = pass_signals_until_end(child);
+
+	launch_remove_files(launch);
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	die_of(WTERMSIG(status));
+	return EXIT_SIGNAL_BASE + WTERMSIG(status);
+}
