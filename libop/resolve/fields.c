@@ -249,7 +249,7 @@ int set_field(struct resolver *resolver, struct span name, uint64_t value, struc
 		result = check_rules(resolver, name, place, draft);
 	if (result == 0)
 		result = find_settable_field(resolver, name, value, place, draft, &field);
-	if (result < 0)
+	if (result != 0)
 		return result;
 	bits_put(field->bits, draft->config, value);
 	draft->touched[field->bits.word] |= field->bits.mask;
