@@ -40,10 +40,16 @@ static int grow(struct table *table, struct arena *arena)
 		return -ENOMEM;
 	table->slots = slots;
 	table->capacity = capacity;
-	for (size_t i = 0; i < old.capacity; i++)
-		if (old.slots[i].first)
-			*find_slot(table, old.slots[i].hash, span_of(old.slots[i].first->name)) =
-				old.slots[i];
+	/* The names are known to differ. Reading each would be a cache miss in a large table. */
+	for (size_t i = 0; i < old.capacity; i++) {
+		uint64_t place = old.slots[i].hash;
+
+		if (!old.slots[i].first)
+			continue;
+		while (slots[place & (capacity - 1)].first)
+			place++;
+		slots[place & (capacity - 1)] = old.slots[i];
+	}
 	return 0;
 }
 

@@ -11,14 +11,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-bool span_matches(struct span text, const char *name)
-{
-	for (size_t i = 0; i < text.length; i++)
-		if (fold(text.start[i]) != fold(name[i]))
-			return false;
-	return name[text.length] == '\0';
-}
-
 struct span span_trim(struct span text)
 {
 	while (text.length && is_blank(text.start[0]))

@@ -54,7 +54,21 @@ static inline char fold(char c)
 	return (char)(c == '.' ? ':' : c);
 }
 
-bool span_matches(struct span text, const char *name);
+/* Finding a field is mostly this call failing on the first byte, so that case is kept cheap. */
+static inline bool span_matches(struct span text, const char *name)
+{
+	enum { FOLDED_BITS = ('a' ^ 'A') | ('.' ^ ':') };
+
+	for (size_t i = 0; i < text.length; i++) {
+		const int difference = text.start[i] ^ name[i];
+
+		if (difference &&
+		    ((difference & ~FOLDED_BITS) || fold(text.start[i]) != fold(name[i])))
+			return false;
+	}
+	return name[text.length] == '\0';
+}
+
 struct span span_trim(struct span text);
 
 /* Takes the next item off a list. Returns false once the last has been taken. */
