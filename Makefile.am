@@ -15,7 +15,7 @@ EXTRA_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE scripts
+EXTRA_DIST = LICENSE examples scripts .clang-format .clang-tidy
 dist_man_MANS =
 CLEANFILES =
 
@@ -25,3 +25,4 @@ include tools/part.mk
 include docs/part.mk
 include plugins/part.mk
 include tests/part.mk
+include packaging/part.mk

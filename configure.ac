@@ -7,6 +7,10 @@ AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
+AM_MAINTAINER_MODE([enable])
+
+AS_CASE([$program_transform_name], [s,x,x,|'s&^&&'], [],
+  [AC_MSG_ERROR([opev starts its own programs by name, so they cannot be renamed])])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
@@ -20,8 +24,8 @@ PKG_INSTALLDIR
 
 AC_CHECK_HEADER([linux/perf_event.h], [], [AC_MSG_ERROR([opev needs Linux's headers])])
 AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([libpfm4's headers are missing])])
-AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([pthread_once], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([opev needs dlopen])])
+AC_SEARCH_LIBS([pthread_once], [pthread], [], [AC_MSG_ERROR([opev needs POSIX threads])])
 PKG_CHECK_MODULES([POPT], [popt])
 
 dnl OPEV_WITH(NAME, VARIABLE, MODULES, WHAT): used if found, an error if asked for and missing.
@@ -38,6 +42,21 @@ AC_DEFUN([OPEV_WITH], [
 OPEV_WITH([jansson], [JANSSON], [jansson], [opev import json])
 OPEV_WITH([elfutils], [ELFUTILS], [libdw libelf], [opev report])
 OPEV_WITH([cunit], [CUNIT], [cunit], [the unit tests])
+
+AC_ARG_ENABLE([oprofile-names], [AS_HELP_STRING([--enable-oprofile-names],
+  [install ocount, operf, opreport and ophelp as names for opev's commands])],
+  [], [enable_oprofile_names=no])
+AS_IF([test "$enable_oprofile_names$with_elfutils" = yesno],
+  [AC_MSG_ERROR([--enable-oprofile-names needs elfutils, for opreport])])
+AM_CONDITIONAL([OPROFILE_NAMES], [test "$enable_oprofile_names" = yes])
+
+AC_ARG_WITH([bashcompletiondir], [AS_HELP_STRING([--with-bashcompletiondir=DIR],
+  [where the completion goes, or no (default: DATADIR/bash-completion/completions)])],
+  [], [with_bashcompletiondir=yes])
+AS_IF([test "$with_bashcompletiondir" = yes],
+  [with_bashcompletiondir='${datadir}/bash-completion/completions'])
+AC_SUBST([bashcompletiondir], [$with_bashcompletiondir])
+AM_CONDITIONAL([BASH_COMPLETION], [test "$with_bashcompletiondir" != no])
 
 WARN_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings"
 WARN_CFLAGS="$WARN_CFLAGS -Wcast-qual -Wstrict-prototypes -Wmissing-prototypes"

@@ -11,6 +11,9 @@ build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libpfm4-dev
 # What the optional parts need.
 # shellcheck disable=SC2034
 optional_packages=(libjansson-dev libdw-dev libelf-dev libcunit1-dev)
+# What building the Debian packages needs besides.
+# shellcheck disable=SC2034
+deb_packages=(bash-completion build-essential debhelper jq)
 
 say() { echo "${0##*/}: $*" >&2; }
 
@@ -70,3 +73,34 @@ configure() {
 
 # build DIR [MAKE-ARGUMENT...]
 build() { quietly make -s -j"$(nproc)" -C "$@"; }
+
+# run_steps FUNCTION...: a failure ends its step, and the other steps still run.
+run_steps() {
+	local step start status failed=()
+
+	for step; do
+		start=$SECONDS
+		printf '\n==== %s\n' "$step"
+		set +e
+		(
+			set -e
+			"$step"
+		)
+		status=$?
+		set -e
+		((status == 0)) || failed+=("$step")
+		echo "==== $step: status $status after $((SECONDS - start)) s"
+	done
+	((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+	say "passed in $SECONDS s: $*"
+}
+
+# choose_steps NAME...: narrows the array `steps` to those named, if any are.
+choose_steps() {
+	local name
+
+	for name; do
+		[[ " ${steps[*]} " == *" $name "* ]] || die "there is no step '$name', only: ${steps[*]}"
+	done
+	(($# == 0)) || steps=("$@")
+}

@@ -4,7 +4,7 @@ TEST_LOG_COMPILER = $(abs_top_builddir)/uninstalled bash
 LOG_COMPILER = $(abs_top_builddir)/uninstalled
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)' \
 	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' \
-	WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils);
+	PUBLIC_HEADERS='$(include_HEADERS)' WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils);
 
 EXTRA_DIST += tests/tap.sh
 
@@ -21,5 +21,7 @@ tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CUNIT_CFLAGS)
 tests_unit_unit_LDADD = libopev.la $(CUNIT_LIBS) -lpfm
 endif
 
+include tests/bench/part.mk
+include tests/dist/part.mk
 include tests/fuzz/part.mk
 include tests/count/part.mk

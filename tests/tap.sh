@@ -16,7 +16,7 @@ chmod a+rx "$scratch"
 unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
 export XDG_CONFIG_HOME=$scratch/config
 
-tests_run=0
+tests_run=0 tests_failed=0
 readonly SKIPPED=77
 
 # check DESCRIPTION COMMAND...: runs COMMAND in a subshell in which any failure ends the test.
@@ -35,6 +35,7 @@ check() {
 	0) echo "ok $tests_run - $description" ;;
 	"$SKIPPED") echo "ok $tests_run - $description # SKIP $(tail -n 1 "$log")" ;;
 	*)
+		tests_failed=$((tests_failed + 1))
 		echo "not ok $tests_run - $description"
 		sed 's/^/# /' "$log"
 		;;

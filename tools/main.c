@@ -29,6 +29,16 @@ static const struct command commands[] = {
 	{ "run", run_main, "run perf, OProfile or a PAPI program with these events" },
 };
 
+/* Run through a link with one of these names, opev is that command. */
+static const struct {
+	const char *program, *command;
+} oprofile_names[] = {
+	{ "ocount", "count" },
+	{ "operf", "record" },
+	{ "opreport", "report" },
+	{ "ophelp", "list" },
+};
+
 static void print_help(FILE *out)
 {
 	fputs("Usage: opev COMMAND [OPTION...] [ARGUMENT...]\n"
@@ -44,6 +54,14 @@ static const struct command *find_command(const char *name)
 	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
 		if (strcmp(name, commands[i].name) == 0)
 			return &commands[i];
+	return NULL;
+}
+
+static const struct command *find_by_program(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(oprofile_names); i++)
+		if (strcmp(basename(path), oprofile_names[i].program) == 0)
+			return find_command(oprofile_names[i].command);
 	return NULL;
 }
 
@@ -78,6 +96,11 @@ static int run_command(const struct command *command, int argc, const char **arg
 
 int main(int argc, const char **argv)
 {
+	const struct command *const linked = argc > 0 ? find_by_program(argv[0]) : NULL;
+
+	if (linked)
+		return run_command(linked, argc, argv);
+
 	const int index = skip_common_options(argc, argv);
 
 	if (index >= argc) {

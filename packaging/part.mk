@@ -1,0 +1,21 @@
+EXTRA_DIST += packaging/debian packaging/opev.spec
+
+if BASH_COMPLETION
+dist_bashcompletion_DATA = packaging/bash/opev
+endif
+
+if OPROFILE_NAMES
+oprofile_names = ocount operf opreport ophelp
+endif
+
+# Without -f, so that a stock OProfile in the same folder is never replaced.
+install-exec-hook:
+	cd '$(DESTDIR)$(bindir)' && for name in $(oprofile_names); do \
+		test "`readlink $$name`" = opev || $(LN_S) opev $$name || exit; \
+	done
+
+uninstall-hook:
+	for name in $(oprofile_names); do \
+		link='$(DESTDIR)$(bindir)'/$$name; \
+		test "`readlink "$$link"`" != opev || rm "$$link" || exit; \
+	done

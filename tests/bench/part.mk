@@ -1,0 +1,16 @@
+bench_programs = tests/bench/library tests/bench/measure tests/bench/workload
+EXTRA_PROGRAMS += $(bench_programs)
+EXTRA_DIST += tests/bench/run
+CLEANFILES += $(bench_programs)
+
+tests_bench_library_SOURCES = tests/bench/library.c tests/bench/clock.h
+tests_bench_library_LDADD = libopev.la -lpfm
+tests_bench_library_LDFLAGS = -no-install
+tests_bench_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer -fno-optimize-sibling-calls
+
+bench-programs: $(bench_programs)
+
+bench: all bench-programs
+	MAKE='$(MAKE)' bindir='$(bindir)' libdir='$(libdir)' pkgdatadir='$(pkgdatadir)' \
+		pkglibexecdir='$(pkglibexecdir)' $(srcdir)/tests/bench/run $(BENCH)
+.PHONY: bench bench-programs
