@@ -4,6 +4,8 @@ libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8
 	tools/external.c tools/external.h
 libcli_la_LIBADD = libopev.la $(POPT_LIBS)
 
+include tools/report/part.mk
+
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
 	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c

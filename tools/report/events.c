@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/events.h"
+
+#include "tools/report/text.h"
+
+#include <inttypes.h>
+
+/* An unfinished file of perf's has no names. */
+static const char *invent_name(struct table *strings, const struct perf_event_attr *attr)
+{
+	static const char *const hardware[] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = "cycles",
+		[PERF_COUNT_HW_INSTRUCTIONS] = "instructions",
+	};
+	static const char *const software[] = {
+		[PERF_COUNT_SW_CPU_CLOCK] = "cpu-clock",
+		[PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
+		[PERF_COUNT_SW_PAGE_FAULTS] = "page-faults",
+		[PERF_COUNT_SW_CONTEXT_SWITCHES] = "context-switches",
+	};
+	const char *const mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+
+	if (attr->type == PERF_TYPE_HARDWARE && attr->config < ARRAY_LENGTH(hardware))
+		return text_format(strings, "%s%s", hardware[attr->config], mode);
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < ARRAY_LENGTH(software))
+		return text_format(strings, "%s%s", software[attr->config], mode);
+	return text_format(strings, "type=%" PRIu32 "/config=0x%" PRIx64 "%s", attr->type,
+			   (uint64_t)attr->config, mode);
+}
+
+/*
+ * Counters of one name on different PMUs, as on a hybrid CPU, add up. On the same PMU they see
+ * the same events, and each needs a column.
+ */
+static size_t count_earlier_twins(const struct perf_file *file, const struct perf_counter *counter)
+{
+	size_t count = 0;
+
+	for (const struct perf_counter *other = file->counters; other < counter; other++)
+		count += other->name == counter->name && other->attr.type == counter->attr.type &&
+			 other->attr.config == counter->attr.config;
+	return count;
+}
+
+static const char *unread_chains(const struct perf_event_attr *attr)
+{
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		return "DWARF stack dumps (--call-graph dwarf)";
+	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return "LBR call stacks (--call-graph lbr)";
+	return NULL;
+}
+
+static void assign(struct profile *profile, const struct perf_file *file,
+		   struct perf_counter *counter)
+{
+	const struct perf_event_attr *const attr = &counter->attr;
+
+	if (!counter->name)
+		counter->name = invent_name(&profile->strings, attr);
+
+	const struct event_key key = { counter->name, count_earlier_twins(file, counter) };
+	struct event *const event = table_intern(&profile->events, &key, sizeof(key));
+
+	counter->event = event;
+	event->name = key.repeat
+			      ? text_format(&profile->strings, "%s#%zu", key.name, key.repeat + 1)
+			      : key.name;
+	event->is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+	event->has_chains |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+	event->lacks_chains |= !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+	if (unread_chains(attr))
+		event->unread_chains = unread_chains(attr);
+	event->throttled += counter->throttled;
+	if (counter->throttled)
+		text_warning("%s: the kernel throttled %s %" PRIu64
+			     " times, so samples are missing",
+			     file->name, event->name, counter->throttled);
+}
+
+bool events_assign(struct profile *profile, struct perf_file *file)
+{
+	if (file->counter_count == 0) {
+		text_error("%s describes no events", file->name);
+		return false;
+	}
+	for (size_t i = 0; i < file->counter_count; i++)
+		assign(profile, file, &file->counters[i]);
+	return true;
+}

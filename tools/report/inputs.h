@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds and reads the files that the command line names. */
+#ifndef OPEV_TOOLS_REPORT_INPUTS_H
+#define OPEV_TOOLS_REPORT_INPUTS_H
+
+#include "tools/report/options.h"
+
+/* Whether this is a regular file that starts as perf.data does. */
+bool inputs_is_profile(const char *path);
+/* False once the reason is printed. */
+bool inputs_read(struct profile *profile, const struct options *options);
+
+#endif

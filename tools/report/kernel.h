@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* What /proc and /sys say about a kernel and its modules. */
+#ifndef OPEV_TOOLS_REPORT_KERNEL_H
+#define OPEV_TOOLS_REPORT_KERNEL_H
+
+#include "tools/report/symbol_table.h"
+#include "tools/report/table.h"
+
+struct kernel {
+	const char *root; /* above proc and sys; "" for the running kernel */
+	struct table *strings;
+	bool has_read;
+	char *kallsyms;
+	struct table parts;
+};
+
+struct kernel kernel_new(const char *root, struct table *strings);
+void kernel_free(struct kernel *kernel);
+
+/* In these, `module` is a name such as "[ext4]", or NULL for the kernel itself. */
+
+/* NULL if it is not known. */
+const char *kernel_build_id(const struct kernel *kernel, const char *module);
+/* NULL if kallsyms cannot be read, hides the addresses, or has no such module. */
+const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *module);
+/* Where a module is loaded, or else where the kernel has `symbol`; 0 if that is not known. */
+uint64_t kernel_address(struct kernel *kernel, const char *module, const char *symbol);
+
+#endif

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/locate.h"
+
+#include "tools/report/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Reasons, which stand in a report in place of a symbol. */
+static const char changed[] = "changed since recording";
+static const char not_found[] = "file not found";
+static const char unreadable[] = "file not readable";
+static const char other_kernel[] = "another kernel";
+static const char hidden[] = "kernel addresses hidden";
+
+struct locator locator_new(const struct search_options *options, struct table *strings)
+{
+	const char *const root = options->root ? options->root : "";
+	const char *path = ":.debug:/usr/lib/debug";
+
+	if (*root)
+		path = text_format(strings, "%s:%s/usr/lib/debug", path, root);
+	for (const char **folder = options->debug_folders; folder && *folder; folder++)
+		path = text_format(strings, "%s:%s", path, *folder);
+
+	const bool root_has_kernel =
+		access(text_format(strings, "%s/proc/kallsyms", root), F_OK) == 0;
+
+	return (struct locator){ .options = options,
+				 .strings = strings,
+				 .root = root,
+				 .debug_path = path,
+				 .kernel = kernel_new(root_has_kernel ? root : "", strings) };
+}
+
+void locator_free(struct locator *locator)
+{
+	kernel_free(&locator->kernel);
+}
+
+/* Without a build id there is only the file system's word. Linkers often reuse an inode. */
+static bool is_same_file(const struct image *image, int fd, const struct stat *status)
+{
+	/* File systems write an int, though the call's number says long. */
+	union {
+		long room;
+		uint32_t number;
+	} generation = { 0 };
+
+	if (is_later(status->st_mtim, image->recorded))
+		return false;
+	if (image->key.inode && image->key.inode != status->st_ino)
+		return false;
+	return !image->key.generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0 ||
+	       generation.number == (uint32_t)image->key.generation;
+}
+
+/* `is_original`: the path is the recorded one, not one that the user gave. */
+static struct located try_file(const struct locator *locator, const struct image *image,
+			       const char *path, bool is_original)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return (struct located){ .reason = errno == EACCES ? unreadable : not_found };
+
+	/* A profile may name any path, and opening a device or a pipe has effects. */
+	const int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+
+	if (fd < 0)
+		return (struct located){ .reason = unreadable };
+
+	const char *const build_id = image->key.build_id;
+	const bool may_match = build_id || !is_original || is_same_file(image, fd, &status);
+	struct binary *const binary = binary_open(fd, path, locator->debug_path, locator->strings);
+
+	if (!binary)
+		return (struct located){ .reason = build_id ? changed : unreadable };
+	if (!may_match || (build_id && build_id != binary_build_id(binary))) {
+		binary_close(binary);
+		return (struct located){ .reason = changed };
+	}
+	if (!build_id && !is_original)
+		text_warning("no build id was recorded for %s, so %s is taken on trust",
+			     image->key.path, path);
+	return (struct located){ .binary = binary };
+}
+
+static struct located try_by_build_id(const struct locator *locator, const struct image *image,
+				      const char *folder, const char *suffix)
+{
+	const char *const id = image->key.build_id;
+
+	if (!id || !folder)
+		return (struct located){ .reason = not_found };
+	return try_file(
+		locator, image,
+		text_format(locator->strings, "%s/.build-id/%.2s/%s%s", folder, id, id + 2, suffix),
+		false);
+}
+
+static struct located locate_file(const struct locator *locator, const struct image *image)
+{
+	const struct search_options *const options = locator->options;
+	const char *const path =
+		text_format(locator->strings, "%s%s", locator->root, image->key.path);
+	const struct located in_place = try_file(locator, image, path, !*locator->root);
+	struct located copy;
+
+	if (in_place.binary)
+		return in_place;
+	for (const char **folder = options->image_folders; folder && *folder; folder++) {
+		copy = try_file(
+			locator, image,
+			text_format(locator->strings, "%s/%s", *folder, text_base_name(path)),
+			false);
+		if (copy.binary)
+			return copy;
+	}
+	copy = try_by_build_id(locator, image, options->perf_cache, "/elf");
+	if (copy.binary) {
+		text_warning("%s: %s; its symbols come from the copy in %s", path, in_place.reason,
+			     options->perf_cache);
+		return copy;
+	}
+	text_warning("%s: %s; its samples have no symbols", path, in_place.reason);
+	cli_hint("give the folder that has the recorded version to --image-path");
+	return in_place;
+}
+
+/* This process has the same vDSO as any other of its kind under this kernel. */
+static struct binary *open_own_vdso(const struct locator *locator)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number */
+	const ElfW(Ehdr) *const header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return NULL;
+
+	const size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+
+	if (write(fd, header, size) == (ssize_t)size)
+		return binary_open(fd, "[vdso]", locator->debug_path, locator->strings);
+	close(fd);
+	return NULL;
+}
+
+static struct located locate_vdso(const struct locator *locator, const struct image *image)
+{
+	const struct image_key *const key = &image->key;
+	const struct kernel running = kernel_new("", locator->strings);
+	struct binary *const own = open_own_vdso(locator);
+
+	if (own &&
+	    (key->build_id ? key->build_id == binary_build_id(own)
+			   : key->kernel_build_id &&
+				     key->kernel_build_id == kernel_build_id(&running, NULL)))
+		return (struct located){ .binary = own };
+	binary_close(own);
+	return (struct located){ 0 };
+}
+
+static struct located locate_vmlinux(const struct locator *locator, const struct image *image,
+				     bool wants_lines)
+{
+	const char *const path =
+		locator->options->vmlinux ? locator->options->vmlinux : image->vmlinux;
+	struct located found = { 0 };
+
+	if (path)
+		found = try_file(locator, image, path, false);
+	else if (wants_lines)
+		found = try_by_build_id(
+			locator, image,
+			text_format(locator->strings, "%s/usr/lib/debug", locator->root), ".debug");
+	if (found.binary && !binary_address_of(found.binary, image->key.symbol, &found.base)) {
+		binary_close(found.binary);
+		found = (struct located){ .reason = "it lacks the kernel's symbols" };
+	}
+	if (path && !found.binary)
+		text_warning("%s is not used: %s", path,
+			     found.reason == changed ? "it is not the kernel that was recorded"
+						     : found.reason);
+	return found;
+}
+
+static struct located locate_in_kallsyms(struct locator *locator, const struct image *image)
+{
+	const struct image_key *const key = &image->key;
+	const char *const module = key->kind == IMAGE_MODULE ? key->path : NULL;
+	struct kernel *const kernel = &locator->kernel;
+	const char *const present_id = kernel_build_id(kernel, module);
+	const char *const differs = module ? changed : other_kernel;
+
+	if (key->build_id && present_id && key->build_id != present_id)
+		return (struct located){ .reason = differs };
+	if (!kernel_symbols(kernel, NULL))
+		return (struct located){ .reason = hidden };
+
+	const struct located found = { .symbols = kernel_symbols(kernel, module),
+				       .base = kernel_address(kernel, module, key->symbol) };
+
+	if (!found.symbols || !found.base)
+		return (struct located){ .reason = module ? "module not loaded" : other_kernel };
+	if (!key->build_id && key->load_address != found.base)
+		return (struct located){ .reason = differs };
+	if (!key->build_id || !present_id)
+		text_warning("there is no build id to compare for %s, so %s/proc/kallsyms is taken "
+			     "on trust",
+			     key->path, kernel->root);
+	return found;
+}
+
+static struct located locate_kernel_code(struct locator *locator, const struct image *image,
+					 bool wants_lines)
+{
+	struct located found = { 0 };
+
+	if (image->key.kind == IMAGE_KERNEL) {
+		/* Without a symbol to count from, there is no telling where the kernel was loaded.
+		 */
+		if (!image->key.symbol) {
+			text_warning("the kernel's address was hidden from the recorder, so its "
+				     "samples have no symbols");
+			cli_hint("record as root, or with the sysctl kernel.kptr_restrict at 0");
+			return (struct located){ .reason = hidden };
+		}
+		found = locate_vmlinux(locator, image, wants_lines);
+	}
+	if (!found.binary)
+		found = locate_in_kallsyms(locator, image);
+	if (!found.reason)
+		return found;
+	text_warning("%s: %s; its samples have no symbols", image->key.path, found.reason);
+	if (image->key.kind == IMAGE_KERNEL)
+		cli_hint("%sgive the recorded kernel to --vmlinux",
+			 found.reason == hidden ? "report as root, or " : "");
+	return found;
+}
+
+struct located locate(struct locator *locator, const struct image *image, bool wants_lines)
+{
+	struct located found = { 0 };
+
+	if (image->key.kind == IMAGE_FILE)
+		found = locate_file(locator, image);
+	else if (image->key.kind == IMAGE_VDSO)
+		found = locate_vdso(locator, image);
+	else if (image->key.kind == IMAGE_KERNEL || image->key.kind == IMAGE_MODULE)
+		found = locate_kernel_code(locator, image, wants_lines);
+	if (found.binary)
+		found.symbols = binary_symbols(found.binary);
+	return found;
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/paths.h"
+
+#include "tools/report/records.h"
+#include "tools/report/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Saves spelling a name again for each stack that has it. */
+struct known_label {
+	const struct label *label;
+	const void *owner; /* a function or an origin */
+};
+
+static const struct label *label_of(struct paths *paths, const char *name, enum label_kind kind)
+{
+	char *const printable = text_printable(name);
+	const struct label label = { table_string(&paths->strings, printable), kind };
+
+	free(printable);
+	return table_intern(&paths->labels, &label, sizeof(label));
+}
+
+static struct known_label *known_label(struct paths *paths, const void *owner)
+{
+	return table_intern(&paths->known_labels, &owner, sizeof(owner));
+}
+
+static const struct label *function_label(struct paths *paths, const struct selection *selection,
+					  const struct function *function)
+{
+	struct known_label *const known = known_label(paths, function);
+
+	if (!known->label) {
+		const char *name = function->name;
+
+		if (!name)
+			name = selection_file_name(selection, function->key.image);
+		if (!function->name && *name != '[')
+			name = text_format(&paths->strings, "[%s]", name);
+		known->label =
+			label_of(paths, name, function->is_kernel ? LABEL_KERNEL : LABEL_USER);
+	}
+	return known->label;
+}
+
+static const char *with_id(struct paths *paths, const char *name, const char *tag, uint32_t id)
+{
+	return id == NO_ID ? name : text_format(&paths->strings, "%s %s:%" PRIu32, name, tag, id);
+}
+
+static const struct label *task_label(struct paths *paths, const struct origin *origin)
+{
+	struct known_label *const known = known_label(paths, origin);
+
+	if (!known->label) {
+		const char *name = origin->thread_name;
+
+		if (origin->scope.host)
+			name = text_format(&paths->strings, "%s host:%s", name, origin->scope.host);
+		name = with_id(paths, name, "cpu", origin->scope.cpu);
+		name = with_id(paths, name, "tgid", origin->scope.pid);
+		name = with_id(paths, name, "tid", origin->scope.tid);
+		known->label = label_of(paths, name, LABEL_TASK);
+	}
+	return known->label;
+}
+
+static void add_stack(struct paths *paths, const struct selection *selection,
+		      const struct stack *stack)
+{
+	const size_t depth = stack->depth + 1, size = depth * sizeof(struct label *);
+	const struct label **const labels = cli_must(malloc(size));
+
+	labels[0] = task_label(paths, stack->origin);
+	for (size_t i = 1; i < depth; i++)
+		labels[i] =
+			function_label(paths, selection, stack->frames[stack->depth - i]->function);
+
+	struct path *const path = table_intern(&paths->all, labels, size);
+
+	if (!path->depth)
+		APPEND(paths->sorted, paths->count) = path;
+	path->depth = depth;
+	tally_add(&path->tally, stack->tally);
+	free(labels);
+}
+
+static int compare_paths(const void *left_item, const void *right_item)
+{
+	const struct path *const left = *(struct path *const *)left_item;
+	const struct path *const right = *(struct path *const *)right_item;
+
+	for (size_t i = 0; i < left->depth && i < right->depth; i++) {
+		if (left->labels[i]->name != right->labels[i]->name)
+			return strcmp(left->labels[i]->name, right->labels[i]->name);
+		if (left->labels[i] != right->labels[i])
+			return compare_numbers(left->labels[i]->kind, right->labels[i]->kind);
+	}
+	return compare_numbers(left->depth, right->depth);
+}
+
+struct paths paths_new(const struct selection *selection, size_t column)
+{
+	struct paths paths = { .known_labels = TABLE_OF(struct known_label, owner),
+			       .all = TABLE_OF(struct path, labels) };
+
+	for (size_t i = 0; i < selection->stack_count; i++)
+		if (selection->stacks[i]->origin->event->column == column)
+			add_stack(&paths, selection, selection->stacks[i]);
+	if (paths.count)
+		qsort(paths.sorted, paths.count, sizeof(struct path *), compare_paths);
+	return paths;
+}
+
+void paths_free(struct paths *paths)
+{
+	free(paths->sorted);
+	table_free(&paths->strings);
+	table_free(&paths->labels);
+	table_free(&paths->known_labels);
+	table_free(&paths->all);
+}

@@ -1,0 +1,387 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/perf_file.h"
+
+#include "tools/report/text.h"
+
+#include <byteswap.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_COUNTERS = 4096, MAX_SECTION_SIZE = 64 << 20, PIPE_HEADER_SIZE = 16 };
+
+static const char cut_short[] = "the file is cut short";
+
+struct counter_id {
+	size_t index;
+	uint64_t id;
+};
+
+struct listed_build_id {
+	const char *build_id;
+	char path[];
+};
+
+static bool refuse(const struct perf_file *file, const char *feature, const char *hint)
+{
+	text_error("%s has %s, which opev report cannot read", file->name, feature);
+	cli_hint("%s", hint);
+	return false;
+}
+
+static bool damaged(const struct perf_file *file, const char *part)
+{
+	text_error("%s is cut short or damaged in its %s", file->name, part);
+	return false;
+}
+
+struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id)
+{
+	const struct counter_id *const found = table_find(&file->counter_ids, &id, sizeof(id));
+
+	return found ? &file->counters[found->index] : NULL;
+}
+
+const char *perf_file_build_id(const struct perf_file *file, const char *path)
+{
+	const struct listed_build_id *const found =
+		table_find(&file->build_ids, path, strlen(path) + 1);
+
+	return found ? found->build_id : NULL;
+}
+
+static bool add_counter(struct perf_file *file, struct cursor attr, struct cursor ids)
+{
+	struct perf_counter counter = { 0 };
+
+	if (attr.left < PERF_ATTR_SIZE_VER0)
+		return damaged(file, "list of events");
+	if (file->counter_count == MAX_COUNTERS)
+		return refuse(file, "more than 4096 events", "record fewer at a time");
+	memcpy(&counter.attr, attr.next,
+	       attr.left < sizeof(counter.attr) ? attr.left : sizeof(counter.attr));
+	if (counter.attr.sample_type & PERF_SAMPLE_READ)
+		return refuse(file, "counter values in its samples (perf's :S and stat record)",
+			      "sample each event by itself");
+	while (ids.left >= sizeof(uint64_t)) {
+		const uint64_t id = cursor_u64(&ids);
+		const size_t known = file->counter_ids.count;
+		struct counter_id *const entry = table_intern(&file->counter_ids, &id, sizeof(id));
+
+		if (file->counter_ids.count == known)
+			return damaged(file, "list of events");
+		entry->index = file->counter_count;
+	}
+	file->has_times &=
+		counter.attr.sample_id_all && (counter.attr.sample_type & PERF_SAMPLE_TIME);
+	APPEND(file->counters, file->counter_count) = counter;
+	return true;
+}
+
+static void read_build_id(struct perf_file *file, uint16_t misc, struct cursor *body)
+{
+	const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct perfdata_build_id entry;
+
+	cursor_copy(body, (char *)&entry + sizeof(entry.header),
+		    sizeof(entry) - sizeof(entry.header));
+
+	const char *const path = cursor_text(body);
+
+	if (body->failed || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+
+	const size_t size = misc & PERFDATA_MISC_BUILD_ID_SIZE ? entry.size : sizeof(entry.bytes);
+	const char *const build_id = text_build_id(file->strings, entry.bytes, size);
+	const size_t known = file->build_ids.count;
+	struct listed_build_id *const listed =
+		table_intern(&file->build_ids, path, strlen(path) + 1);
+
+	/* With two for one path, there is no telling which a mapping had. */
+	listed->build_id =
+		file->build_ids.count > known || listed->build_id == build_id ? build_id : NULL;
+}
+
+static void read_build_ids(struct perf_file *file, struct cursor *list)
+{
+	while (list->left) {
+		struct perf_event_header header;
+
+		cursor_copy(list, &header, sizeof(header));
+
+		struct cursor body = cursor_take(list, (uint64_t)header.size - sizeof(header));
+
+		read_build_id(file, header.misc, &body);
+	}
+}
+
+static void read_event_names(struct perf_file *file, struct cursor *list)
+{
+	const uint32_t count = cursor_u32(list), attr_size = cursor_u32(list);
+
+	for (size_t i = 0; i < count && !list->failed; i++) {
+		cursor_take(list, attr_size);
+
+		const uint32_t id_count = cursor_u32(list);
+		const char *const name = cursor_string(list);
+		struct cursor ids = cursor_take(list, (uint64_t)id_count * sizeof(uint64_t));
+		struct perf_counter *counter = perf_file_counter(file, cursor_u64(&ids));
+
+		if (!counter && i < file->counter_count)
+			counter = &file->counters[i];
+		if (counter && *name)
+			counter->name = table_string(file->strings, name);
+	}
+}
+
+/* The format has no other place for the options of opev record that shape a report. */
+static void read_command_line(struct perf_file *file, struct cursor *list)
+{
+	static const char vmlinux[] = "--vmlinux=";
+	const uint32_t count = cursor_u32(list);
+
+	for (size_t i = 0; i < count && !list->failed; i++) {
+		const char *const word = cursor_string(list);
+
+		if ((i == 0 && strcmp(text_base_name(word), "opev") != 0) ||
+		    strcmp(word, "--") == 0)
+			return;
+		if (strcmp(word, "--separate-cpu") == 0)
+			file->separates_cpus = true;
+		else if (strcmp(word, "--separate-thread") == 0)
+			file->separates_threads = true;
+		else if (strncmp(word, vmlinux, strlen(vmlinux)) == 0)
+			file->vmlinux = table_string(file->strings, word + strlen(vmlinux));
+	}
+}
+
+static bool accept_feature(const struct perf_file *file, uint64_t feature)
+{
+	switch (feature) {
+	case PERFDATA_FEATURE_AUXTRACE:
+		return refuse(file, "a hardware trace (AUXTRACE)", "use perf report");
+	case PERFDATA_FEATURE_STAT:
+		return refuse(file, "the counts of perf stat record", "use perf stat report");
+	case PERFDATA_FEATURE_DIR_FORMAT:
+		return refuse(file, "the directory format", "record without --threads");
+	case PERFDATA_FEATURE_COMPRESSED:
+		return refuse(file, "compressed records",
+			      "expand it with 'perf inject -i FILE -o NEW', or record without -z");
+	default:
+		return true;
+	}
+}
+
+static void read_feature(struct perf_file *file, uint64_t feature, struct cursor *contents)
+{
+	if (feature == PERFDATA_FEATURE_BUILD_ID)
+		read_build_ids(file, contents);
+	else if (feature == PERFDATA_FEATURE_HOSTNAME)
+		file->host = table_string(file->strings, cursor_string(contents));
+	else if (feature == PERFDATA_FEATURE_CPUDESC)
+		file->cpu_model = table_string(file->strings, cursor_string(contents));
+	else if (feature == PERFDATA_FEATURE_CMDLINE)
+		read_command_line(file, contents);
+	else if (feature == PERFDATA_FEATURE_EVENT_DESC)
+		read_event_names(file, contents);
+}
+
+static void read_event_update(struct perf_file *file, struct cursor *body)
+{
+	const uint64_t type = cursor_u64(body);
+	struct perf_counter *const counter = perf_file_counter(file, cursor_u64(body));
+
+	if (counter && type == PERFDATA_UPDATE_NAME && *cursor_text(body))
+		counter->name = table_string(file->strings, cursor_text(body));
+}
+
+static bool read_attr_record(struct perf_file *file, struct cursor *body)
+{
+	struct cursor start = *body;
+
+	cursor_take(&start, offsetof(struct perf_event_attr, size));
+
+	const struct cursor attr = cursor_take(body, cursor_u32(&start));
+
+	return add_counter(file, attr, *body);
+}
+
+bool perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
+			struct cursor *body)
+{
+	switch (header->type) {
+	case PERFDATA_RECORD_ATTR:
+		return read_attr_record(file, body);
+	case PERFDATA_RECORD_BUILD_ID:
+		read_build_id(file, header->misc, body);
+		return true;
+	case PERFDATA_RECORD_EVENT_UPDATE:
+		read_event_update(file, body);
+		return true;
+	case PERFDATA_RECORD_FEATURE: {
+		const uint64_t feature = cursor_u64(body);
+
+		/* A pipe names features that it does not use, so only their records tell. */
+		read_feature(file, feature, body);
+		return true;
+	}
+	case PERFDATA_RECORD_AUXTRACE_INFO:
+	case PERFDATA_RECORD_AUXTRACE:
+		return accept_feature(file, PERFDATA_FEATURE_AUXTRACE);
+	case PERFDATA_RECORD_COMPRESSED:
+	case PERFDATA_RECORD_COMPRESSED2:
+		return accept_feature(file, PERFDATA_FEATURE_COMPRESSED);
+	default:
+		return true;
+	}
+}
+
+static bool holds(const struct perf_file *file, struct perfdata_section section)
+{
+	return section.offset <= file->size && section.size <= file->size - section.offset;
+}
+
+/* The section's bytes, to be freed, with a cursor on them; NULL if they are not all there. */
+static char *load(const struct perf_file *file, struct perfdata_section section,
+		  struct cursor *cursor)
+{
+	if (!holds(file, section) || section.size > MAX_SECTION_SIZE)
+		return NULL;
+
+	const size_t size = (size_t)section.size;
+	char *const bytes = cli_must(malloc(size + 1));
+
+	if (pread(file->fd, bytes, size, (off_t)section.offset) != (ssize_t)size) {
+		free(bytes);
+		return NULL;
+	}
+	*cursor = (struct cursor){ .next = bytes, .left = size };
+	return bytes;
+}
+
+static bool read_counter(struct perf_file *file, struct cursor entry)
+{
+	struct perfdata_section section;
+	const struct cursor attr = cursor_take(&entry, (uint64_t)entry.left - sizeof(section));
+	struct cursor ids;
+
+	cursor_copy(&entry, &section, sizeof(section));
+
+	char *const bytes = load(file, section, &ids);
+	const bool ok = bytes ? add_counter(file, attr, ids) : damaged(file, "list of events");
+
+	free(bytes);
+	return ok;
+}
+
+static bool read_counters(struct perf_file *file, const struct perfdata_header *header)
+{
+	struct cursor list;
+	char *const bytes = load(file, header->attrs, &list);
+	bool ok = true;
+
+	if (!bytes)
+		return damaged(file, "list of events");
+	while (ok && list.left)
+		ok = read_counter(file, cursor_take(&list, header->attr_size));
+	free(bytes);
+	return ok;
+}
+
+static void read_feature_section(struct perf_file *file, unsigned feature, uint64_t position)
+{
+	struct perfdata_section section;
+	struct cursor contents;
+
+	if (pread(file->fd, &section, sizeof(section), (off_t)position) != sizeof(section) ||
+	    !holds(file, section)) {
+		file->partial = cut_short;
+		return;
+	}
+	if (feature == PERFDATA_FEATURE_TRACING_DATA || feature > PERFDATA_FEATURE_EVENT_DESC)
+		return;
+
+	char *const bytes = load(file, section, &contents);
+
+	if (bytes)
+		read_feature(file, feature, &contents);
+	if (!bytes || contents.failed)
+		file->partial = "its description is damaged";
+	free(bytes);
+}
+
+static bool read_features(struct perf_file *file, const struct perfdata_header *header)
+{
+	const bool has_sections = !file->partial;
+	uint64_t position = file->data_end;
+
+	for (unsigned feature = 0; feature < PERFDATA_FEATURE_BITS; feature++) {
+		if (!(header->features[feature / 64] >> feature % 64 & 1))
+			continue;
+		if (!accept_feature(file, feature))
+			return false;
+		if (has_sections)
+			read_feature_section(file, feature, position);
+		position += sizeof(struct perfdata_section);
+	}
+	return true;
+}
+
+static bool check_magic(const struct perf_file *file, uint64_t magic)
+{
+	if (magic == bswap_64(PERFDATA_MAGIC))
+		return refuse(file, "the opposite byte order",
+			      "report on a machine like the one that recorded");
+	if (memcmp(&magic, "PERFFILE", sizeof(magic)) == 0)
+		return refuse(file, "version 1 of the format", "use perf report");
+	if (magic != PERFDATA_MAGIC)
+		text_error("%s is %s", file->name, file->size ? "not a perf.data file" : "empty");
+	return magic == PERFDATA_MAGIC;
+}
+
+bool perf_file_open(struct perf_file *file, int fd, const char *name, struct table *strings)
+{
+	struct perfdata_header header = { 0 };
+	struct stat status;
+
+	*file = (struct perf_file){
+		.name = name,
+		.fd = fd,
+		.strings = strings,
+		.has_times = true,
+		.counter_ids = TABLE_OF(struct counter_id, id),
+		.build_ids = TABLE_OF(struct listed_build_id, path),
+	};
+	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0) {
+		text_error("cannot read %s: %s", name, strerror(errno));
+		return false;
+	}
+	file->data_end = file->size = (uint64_t)status.st_size;
+	file->modified = status.st_mtim;
+	if (!check_magic(file, header.magic))
+		return false;
+	if (header.size == PIPE_HEADER_SIZE && file->size >= PIPE_HEADER_SIZE) {
+		file->data_start = PIPE_HEADER_SIZE;
+		return true;
+	}
+	if (header.size < sizeof(header) || file->size < sizeof(header) ||
+	    header.data.offset > file->size)
+		return damaged(file, "header");
+	file->data_start = header.data.offset;
+	if (header.data.size == 0)
+		file->partial = "the recording was not finished";
+	else if (!holds(file, header.data))
+		file->partial = cut_short;
+	else
+		file->data_end = header.data.offset + header.data.size;
+	return read_counters(file, &header) && read_features(file, &header);
+}
+
+void perf_file_close(struct perf_file *file)
+{
+	free(file->counters);
+	table_free(&file->counter_ids);
+	table_free(&file->build_ids);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* What a perf.data file says about itself: its counters, its machine, where its records are. */
+#ifndef OPEV_TOOLS_REPORT_PERF_FILE_H
+#define OPEV_TOOLS_REPORT_PERF_FILE_H
+
+#include "tools/perfdata/format.h"
+#include "tools/report/cursor.h"
+#include "tools/report/table.h"
+
+#include <time.h>
+
+struct event;
+
+struct perf_counter {
+	struct perf_event_attr attr;
+	const char *name;    /* NULL if the file has none */
+	struct event *event; /* its column in the profile */
+	uint64_t throttled;
+};
+
+/* Its texts are kept in `strings`, and outlive it. */
+struct perf_file {
+	const char *name;
+	int fd;
+	struct table *strings;
+	uint64_t size, data_start, data_end;
+	struct timespec modified;
+	const char *partial; /* why not all of the recording is there, or NULL */
+
+	struct perf_counter *counters;
+	size_t counter_count;
+	bool has_times; /* in all of its records */
+	struct table counter_ids, build_ids;
+
+	const char *host, *cpu_model, *vmlinux;
+	bool separates_cpus, separates_threads;
+};
+
+/* Reads all but the records. Calls that return false have printed the reason. */
+bool perf_file_open(struct perf_file *file, int fd, const char *name, struct table *strings);
+/* Also needed after a failure. The descriptor stays open. */
+void perf_file_close(struct perf_file *file);
+
+/* For a record of type PERFDATA_RECORD_FIRST or above; `body` is what follows its header. */
+bool perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
+			struct cursor *body);
+
+/* NULL if no counter has this id. */
+struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id);
+/* The build id that the file lists for a path, or NULL. */
+const char *perf_file_build_id(const struct perf_file *file, const char *path);
+
+#endif

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The samples of any number of files, summed by stack. Every text is kept in `strings`, so texts
+ * are equal if their addresses are.
+ */
+#ifndef OPEV_TOOLS_REPORT_PROFILE_H
+#define OPEV_TOOLS_REPORT_PROFILE_H
+
+#include "tools/report/table.h"
+
+#include <stdbool.h>
+#include <time.h>
+
+struct tally {
+	uint64_t samples;
+	uint64_t period; /* the events that they stand for */
+};
+
+/* A column of the report. */
+struct event {
+	const char *name;
+	struct tally recorded;
+	uint64_t period; /* of each sample, unless they vary */
+	bool periods_vary;
+	uint64_t throttled;
+	bool is_dummy;		       /* there only to carry other records */
+	bool has_chains, lacks_chains; /* in some file */
+	const char *unread_chains;     /* a kind of call chain that it has and opev cannot read */
+	bool is_shown;
+	size_t column;
+	/* Files are merged by these. One file may use a name twice. */
+	struct event_key {
+		const char *name;
+		size_t repeat;
+	} key;
+};
+
+enum image_kind {
+	IMAGE_FILE,
+	IMAGE_VDSO,
+	IMAGE_NO_FILE,
+	/* The kernel's, from here on. */
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_KERNEL_SYMBOL, /* one function that the kernel made, such as a BPF program */
+	IMAGE_KERNEL_NO_FILE,
+};
+
+/* One version of some code. Fields that tell nothing about its kind are zero. */
+struct image_key {
+	uint64_t kind; /* enum image_kind */
+	/* What identifies it where there is no build id. */
+	uint64_t inode, generation, load_address;
+	const char *kernel_build_id;
+	const char *path, *build_id;
+	const char *symbol; /* which offsets are counted from */
+};
+
+struct image {
+	struct timespec recorded;   /* the end of the earliest recording that has it */
+	const char *vmlinux;	    /* as given to opev record */
+	struct location *locations; /* those that wait for their symbols */
+	struct image_key key;
+};
+
+struct source_line {
+	const char *file; /* NULL if not known */
+	uintptr_t number;
+};
+
+struct function {
+	const char *name; /* demangled; NULL if there is no symbol */
+	struct source_line line;
+	bool is_kernel, is_included, is_excluded;
+	struct function_key {
+		uint64_t address;
+		const char *image;
+		const char *symbol; /* NULL for all the code that has none, */
+		const char *reason; /* and why it has none */
+		uintptr_t unused;   /* fills the key on 32-bit machines */
+	} key;
+};
+
+struct location {
+	struct location *next; /* in its image */
+	/* Set by symbols_resolve(). */
+	struct function *function;
+	struct source_line line;
+	uint64_t address;
+	struct location_key {
+		uint64_t offset;
+		union {
+			struct image *image;
+			uint64_t fill; /* on 32-bit machines */
+		};
+	} key;
+};
+
+/* The part of a machine that a row is about. NULL and NO_ID stand for all. */
+struct scope {
+	const char *host;
+	uint32_t cpu, pid, tid, unused;
+};
+
+/* All that is kept about a sample, but for its addresses. */
+struct origin {
+	struct event *event;
+	const char *application; /* the program's path */
+	const char *thread_name;
+	struct scope scope;
+};
+
+struct stack {
+	struct tally tally;
+	size_t depth;
+	const struct origin *origin;
+	struct location *frames[]; /* innermost first */
+};
+
+struct profile {
+	struct table strings, events, images, functions, locations, origins, stacks;
+	const char *cpu_model; /* NULL if not known, or not the same in all files */
+	const char *first_file;
+	size_t file_count;
+	uint64_t lost;
+	bool is_partial;
+};
+
+struct profile profile_new(void);
+void profile_free(struct profile *profile);
+
+static inline bool is_later(struct timespec time, struct timespec than)
+{
+	return time.tv_sec != than.tv_sec ? time.tv_sec > than.tv_sec : time.tv_nsec > than.tv_nsec;
+}
+
+static inline void tally_add(struct tally *sum, struct tally more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+static inline double tally_percent(struct tally part, struct tally whole)
+{
+	return whole.period ? 100.0 * (double)part.period / (double)whole.period : 0;
+}
+
+#endif

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/records.h"
+
+#include "tools/report/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Holds the largest record, and stays in the cache. Mapping the file would count as memory. */
+enum { BUFFER_SIZE = 128 << 10 };
+
+static bool stop(struct records *records, uint64_t position, const char *reason)
+{
+	struct perf_file *const file = records->file;
+
+	records->position = file->data_end = position;
+	if (!file->partial)
+		file->partial = text_format(file->strings, "%s at byte %" PRIu64, reason, position);
+	return false;
+}
+
+void records_reject(struct records *records, const struct record *record)
+{
+	stop(records, record->position, "the file is damaged");
+}
+
+/* The `size` bytes at the present position, or NULL once reading has stopped. */
+static const char *peek(struct records *records, size_t size)
+{
+	const uint64_t position = records->position;
+
+	if (size <= records->file->data_end - position &&
+	    position + size > records->buffer_position + records->buffer_size) {
+		if (!records->buffer)
+			records->buffer = cli_must(malloc(BUFFER_SIZE));
+
+		const ssize_t got =
+			pread(records->file->fd, records->buffer, BUFFER_SIZE, (off_t)position);
+
+		if (got < 0) {
+			stop(records, position, strerror(errno));
+			return NULL;
+		}
+		records->buffer_position = position;
+		records->buffer_size = (size_t)got;
+	}
+	if (size > records->file->data_end - position ||
+	    position + size > records->buffer_position + records->buffer_size) {
+		stop(records, position, "the file is cut short");
+		return NULL;
+	}
+	return records->buffer + (position - records->buffer_position);
+}
+
+bool records_next(struct records *records, struct record *record)
+{
+	const char *bytes;
+
+	if (records->position >= records->file->data_end ||
+	    !(bytes = peek(records, sizeof(record->header))))
+		return false;
+	memcpy(&record->header, bytes, sizeof(record->header));
+	record->position = records->position;
+	if (record->header.size < sizeof(record->header)) {
+		records_reject(records, record);
+		return false;
+	}
+	bytes = peek(records, record->header.size);
+	if (!bytes)
+		return false;
+	record->whole = record->body = (struct cursor){ bytes, record->header.size, false };
+	cursor_take(&record->body, sizeof(record->header));
+	records->position += record->header.size;
+	/* This one is followed by data that its header does not count. */
+	if (record->header.type == PERFDATA_RECORD_TRACING_DATA)
+		records->position += cursor_u32(&record->body);
+	return true;
+}
+
+void records_free(struct records *records)
+{
+	free(records->buffer);
+}
+
+/* The bytes that these fields take, if they are all one word long. */
+static size_t size_of_fields(uint64_t fields)
+{
+	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+}
+
+static uint64_t word_at(struct cursor body, uint64_t offset)
+{
+	cursor_take(&body, offset);
+	return cursor_u64(&body);
+}
+
+/* Counters may differ in their fields, but not in where the id is. */
+static struct perf_counter *counter_of_sample(const struct perf_file *file, struct cursor body)
+{
+	const uint64_t before_id =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+
+	if (file->counter_count <= 1)
+		return file->counters;
+
+	const uint64_t fields = file->counters->attr.sample_type;
+
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		return perf_file_counter(file, word_at(body, 0));
+	if (fields & PERF_SAMPLE_ID)
+		return perf_file_counter(file, word_at(body, size_of_fields(fields & before_id)));
+	return NULL;
+}
+
+bool record_sample(const struct perf_file *file, const struct record *record, struct sample *sample)
+{
+	struct cursor body = record->body;
+
+	sample->counter = counter_of_sample(file, body);
+	if (!sample->counter)
+		return false;
+
+	const struct perf_event_attr *const attr = &sample->counter->attr;
+	const uint64_t fields = attr->sample_type;
+
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		cursor_u64(&body);
+	sample->address = fields & PERF_SAMPLE_IP ? cursor_u64(&body) : 0;
+	sample->pid = fields & PERF_SAMPLE_TID ? cursor_u32(&body) : NO_ID;
+	sample->tid = fields & PERF_SAMPLE_TID ? cursor_u32(&body) : NO_ID;
+	sample->time = fields & PERF_SAMPLE_TIME ? cursor_u64(&body) : 0;
+	if (!file->has_times)
+		sample->time = record->position;
+	cursor_take(&body, size_of_fields(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+						    PERF_SAMPLE_STREAM_ID)));
+	sample->cpu = NO_ID;
+	if (fields & PERF_SAMPLE_CPU) {
+		sample->cpu = cursor_u32(&body);
+		cursor_u32(&body);
+	}
+	if (fields & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_u64(&body);
+	else
+		sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
+
+	const uint64_t depth = fields & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
+
+	sample->chain = cursor_take(&body, depth * sizeof(uint64_t));
+	return !body.failed && depth <= UINT16_MAX;
+}
+
+uint64_t record_time(const struct perf_file *file, const struct record *record)
+{
+	const uint64_t from_time = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+				   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	const struct perf_counter *counter = file->counters;
+	const uint64_t size = record->body.left;
+
+	if (!counter || !counter->attr.sample_id_all)
+		return 0;
+	/* Records that the recorder made up have the id 0, and the first counter's fields. */
+	if (counter->attr.sample_type & PERF_SAMPLE_IDENTIFIER) {
+		const struct perf_counter *const own =
+			perf_file_counter(file, word_at(record->body, size - sizeof(uint64_t)));
+
+		counter = own ? own : counter;
+	}
+	if (!(counter->attr.sample_type & PERF_SAMPLE_TIME))
+		return 0;
+	return word_at(record->body, size - size_of_fields(counter->attr.sample_type & from_time));
+}

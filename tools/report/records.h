@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads the records of a perf.data file in the order in which they were written. */
+#ifndef OPEV_TOOLS_REPORT_RECORDS_H
+#define OPEV_TOOLS_REPORT_RECORDS_H
+
+#include "tools/report/perf_file.h"
+
+/* A process, thread or CPU that is not known. */
+#define NO_ID UINT32_MAX
+
+/* Start with: struct records records = { .file = file, .position = file->data_start }; */
+struct records {
+	struct perf_file *file;
+	uint64_t position;
+	char *buffer;
+	uint64_t buffer_position;
+	size_t buffer_size;
+};
+
+/* Valid until the next one is read. */
+struct record {
+	struct perf_event_header header;
+	struct cursor whole, body; /* with and without the header */
+	uint64_t position;
+};
+
+struct sample {
+	struct perf_counter *counter;
+	uint64_t address, time, period;
+	uint32_t pid, tid, cpu;
+	struct cursor chain; /* 64-bit addresses and PERF_CONTEXT_ marks, innermost first */
+};
+
+/* False at the end. Damage ends the file's data there, and marks the file as partial. */
+bool records_next(struct records *records, struct record *record);
+/* Does the same for a record that makes no sense. */
+void records_reject(struct records *records, const struct record *record);
+void records_free(struct records *records);
+
+/* False if the sample is damaged or belongs to no counter. */
+bool record_sample(const struct perf_file *file, const struct record *record,
+		   struct sample *sample);
+/* When the kernel wrote a record that is not a sample; 0 if it does not say. */
+uint64_t record_time(const struct perf_file *file, const struct record *record);
+
+#endif

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/selection.h"
+
+#include "tools/report/text.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Which lists of images name a path. */
+struct path_verdict {
+	bool is_wanted, is_excluded, is_own;
+	const char *path;
+};
+
+/* Names such as "[vdso]" and "operator*" are not patterns when they are typed in full. */
+static bool matches(const char *pattern, const char *name)
+{
+	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool is_listed(const struct event *event)
+{
+	return !event->is_dummy || event->recorded.samples;
+}
+
+static bool mark_event(struct profile *profile, const char *pattern)
+{
+	const char *names = "";
+	bool found = false;
+
+	for (size_t i = 0; i < profile->events.count; i++) {
+		struct event *const event = profile->events.items[i];
+
+		if (is_listed(event) &&
+		    (strcasecmp(pattern, event->name) == 0 || matches(pattern, event->name)))
+			found = event->is_shown = true;
+	}
+	if (found)
+		return true;
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct event *const event = profile->events.items[i];
+
+		if (is_listed(event))
+			names = text_format(&profile->strings, "%s %s", names, event->name);
+	}
+	text_error("the profile has no event '%s'; it has:%s", pattern, names);
+	return false;
+}
+
+bool selection_mark_events(struct profile *profile, const struct options *options)
+{
+	size_t column = 0;
+
+	for (size_t i = 0; i < options->events.count; i++)
+		if (!mark_event(profile, options->events.items[i]))
+			return false;
+	for (size_t i = 0; i < profile->events.count; i++) {
+		struct event *const event = profile->events.items[i];
+
+		event->is_shown |= !options->events.count && is_listed(event);
+		if (event->is_shown)
+			event->column = column++;
+	}
+	return true;
+}
+
+static bool names_function(const char *pattern, const struct function *function)
+{
+	const size_t length = strlen(pattern);
+
+	if (!function->name)
+		return false;
+	/* A C++ function may be named without its parameters. */
+	return matches(pattern, function->name) || matches(pattern, function->key.symbol) ||
+	       (strncmp(function->name, pattern, length) == 0 && function->name[length] == '(');
+}
+
+static void mark_functions(struct profile *profile, const struct words *patterns, bool excludes)
+{
+	for (size_t p = 0; p < patterns->count; p++) {
+		bool found = false;
+
+		for (size_t i = 0; i < profile->functions.count; i++) {
+			struct function *const function = profile->functions.items[i];
+
+			if (names_function(patterns->items[p], function))
+				found = *(excludes ? &function->is_excluded
+						   : &function->is_included) = true;
+		}
+		if (!found)
+			text_warning("no symbol with samples is named '%s'", patterns->items[p]);
+	}
+}
+
+void selection_mark_functions(struct profile *profile, const struct options *options)
+{
+	mark_functions(profile, &options->included_symbols, false);
+	mark_functions(profile, &options->excluded_symbols, true);
+}
+
+static bool names_image(const char *pattern, const char *path)
+{
+	/* As a pattern, "[vdso]" would match a program named "d". */
+	if (*pattern == '[' && pattern[strlen(pattern) - 1] == ']')
+		return strcmp(pattern, path) == 0;
+	if (matches(pattern, path) || matches(pattern, text_base_name(path)))
+		return true;
+
+	/* The kernel records a path with its links resolved. */
+	char *const real = realpath(pattern, NULL);
+	const bool is_same = real && strcmp(real, path) == 0;
+
+	free(real);
+	return is_same;
+}
+
+static bool any_names_image(const struct words *patterns, const char *path)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		if (names_image(patterns->items[i], path))
+			return true;
+	return false;
+}
+
+static bool names_any_image(const struct profile *profile, const char *pattern)
+{
+	for (size_t i = 0; i < profile->images.count; i++)
+		if (names_image(pattern,
+				((const struct image *)profile->images.items[i])->key.path))
+			return true;
+	for (size_t i = 0; i < profile->origins.count; i++)
+		if (names_image(pattern,
+				((const struct origin *)profile->origins.items[i])->application))
+			return true;
+	return false;
+}
+
+void selection_check_images(const struct profile *profile, const struct options *options)
+{
+	const struct words lists[] = { options->images, options->excluded_images,
+				       options->own_images };
+
+	for (const struct words *list = lists; list < lists + ARRAY_LENGTH(lists); list++)
+		for (size_t i = 0; i < list->count; i++)
+			if (!names_any_image(profile, list->items[i]))
+				text_warning("'%s' is neither an image in the profile nor a "
+					     "perf.data file",
+					     list->items[i]);
+}
+
+static struct path_verdict judge(struct table *verdicts, const struct options *options,
+				 const char *path)
+{
+	const size_t known = verdicts->count;
+	struct path_verdict *const verdict = table_intern(verdicts, &path, sizeof(path));
+
+	if (verdicts->count > known) {
+		verdict->is_wanted =
+			!options->images.count || any_names_image(&options->images, path);
+		verdict->is_excluded = any_names_image(&options->excluded_images, path);
+		verdict->is_own =
+			!options->own_images.count || any_names_image(&options->own_images, path);
+	}
+	return *verdict;
+}
+
+static bool has_wanted_image(struct table *verdicts, const struct options *options,
+			     const struct stack *stack)
+{
+	const struct path_verdict image =
+		judge(verdicts, options, stack->frames[0]->key.image->key.path);
+	const struct path_verdict application =
+		judge(verdicts, options, stack->origin->application);
+
+	return (image.is_wanted || application.is_wanted) && image.is_own && !image.is_excluded &&
+	       !application.is_excluded &&
+	       (!options->excludes_dependent || image.path == application.path);
+}
+
+bool selection_allows(const struct options *options, const struct function *function)
+{
+	return !function->is_excluded &&
+	       (function->is_included || !options->included_symbols.count);
+}
+
+static bool has_wanted_symbols(const struct options *options, const struct stack *stack,
+			       enum symbol_filter filter)
+{
+	if (filter == FILTER_NO_FRAME ||
+	    (!options->included_symbols.count && !options->excluded_symbols.count))
+		return true;
+
+	const size_t depth = filter == FILTER_OWN_FRAME ? 1 : stack->depth;
+	bool is_allowed = false;
+
+	for (size_t i = 0; i < depth; i++) {
+		if (stack->frames[i]->function->is_excluded)
+			return false;
+		is_allowed |= selection_allows(options, stack->frames[i]->function);
+	}
+	return is_allowed;
+}
+
+struct selection selection_new(const struct profile *profile, const struct options *options,
+			       enum symbol_filter filter)
+{
+	struct selection selection = { .profile = profile, .options = options };
+	struct table verdicts = TABLE_OF(struct path_verdict, path);
+
+	selection.columns = cli_must(calloc(profile->events.count + 1, sizeof(*selection.columns)));
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		const struct stack *const stack = profile->stacks.items[i];
+		const struct event *const event = stack->origin->event;
+
+		if (event->is_shown && has_wanted_image(&verdicts, options, stack) &&
+		    has_wanted_symbols(options, stack, filter)) {
+			APPEND(selection.stacks, selection.stack_count) = stack;
+			tally_add(&selection.columns[event->column].selected, stack->tally);
+		}
+	}
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct event *const event = profile->events.items[i];
+
+		if (event->is_shown) {
+			struct column *const column = &selection.columns[selection.column_count++];
+
+			column->event = event;
+			column->whole =
+				options->has_global_percent ? event->recorded : column->selected;
+		}
+	}
+	table_free(&verdicts);
+	return selection;
+}
+
+void selection_free(struct selection *selection)
+{
+	free(selection->columns);
+	free(selection->stacks);
+}
+
+const char *selection_file_name(const struct selection *selection, const char *path)
+{
+	/* A kernel thread's name, such as "kworker/0:1", is no path. */
+	return selection->options->shows_paths || *path != '/' ? path : text_base_name(path);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The events and stacks that a report is about. */
+#ifndef OPEV_TOOLS_REPORT_SELECTION_H
+#define OPEV_TOOLS_REPORT_SELECTION_H
+
+#include "tools/report/options.h"
+
+/* Where in a stack --include-symbols and --exclude-symbols look. */
+enum symbol_filter { FILTER_NO_FRAME, FILTER_OWN_FRAME, FILTER_ANY_FRAME };
+
+struct column {
+	const struct event *event;
+	struct tally selected;
+	struct tally whole; /* what 100% stands for */
+};
+
+struct selection {
+	const struct profile *profile;
+	const struct options *options;
+	struct column *columns;
+	size_t column_count;
+	const struct stack **stacks;
+	size_t stack_count;
+};
+
+/* Gives the wanted events their columns. False once the reason is printed. */
+bool selection_mark_events(struct profile *profile, const struct options *options);
+/* Marks the functions that the options name, and warns of names that match none. */
+void selection_mark_functions(struct profile *profile, const struct options *options);
+/* Warns of names of images that match none. */
+void selection_check_images(const struct profile *profile, const struct options *options);
+
+struct selection selection_new(const struct profile *profile, const struct options *options,
+			       enum symbol_filter filter);
+void selection_free(struct selection *selection);
+
+bool selection_allows(const struct options *options, const struct function *function);
+/* A file's name as the options want it shown. */
+const char *selection_file_name(const struct selection *selection, const char *path);
+
+#endif

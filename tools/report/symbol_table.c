@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/symbol_table.h"
+
+#include "tools/report/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* As in "cfree@GLIBC_2.2.5". The current version has two at signs. */
+static bool is_old_version(const char *name)
+{
+	return strchr(name, '@') && !strstr(name, "@@");
+}
+
+static int compare_aliases(const struct symbol *left, const struct symbol *right)
+{
+	if (!left->name || !right->name)
+		return !left->name - !right->name;
+
+	const int preferences[] = {
+		right->is_sized - left->is_sized,
+		compare_numbers(right->end, left->end),
+		is_old_version(left->name) - is_old_version(right->name),
+		compare_numbers(strspn(left->name, "_"), strspn(right->name, "_")),
+		right->is_global - left->is_global,
+	};
+
+	for (size_t i = 0; i < sizeof(preferences) / sizeof(*preferences); i++)
+		if (preferences[i])
+			return preferences[i];
+	return strcmp(left->name, right->name);
+}
+
+static int compare_symbols(const void *left_symbol, const void *right_symbol)
+{
+	const struct symbol *const left = left_symbol, *const right = right_symbol;
+
+	return left->start == right->start ? compare_aliases(left, right)
+					   : compare_numbers(left->start, right->start);
+}
+
+void symbol_table_sort(struct symbol_table *table)
+{
+	if (table->count == 0)
+		return;
+	qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
+
+	struct symbol *kept = table->symbols;
+
+	for (const struct symbol *next = kept + 1; next < table->symbols + table->count; next++) {
+		const bool is_label_inside = kept->is_sized && next->start < kept->end &&
+					     (!next->is_sized || next->end <= kept->end);
+
+		if (next->start == kept->start || is_label_inside)
+			continue;
+		if (kept->end > next->start)
+			kept->end = next->start;
+		*++kept = *next;
+	}
+	table->count = (size_t)(kept - table->symbols) + 1;
+}
+
+static int compare_address(const void *wanted, const void *item)
+{
+	const uint64_t address = *(const uint64_t *)wanted;
+	const struct symbol *const symbol = item;
+
+	return address < symbol->start ? -1 : address >= symbol->end;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	if (table->count == 0)
+		return NULL;
+
+	const struct symbol *const found = bsearch(&address, table->symbols, table->count,
+						   sizeof(*table->symbols), compare_address);
+
+	return found && found->name ? found : NULL;
+}

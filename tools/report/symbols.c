@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/symbols.h"
+
+#include "tools/report/text.h"
+
+#include <string.h>
+
+struct resolver {
+	struct profile *profile;
+	const struct symbol_options *options;
+	const struct image *image;
+	struct located located;
+};
+
+static const char *without_current_version(struct table *strings, const char *symbol)
+{
+	const char *const version = strstr(symbol, "@@");
+
+	return version ? text_format(strings, "%.*s", (int)(version - symbol), symbol)
+		       : table_string(strings, symbol);
+}
+
+static struct function *function_of(const struct resolver *resolver, const struct symbol *symbol)
+{
+	struct profile *const profile = resolver->profile;
+	const struct located *const located = &resolver->located;
+	struct function_key key = { .image = resolver->image->key.path };
+
+	if (symbol) {
+		key.address = symbol->start;
+		key.symbol = without_current_version(&profile->strings, symbol->name);
+	} else {
+		key.reason = table_string(&profile->strings,
+					  located->reason ? located->reason : "no symbols");
+	}
+
+	struct function *const function = table_intern(&profile->functions, &key, sizeof(key));
+
+	function->is_kernel = resolver->image->key.kind >= IMAGE_KERNEL;
+	if (key.symbol && !function->name) {
+		function->name = resolver->options->keeps_mangled
+					 ? key.symbol
+					 : text_demangled(&profile->strings, key.symbol);
+		if (resolver->options->wants_lines && located->binary)
+			function->line = binary_first_line(located->binary, key.address);
+	}
+	return function;
+}
+
+static void resolve_location(const struct resolver *resolver, struct location *location)
+{
+	const struct image_key *const image = &resolver->image->key;
+	const struct located *const located = &resolver->located;
+	const struct symbol own = { .name = image->symbol };
+	const struct symbol *symbol = image->kind == IMAGE_KERNEL_SYMBOL ? &own : NULL;
+	bool has_address = located->symbols != NULL;
+
+	location->address = located->base + location->key.offset;
+	if (located->binary && image->kind != IMAGE_KERNEL)
+		has_address =
+			binary_address(located->binary, location->key.offset, &location->address);
+	if (has_address)
+		symbol = symbol_table_find(located->symbols, location->address);
+	if (has_address && located->binary && resolver->options->wants_lines)
+		location->line = binary_line(located->binary, location->address);
+	location->function = function_of(resolver, symbol);
+}
+
+void symbols_resolve(struct profile *profile, const struct symbol_options *options)
+{
+	struct locator locator = locator_new(&options->search, &profile->strings);
+
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		struct location *const location = profile->locations.items[i];
+
+		location->next = location->key.image->locations;
+		location->key.image->locations = location;
+	}
+	/* One image at a time, so that only one file's symbols are ever in memory. */
+	for (size_t i = 0; i < profile->images.count; i++) {
+		const struct image *const image = profile->images.items[i];
+
+		if (!image->locations)
+			continue;
+
+		const struct resolver resolver = { profile, options, image,
+						   locate(&locator, image, options->wants_lines) };
+
+		for (struct location *location = image->locations; location;
+		     location = location->next)
+			resolve_location(&resolver, location);
+		binary_close(resolver.located.binary);
+	}
+	locator_free(&locator);
+}

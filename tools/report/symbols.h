@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OPEV_TOOLS_REPORT_SYMBOLS_H
+#define OPEV_TOOLS_REPORT_SYMBOLS_H
+
+#include "tools/report/locate.h"
+
+struct symbol_options {
+	struct search_options search;
+	bool wants_lines, keeps_mangled;
+};
+
+/* Gives each location in the profile's stacks its function, address and line. */
+void symbols_resolve(struct profile *profile, const struct symbol_options *options);
+
+#endif
