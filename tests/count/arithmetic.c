@@ -117,6 +117,32 @@ static void time_on_other_cores_is_not_scaled_for(void)
 	CU_ASSERT_EQUAL(total().integer, 1960);
 }
 
+static void kinds_of_core_are_added_before_scaling(void)
+{
+	char *const root = cli_format("%s/tests/count/two-kinds", getenv("SRCDIR"));
+	const struct opev_opts opts = { .size = sizeof(opts), .sysroot = root };
+	struct meter kinds[] = { meter, meter };
+	struct opev_ctx *hybrid;
+	struct opev_plan *instructions;
+
+	CU_ASSERT_FATAL(opev_ctx_new(&opts, &hybrid) == 0);
+	CU_ASSERT_FATAL(opev_resolve(hybrid, "instructions", &instructions) == 0);
+	CU_ASSERT_FATAL(opev_plan_count(instructions) == 2);
+	source.term = opev_event_term(opev_plan_event(instructions, 0), 0);
+	source.meters = kinds;
+	source.meter_count = 2;
+	kinds[0].places.count = kinds[1].places.count = 1;
+	kinds[1].history = &history[1];
+	history[0].now.reading = (struct opev_reading){ 980, 100, 98 };
+	history[1].now.reading = (struct opev_reading){ 10, 100, 2 };
+	CU_ASSERT_EQUAL(total().status, OPEV_EXACT);
+	CU_ASSERT_EQUAL(total().integer, 990);
+	source.meters = &meter;
+	opev_plan_free(instructions);
+	opev_ctx_free(hybrid);
+	free(root);
+}
+
 static void threads_are_pooled_but_cpus_are_not(void)
 {
 	history[0].now.reading = (struct opev_reading){ 900, 100, 90 };
@@ -266,6 +292,7 @@ int main(void)
 		TEST(a_read_of_no_bytes_names_pinning),
 		TEST(a_witness_shows_that_a_pinned_counter_stopped),
 		TEST(time_on_other_cores_is_not_scaled_for),
+		TEST(kinds_of_core_are_added_before_scaling),
 		TEST(threads_are_pooled_but_cpus_are_not),
 		TEST(parts_add_up_with_idle_apart),
 		TEST(each_slice_is_weighed_by_its_count),

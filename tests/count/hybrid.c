@@ -14,7 +14,8 @@
 enum { ATTR, PID, CPU, ARGUMENTS = 6 };
 enum { BIG_TYPE = 4, SMALL_TYPE = 10, TYPE_SHIFT = 32 };
 
-__attribute__((visibility("default"))) long syscall(long sysno, ...)
+/* Like the real one, it takes six arguments however many were given. */
+__attribute__((visibility("default"), no_sanitize("address"))) long syscall(long sysno, ...)
 {
 	long (*real)(long, ...);
 	long rest[ARGUMENTS];

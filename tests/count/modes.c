@@ -16,11 +16,11 @@ enum { BURST_US = 2000, SPINS = 200 * 1000, READ_BYTES = 4 << 20 };
 
 static char buffer[READ_BYTES];
 
-static double cpu_us(void)
+static double microseconds(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
@@ -46,11 +46,13 @@ int main(int argc, char **argv)
 
 	const double share = strtod(argv[1], NULL) / 100, length = strtod(argv[2], NULL) * 1000;
 	const int zero = open("/dev/zero", O_RDONLY);
-	const double start = cpu_us();
+	const double start = microseconds(CLOCK_THREAD_CPUTIME_ID);
 	double now = start, in_kernel = 0;
 
 	while (now - start < length) {
 		const double burst_start = now;
+		/* Unlike the CPU-time clock, this one is read without entering the kernel. */
+		const double burst_end = microseconds(CLOCK_MONOTONIC) + BURST_US;
 		const int kernel_is_behind = in_kernel < share * (now - start);
 
 		do {
@@ -58,8 +60,8 @@ int main(int argc, char **argv)
 				work_in_kernel(zero);
 			else
 				work_in_user_mode();
-			now = cpu_us();
-		} while (now - burst_start < BURST_US);
+		} while (microseconds(CLOCK_MONOTONIC) < burst_end);
+		now = microseconds(CLOCK_THREAD_CPUTIME_ID);
 		if (kernel_is_behind)
 			in_kernel += now - burst_start;
 	}

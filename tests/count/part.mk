@@ -14,7 +14,7 @@ count_tests = \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)
-EXTRA_DIST += $(count_tests) tests/count/common.sh \
+EXTRA_DIST += $(count_tests) tests/count/common.sh tests/count/two-kinds \
 	tests/guest/arm64.test tests/guest/ppc64.test tests/guest/common.sh tests/guest/loop.c
 
 if WITH_CUNIT
