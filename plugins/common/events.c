@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugins/common/events.h"
 
+#include <errno.h>
+
 bool event_is_defined(const struct opev_event *event)
 {
 	return opev_event_is_pseudo(event) || opev_event_source(event) == OPEV_SOURCE_FILE;
+}
+
+bool failure_is_in_definition(const struct opev_ctx *ctx, int result)
+{
+	return result == -ENOLINK || (result != -ENOENT && opev_ctx_error(ctx)->file);
 }
 
 const char *event_obstacle(const struct opev_event *event)

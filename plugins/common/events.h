@@ -8,6 +8,9 @@
 /* Whether the event comes from an event file or a suffix rule. */
 bool event_is_defined(const struct opev_event *event);
 
+/* Whether opev_resolve() failed with `result` because the name's definition does not work. */
+bool failure_is_in_definition(const struct opev_ctx *ctx, int result);
+
 /* Why no counter's reading is the event's value, as in "it is a formula"; otherwise NULL. */
 const char *event_obstacle(const struct opev_event *event);
 

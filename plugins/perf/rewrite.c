@@ -29,14 +29,12 @@ static bool is_from_tables(const struct opev_event *event)
 	return event_is_defined(event) || opev_event_source(event) == OPEV_SOURCE_LIBPFM;
 }
 
-/* A name that fails for any reason but being unknown has a definition, if a broken one. */
 static bool is_opev_name(struct opev_ctx *ctx, const char *name)
 {
 	struct opev_plan *plan = NULL;
 	const int result = *name ? opev_resolve(ctx, name, &plan) : -ENOENT;
 	const bool is_ours = result == 0 ? is_from_tables(opev_plan_event(plan, 0))
-					 : result != -ENOENT && (result == -ENOLINK ||
-								 opev_ctx_error(ctx)->file != NULL);
+					 : failure_is_in_definition(ctx, result);
 
 	opev_plan_free(plan);
 	return is_ours;

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/* The calls of libpfm4 and PAPI that the preload stands in front of. It links to neither. */
+#include "plugins/libpfm/names.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma GCC visibility push(default)
+#include <perfmon/pfmlib.h>
+
+/* The little of PAPI's ABI that is needed, so that its headers are not. */
+enum { PAPI_ENOEVNT = -7, PAPI_MAX_STR_LEN = 128 };
+
+struct papi_event_info_start {
+	unsigned event_code;
+	char symbol[PAPI_MAX_STR_LEN];
+};
+
+int PAPI_event_name_to_code(const char *name, int *code);
+int PAPI_event_code_to_name(int code, char *name);
+int PAPI_get_event_info(int code, struct papi_event_info_start *info);
+void PAPI_shutdown(void);
+#pragma GCC visibility pop
+
+#define LIBPFM "libpfm.so."
+#define LIBPAPI "libpapi.so"
+#define REAL(library, function) ((__typeof__(function) *)find_real(library, #function))
+
+static bool is_library(const char *path, const char *library)
+{
+	return path && strncmp(basename(path), library, strlen(library)) == 0;
+}
+
+struct search {
+	const char *library, *path;
+};
+
+static int match_library(struct dl_phdr_info *object, size_t size, void *user)
+{
+	struct search *const search = user;
+
+	(void)size;
+	if (is_library(object->dlpi_name, search->library))
+		search->path = object->dlpi_name;
+	return search->path != NULL;
+}
+
+/* RTLD_NEXT does not see a library that the program loaded with RTLD_LOCAL. */
+static void *find_real(const char *library, const char *symbol)
+{
+	struct search search = { .library = library };
+	void *function = dlsym(RTLD_NEXT, symbol);
+
+	if (!function && dl_iterate_phdr(match_library, &search)) {
+		void *const handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+
+		if (handle) {
+			function = dlsym(handle, symbol);
+			dlclose(handle);
+		}
+	}
+	if (function)
+		return function;
+	warn_user("error: the program called %s(), but has not loaded %s", symbol, library);
+	abort();
+}
+
+static bool is_in_papi(const void *address)
+{
+	Dl_info object;
+
+	return dladdr(address, &object) && is_library(object.dli_fname, LIBPAPI);
+}
+
+struct encoding {
+	int default_modes;
+	pfm_os_t os;
+	void *args;
+};
+
+static int call_encoding(const char *name, void *user)
+{
+	const struct encoding *const encoding = user;
+
+	return REAL(LIBPFM, pfm_get_os_event_encoding)(name, encoding->default_modes, encoding->os,
+						       encoding->args);
+}
+
+/* libpfm4's two older encoding calls come through this one. */
+pfm_err_t pfm_get_os_event_encoding(const char *str, int dfl_plm, pfm_os_t os, void *args)
+{
+	struct encoding encoding = { dfl_plm, os, args };
+	struct lookup lookup = { .call = call_encoding,
+				 .user = &encoding,
+				 .refusal = PFM_ERR_NOTSUPP,
+				 .is_within_papi = is_in_papi(__builtin_return_address(0)) };
+
+	return look_up(str, &lookup);
+}
+
+static int call_find(const char *name, void *user)
+{
+	(void)user;
+	return REAL(LIBPFM, pfm_find_event)(name);
+}
+
+int pfm_find_event(const char *str)
+{
+	struct lookup lookup = { .call = call_find,
+				 .refusal = PFM_ERR_NOTSUPP,
+				 .is_within_papi = is_in_papi(__builtin_return_address(0)) };
+
+	return look_up(str, &lookup);
+}
+
+/* The user's name for each code that PAPI made from a translation. */
+static struct label {
+	struct label *next;
+	int code;
+	char name[PAPI_MAX_STR_LEN];
+} * labels;
+static pthread_mutex_t labels_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct label *find_label(int code)
+{
+	struct label *label = labels;
+
+	while (label && label->code != code)
+		label = label->next;
+	return label;
+}
+
+static void remember_label(int code, const char *name)
+{
+	pthread_mutex_lock(&labels_lock);
+
+	struct label *label = find_label(code);
+
+	if (!label && (label = malloc(sizeof(*label)))) {
+		*label = (struct label){ .next = labels, .code = code };
+		labels = label;
+	}
+	if (label)
+		snprintf(label->name, sizeof(label->name), "%s", name);
+	pthread_mutex_unlock(&labels_lock);
+}
+
+static void recall_label(int code, char name[PAPI_MAX_STR_LEN])
+{
+	pthread_mutex_lock(&labels_lock);
+
+	const struct label *const label = find_label(code);
+
+	if (label)
+		snprintf(name, PAPI_MAX_STR_LEN, "%s", label->name);
+	pthread_mutex_unlock(&labels_lock);
+}
+
+static int call_name_to_code(const char *name, void *code)
+{
+	return REAL(LIBPAPI, PAPI_event_name_to_code)(name, code);
+}
+
+/*
+ * PAPI keeps a mode only if the name that it is given spells it as :u= and :k=, so names are
+ * translated before it sees them. Its other calls that take a name come through this one.
+ */
+int PAPI_event_name_to_code(const char *name, int *code) /* NOLINT(*-non-const-parameter) */
+{
+	struct lookup lookup = { .call = call_name_to_code, .user = code, .refusal = PAPI_ENOEVNT };
+	const int result = look_up(name, &lookup);
+
+	if (result == 0 && lookup.is_translated)
+		remember_label(*code, name);
+	return result;
+}
+
+int PAPI_event_code_to_name(int code, char *name)
+{
+	const int result = REAL(LIBPAPI, PAPI_event_code_to_name)(code, name);
+
+	if (result == 0)
+		recall_label(code, name);
+	return result;
+}
+
+int PAPI_get_event_info(int code, struct papi_event_info_start *info)
+{
+	const int result = REAL(LIBPAPI, PAPI_get_event_info)(code, info);
+
+	if (result == 0)
+		recall_label(code, info->symbol);
+	return result;
+}
+
+/* After a new start, PAPI gives the same codes to other events. */
+void PAPI_shutdown(void)
+{
+	REAL(LIBPAPI, PAPI_shutdown)();
+	pthread_mutex_lock(&labels_lock);
+	while (labels) {
+		struct label *const next = labels->next;
+
+		free(labels);
+		labels = next;
+	}
+	pthread_mutex_unlock(&labels_lock);
+}

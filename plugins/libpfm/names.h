@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns opev's names into libpfm4's, inside the profiled program. Any thread may call these. */
+#ifndef OPEV_PLUGINS_LIBPFM_NAMES_H
+#define OPEV_PLUGINS_LIBPFM_NAMES_H
+
+#include <stdbool.h>
+
+/* How --cpu-type reaches the preload. The library reads the other options' variables itself. */
+#define CPU_TYPE_VARIABLE "OPEV_PRELOAD_CPU_TYPE"
+
+/* One of the host library's calls, given a name. Returns a negative number on failure. */
+typedef int lookup_fn(const char *name, void *user);
+
+struct lookup {
+	lookup_fn *call;
+	void *user;
+	int refusal;	     /* the result for an event that opev refuses */
+	bool is_within_papi; /* PAPI asks libpfm4, and will overwrite the modes */
+	bool is_translated;  /* set if the name was one of opev's */
+};
+
+/*
+ * Makes the call with libpfm4's spelling of `name` if opev defines it, or if the call fails and
+ * opev can read it. The reason for a refusal goes to standard error.
+ */
+int look_up(const char *name, struct lookup *lookup);
+
+void warn_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+/* The plugin for stock OProfile: codes go into an overlay of its files, and modes into specs. */
+#include "plugins/common/messages.h"
+#include "plugins/common/options.h"
+#include "plugins/oprofile/overlay.h"
+#include "plugins/oprofile/specs.h"
+
+#include <string.h>
+
+enum { MAX_EVENTS = 24 }; /* OProfile's own limit */
+
+enum job { JOB_COUNT, JOB_PROFILE, JOB_HELP, JOB_REPORT, JOB_OTHER };
+
+static const struct tool {
+	const char *name;
+	enum job job;
+	struct syntax syntax;
+} tools[] = {
+	{ "ocount",
+	  JOB_COUNT,
+	  { "C:p:r:e:f:i:",
+	    "cpu-list: events: output-file: process-list: thread-list: time-interval:", false } },
+	{ "operf",
+	  JOB_PROFILE,
+	  { "V:d:k:p:e:", "events: pid: session-dir: verbose: vmlinux:", false } },
+	{ "ophelp",
+	  JOB_HELP,
+	  { "c:eEiu", "callgraph: check-events cpu-type: extra-mask ignore-count unit-mask",
+	    true } },
+	{ "opreport", JOB_REPORT, { "", "session-dir:", true } },
+	{ "opannotate", JOB_REPORT, { "", "session-dir:", true } },
+	/* With --plugin, any other program sees the events that ophelp would list. */
+	{ NULL, JOB_OTHER, { "", "", false } },
+};
+
+struct run {
+	struct opev_launch *launch;
+	const struct tool *tool;
+	struct specs specs;
+	const char *session, *cpu_type;
+	bool takes_specs, ignores_count; /* of ophelp */
+	size_t spec_count;
+};
+
+static bool is_either(const struct found_option *option, const char *letter, const char *word)
+{
+	return option_is(option, letter) || option_is(option, word);
+}
+
+static int note_option(void *user, const struct found_option *option)
+{
+	struct run *const run = user;
+
+	if (is_either(option, "d", "session-dir"))
+		run->session = option->value;
+	if (run->tool->job != JOB_HELP)
+		return 0;
+	if (is_either(option, "c", "cpu-type"))
+		run->cpu_type = option->value;
+	run->ignores_count |= is_either(option, "i", "ignore-count");
+	run->takes_specs |= is_either(option, "e", "check-events") ||
+			    is_either(option, "u", "unit-mask") ||
+			    is_either(option, "E", "extra-mask");
+	return 0;
+}
+
+static int rewrite_option(void *user, const struct found_option *option)
+{
+	struct run *const run = user;
+	struct opev_launch *const launch = run->launch;
+	const bool is_help = run->tool->job == JOB_HELP;
+	const char *rewritten = "";
+	int result = 0;
+
+	if (is_help ? !option_is(option, "") : !is_either(option, "e", "events"))
+		return 0;
+	for (const char *list = option->value; *list; list += *list == ',') {
+		const size_t length = opev_spec_length(list);
+
+		if (++run->spec_count > MAX_EVENTS)
+			return say(launch, OPEV_ERROR, "OProfile takes at most %d events",
+				   MAX_EVENTS);
+
+		const char *const spec =
+			length ? specs_rewrite(&run->specs,
+					       launch->format(launch, "%.*s", (int)length, list))
+			       : "";
+
+		if (spec)
+			rewritten = launch->format(launch, "%s%s%s", rewritten,
+						   *rewritten ? "," : "", spec);
+		else
+			result = -1;
+		list += length;
+	}
+	/* Without such an option, ophelp takes a bare name. */
+	if (is_help && !run->takes_specs && run->specs.entries)
+		rewritten = run->specs.last->name;
+	option_set_value(launch, option, rewritten);
+	return result;
+}
+
+static int scan(struct run *run, option_fn *visit)
+{
+	size_t index = 0;
+	const int result = options_scan(run->launch, &run->tool->syntax, &index, visit, run);
+
+	run->specs.workload = run->launch->argv + index;
+	return result;
+}
+
+static int serve(struct run *run)
+{
+	struct opev_launch *const launch = run->launch;
+	struct specs *const specs = &run->specs;
+	struct stock *const stock = specs->stock;
+	const enum job job = run->tool->job;
+
+	if (job == JOB_REPORT)
+		return overlay_session(stock, run->session);
+	specs->is_opened = job == JOB_COUNT || job == JOB_PROFILE;
+	specs->has_count = job == JOB_PROFILE || (run->takes_specs && !run->ignores_count);
+	if (job == JOB_HELP && !run->cpu_type && launch->opts->cpu_type)
+		launch->insert_arg(launch, 1,
+				   launch->format(launch, "--cpu-type=%s", stock->folders[0]));
+	if (scan(run, rewrite_option) < 0 ||
+	    (!specs->is_opened && !run->spec_count && specs_add_all(specs) < 0) ||
+	    overlay_entries(stock, specs->entries) < 0)
+		return -1;
+	return job == JOB_PROFILE && !launch->is_dry_run
+		       ? overlay_save(stock, specs->entries, run->session)
+		       : 0;
+}
+
+static int adapt(struct opev_launch *launch)
+{
+	struct stock stock;
+	struct run run = { .launch = launch,
+			   .tool = tools,
+			   .specs = { .stock = &stock, .ctx = launch->ctx, .opts = *launch->opts },
+			   .session = "oprofile_data" };
+	struct opev_ctx *for_other_cpu = NULL;
+
+	while (run.tool->name && strcmp(run.tool->name, launch->program) != 0)
+		run.tool++;
+	if (stock_find(&stock, launch) < 0)
+		return -1;
+	scan(&run, note_option);
+	if (run.cpu_type) {
+		run.specs.opts.cpu_type = run.cpu_type;
+		run.specs.opts.on_diag = NULL;
+		opev_ctx_new(&run.specs.opts, &for_other_cpu);
+		run.specs.ctx = for_other_cpu;
+	}
+
+	int result = run.specs.ctx ? stock_read(&stock, run.specs.ctx) : 0;
+
+	if (result == 0 && stock.folder_count)
+		result = serve(&run);
+	else if (result == 0)
+		say(launch, OPEV_WARNING,
+		    "opev knows no folder for the CPU %s in %s, so %s has only its own events",
+		    run.cpu_type ? run.cpu_type : opev_ctx_cpu_name(launch->ctx, 0), stock.tree,
+		    launch->program);
+	specs_free(&run.specs);
+	stock_free(&stock);
+	opev_ctx_free(for_other_cpu);
+	return result;
+}
+
+static const char *const programs[] = {
+	"ocount", "operf", "ophelp", "opreport", "opannotate", NULL
+};
+
+const struct opev_plugin opev_plugin_v1 = {
+	.size = sizeof(struct opev_plugin),
+	.name = "oprofile",
+	.summary = "OProfile, through an overlay of its event tree",
+	.programs = programs,
+	.adapt = adapt,
+};

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugins/oprofile/stock.h"
+
+#include "plugins/common/messages.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r\n"
+
+enum { MAX_INCLUDE_DEPTH = 8 };
+
+static char *real_path(struct opev_launch *launch, const char *path)
+{
+	char *const real = realpath(path, NULL);
+	char *const kept = real ? launch->format(launch, "%s", real) : NULL;
+
+	free(real);
+	return kept;
+}
+
+/* The real file of the first candidate that is not opev under one of OProfile's names. */
+static char *find_program(struct opev_launch *launch, bool *met_opev)
+{
+	const char *const given = launch->argv[0];
+	const char *const path = getenv("PATH");
+	char *folders = launch->format(launch, "%s", path && !strchr(given, '/') ? path : "");
+
+	while (folders) {
+		const char *const folder = strsep(&folders, ":");
+		const char *const file =
+			*folder ? launch->format(launch, "%s/%s", folder, given) : given;
+		char *const real = access(file, X_OK) == 0 ? real_path(launch, file) : NULL;
+
+		if (real && strcmp(basename(real), "opev") == 0) {
+			*met_opev = true;
+		} else if (real) {
+			if (*met_opev)
+				launch->replace_arg(launch, 0, real);
+			return real;
+		}
+	}
+	return NULL;
+}
+
+int stock_find(struct stock *stock, struct opev_launch *launch)
+{
+	const char *tree = getenv("OPROFILE_EVENTS_DIR");
+	bool met_opev = false;
+	const char *const program = find_program(launch, &met_opev);
+
+	*stock = (struct stock){ .launch = launch };
+	if (!program && met_opev)
+		return say(launch, OPEV_ERROR,
+			   "%s is opev itself, which needs no 'opev run', and OProfile's own %s is "
+			   "not on the PATH",
+			   launch->argv[0], launch->program);
+	if (!program && !(tree && *tree))
+		return say(launch, OPEV_ERROR, "cannot find %s: is OProfile installed?",
+			   launch->argv[0]);
+	if (!(tree && *tree))
+		tree = launch->format(launch, "%.*s../share/oprofile",
+				      (int)(basename(program) - program), program);
+	if ((stock->tree = real_path(launch, tree)))
+		return 0;
+	return say(launch, OPEV_ERROR,
+		   "cannot read OProfile's event tree %s: %s; name it in OPROFILE_EVENTS_DIR", tree,
+		   strerror(errno));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+static int add_name(struct stock *stock, void **names, const char *word)
+{
+	const char *const name =
+		stock->launch->format(stock->launch, "%.*s", (int)strcspn(word, BLANKS), word);
+
+	return tsearch(name, names, compare_names)
+		       ? 0
+		       : say(stock->launch, OPEV_ERROR, "out of memory");
+}
+
+/* Names follow `name:` in an event's line, and the `extra:` word in a mask's. */
+static int note_name(struct stock *stock, const char *file, const char *line)
+{
+	const bool is_events = strcmp(file, "events") == 0;
+	const char *word = strstr(line, is_events ? "name:" : "extra:");
+
+	if (!word || line[strspn(line, BLANKS)] == '#')
+		return 0;
+	if (is_events)
+		return add_name(stock, &stock->event_names, word + strlen("name:"));
+	word += strcspn(word, BLANKS);
+	return add_name(stock, &stock->mask_names, word + strspn(word, BLANKS));
+}
+
+/* With no `out`, it notes the names instead. */
+static int read_file(struct stock *stock, const char *root, const char *folder, const char *file,
+		     unsigned depth, FILE *out)
+{
+	static const char include[] = "include:";
+	struct opev_launch *const launch = stock->launch;
+	const char *const path = launch->format(launch, "%s/%s/%s", root, folder, file);
+	char *line = NULL;
+	size_t size = 0;
+	int result = 0;
+
+	if (depth > MAX_INCLUDE_DEPTH)
+		return say(launch, OPEV_ERROR, "%s: includes may be nested at most %d deep", path,
+			   MAX_INCLUDE_DEPTH);
+
+	FILE *const in = fopen(path, "re");
+
+	if (!in)
+		return say(launch, OPEV_ERROR, "cannot read %s: %s", path, strerror(errno));
+	/* OProfile ignores a last line that has no newline. */
+	while (result == 0 && getline(&line, &size, in) > 0 && strchr(line, '\n')) {
+		char *word = line + strspn(line, BLANKS);
+
+		if (strncmp(word, include, strlen(include)) == 0) {
+			word[strcspn(word, BLANKS)] = '\0';
+			result = read_file(stock, root, word + strlen(include), file, depth + 1,
+					   out);
+		} else if (out) {
+			fputs(line, out);
+		} else {
+			result = note_name(stock, file, line);
+		}
+	}
+	if (ferror(in))
+		result = say(launch, OPEV_ERROR, "cannot read %s: %s", path, strerror(errno));
+	free(line);
+	fclose(in);
+	return result;
+}
+
+int stock_copy(struct stock *stock, const char *root, const char *folder, const char *file,
+	       FILE *out)
+{
+	return read_file(stock, root, folder, file, 0, out);
+}
+
+static bool has_file(const struct stock *stock, const char *folder, const char *file)
+{
+	return access(stock->launch->format(stock->launch, "%s/%s/%s", stock->tree, folder, file),
+		      F_OK) == 0;
+}
+
+static enum scheme scheme_of(const struct stock *stock, const char *folder)
+{
+	static const struct {
+		const char *architecture;
+		enum scheme scheme;
+	} schemes[] = { { "i386/", SCHEME_FLAGS },
+			{ "x86-64/", SCHEME_FLAGS },
+			{ "s390/", SCHEME_NONE } };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(schemes); i++)
+		if (strncmp(folder, schemes[i].architecture, strlen(schemes[i].architecture)) == 0)
+			return schemes[i].scheme;
+	return has_file(stock, folder, "event_mappings") ? SCHEME_LIBPFM : SCHEME_CODE;
+}
+
+static bool has_folder(const struct stock *stock, const char *folder)
+{
+	for (size_t i = 0; i < stock->folder_count; i++)
+		if (strcmp(stock->folders[i], folder) == 0)
+			return true;
+	return false;
+}
+
+int stock_read(struct stock *stock, const struct opev_ctx *ctx)
+{
+	const char *name;
+
+	for (size_t i = 0; stock->folder_count < MAX_FOLDERS && (name = opev_ctx_cpu_name(ctx, i));
+	     i++) {
+		if (!has_file(stock, name, "unit_masks") || has_folder(stock, name))
+			continue;
+		if (read_file(stock, stock->tree, name, "events", 0, NULL) < 0 ||
+		    read_file(stock, stock->tree, name, "unit_masks", 0, NULL) < 0)
+			return -1;
+		stock->folders[stock->folder_count++] = name;
+	}
+	stock->scheme = stock->folder_count ? scheme_of(stock, stock->folders[0]) : SCHEME_NONE;
+	return 0;
+}
+
+static void leave_name(void *name)
+{
+	(void)name; /* the launch owns it */
+}
+
+void stock_free(struct stock *stock)
+{
+	tdestroy(stock->event_names, leave_name);
+	tdestroy(stock->mask_names, leave_name);
+}
+
+bool stock_has_event(const struct stock *stock, const char *name)
+{
+	return tfind(name, &stock->event_names, compare_names);
+}
+
+bool stock_has_mask(const struct stock *stock, const char *name)
+{
+	return tfind(name, &stock->mask_names, compare_names);
+}
