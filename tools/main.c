@@ -25,6 +25,7 @@ static const struct command commands[] = {
 	{ "check", check_main, "find mistakes in event files" },
 	{ "import", import_main, "make an event file from a vendor's list or a libpfm4 table" },
 	{ "count", count_main, "count events" },
+	{ "record", record_main, "sample events into a perf.data file" },
 	{ "report", start_report, "show where the samples of a profile fell" },
 	{ "run", run_main, "run perf, OProfile or a PAPI program with these events" },
 };

@@ -11,6 +11,7 @@ opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
 	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
 opev_LDADD = libcli.la
 
+include tools/record/part.mk
 include tools/count/part.mk
 include tools/import/part.mk
 include tools/run/part.mk

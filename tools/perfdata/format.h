@@ -6,8 +6,7 @@
  *	header		where the rest is
  *	attrs		for each counter, its perf_event_attr and a section that lists its ids
  *	data		records, each behind a perf_event_header
- *	features	a section for each feature bit that is set, lowest first; then their
- *contents
+ *	features	a section for each feature bit set, lowest first; then what they hold
  *
  * In a file that was never finished, the data's size is 0 and its records run to the end.
  */
@@ -26,11 +25,12 @@
 enum {
 	PERFDATA_FEATURE_BITS = 256,
 	PERFDATA_BUILD_ID_MAX = 20,
-	/* A string is a uint32_t size and that many bytes, padded with NULs to a multiple of this.
-	 */
+	/* A string is a uint32_t size and that many bytes, NUL-padded to a multiple of this. */
 	PERFDATA_STRING_ALIGN = 64,
 	/* In the `misc` of a struct perfdata_build_id: its `size` is filled in. */
 	PERFDATA_MISC_BUILD_ID_SIZE = 1 << 15,
+	/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+	PERFDATA_FORMAT_LOST = 1 << 4,
 };
 
 struct perfdata_section {
@@ -162,6 +162,18 @@ struct perfdata_lost {
 struct perfdata_lost_samples {
 	struct perf_event_header header;
 	uint64_t count;
+};
+
+/* With both times and PERF_FORMAT_ID; `lost` is there only with PERFDATA_FORMAT_LOST. */
+struct perfdata_reading {
+	uint64_t count, enabled, running, id, lost;
+};
+
+/* opev writes one, with pid -1, for an event that was on the PMU for only part of the time. */
+struct perfdata_read {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	struct perfdata_reading reading;
 };
 
 /* PERF_RECORD_THROTTLE and PERF_RECORD_UNTHROTTLE. */

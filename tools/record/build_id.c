@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/build_id.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* Linkers put the build id among the first few notes. */
+enum { NOTES_BYTES = 4096 };
+
+struct segment {
+	uint32_t type;
+	uint64_t offset, size, alignment;
+};
+
+static uint64_t round_up(uint64_t size, uint64_t multiple)
+{
+	return (size + multiple - 1) / multiple * multiple;
+}
+
+static struct build_id find_in_notes(const unsigned char *notes, size_t size, uint64_t alignment)
+{
+	const uint64_t multiple = alignment == sizeof(uint64_t) ? alignment : sizeof(uint32_t);
+	struct build_id id = { 0 };
+	Elf32_Nhdr note;
+
+	for (uint64_t at = 0; at + sizeof(note) <= size;) {
+		memcpy(&note, notes + at, sizeof(note));
+
+		const uint64_t name = at + sizeof(note);
+		const uint64_t value = round_up(name + note.n_namesz, multiple);
+
+		if (value + note.n_descsz > size)
+			break;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(notes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0 &&
+		    note.n_descsz <= sizeof(id.bytes)) {
+			id.size = (uint8_t)note.n_descsz;
+			memcpy(id.bytes, notes + value, id.size);
+			break;
+		}
+		at = round_up(value + note.n_descsz, multiple);
+	}
+	return id;
+}
+
+static struct build_id read_notes(int fd, const struct segment *segment)
+{
+	unsigned char notes[NOTES_BYTES];
+	const ssize_t size =
+		pread(fd, notes, segment->size < sizeof(notes) ? segment->size : sizeof(notes),
+		      (off_t)segment->offset);
+
+	return find_in_notes(notes, size > 0 ? (size_t)size : 0, segment->alignment);
+}
+
+static bool read_segment(int fd, bool is_wide, uint64_t table, size_t index,
+			 struct segment *segment)
+{
+	union {
+		Elf32_Phdr narrow;
+		Elf64_Phdr wide;
+	} entry;
+	const size_t size = is_wide ? sizeof(entry.wide) : sizeof(entry.narrow);
+
+	if (pread(fd, &entry, size, (off_t)(table + index * size)) != (ssize_t)size)
+		return false;
+	*segment = is_wide ? (struct segment){ entry.wide.p_type, entry.wide.p_offset,
+					       entry.wide.p_filesz, entry.wide.p_align }
+			   : (struct segment){ entry.narrow.p_type, entry.narrow.p_offset,
+					       entry.narrow.p_filesz, entry.narrow.p_align };
+	return true;
+}
+
+struct build_id build_id_of_elf(int fd)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+	struct build_id id = { 0 };
+	struct segment segment;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+		return id;
+
+	const bool is_wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+	const uint64_t table = is_wide ? header.wide.e_phoff : header.narrow.e_phoff;
+	const size_t count = is_wide ? header.wide.e_phnum : header.narrow.e_phnum;
+
+	for (size_t i = 0; !id.size && i < count && read_segment(fd, is_wide, table, i, &segment);
+	     i++)
+		if (segment.type == PT_NOTE)
+			id = read_notes(fd, &segment);
+	return id;
+}
+
+struct build_id build_id_of_notes(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return (struct build_id){ 0 };
+
+	const struct build_id id = read_notes(fd, &(struct segment){ .size = NOTES_BYTES });
+
+	close(fd);
+	return id;
+}
+
+struct build_id build_id_of_vdso(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const ElfW(Ehdr) *const header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const unsigned char *const image = (const void *)header;
+	struct build_id id = { 0 };
+
+	for (size_t i = 0; header && !id.size && i < header->e_phnum; i++) {
+		const ElfW(Phdr) *const segment =
+			(const void *)(image + header->e_phoff + i * header->e_phentsize);
+
+		if (segment->p_type == PT_NOTE)
+			id = find_in_notes(image + segment->p_offset, segment->p_filesz,
+					   segment->p_align);
+	}
+	return id;
+}
+
+bool build_id_equal(const struct build_id *left, const struct build_id *right)
+{
+	return left->size == right->size && memcmp(left->bytes, right->bytes, left->size) == 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* GNU build ids, read without libelf, whose loading would slow every opev command. */
+#ifndef OPEV_TOOLS_RECORD_BUILD_ID_H
+#define OPEV_TOOLS_RECORD_BUILD_ID_H
+
+#include "tools/perfdata/format.h"
+
+#include <stdbool.h>
+
+/* A size of 0 is none. One too long for the profile's format counts as none. */
+struct build_id {
+	uint8_t size;
+	uint8_t bytes[PERFDATA_BUILD_ID_MAX];
+};
+
+/* From an ELF file of either word size. */
+struct build_id build_id_of_elf(int fd);
+/* From a file of bare ELF notes, as sysfs has for the kernel and its modules. */
+struct build_id build_id_of_notes(const char *path);
+/* Of the vDSO that the kernel gives to programs of opev's own word size. */
+struct build_id build_id_of_vdso(void);
+
+bool build_id_equal(const struct build_id *left, const struct build_id *right);
+
+#endif

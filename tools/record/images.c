@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/images.h"
+
+#include "tools/cli.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct image {
+	struct image *older;
+	struct build_id id;
+	uint16_t mode;
+	bool has_other_builds;
+	char name[];
+};
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+void images_add(struct images *images, const char *name, uint16_t mode, const struct build_id *id)
+{
+	char *const *const found = tfind(name, &images->by_name, compare_names);
+
+	if (found) {
+		struct image *const known = (void *)(*found - offsetof(struct image, name));
+
+		known->has_other_builds |= !build_id_equal(&known->id, id);
+		return;
+	}
+
+	const size_t name_size = strlen(name) + 1;
+	struct image *const image = cli_must(malloc(sizeof(*image) + name_size));
+
+	*image = (struct image){ .older = images->newest, .id = *id, .mode = mode };
+	memcpy(image->name, name, name_size);
+	images->newest = image;
+	cli_must(tsearch(image->name, &images->by_name, compare_names));
+}
+
+/*
+ * A linker's output often gets the inode number of the file that it replaces, but not its
+ * generation. Devices are not compared: stat() gives another on btrfs and overlayfs.
+ */
+static struct build_id read_if_same_file(const char *path, const struct perfdata_mmap2 *mapping)
+{
+	struct build_id id = { 0 };
+	struct stat status;
+	/* The request's number says long, and file systems write an int. */
+	uint32_t generation[2] = { 0 };
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    status.st_ino != mapping->inode.number)
+		return id;
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return id;
+	if (!mapping->inode.generation || ioctl(fd, FS_IOC_GETVERSION, generation) < 0 ||
+	    generation[0] == mapping->inode.generation)
+		id = build_id_of_elf(fd);
+	close(fd);
+	return id;
+}
+
+/* The process may be in a container, and the file may have been deleted. */
+static struct build_id read_mapped_file(const struct perfdata_mmap2 *mapping, const char *name)
+{
+	char *const paths[] = {
+		cli_format("%s", name),
+		cli_format("/proc/%" PRIu32 "/root%s", mapping->pid, name),
+		cli_format("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+			   mapping->start, mapping->start + mapping->length),
+	};
+	struct build_id id = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
+		if (!id.size)
+			id = read_if_same_file(paths[i], mapping);
+		free(paths[i]);
+	}
+	return id;
+}
+
+void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id *id)
+{
+	if (!id->size)
+		return;
+	mapping->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memset(&mapping->build_id, 0, sizeof(mapping->build_id));
+	mapping->build_id.size = id->size;
+	memcpy(mapping->build_id.bytes, id->bytes, id->size);
+}
+
+void images_identify(struct images *images, struct perfdata_mmap2 *mapping, const char *name)
+{
+	struct build_id id = { 0 };
+
+	/* It stays off the list: given its id there, perf looks for the vDSO only in its cache. */
+	if (strcmp(name, "[vdso]") == 0) {
+		/* A 32-bit program has another. */
+		if ((mapping->start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX))
+			id = build_id_of_vdso();
+		mapping_set_build_id(mapping, &id);
+		return;
+	}
+	if (mapping->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		id.size = mapping->build_id.size;
+		memcpy(id.bytes, mapping->build_id.bytes, sizeof(id.bytes));
+	} else if (name[0] == '/' && mapping->inode.number) {
+		id = read_mapped_file(mapping, name);
+		mapping_set_build_id(mapping, &id);
+	}
+	images_add(images, name, PERF_RECORD_MISC_USER, &id);
+}
+
+void images_write(const struct images *images, struct writer *writer)
+{
+	for (const struct image *image = images->newest; image; image = image->older) {
+		const size_t name_size = writer_text_size(image->name, PERFDATA_STRING_ALIGN);
+		struct perfdata_build_id entry = {
+			.header = { .misc = image->mode | PERFDATA_MISC_BUILD_ID_SIZE,
+				    .size = (uint16_t)(sizeof(entry) + name_size) },
+			.pid = -1,
+			.size = image->id.size,
+		};
+
+		/* The list has one id for a name. Each mapping still has its own. */
+		if (!image->id.size || image->has_other_builds)
+			continue;
+		memcpy(entry.bytes, image->id.bytes, image->id.size);
+		writer_put(writer, &entry, sizeof(entry));
+		writer_put_text(writer, image->name, PERFDATA_STRING_ALIGN);
+	}
+}
+
+void images_free(struct images *images)
+{
+	while (images->newest) {
+		struct image *const image = images->newest;
+
+		images->newest = image->older;
+		tdelete(image->name, &images->by_name, compare_names);
+		free(image);
+	}
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/kernel.h"
+
+#include "tools/session/kernel_file.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define KERNEL_NOTES "/sys/kernel/notes"
+
+struct region {
+	uint64_t start, size;
+	char *name;
+	struct build_id id;
+};
+
+struct regions {
+	struct region *items;
+	size_t count;
+};
+
+static void append(struct regions *regions, struct region region)
+{
+	regions->items = cli_must(reallocarray(regions->items, regions->count + 1, sizeof(region)));
+	regions->items[regions->count++] = region;
+}
+
+/*
+ * Finds _text or _stext, whichever is first. The end of the text is not looked for: it is near the
+ * end of the list, which takes the kernel a tenth of a second to print.
+ */
+static bool find_text(struct regions *regions)
+{
+	FILE *const symbols = fopen("/proc/kallsyms", "re");
+	char *line = NULL;
+	size_t capacity = 0;
+	bool found = false;
+
+	while (symbols && !found && getline(&line, &capacity, symbols) > 0) {
+		const char *const name = strrchr(line, ' ');
+
+		found = name && (strcmp(name, " _text\n") == 0 || strcmp(name, " _stext\n") == 0);
+		if (!found)
+			continue;
+
+		const uint64_t start = strtoull(line, NULL, 16);
+
+		if (start)
+			append(regions, (struct region){
+						.start = start,
+						.size = UINT64_MAX - start,
+						.name = cli_format(PERFDATA_KERNEL_NAME "%.*s",
+								   (int)strlen(name) - 2, name + 1),
+					});
+	}
+	free(line);
+	if (symbols)
+		fclose(symbols);
+	return regions->count > 0;
+}
+
+/* A line is: name, size, use count, users, state, address. */
+static void add_module(struct regions *regions, char *line)
+{
+	const char *const address = strstr(line, " 0x");
+	const uint64_t start = address ? strtoull(address, NULL, 16) : 0;
+	const char *const name = strsep(&line, " ");
+
+	if (!start)
+		return;
+
+	char *const notes = cli_format("/sys/module/%s/notes/.note.gnu.build-id", name);
+
+	append(regions, (struct region){ .start = start,
+					 .size = strtoull(line, NULL, 10),
+					 .name = cli_format("[%s]", name),
+					 .id = build_id_of_notes(notes) });
+	free(notes);
+}
+
+static void find_modules(struct regions *regions)
+{
+	char *const text = kernel_file_text("/proc/modules");
+
+	for (char *rest = text; rest;)
+		add_module(regions, strsep(&rest, "\n"));
+	free(text);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct region *const a = left, *const b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static void add_region(struct profile *profile, const struct region *region, uint64_t limit)
+{
+	const bool is_kernel =
+		strncmp(region->name, PERFDATA_KERNEL_NAME, strlen(PERFDATA_KERNEL_NAME)) == 0;
+	/* A module's size takes in its data, which need not follow its code. */
+	const uint64_t room = limit - region->start;
+	struct perfdata_mmap2 mapping = {
+		.header.misc = PERF_RECORD_MISC_KERNEL,
+		.pid = UINT32_MAX,
+		.start = region->start,
+		.length = region->size < room ? region->size : room,
+		.offset = is_kernel ? region->start : 0,
+		.protection = PROT_READ | PROT_EXEC,
+	};
+
+	mapping_set_build_id(&mapping, &region->id);
+	profile_add_mapping(profile, mapping, region->name);
+	if (!is_kernel)
+		images_add(&profile->images, region->name, PERF_RECORD_MISC_KERNEL, &region->id);
+}
+
+bool kernel_describe(struct profile *profile)
+{
+	const struct build_id id = build_id_of_notes(KERNEL_NOTES);
+	struct regions regions = { 0 };
+
+	images_add(&profile->images, PERFDATA_KERNEL_NAME, PERF_RECORD_MISC_KERNEL, &id);
+	if (!find_text(&regions))
+		return false;
+	regions.items[0].id = id;
+	find_modules(&regions);
+	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
+	for (size_t i = 0; i < regions.count; i++) {
+		add_region(profile, &regions.items[i],
+			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);
+		free(regions.items[i].name);
+	}
+	free(regions.items);
+	return true;
+}
+
+bool kernel_check_image(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char magic[SELFMAG];
+
+	if (fd < 0) {
+		cli_error("cannot read %s: %s", path, strerror(errno));
+		return false;
+	}
+
+	const bool is_elf =
+		read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+	const struct build_id given = build_id_of_elf(fd),
+			      running = build_id_of_notes(KERNEL_NOTES);
+
+	close(fd);
+	if (is_elf && (!running.size || build_id_equal(&given, &running)))
+		return true;
+	cli_error("%s is not %s", path,
+		  is_elf ? "the running kernel: its build id differs" : "an ELF file");
+	cli_hint("give this kernel's uncompressed vmlinux, or leave --vmlinux out to use kallsyms");
+	return false;
+}

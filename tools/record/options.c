@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/options.h"
+
+#include "tools/cli.h"
+#include "tools/session/output_name.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_SESSION_DIR "oprofile_data"
+
+enum { KIB = 1024, LARGEST_RING_KIB = 1024 * 1024 };
+
+static struct {
+	const char **events, **processes, **cpus;
+	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity;
+	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy;
+} given;
+
+/* operf's -v and -u. */
+static struct poptOption short_forms[3];
+
+static const struct poptOption table[] = {
+	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
+	  "sample these events, each as NAME[:COUNT[:MASK[:KERNEL[:USER]]]]; a comma list, and may "
+	  "be repeated",
+	  "SPECS" },
+	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0,
+	  "take HZ samples a second of each event that has no COUNT", "HZ" },
+	{ "callgraph", 'g', POPT_ARG_NONE, &given.call_graph, 0, "record call chains", NULL },
+	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0, "sample all CPUs", NULL },
+	{ "cpu-list", 'C', POPT_ARG_ARGV, &given.cpus, 0, "sample these CPUs, as in 0-3,8",
+	  "CPUS" },
+	{ "pid", 'p', POPT_ARG_ARGV, &given.processes, 0,
+	  "sample these processes, with their threads and future children", "PIDS" },
+	{ "session-dir", 'd', POPT_ARG_STRING, &given.session_dir, 0,
+	  "keep profiles in DIR, not in " DEFAULT_SESSION_DIR, "DIR" },
+	{ "append", 'a', POPT_ARG_NONE, &given.append, 0,
+	  "add to the current profile, and do not make it the previous one", NULL },
+	{ "output-file", 'o', POPT_ARG_STRING, &given.output_file, 0,
+	  "write to FILE; %h, %p and %q{VAR} are expanded, here and in DIR", "FILE" },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.separate_cpu, 0, "keep CPUs apart in reports",
+	  NULL },
+	{ "separate-thread", 't', POPT_ARG_NONE, &given.separate_thread, 0,
+	  "keep threads apart in reports", NULL },
+	{ "vmlinux", 'k', POPT_ARG_STRING, &given.vmlinux, 0,
+	  "have reports take the kernel's symbols from FILE", "FILE" },
+	{ "buffer-size", '\0', POPT_ARG_STRING, &given.ring_size, 0,
+	  "buffer this many KiB for each event on each CPU", "KIB" },
+	{ "quiet", 'q', POPT_ARG_NONE, &given.quiet, 0, "print only warnings and errors", NULL },
+	{ "verbose", 'V', POPT_ARG_STRING, &given.verbosity, 0,
+	  "show the counters; LEVEL is 'all', or any other of operf's", "LEVEL" },
+	/* There is no conversion to put off. */
+	{ "lazy-conversion", 'l', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &given.lazy, 0, NULL,
+	  NULL },
+	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, short_forms, 0, NULL, NULL },
+	CLI_COMMON_OPTIONS
+};
+
+static struct poptOption short_form(const char *common_name)
+{
+	const struct poptOption *common = cli_common_options;
+
+	while (strcmp(common->longName, common_name) != 0)
+		common++;
+	return (struct poptOption){ .shortName = common_name[0],
+				    .argInfo = POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN,
+				    .val = common->val };
+}
+
+static int parse_target(struct record_options *options)
+{
+	if (given.processes && (given.system_wide || given.cpus))
+		return cli_usage_error("--pid does not go with --system-wide or --cpu-list");
+	if (given.processes)
+		options->target = RECORD_PROCESSES;
+	else if (given.system_wide || given.cpus)
+		options->target = RECORD_CPUS;
+	else if (!options->command)
+		return cli_usage_error("give a command to run, or --pid, or --system-wide");
+
+	for (const char **list = given.processes; list && *list; list++)
+		if (!ids_parse(&options->target_ids, *list))
+			return cli_usage_error("'%s' is not a list of ids, such as 412,413", *list);
+	for (const char **list = given.cpus; list && *list; list++)
+		if (!ids_parse_cpus(&options->target_ids, *list))
+			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *list);
+	return 0;
+}
+
+/* Returns 0 unless the text is a number from 1 to `most`. */
+static uint64_t positive_number(const char *text, uint64_t most)
+{
+	char *end;
+	const uint64_t number = strtoull(text, &end, 10);
+
+	return isdigit((unsigned char)*text) && !*end && number <= most ? number : 0;
+}
+
+static int parse_numbers(struct record_options *options)
+{
+	if (given.frequency) {
+		options->frequency = positive_number(given.frequency, INT32_MAX);
+		if (!options->frequency)
+			return cli_usage_error("'%s' is not a number of samples a second",
+					       given.frequency);
+	}
+	if (given.ring_size) {
+		options->ring_bytes = KIB * positive_number(given.ring_size, LARGEST_RING_KIB);
+		if (!options->ring_bytes)
+			return cli_usage_error("'%s' is not a buffer size from 1 to %d KiB",
+					       given.ring_size, LARGEST_RING_KIB);
+	}
+	return 0;
+}
+
+static bool is_verbosity(const char *word, size_t length)
+{
+	static const char *const levels[] = { "all",  "debug", "record", "convert",
+					      "misc", "sfile", "arcs" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++)
+		if (strlen(levels[i]) == length && strncmp(levels[i], word, length) == 0)
+			return true;
+	return false;
+}
+
+/* The levels are all alike, but a bare -V must not swallow the command. */
+static int check_verbosity(const char *list)
+{
+	do {
+		const size_t length = strcspn(list, ",");
+
+		if (!is_verbosity(list, length))
+			return cli_usage_error("'%.*s' is not a level for --verbose; try '-V all'",
+					       (int)length, list);
+		list += length;
+	} while (*list++);
+	return 0;
+}
+
+static int parse_output(struct record_options *options)
+{
+	if (given.output_file && (given.session_dir || given.append))
+		return cli_usage_error("--output-file does not go with --session-dir or --append");
+
+	char **const name = given.output_file ? &options->output_file : &options->session_dir;
+
+	*name = output_name_expand(given.output_file   ? given.output_file
+				   : given.session_dir ? given.session_dir
+						       : DEFAULT_SESSION_DIR);
+	if (!*name)
+		return EXIT_USAGE;
+	if (!**name)
+		return cli_usage_error("the name of the output is empty");
+	if (strcmp(*name, "-") == 0)
+		return cli_usage_error("a profile cannot go to standard output; name a file");
+	return 0;
+}
+
+static int find_vmlinux(struct record_options *options)
+{
+	options->vmlinux = realpath(given.vmlinux, NULL);
+	if (!options->vmlinux)
+		cli_error("cannot read %s: %s", given.vmlinux, strerror(errno));
+	return options->vmlinux ? 0 : EXIT_FAILURE;
+}
+
+int record_options_parse(int argc, const char **argv, struct record_options *options)
+{
+	short_forms[0] = short_form("version");
+	short_forms[1] = short_form("usage");
+
+	const char *const *const operands = cli_parse(
+		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
+
+	*options = (struct record_options){
+		.event_lists = given.events,
+		.command = *operands ? operands : NULL,
+		.append = given.append,
+		.call_graph = given.call_graph,
+		.separate_cpu = given.separate_cpu,
+		.separate_thread = given.separate_thread,
+		.quiet = given.quiet,
+		.verbose = given.verbosity != NULL,
+	};
+
+	int status = given.verbosity ? check_verbosity(given.verbosity) : 0;
+
+	if (status == 0)
+		status = parse_target(options);
+	if (status == 0)
+		status = parse_numbers(options);
+	if (status == 0)
+		status = parse_output(options);
+	return status == 0 && given.vmlinux ? find_vmlinux(options) : status;
+}
+
+void record_options_free(struct record_options *options)
+{
+	ids_free(&options->target_ids);
+	free(options->session_dir);
+	free(options->output_file);
+	free(options->vmlinux);
+}

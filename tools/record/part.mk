@@ -1,0 +1,16 @@
+opev_SOURCES += \
+	tools/record/build_id.c tools/record/build_id.h \
+	tools/record/counters.c tools/record/counters.h \
+	tools/record/destination.c tools/record/destination.h \
+	tools/record/features.c tools/record/features.h \
+	tools/record/images.c tools/record/images.h \
+	tools/record/kernel.c tools/record/kernel.h \
+	tools/record/options.c tools/record/options.h \
+	tools/record/processes.c tools/record/processes.h \
+	tools/record/profile.c tools/record/profile.h \
+	tools/record/record.c \
+	tools/record/streams.c tools/record/streams.h \
+	tools/record/summary.c tools/record/summary.h \
+	tools/record/tracing.c tools/record/tracing.h \
+	tools/record/writer.c tools/record/writer.h \
+	tools/perfdata/format.h

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/processes.h"
+
+#include "tools/session/kernel_file.h"
+#include "tools/session/tasks.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum visibility { MAPS_ABSENT, MAPS_HIDDEN, MAPS_READ };
+
+/* Reads a number and steps over the character after it. */
+static uint64_t take_number(char **text, int base)
+{
+	const uint64_t number = strtoull(*text, text, base);
+
+	*text += **text != '\0';
+	return number;
+}
+
+/* The kernel escapes a newline in a name, and nothing else. */
+static void restore_newlines(char *name)
+{
+	static const char escape[] = "\\012";
+
+	while ((name = strstr(name, escape))) {
+		const char *const rest = name + strlen(escape);
+
+		*name++ = '\n';
+		memmove(name, rest, strlen(rest) + 1);
+	}
+}
+
+/* Parses "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name if it is code. */
+static const char *parse_mapping(char *line, struct perfdata_mmap2 *mapping)
+{
+	mapping->start = take_number(&line, 16);
+	mapping->length = take_number(&line, 16) - mapping->start;
+
+	const char *const access = strsep(&line, " ");
+
+	if (!line || strlen(access) != strlen("rwxp") || !strchr(access, 'x'))
+		return NULL;
+	mapping->protection = PROT_EXEC | (strchr(access, 'r') ? PROT_READ : 0) |
+			      (strchr(access, 'w') ? PROT_WRITE : 0);
+	mapping->flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
+	mapping->offset = take_number(&line, 16);
+	mapping->inode.major = (uint32_t)take_number(&line, 16);
+	mapping->inode.minor = (uint32_t)take_number(&line, 16);
+	mapping->inode.number = take_number(&line, 10);
+	line += strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	restore_newlines(line);
+	if (strlen(line) >= PATH_MAX)
+		return "//toolong";
+	/* These are the names in the kernel's own records. */
+	return *line && strncmp(line, "[anon:", strlen("[anon:")) != 0 ? line : "//anon";
+}
+
+/* Adds either the mappings of `program`, or all the others. Returns whether any line was read. */
+static bool add_mappings(struct profile *profile, FILE *maps, int process, const char *program,
+			 bool of_program)
+{
+	char *line = NULL;
+	size_t capacity = 0;
+	bool any = false;
+
+	rewind(maps);
+	for (; getline(&line, &capacity, maps) > 0; any = true) {
+		struct perfdata_mmap2 mapping = { .header.misc = PERF_RECORD_MISC_USER,
+						  .pid = (uint32_t)process,
+						  .tid = (uint32_t)process };
+		const char *const name = parse_mapping(line, &mapping);
+
+		if (!name || (strcmp(name, program) == 0) != of_program)
+			continue;
+		images_identify(&profile->images, &mapping, name);
+		profile_add_mapping(profile, mapping, name);
+	}
+	free(line);
+	return any;
+}
+
+static enum visibility describe_memory(struct profile *profile, int process, int thread)
+{
+	char *const maps_path = cli_format("/proc/%d/task/%d/maps", process, thread);
+	char *const program_path = cli_format("/proc/%d/task/%d/exe", process, thread);
+	FILE *const maps = fopen(maps_path, "re");
+	enum visibility result =
+		maps || errno == ENOENT || errno == ESRCH ? MAPS_ABSENT : MAPS_HIDDEN;
+	char program[PATH_MAX] = "";
+
+	if (maps) {
+		/* Readers take the first mapping for the program, as it is after an exec. */
+		if (readlink(program_path, program, sizeof(program) - 1) > 0)
+			add_mappings(profile, maps, process, program, true);
+		if (add_mappings(profile, maps, process, program, false))
+			result = MAPS_READ;
+		fclose(maps);
+	}
+	free(program_path);
+	free(maps_path);
+	return result;
+}
+
+/* A thread's id serves in /proc as well as its process's, but samples have the latter. */
+static int process_of(int task)
+{
+	char *const status = kernel_file_text("/proc/%d/status", task);
+	const char *const line = status ? strstr(status, "\nTgid:") : NULL;
+	const int process = line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : task;
+
+	free(status);
+	return process;
+}
+
+static enum visibility describe_process(struct profile *profile, int process)
+{
+	struct ids threads = { 0 };
+	enum visibility visibility = MAPS_ABSENT;
+
+	tasks_list_threads(&(struct ids){ .items = &process, .count = 1 }, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		char *const name =
+			kernel_file_text("/proc/%d/task/%d/comm", process, threads.items[i]);
+
+		if (name && *name) {
+			name[strlen(name) - 1] = '\0';
+			profile_add_thread(profile, process, threads.items[i], name);
+		}
+		free(name);
+	}
+	/* A first thread that has ended shows no memory. */
+	for (size_t i = 0; visibility == MAPS_ABSENT && i < threads.count; i++)
+		visibility = describe_memory(profile, process, threads.items[i]);
+	ids_free(&threads);
+	return visibility;
+}
+
+static void list_all(struct ids *processes)
+{
+	DIR *const folder = opendir("/proc");
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		ids_parse(processes, entry->d_name);
+	if (folder)
+		closedir(folder);
+}
+
+size_t processes_describe(struct profile *profile, const struct ids *processes)
+{
+	struct ids chosen = { 0 };
+	size_t hidden = 0;
+
+	if (!processes)
+		list_all(&chosen);
+	for (size_t i = 0; processes && i < processes->count; i++)
+		ids_add(&chosen, process_of(processes->items[i]));
+	for (size_t i = 0; i < chosen.count; i++)
+		hidden += describe_process(profile, chosen.items[i]) == MAPS_HIDDEN;
+	ids_free(&chosen);
+	return hidden;
+}

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/summary.h"
+
+#include "tools/cli.h"
+#include "tools/session/signals.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* How many samples a suggested period should give, at least. */
+enum { USEFUL_SAMPLES = 100 };
+
+#define BYTES_PER_MB 1e6
+/* Counters start and stop a moment apart, so that their times never quite agree. */
+#define FULL_TIME_SHARE 0.99
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static struct stream_totals sum(const struct stream *stream, const struct stream *end)
+{
+	struct stream_totals total = { 0 };
+
+	for (; stream < end; stream++) {
+		total.samples += stream->totals.samples;
+		total.throttled += stream->totals.throttled;
+		total.lost += stream->totals.lost + stream->totals.dropped;
+		total.count += stream->totals.count;
+		total.running += stream->totals.running;
+		total.may_have_lost |= stream->totals.may_have_lost;
+	}
+	return total;
+}
+
+static struct stream_totals sum_of_all(const struct streams *streams)
+{
+	return sum(streams->items, streams_tracker(streams));
+}
+
+void progress_show(struct progress *progress, const struct profile *profile, uint64_t elapsed_ns)
+{
+	const uint64_t second = elapsed_ns / NS_PER_SECOND;
+
+	if (second == progress->shown_second)
+		return;
+	progress->shown_second = second;
+	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+
+	const struct stream_totals total = sum_of_all(profile->streams);
+
+	/* The cursor goes back, so that the command's own lines replace this one. */
+	progress->width = fprintf(
+		stderr, "opev: %" PRIu64 " s, %" PRIu64 " samples, %" PRIu64 " lost, %.1f MB\r",
+		second, total.samples, total.lost, (double)profile->writer.offset / BYTES_PER_MB);
+}
+
+void progress_erase(struct progress *progress)
+{
+	if (progress->width > 0)
+		fprintf(stderr, "\r%*s\r", progress->width, "");
+	progress->width = 0;
+}
+
+static struct opev_reading running_time(const struct streams *streams, struct stream *first)
+{
+	const struct stream_totals total = sum(first, stream_next_event(first));
+
+	return (struct opev_reading){ .count = total.count,
+				      .enabled = streams->due,
+				      .running = total.running };
+}
+
+static bool ran_part_time(const struct stream *first, const struct opev_reading *reading)
+{
+	const bool competes = (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE) ||
+			      opev_plan_is_group(first->plan);
+
+	return competes && (double)reading->running < FULL_TIME_SHARE * (double)reading->enabled;
+}
+
+void summary_save_gaps(struct profile *profile)
+{
+	const struct streams *const streams = profile->streams;
+
+	for (size_t i = 0; i < streams->count; i++)
+		profile_add_losses(profile, &streams->items[i]);
+	for (struct stream *first = streams->items; first->event;
+	     first = stream_next_event(first)) {
+		const struct opev_reading reading = running_time(streams, first);
+
+		if (ran_part_time(first, &reading))
+			profile_add_running_time(profile, first, &reading);
+	}
+}
+
+static void warn_of_losses(const char *name, const struct stream_totals *total)
+{
+	if (total->lost)
+		cli_warning("%s: %s%" PRIu64 " of %" PRIu64 " samples were lost", name,
+			    total->may_have_lost ? "at least " : "", total->lost,
+			    total->lost + total->samples);
+	else if (total->may_have_lost)
+		cli_warning("%s: a buffer was full at the end, so samples may have been lost",
+			    name);
+	if (total->lost || total->may_have_lost)
+		cli_hint("sample less often, or raise --buffer-size");
+	if (total->throttled) {
+		cli_warning("%s: the kernel throttled sampling %" PRIu64
+			    " time%s, so samples are missing",
+			    name, total->throttled, plural(total->throttled));
+		cli_hint("sample less often, or raise kernel.perf_event_max_sample_rate");
+	}
+}
+
+static void explain_emptiness(const struct stream *first, uint64_t count)
+{
+	const struct perf_event_attr *const attr = &first->attr;
+	const bool is_clock = counter_is_clock(attr);
+	uint64_t period = 1;
+
+	if (count == 0) {
+		cli_warning("%s has no samples: the event never occurred", first->name);
+		return;
+	}
+	while (period <= count / USEFUL_SAMPLES / 10)
+		period *= 10;
+	if (period < stream_least_period(first))
+		period = stream_least_period(first);
+	/* A clock's count takes in the modes that it does not sample. */
+	if (is_clock && (attr->exclude_user || attr->exclude_kernel))
+		cli_warning("%s has no samples: none fell in its mode, in %" PRIu64
+			    " ns of CPU time",
+			    first->name, count);
+	else if (attr->freq)
+		cli_warning("%s has no samples: it counted only %" PRIu64 "%s", first->name, count,
+			    is_clock ? " ns" : "");
+	else
+		cli_warning("%s has no samples: it counted %" PRIu64
+			    "%s in all, and no thread reached the period of %" PRIu64 " on one CPU",
+			    first->name, count, is_clock ? " ns" : "",
+			    (uint64_t)attr->sample_period);
+	if (attr->freq || period < attr->sample_period)
+		cli_hint("try a period of %" PRIu64 ", as in -e NAME:%" PRIu64, period, period);
+}
+
+static void warn_of_event(const struct streams *streams, struct stream *first)
+{
+	const struct stream_totals total = sum(first, stream_next_event(first));
+	const struct opev_reading reading = running_time(streams, first);
+
+	warn_of_losses(first->name, &total);
+	if (ran_part_time(first, &reading)) {
+		cli_warning(
+			"%s was on the PMU for %.1f%% of the time, and has samples only from then",
+			first->name, 100.0 * (double)reading.running / (double)reading.enabled);
+		if (opev_term_flags(opev_event_term(first->event, 0)) & OPEV_TERM_SOME_CORES)
+			cli_hint("some kinds of core lack it; taskset keeps a program off them");
+		else
+			cli_hint("sample fewer events at once");
+	}
+	if (!total.samples && !total.lost && total.running)
+		explain_emptiness(first, total.count);
+}
+
+void summary_warn_of_gaps(const struct streams *streams, const struct record_options *options)
+{
+	const struct stream_totals *const tracked = &streams_tracker(streams)->totals;
+
+	if (tracked->lost || tracked->may_have_lost) {
+		cli_warning("records of new tasks and mappings %s lost, so samples may be given to "
+			    "the wrong program",
+			    tracked->lost ? "were" : "may have been");
+		cli_hint("raise --buffer-size");
+	}
+	if (!sum_of_all(streams).running && !streams->due) {
+		cli_warning(
+			"there are no samples: %s",
+			options->target == RECORD_COMMAND
+				? "the kernel lets nobody follow a program that gains privileges"
+				: "the processes never ran");
+		if (options->target == RECORD_COMMAND)
+			cli_hint("record as the user that the program becomes, or use "
+				 "--system-wide");
+		return;
+	}
+	for (struct stream *first = streams->items; first->event; first = stream_next_event(first))
+		warn_of_event(streams, first);
+}
+
+void summary_print(const struct profile *profile, const char *path)
+{
+	const struct streams *const streams = profile->streams;
+	const uint64_t samples = sum_of_all(streams).samples;
+
+	if (!stream_next_event(streams->items)->event) {
+		fprintf(stderr, "opev: wrote %" PRIu64 " sample%s of %s to %s\n", samples,
+			plural(samples), streams->items->name, path);
+		return;
+	}
+	fprintf(stderr, "opev: wrote %" PRIu64 " sample%s to %s\n", samples, plural(samples), path);
+	for (struct stream *first = streams->items; first->event; first = stream_next_event(first))
+		fprintf(stderr, "%12" PRIu64 "  %s\n", sum(first, stream_next_event(first)).samples,
+			first->name);
+}

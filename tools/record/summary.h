@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What the user is told: progress, totals, and whatever the profile lacks. */
+#ifndef OPEV_TOOLS_RECORD_SUMMARY_H
+#define OPEV_TOOLS_RECORD_SUMMARY_H
+
+#include "tools/record/profile.h"
+
+/* Start with { 0 }. */
+struct progress {
+	uint64_t shown_second;
+	int width;
+};
+
+/* Once a second, if standard error is a terminal on which opev is in the foreground. */
+void progress_show(struct progress *progress, const struct profile *profile, uint64_t elapsed_ns);
+void progress_erase(struct progress *progress);
+
+/* Puts losses and running times in the profile, where reports will find them. */
+void summary_save_gaps(struct profile *profile);
+void summary_warn_of_gaps(const struct streams *streams, const struct record_options *options);
+void summary_print(const struct profile *profile, const char *path);
+
+#endif
