@@ -15,7 +15,7 @@ EXTRA_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE examples scripts .clang-format .clang-tidy
+EXTRA_DIST = LICENSE scripts .clang-format .clang-tidy
 dist_man_MANS =
 CLEANFILES =
 

@@ -7,7 +7,9 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/architecture.md \
 	docs/checked.md \
 	docs/from-oprofile.md \
-	docs/library.md
+	docs/library.md \
+	docs/packaging.md \
+	docs/performance.md
 
 TESTS += tests/docs/examples.test
 EXTRA_DIST += tests/docs/examples.test
