@@ -6,6 +6,7 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/adding-an-event.md \
 	docs/architecture.md \
 	docs/checked.md \
+	docs/estimates.md \
 	docs/from-oprofile.md \
 	docs/library.md \
 	docs/packaging.md \

@@ -20,3 +20,5 @@ libcount_la_SOURCES = \
 
 opev_SOURCES += tools/count/count.c
 opev_LDADD += libcount.la libsession.la
+
+dist_man_MANS += docs/man/opev-count.1
