@@ -164,7 +164,7 @@ enum opev_term_flag {
 	OPEV_TERM_PER_PACKAGE = 1 << 2,
 	/* Some kind of core in this machine lacks the event. */
 	OPEV_TERM_SOME_CORES = 1 << 3,
-	/* The event happens only in kernel mode, so a user-only counter would read 0. */
+	/* A user-only counter would read 0 or, for a tracepoint, very likely would. */
 	OPEV_TERM_KERNEL_ONLY = 1 << 4,
 };
 

@@ -19,10 +19,16 @@ struct encode_options {
 /* perf takes pinned and exclusive from the group, and refuses them on a member. */
 static void drop_scheduling(char *text, const struct perf_event_attr *attr)
 {
-	size_t length = strlen(text) - attr->pinned - attr->exclusive;
+	char *out = text + strlen(text);
 
-	length -= text[length - 1] == ':';
-	text[length] = '\0';
+	if (!attr->pinned && !attr->exclusive)
+		return;
+	while (!strchr(":/", out[-1]))
+		out--;
+	for (const char *letter = out; *letter; letter++)
+		if (!strchr("De", *letter))
+			*out++ = *letter;
+	out[out[-1] == ':' ? -1 : 0] = '\0';
 }
 
 /* Returns NULL, with the reason in `*refusal` or else in the context, if there is no spelling. */

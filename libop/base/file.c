@@ -99,6 +99,14 @@ bool file_exists(const char *path_format, ...)
 	return access(path, F_OK) == 0;
 }
 
+bool file_is_same(const char *left, const char *right)
+{
+	struct stat one, other;
+
+	return stat(left, &one) == 0 && stat(right, &other) == 0 && one.st_dev == other.st_dev &&
+	       one.st_ino == other.st_ino;
+}
+
 static int is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';

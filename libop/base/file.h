@@ -18,6 +18,8 @@ char *file_read_value(struct arena *arena, const char *path_format, ...)
 
 bool file_exists(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
 
+bool file_is_same(const char *left, const char *right);
+
 /*
  * The names in a folder that do not start with a dot, in order and NULL-terminated. A folder
  * that is not there is empty. Returns NULL, with errno set, on any other failure.

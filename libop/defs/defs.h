@@ -22,7 +22,7 @@ struct settings {
 	size_t count;
 };
 
-enum { UNSET = -1 };
+enum { UNSET = -1, MOST_PRECISE = 3 };
 
 /* What a line does to the event under it. */
 struct changes {
@@ -92,11 +92,13 @@ enum rule_action { RULE_REFUSE, RULE_WARN, RULE_SET };
 
 /* What follows from setting a field on top of a native event. */
 struct rule {
-	const char *fields; /* a comma list */
-	struct settings when;
+	const char *fields;	/* a comma list */
+	struct settings when;	/* all must hold */
+	struct settings unless; /* none may */
 	enum rule_action action;
 	struct settings set;
 	const char *reason;
+	unsigned layer;
 	struct place place;
 };
 
@@ -109,6 +111,12 @@ struct pmu_traits {
 	const char *refusal;   /* why no native event can be encoded, or NULL */
 };
 
+/* A table: line, for mask tables whose values do not go where a mask usually does. */
+struct mask_place {
+	const char *tables; /* patterns */
+	struct bits bits;
+};
+
 /* A generic: line, or a placeholder: line and its `code`. */
 struct mapping {
 	const char *name;
@@ -117,13 +125,22 @@ struct mapping {
 	struct place place;
 };
 
+/* A cpu: word, of any line. */
+struct cpu_scope {
+	const char *patterns;
+	unsigned layer;
+	struct place place;
+};
+
 struct defs {
 	struct table events, masks;
 	struct table elsewhere; /* events that cpu: or pmu: gives to other CPUs */
 	LIST_OF(struct def) suffixes;
+	LIST_OF(struct cpu_scope) scopes;
 	LIST_OF(struct field) fields;
 	LIST_OF(struct rule) rules;
 	LIST_OF(struct pmu_traits) pmus;
+	LIST_OF(struct mask_place) mask_places;
 	LIST_OF(struct mapping) generics, placeholders;
 	struct pmu_traits core; /* its name is NULL if no file describes the core PMU */
 	const char *libpfm;

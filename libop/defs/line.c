@@ -118,6 +118,7 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 	line->place = place;
 	line->count = 0;
 	line->description = "";
+	line->may_end_in_modifier = false;
 	if (strlen(text) > MAX_LINE_BYTES)
 		result = FAIL(fault, E2BIG, place, "a line may have at most %d bytes",
 			      MAX_LINE_BYTES);
@@ -128,6 +129,7 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 
 		if (*start == ':') {
 			line->description = start + 1 + strspn(start + 1, BLANKS);
+			line->may_end_in_modifier = start[1] && !strpbrk(start, BLANKS);
 			break;
 		}
 		at.column += (unsigned)(start - text);

@@ -18,6 +18,7 @@ struct line {
 	struct word words[MAX_LINE_WORDS];
 	size_t count;
 	const char *description;
+	bool may_end_in_modifier; /* the description is one word that touches its colon */
 };
 
 /* Cuts a file's text, in place, into the lines that are neither blank nor comments. */

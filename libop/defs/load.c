@@ -129,10 +129,9 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 
 static int refuse_line(const struct line *line, struct fault *fault)
 {
-	static const char *const kinds[] = {
-		"name", "suffix", "include", "field",	"rule",
-		"core", "pmu",	  "libpfm",  "generic", "placeholder"
-	};
+	static const char *const kinds[] = { "name",	"suffix",      "include", "field",
+					     "rule",	"core",	       "pmu",	  "libpfm",
+					     "generic", "placeholder", "table" };
 
 	fault_set(fault, line->place, "this line defines nothing: it has no name: or suffix:");
 	for (size_t i = 0; i < line->count; i++) {
@@ -144,6 +143,17 @@ static int refuse_line(const struct line *line, struct fault *fault)
 			break;
 	}
 	return -EINVAL;
+}
+
+/* For opev_check(). An imported file has the same word on every line. */
+static int keep_scope(const struct parser *parser, const struct word *cpu)
+{
+	const size_t count = parser->defs->scopes.count;
+	const struct cpu_scope scope = { cpu->value, parser->layer, cpu->place };
+
+	if (count && strcmp(parser->defs->scopes.items[count - 1].patterns, cpu->value) == 0)
+		return 0;
+	return LIST_ADD(parser->arena, &parser->defs->scopes, scope);
 }
 
 static int load_line(const struct loader *loader, struct file *file, char *text, struct place place)
@@ -159,7 +169,10 @@ static int load_line(const struct loader *loader, struct file *file, char *text,
 	int result = line_split(text, place, &line, parser->fault);
 	const bool has_name = line_find(&line, "name");
 	const bool is_event = line_find(&line, "event") || line_find(&line, "base");
+	const struct word *const cpu = line_find(&line, "cpu");
 
+	if (cpu && keep_scope(parser, cpu) < 0)
+		return FAIL_NO_MEMORY(parser->fault);
 	if (has_name && !is_event && line_find(&line, "type"))
 		return add_mask_table(loader, file, &line, result);
 	if (has_name || line_find(&line, "suffix"))

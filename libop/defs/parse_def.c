@@ -2,8 +2,6 @@
 #include "defs/formula.h"
 #include "defs/parse.h"
 
-enum { MOST_PRECISE = 3 };
-
 enum key {
 	/* For native events only. */
 	KEY_EVENT,
@@ -276,6 +274,12 @@ int parse_def(const struct parser *parser, const struct line *line, struct def *
 	if (!has_kind)
 		return FAIL(fault, EINVAL, def->place,
 			    "%s needs one of event:, base: and formula:", def->item.name);
+	if (def->kind == DEF_PSEUDO && line->may_end_in_modifier) {
+		fault_set(fault, def->text_place, "':%.80s' may be a modifier or a description",
+			  line->description);
+		fault_hint(fault, "join a modifier to the base, or put a blank after the colon");
+		return -EINVAL;
+	}
 	if (count) {
 		def->changes.fields.items =
 			arena_copy(parser->arena, fields, count * sizeof(*fields));

@@ -52,9 +52,11 @@ static int parse_field_line(const struct parser *parser, const struct line *line
 static int parse_rule_line(const struct parser *parser, const struct line *line)
 {
 	const struct word *const when = line_find(line, "when");
+	const struct word *const unless = line_find(line, "unless");
 	const struct word *const then = require(line, "then", parser->fault);
 	struct rule rule = { .fields = line_value(line, "rule"),
 			     .reason = line->description,
+			     .layer = parser->layer,
 			     .place = line->place };
 	int result = 0;
 
@@ -73,6 +75,8 @@ static int parse_rule_line(const struct parser *parser, const struct line *line)
 	}
 	if (result == 0 && when)
 		result = parse_settings(parser, when, 0, &rule.when);
+	if (result == 0 && unless)
+		result = parse_settings(parser, unless, 0, &rule.unless);
 	return result < 0 ? result : ADD_LINE(parser, line, &parser->defs->rules, rule);
 }
 
@@ -120,6 +124,16 @@ static int parse_other_pmu_line(const struct parser *parser, const struct line *
 	return ADD_LINE(parser, line, &parser->defs->pmus, traits);
 }
 
+static int parse_table_line(const struct parser *parser, const struct line *line)
+{
+	const struct word *const bits = require(line, "bits", parser->fault);
+	struct mask_place place = { .tables = line_value(line, "table") };
+
+	if (!bits || parse_bits(bits, &place.bits, parser->fault) < 0)
+		return -EINVAL;
+	return ADD_LINE(parser, line, &parser->defs->mask_places, place);
+}
+
 static int parse_mapping_line(const struct parser *parser, const struct line *line)
 {
 	const struct word *const config = require(line, "config", parser->fault);
@@ -151,10 +165,11 @@ int parse_pmu_line(const struct parser *parser, const struct line *line)
 		int (*parse)(const struct parser *parser, const struct line *line);
 	} kinds[] = {
 		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
-		{ { "rule", "when", "then", "cpu" }, parse_rule_line },
+		{ { "rule", "when", "unless", "then", "cpu" }, parse_rule_line },
 		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
 		  parse_core_line },
 		{ { "pmu", "modes", "cpu" }, parse_other_pmu_line },
+		{ { "table", "bits", "cpu" }, parse_table_line },
 		{ { "generic", "config", "cpu" }, parse_mapping_line },
 		{ { "placeholder", "config", "cpu" }, parse_mapping_line },
 		{ { "libpfm", "cpu" }, parse_libpfm_line },

@@ -13,22 +13,24 @@
 		name, other_name, PERF_TYPE_SOFTWARE, BUILTIN_##nature, PERF_COUNT_SW_##id,        \
 			description                                                                \
 	}
-#define CACHE_EVENT(name, id, operation, result, description)                                      \
+#define CACHE_EVENT(name, other_name, id, operation, result, description)                          \
 	{                                                                                          \
-		name, NULL, PERF_TYPE_HW_CACHE, BUILTIN_PLAIN,                                     \
+		name, other_name, PERF_TYPE_HW_CACHE, BUILTIN_PLAIN,                               \
 			PERF_COUNT_HW_CACHE_##id | PERF_COUNT_HW_CACHE_OP_##operation << 8 |       \
 				PERF_COUNT_HW_CACHE_RESULT_##result << 16,                         \
 			description                                                                \
 	}
 #define LOADS(name, id, what)                                                                      \
-	CACHE_EVENT(name "-loads", id, READ, ACCESS, "Reads of " what),                            \
-		CACHE_EVENT(name "-load-misses", id, READ, MISS, "Reads that missed " what)
+	CACHE_EVENT(name "-loads", NULL, id, READ, ACCESS, "Reads of " what),                      \
+		CACHE_EVENT(name "-load-misses", name "-misses", id, READ, MISS,                   \
+			    "Reads that missed " what)
 #define STORES(name, id, what)                                                                     \
-	CACHE_EVENT(name "-stores", id, WRITE, ACCESS, "Writes to " what),                         \
-		CACHE_EVENT(name "-store-misses", id, WRITE, MISS, "Writes that missed " what)
+	CACHE_EVENT(name "-stores", NULL, id, WRITE, ACCESS, "Writes to " what),                   \
+		CACHE_EVENT(name "-store-misses", NULL, id, WRITE, MISS,                           \
+			    "Writes that missed " what)
 #define PREFETCHES(name, id, what)                                                                 \
-	CACHE_EVENT(name "-prefetches", id, PREFETCH, ACCESS, "Prefetches into " what),            \
-		CACHE_EVENT(name "-prefetch-misses", id, PREFETCH, MISS,                           \
+	CACHE_EVENT(name "-prefetches", NULL, id, PREFETCH, ACCESS, "Prefetches into " what),      \
+		CACHE_EVENT(name "-prefetch-misses", NULL, id, PREFETCH, MISS,                     \
 			    "Prefetches that missed " what)
 #define CACHE(name, id, what)                                                                      \
 	LOADS(name, id, what), STORES(name, id, what), PREFETCHES(name, id, what)

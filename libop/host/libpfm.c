@@ -110,11 +110,18 @@ int libpfm_read_masks(struct arena *arena, struct libpfm_event *event)
 
 	if (event->has_masks_read || !read_event_info(event->index, &info))
 		return 0;
+
+	/* An event that is another's second name takes its masks, but does not list them. */
+	const struct libpfm_event *const same =
+		info.equiv ? table_find(&event->table->events, span_of(info.equiv)) : NULL;
+
+	if (same && !read_event_info(same->index, &info))
+		return 0;
 	event->masks.count = 0;
 	for (int i = 0; i < info.nattrs; i++) {
 		pfm_event_attr_info_t attribute = { .size = sizeof(attribute) };
 
-		if (library.pfm_get_event_attr_info(event->index, i, PFM_OS_NONE, &attribute) !=
+		if (library.pfm_get_event_attr_info(info.idx, i, PFM_OS_NONE, &attribute) !=
 			    PFM_SUCCESS ||
 		    attribute.type != PFM_ATTR_UMASK)
 			continue;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "base/file.h"
 #include "resolve/plan.h"
 
 #include <inttypes.h>
@@ -16,29 +17,30 @@ static void emit(const struct checker *checker, enum opev_severity severity)
 }
 
 /* By its file, because a user's may include an installed one. */
-static bool is_shipped(const struct checker *checker, const struct def *def)
+static bool is_shipped(const struct checker *checker, struct place place)
 {
 	const char *const tree = checker->ctx->sources.installed_tree;
 
-	return strncmp(def->place.file, tree, strlen(tree)) == 0 &&
-	       def->place.file[strlen(tree)] == '/';
+	return strncmp(place.file, tree, strlen(tree)) == 0 && place.file[strlen(tree)] == '/';
 }
 
-static void check_duplicate(const struct checker *checker, const struct def *def)
+/* Returns whether the definition is the one that its layer uses. */
+static bool check_duplicate(const struct checker *checker, const struct def *def)
 {
 	const struct def *const winner =
 		defs_find(&checker->core->defs, span_of(def->item.name), def->layer);
 
 	/* Overriding what a file includes is what includes are for. */
 	if (winner == def || winner->place.file != def->place.file)
-		return;
+		return winner == def;
 	/* So is a line for some CPUs, followed by one for the rest. */
 	if (winner->cpus && !def->cpus)
-		return;
+		return false;
 	fault_set(&checker->ctx->fault, def->place,
 		  "%s is a duplicate: line %u defines it first, and wins", def->item.name,
 		  winner->place.line);
 	emit(checker, OPEV_WARNING);
+	return false;
 }
 
 /* A native line that gives a name its vendor's code is meant to replace what is below it. */
@@ -50,8 +52,11 @@ static void check_shadowing(const struct checker *checker, const struct def *def
 	const struct builtin *const builtin = builtin_by_name(name);
 	struct fault *const fault = &checker->ctx->fault;
 
-	if (lower &&
-	    (def->kind != DEF_NATIVE || lower->kind != DEF_NATIVE || !is_shipped(checker, lower)))
+	/* The file being checked may be in a drop-in folder too. */
+	if (lower && file_is_same(lower->place.file, def->place.file))
+		return;
+	if (lower && (def->kind != DEF_NATIVE || lower->kind != DEF_NATIVE ||
+		      !is_shipped(checker, lower->place)))
 		fault_set(fault, def->place, "%s shadows the definition at %s:%u", def->item.name,
 			  lower->place.file, lower->place.line);
 	else if (builtin)
@@ -80,10 +85,12 @@ static const char *near_builtin(struct span name, struct suggestion *suggestion)
 
 static void check_near_miss(const struct checker *checker, const struct def *def)
 {
+	enum { SHORTEST = 4 };
 	struct suggestion suggestion;
 
-	/* Vendors' CPU_CYCLES and BRANCH_MISSES are no slips of the finger. */
-	if (strchr(def->item.name, '_') || !near_builtin(span_of(def->item.name), &suggestion) ||
+	/* Vendors' CPU_CYCLES and BRANCH_MISSES are no slips of the finger, and nor is C1. */
+	if (strchr(def->item.name, '_') || strlen(def->item.name) < SHORTEST ||
+	    !near_builtin(span_of(def->item.name), &suggestion) ||
 	    (suggestion.distance > 1 && !strchr(def->item.name, '-')))
 		return;
 	fault_set(&checker->ctx->fault, def->place,
@@ -100,7 +107,7 @@ static void report_failure(const struct checker *checker, const struct def *def,
 
 	/* An event may need its user to choose a mask, and shipped files serve every machine. */
 	if ((error == -ENODATA && def->kind == DEF_NATIVE) ||
-	    (lacks_hardware && is_shipped(checker, def)))
+	    (lacks_hardware && is_shipped(checker, def->place)))
 		return;
 	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
 		if (fault->diag.file)
@@ -130,7 +137,8 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 	if (result < 0 && result != -ENOMEM)
 		report_failure(checker, def, result, resolver.lacks_hardware);
 	for (size_t i = 0;
-	     result == 0 && !is_shipped(checker, def) && i < resolver.plan->warnings.count; i++) {
+	     result == 0 && !is_shipped(checker, def->place) && i < resolver.plan->warnings.count;
+	     i++) {
 		fault_set(&checker->ctx->fault, def->place, "%s: %s", def->item.name,
 			  resolver.plan->warnings.items[i]->message);
 		emit(checker, OPEV_WARNING);
@@ -153,7 +161,7 @@ static void check_suffix(const struct checker *checker, const struct def *suffix
 				  "%" PRIu64 " is too wide for the field '%s'", setting->value,
 				  field->name);
 			emit(checker, OPEV_ERROR);
-		} else if (!field && !is_shipped(checker, suffix)) {
+		} else if (!field && !is_shipped(checker, suffix->place)) {
 			fault_set(fault, setting->place,
 				  "%s has no '%s' field, so %s cannot be used on it",
 				  checker->core->type.name, setting->field, suffix->item.name);
@@ -194,37 +202,67 @@ static void check_generic(const struct checker *checker, const struct mapping *m
 	arena_release(&scratch);
 }
 
-static bool names_some_cpu(const struct opev_ctx *ctx, const char *patterns, struct arena *arena)
+static bool matches_some_name(const char *pattern, const char *const *names)
 {
-	LIST_FOR_EACH(struct cpu_type, type, &ctx->map.types)
-		for (const char *const *name = cpu_type_names(type, arena); name && *name; name++)
-			if (patterns_match(patterns, *name))
-				return true;
-	return false;
+	while (names && *names && !patterns_match(pattern, *names))
+		names++;
+	return names && *names;
 }
 
-/* A mistyped cpu: would hide its line from every CPU. */
-static void check_scopes(const struct checker *checker)
+static bool names_some_cpu(const struct checker *checker, struct span pattern)
 {
-	const char *last_good = "";
+	struct arena scratch = { 0 };
+	const char *const text = arena_strndup(&scratch, pattern.start, pattern.length);
+	bool found = !text || matches_some_name(text, checker->core->names);
 
-	TABLE_FOR_EACH(struct def, def, &checker->core->defs.elsewhere) {
-		struct arena scratch = { 0 };
+	LIST_FOR_EACH(struct cpu_type, type, &checker->ctx->map.types)
+		found = found || matches_some_name(text, cpu_type_names(type, &scratch));
+	arena_release(&scratch);
+	return found;
+}
 
-		if (def->layer >= checker->layers || !def->cpus ||
-		    strcmp(def->cpus, last_good) == 0)
+/* A mistyped cpu: would hide its line from the CPU that was meant. */
+static void check_scope(const struct checker *checker, const struct cpu_scope *scope)
+{
+	struct span list = span_of(scope->patterns), pattern;
+
+	while (span_next(&list, ',', &pattern)) {
+		if (names_some_cpu(checker, pattern))
 			continue;
-		if (names_some_cpu(checker->ctx, def->cpus, &scratch)) {
-			last_good = def->cpus;
-		} else {
-			fault_set(&checker->ctx->fault, def->place,
-				  "%s is for no known CPU: none is named '%s'", def->item.name,
-				  def->cpus);
-			fault_hint(&checker->ctx->fault, "'opev list --cpu-types' shows the names");
-			emit(checker, OPEV_WARNING);
-		}
-		arena_release(&scratch);
+		fault_set(&checker->ctx->fault, scope->place, "no known CPU is named '%.*s'",
+			  SPAN_ARGS(pattern));
+		fault_hint(&checker->ctx->fault, "'opev list --cpu-types' shows the names");
+		emit(checker, OPEV_WARNING);
 	}
+}
+
+/* A rule may refuse a field that the PMU lacks, so that name is doubted only if it is a near miss.
+ */
+static void check_rule_field(const struct checker *checker, const struct rule *rule,
+			     struct span name, bool must_exist)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	if (find_field(checker->core->pmu, name))
+		return;
+	LIST_FOR_EACH(struct field, field, &checker->core->pmu->fields)
+		suggestion_offer(&suggestion, field->name);
+	fault_set(&checker->ctx->fault, rule->place, "%s has no '%.*s' field for this rule",
+		  checker->core->type.name, SPAN_ARGS(name));
+	if (fault_suggest(&checker->ctx->fault, &suggestion) || must_exist)
+		emit(checker, OPEV_WARNING);
+}
+
+static void check_rule(const struct checker *checker, const struct rule *rule)
+{
+	const struct settings lists[] = { rule->when, rule->unless, rule->set };
+	struct span fields = span_of(rule->fields), name;
+
+	while (span_next(&fields, ',', &name))
+		check_rule_field(checker, rule, name, rule->action != RULE_REFUSE);
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		LIST_FOR_EACH(struct setting, setting, &lists[i])
+			check_rule_field(checker, rule, span_of(setting->field), true);
 }
 
 static int check_core(const struct checker *checker)
@@ -238,14 +276,18 @@ static int check_core(const struct checker *checker)
 			break;
 		if (def->error)
 			continue;
-		check_duplicate(checker, def);
-		if (!is_shipped(checker, def)) {
+		if (check_duplicate(checker, def) && !is_shipped(checker, def->place)) {
 			check_shadowing(checker, def);
 			check_near_miss(checker, def);
 		}
 		result = check_encoding(checker, def, &failures);
 	}
-	check_scopes(checker);
+	LIST_FOR_EACH(struct cpu_scope, scope, &defs->scopes)
+		if (scope->layer < checker->layers)
+			check_scope(checker, scope);
+	LIST_FOR_EACH(struct rule, rule, &defs->rules)
+		if (rule->layer < checker->layers && !is_shipped(checker, rule->place))
+			check_rule(checker, rule);
 	LIST_FOR_EACH(struct def, suffix, &defs->suffixes)
 		if (suffix->layer < checker->layers && !suffix->error)
 			check_suffix(checker, suffix);

@@ -52,10 +52,10 @@ static int say_fields(const struct decoder *decoder, const struct pmu *pmu,
 
 static int say_names(const struct decoder *decoder, const struct names *names)
 {
-	for (size_t i = 0; i < names->exact.count; i++)
-		say(decoder, OPEV_FOUND_NAME, names->exact.items[i], 0);
+	for (const struct table_item *item = names->exact.first; item; item = item->next)
+		say(decoder, OPEV_FOUND_NAME, item->name, 0);
 	/* With no config1 to go by, any one of the events that need it would be a guess. */
-	if (!names->exact.count && names->nearest &&
+	if (!names->exact.first && names->nearest &&
 	    (names->config[1] || !names->other_config1.count))
 		say(decoder, OPEV_FOUND_NEAREST, names->nearest, 0);
 	if (!names->other_config1.count || names->config[1])

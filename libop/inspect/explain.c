@@ -24,9 +24,10 @@ static int explain_generic(struct resolver *resolver, const struct opev_counter 
 
 	if (result < 0)
 		return result;
-	for (size_t i = 0; known && i < names.exact.count; i++)
-		known = arena_printf(resolver->arena, "%s%s%s", known, i ? ", " : ", which is ",
-				     names.exact.items[i]);
+	for (const struct table_item *item = names.exact.first;
+	     known && item && strlen(known) < sizeof(resolver->fault->message); item = item->next)
+		known = arena_printf(resolver->arena, "%s%s%s", known,
+				     *known ? ", " : ", which is ", item->name);
 	if (known && !*known && names.nearest)
 		known = arena_printf(resolver->arena, ", which is %s", names.nearest);
 	if (!known)

@@ -235,6 +235,7 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 	struct walk walk = { .ctx = ctx, .sources = sources, .visit = visit, .user = user };
 	int result = 0;
 
+	ctx->walks++;
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
 		result = list_files(&walk, ctx->cores[i]);
 	for (size_t i = 0;
@@ -246,6 +247,7 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 		result = list_aliases(&walk);
 	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_TRACEPOINT))
 		result = list_tracepoints(&walk);
+	ctx->walks--;
 	arena_release(&walk.arena);
 	return result;
 }

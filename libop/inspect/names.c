@@ -32,7 +32,6 @@ static bool encode(const struct search *search, const char *spec, struct encodin
 
 	if (!spec || plan_start(search->ctx, &resolver) < 0)
 		return false;
-	resolver.suggests = false;
 	if (plan_end(&resolver, plan_add_spec(&resolver, spec), &plan) < 0)
 		return false;
 
@@ -68,12 +67,14 @@ static bool gives_bits(const struct search *search, const char *spec)
 
 static int add_exact(struct names *names, const char *name)
 {
-	const char *const kept = arena_strdup(names->arena, name);
+	if (table_find(&names->exact, span_of(name)))
+		return 0;
 
-	for (size_t i = 0; kept && i < names->exact.count; i++)
-		if (span_matches(span_of(name), names->exact.items[i]))
-			return 0;
-	return kept ? LIST_ADD(names->arena, &names->exact, kept) : -ENOMEM;
+	struct table_item *const item = arena_alloc(names->arena, sizeof(*item));
+
+	if (!item || !(item->name = arena_strdup(names->arena, name)))
+		return -ENOMEM;
+	return table_add(&names->exact, names->arena, item);
 }
 
 /* The narrowest field that holds the lowest bit in which the two differ. */
@@ -240,7 +241,7 @@ int find_names(struct opev_ctx *ctx, struct core *core, struct pmu *pmu, struct 
 		result = opev_list(ctx,
 				   is_tracepoint ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT),
 				   try_entry, &search);
-	if (result == 0 && !names->exact.count && search.combination)
+	if (result == 0 && !names->exact.first && search.combination)
 		result = add_exact(names, search.combination);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

@@ -14,7 +14,7 @@ struct names {
 	bool natives_only;
 
 	/* The answer. */
-	LIST_OF(const char *) exact;
+	struct table exact;
 	const char *nearest;		     /* a name and modifiers that give the bits, or NULL */
 	LIST_OF(const char *) other_config1; /* names that differ only in config1 */
 };

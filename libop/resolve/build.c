@@ -38,6 +38,7 @@ static int inherit(struct resolver *resolver, const struct draft *formula, struc
 	draft->exclude_host |= formula->exclude_host;
 	draft->exclude_guest |= formula->exclude_guest;
 	draft->exclude_idle |= formula->exclude_idle;
+	draft->precise = formula->has_precise ? formula->precise : draft->precise;
 	if (formula->modes == OPEV_MODE_ALL)
 		return 0;
 	return narrow_modes(resolver, formula->modes, resolver->place, draft);

@@ -30,6 +30,7 @@ struct opev_ctx {
 	struct core *cores[MAX_CORE_TYPES];
 	size_t core_count;
 	bool is_hybrid;
+	unsigned walks;	       /* calls of opev_list() under way */
 	const char *core_pmus; /* a comma list of every name that a core PMU is known to have */
 	/* What a spec's "pmu::" has asked for, beyond the machine's own. */
 	LIST_OF(struct core *) guest_cores;

@@ -102,6 +102,27 @@ static int load_core(struct opev_ctx *ctx, struct core_request request, struct c
 	return core->pmu ? 0 : FAIL_NO_MEMORY(&ctx->fault);
 }
 
+static int refuse_type(struct opev_ctx *ctx, const char *name)
+{
+	struct suggestion suggestion = { .typed = span_of(name) };
+
+	fault_set(&ctx->fault, NOWHERE, "unknown CPU type '%s'", name);
+	LIST_FOR_EACH(struct cpu_type, type, &ctx->map.types)
+		for (const char *const *known = cpu_type_names(type, &ctx->arena); known && *known;
+		     known++) {
+			const char *const slash = strchr(*known, '/');
+
+			if (slash && span_matches(span_of(name), slash + 1)) {
+				fault_hint(&ctx->fault, "did you mean '%s'?", *known);
+				return -ENODEV;
+			}
+			suggestion_offer(&suggestion, *known);
+		}
+	if (!fault_suggest(&ctx->fault, &suggestion))
+		fault_hint(&ctx->fault, "'opev list --cpu-types' shows them");
+	return -ENODEV;
+}
+
 static int load_foreign_core(struct opev_ctx *ctx, const char *name)
 {
 	const struct cpu_type *type = cpu_map_find(&ctx->map, name);
@@ -110,20 +131,8 @@ static int load_foreign_core(struct opev_ctx *ctx, const char *name)
 	if (!type && (tree_has_folder(ctx->sources.user_tree, name) ||
 		      tree_has_folder(ctx->sources.installed_tree, name)))
 		type = &folder_only;
-	if (!type) {
-		struct suggestion suggestion = { .typed = span_of(name) };
-
-		LIST_FOR_EACH(struct cpu_type, known, &ctx->map.types) {
-			suggestion_offer(&suggestion, known->name);
-			if (known->libpfm)
-				suggestion_offer(&suggestion, known->libpfm);
-		}
-		fault_set(&ctx->fault, NOWHERE, "unknown CPU type '%s'", name);
-		if (!fault_suggest(&ctx->fault, &suggestion))
-			fault_hint(&ctx->fault, "the types are in %s/cpu-map",
-				   ctx->sources.installed_tree);
-		return -ENODEV;
-	}
+	if (!type)
+		return refuse_type(ctx, name);
 	ctx->is_hybrid = false;
 	ctx->core_count = 1;
 	return load_core(ctx, (struct core_request){ .detected.type = type, .first_name = name },

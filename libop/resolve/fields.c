@@ -173,16 +173,24 @@ int put_fields(struct resolver *resolver, struct settings settings, struct draft
 	return result;
 }
 
+static size_t count_holding(struct settings conditions, const struct pmu *pmu,
+			    const uint64_t config[CONFIG_WORDS])
+{
+	size_t count = 0;
+
+	LIST_FOR_EACH(struct setting, condition, &conditions) {
+		const struct field *const field = find_field(pmu, span_of(condition->field));
+
+		count += field && bits_get(field->bits, config) == condition->value;
+	}
+	return count;
+}
+
 static bool conditions_hold(const struct rule *rule, const struct pmu *pmu,
 			    const uint64_t config[CONFIG_WORDS])
 {
-	LIST_FOR_EACH(struct setting, condition, &rule->when) {
-		const struct field *const field = find_field(pmu, span_of(condition->field));
-
-		if (!field || bits_get(field->bits, config) != condition->value)
-			return false;
-	}
-	return true;
+	return count_holding(rule->when, pmu, config) == rule->when.count &&
+	       count_holding(rule->unless, pmu, config) == 0;
 }
 
 /* Rules see the field as the native event had it, and every other as it now is. */

@@ -21,8 +21,7 @@ static bool is_kernel_only(const struct draft *draft)
 {
 	const struct builtin *const software = software_event(draft);
 
-	return draft->type == PERF_TYPE_TRACEPOINT ||
-	       (software && software->nature == BUILTIN_KERNEL_ONLY);
+	return software && software->nature == BUILTIN_KERNEL_ONLY;
 }
 
 /* The modes that the counter can count on their own. */
@@ -58,12 +57,15 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 			    modes);
 	if (!draft->pmu)
 		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "software events are not counted in %s mode", modes);
-	return FAIL(resolver->fault, ENOTSUP, resolver->place,
-		    "the PMU %s%s%s cannot %s this event in %s mode alone", draft->pmu->name,
-		    draft->pmu->is_core ? " of " : "",
-		    draft->pmu->is_core ? draft->core->type.name : "",
-		    resolver->is_sampling ? "sample" : "count", modes);
+			    "software events and tracepoints are not counted in %s mode", modes);
+	fault_set(resolver->fault, resolver->place,
+		  "the PMU %s%s%s cannot %s this event in %s mode alone", draft->pmu->name,
+		  draft->pmu->is_core ? " of " : "",
+		  draft->pmu->is_core ? draft->core->type.name : "",
+		  resolver->is_sampling ? "sample" : "count", modes);
+	if (draft->pmu->is_core && (draft->core->defs.core.generic_modes & draft->modes))
+		fault_hint(resolver->fault, "it can for a generic event, such as cycles");
+	return -ENOTSUP;
 }
 
 static int apply_modes(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
@@ -110,6 +112,17 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 	if (draft->period && !resolver->is_sampling)
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "a period has a meaning only when sampling");
+	return 0;
+}
+
+static int warn_of_modes(struct resolver *resolver, const struct draft *draft)
+{
+	if (draft->type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL)) {
+		fault_set(resolver->fault, resolver->place,
+			  "in user mode, a tracepoint reads 0 unless it is a system call's or a "
+			  "uprobe");
+		return keep_warning(resolver);
+	}
 	if (!draft->register_modes || draft->register_modes == USER_AND_KERNEL ||
 	    draft->register_modes == draft->modes)
 		return 0;
@@ -139,11 +152,13 @@ int finish_draft(struct resolver *resolver, struct draft *draft, struct perf_eve
 		.exclude_guest = draft->exclude_guest,
 		.precise_ip = (takes_advice ? ADVISED_PRECISION : draft->precise) & 3U,
 	};
-	if (is_kernel_only(draft))
+	if (is_kernel_only(draft) || draft->type == PERF_TYPE_TRACEPOINT)
 		draft->term_flags |= OPEV_TERM_KERNEL_ONLY;
 	if (is_clock(draft) && !*draft->unit && draft->scale == 1)
 		draft->unit = "ns";
 	if (result == 0)
 		result = apply_modes(resolver, draft, attr);
-	return result < 0 ? result : check_other_filters(resolver, draft);
+	if (result == 0)
+		result = check_other_filters(resolver, draft);
+	return result < 0 ? result : warn_of_modes(resolver, draft);
 }

@@ -12,6 +12,26 @@ const struct libpfm_mask *find_libpfm_mask(const struct libpfm_event *event, str
 	return NULL;
 }
 
+static bool encode_mask(struct resolver *resolver, const struct libpfm_event *event,
+			const struct libpfm_mask *mask, struct libpfm_code *code)
+{
+	const char *const spec = arena_printf(resolver->arena, "%s::%s:%s", event->table->name,
+					      event->item.name, mask->name);
+
+	return spec && !libpfm_encode(spec, code);
+}
+
+bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, struct span word)
+{
+	const struct libpfm_mask *const mask =
+		draft->libpfm ? find_libpfm_mask(draft->libpfm, word) : NULL;
+	const struct field *const field = mask ? find_field(draft->pmu, word) : NULL;
+	struct libpfm_code code;
+
+	return mask && !(field && encode_mask(resolver, draft->libpfm, mask, &code) &&
+			 bits_get(field->bits, code.config));
+}
+
 static void hint_masks(struct fault *fault, const struct libpfm_event *event, struct span typed)
 {
 	struct suggestion suggestion = { .typed = typed };
@@ -23,12 +43,23 @@ static void hint_masks(struct fault *fault, const struct libpfm_event *event, st
 	fault_suggest(fault, &suggestion);
 }
 
-/* In l2_lines_in:s:i, libpfm4 would read a second mask where opev reads "invert". */
-static int warn_of_letter(struct resolver *resolver, const struct libpfm_mask *mask)
+/* libpfm4 takes any number as a mask, and leaves out the flags that go with a named one. */
+static int check_numeric_mask(struct resolver *resolver, const struct libpfm_event *event,
+			      uint64_t number, uint64_t config)
 {
+	struct libpfm_code code;
+	uint64_t covered = 0;
+
+	LIST_FOR_EACH(struct libpfm_mask, mask, &event->masks)
+		if (encode_mask(resolver, event, mask, &code) && !(code.config[0] & ~config))
+			covered |= code.config[0];
+	if (covered == config)
+		return 0;
 	fault_set(resolver->fault, resolver->place,
-		  "':%s' follows a mask, so it is read as a modifier", mask->name);
-	fault_hint(resolver->fault, "write '.%s' to add the mask of that name", mask->name);
+		  "mask 0x%" PRIx64
+		  " is used as given, but no named masks of %s make the same code",
+		  number, event->item.name);
+	hint_masks(resolver->fault, event, span_of(""));
 	return keep_warning(resolver);
 }
 
@@ -36,12 +67,6 @@ static int warn_of_letter(struct resolver *resolver, const struct libpfm_mask *m
 static int take_masks(struct resolver *resolver, const struct libpfm_event *event,
 		      struct parts *parts, struct draft *draft)
 {
-	uint64_t number = 0;
-
-	/* OProfile's form needs a mask before the modes, and 0 is what people write for "any". */
-	if (take_numeric_mask(parts, &number) && number)
-		draft->native_name =
-			arena_printf(resolver->arena, "%s:0x%" PRIx64, draft->native_name, number);
 	for (struct part *part = parts->items; part < parts->items + parts->count; part++) {
 		const struct libpfm_mask *const mask = find_libpfm_mask(event, part->text);
 		const bool may_modify =
@@ -56,11 +81,8 @@ static int take_masks(struct resolver *resolver, const struct libpfm_event *even
 			hint_masks(resolver->fault, event, part->text);
 			return -ENOENT;
 		}
-		if (may_modify && parts->has_mask) {
-			if (part->text.length == 1 && warn_of_letter(resolver, mask) < 0)
-				return -ENOMEM;
+		if (may_modify && parts->has_mask)
 			continue;
-		}
 		parts->has_mask = part->is_used = true;
 		draft->description = mask->description;
 		draft->native_name =
@@ -90,10 +112,14 @@ int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, 
 			 struct draft *draft)
 {
 	struct libpfm_code code;
+	uint64_t number = 0;
 
+	/* OProfile's form needs a mask before the modes, and 0 is what people write for "any". */
+	take_numeric_mask(parts, &number);
+	draft->libpfm = event;
 	draft->description = event->description;
-	draft->native_name =
-		arena_printf(resolver->arena, "%s::%s", event->table->name, event->item.name);
+	draft->native_name = arena_printf(resolver->arena, number ? "%s::%s:0x%" PRIx64 : "%s::%s",
+					  event->table->name, event->item.name, number);
 	if (!draft->native_name || libpfm_read_masks(&resolver->ctx->arena, event) < 0)
 		return FAIL_NO_MEMORY(resolver->fault);
 
@@ -110,6 +136,8 @@ int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, 
 		hint_masks(resolver->fault, event, span_of(""));
 		return -ENODATA;
 	}
+	if (number && check_numeric_mask(resolver, event, number, code.config[0]) < 0)
+		return -ENOMEM;
 	memcpy(draft->config, code.config, sizeof(draft->config));
 	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native_name,
 	      code.config[0]);

@@ -41,12 +41,21 @@ int find_mask_tables(const struct defs *defs, const struct def *def, struct mask
 	for (size_t table = 0; table < (set)->count; table++)                                      \
 		LIST_FOR_EACH(struct mask, mask, &(set)->tables[table]->masks)
 
-const struct mask *find_mask(const struct mask_set *set, struct span name)
+static const struct mask *find_mask(const struct mask_set *set, struct span name)
 {
 	FOR_EACH_MASK(mask, set)
 		if (mask->name && span_matches(name, mask->name))
 			return mask;
 	return NULL;
+}
+
+bool def_has_mask(const struct defs *defs, const struct def *def, struct span name)
+{
+	struct mask_set set;
+	struct fault ignored;
+
+	return def->mask_tables && find_mask_tables(defs, def, &set, &ignored) == 0 &&
+	       find_mask(&set, name);
 }
 
 static void hint_masks(struct resolver *resolver, const struct mask_set *set, const uint64_t *value)
@@ -186,17 +195,38 @@ static int refuse_strange_word(struct resolver *resolver, const struct def *def,
 	return 0;
 }
 
-static int put_mask(struct resolver *resolver, const struct mask *mask, struct draft *draft)
+/* Moves the part of `value` that belongs to tables with a place of their own into `config`. */
+static uint64_t place_apart(const struct defs *defs, const struct mask_set *set, uint64_t value,
+			    uint64_t config[CONFIG_WORDS])
+{
+	LIST_FOR_EACH(struct mask_place, place, &defs->mask_places) {
+		uint64_t theirs = 0;
+
+		FOR_EACH_MASK(mask, set)
+			if (patterns_match(place->tables, set->tables[table]->item.name))
+				theirs |= mask->value & value & bits_largest(place->bits);
+		bits_put(place->bits, config, theirs | bits_get(place->bits, config));
+		value &= ~theirs;
+	}
+	return value;
+}
+
+static int put_mask(struct resolver *resolver, const struct mask_set *set, const struct mask *mask,
+		    struct draft *draft)
 {
 	const struct bits bits = draft->core->defs.core.mask_bits;
+	uint64_t apart[CONFIG_WORDS] = { 0 };
+	const uint64_t value = place_apart(&draft->core->defs, set, mask->value, apart);
 	int result = 0;
 
-	if (mask->value && bits.mask && mask->value <= bits_largest(bits))
-		bits_put(bits, draft->config, mask->value);
-	else if (mask->value)
-		result = put_field(resolver, span_of("umask"), mask->value, mask->place, draft);
+	if (value && bits.mask && value <= bits_largest(bits))
+		bits_put(bits, draft->config, value);
+	else if (value)
+		result = put_field(resolver, span_of("umask"), value, mask->place, draft);
 	if (result < 0)
 		return result;
+	for (size_t word = 0; word < CONFIG_WORDS; word++)
+		draft->config[word] |= apart[word];
 	if (mask->name && *mask->description)
 		draft->description = mask->description;
 	draft->wants_precise = mask->wants_precise;
@@ -216,6 +246,7 @@ int apply_table_mask(struct resolver *resolver, const struct def *def, struct pa
 
 	if (result < 0 || set.count == 0)
 		return result;
+	draft->masked = def;
 	if (take_numeric_mask(parts, &value))
 		result = mask_by_value(resolver, def, &set, value, false, &mask);
 	else if ((named = take_named_mask(&set, parts)))
@@ -224,5 +255,5 @@ int apply_table_mask(struct resolver *resolver, const struct def *def, struct pa
 		result = default_mask(resolver, def, &set, &mask);
 	if (result == 0)
 		result = refuse_strange_word(resolver, def, &set, parts, draft);
-	return result < 0 ? result : put_mask(resolver, &mask, draft);
+	return result < 0 ? result : put_mask(resolver, &set, &mask, draft);
 }

@@ -28,15 +28,10 @@ struct cuts {
 
 static bool is_mask(const struct search *search, const struct match *match, struct span word)
 {
-	struct mask_set masks;
-
 	if (match->target == TARGET_LIBPFM)
 		return libpfm_read_masks(&search->resolver->ctx->arena, match->libpfm) == 0 &&
 		       find_libpfm_mask(match->libpfm, word);
-	return match->target == TARGET_DEF && match->def->mask_tables &&
-	       find_mask_tables(&search->core->defs, match->def, &masks, search->resolver->fault) ==
-		       0 &&
-	       find_mask(&masks, word);
+	return match->target == TARGET_DEF && def_has_mask(&search->core->defs, match->def, word);
 }
 
 static size_t count_strange_words(const struct search *search, const struct match *match)

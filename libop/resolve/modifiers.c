@@ -2,8 +2,6 @@
 /* What may follow a name, in OProfile's, libpfm4's and perf's spellings. */
 #include "resolve/resolver.h"
 
-enum { MOST_PRECISE = 3 };
-
 /* perf's letters, which may run together. libpfm4 ignores case, hence U and K. */
 static const char letters[] = "ukhUKpeDGHI";
 
@@ -183,10 +181,10 @@ static int apply_keyword(struct resolver *resolver, enum keyword keyword, uint64
 		draft->exclusive = value;
 		break;
 	case KEYWORD_GUEST:
-		draft->exclude_guest = !value;
+		*(value ? &level->guest : &draft->exclude_guest) = true;
 		break;
 	case KEYWORD_HOST:
-		draft->exclude_host = !value;
+		*(value ? &level->host : &draft->exclude_host) = true;
 		break;
 	case KEYWORD_PRECISE:
 		draft->precise = (uint8_t)value;
@@ -226,6 +224,22 @@ static int apply_field(struct resolver *resolver, struct span name, uint64_t val
 	return result;
 }
 
+/* In l2_lines_in:s:i, libpfm4 would read a second mask where opev reads "invert". */
+static int warn_if_mask(struct resolver *resolver, struct span word, const struct draft *draft)
+{
+	if (!is_other_libpfm_mask(resolver, draft, word) &&
+	    !(draft->masked && def_has_mask(&draft->core->defs, draft->masked, word)))
+		return 0;
+	fault_set(resolver->fault, resolver->place,
+		  "':%.*s' is read as a modifier, because the event's mask is chosen already",
+		  SPAN_ARGS(word));
+	fault_hint(resolver->fault,
+		   "write ':%.*s=1' for the modifier; a second mask goes after a dot, next to the "
+		   "first",
+		   SPAN_ARGS(word));
+	return keep_warning(resolver);
+}
+
 static int apply_part(struct resolver *resolver, const struct part *part, bool is_named,
 		      struct level *level, struct draft *draft)
 {
@@ -239,6 +253,8 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 	if (is_position(part->text))
 		return apply_position(resolver, part->text, level);
 	level->positions = 2;
+	if (is_named && warn_if_mask(resolver, part->text, draft) < 0)
+		return -ENOMEM;
 	if (is_letters(part->text))
 		return apply_letters(resolver, part->text, is_named, level, draft);
 	if (!split_assignment(part->text, &name, &value))

@@ -94,6 +94,7 @@ static int put_code(struct resolver *resolver, const struct def *def, struct dra
 			    "other field covers",
 			    def->code, draft->core->type.name);
 	draft->config[0] = def->code;
+	draft->register_modes = register_modes(draft->pmu, draft->config);
 	return 0;
 }
 

@@ -14,7 +14,7 @@ int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
 				       .plan = plan,
 				       .arena = &plan->arena,
 				       .fault = &ctx->fault,
-				       .suggests = true };
+				       .suggests = !ctx->walks };
 	return 0;
 }
 

@@ -215,9 +215,6 @@ static int apply_terms(struct resolver *resolver, struct terms *terms, struct dr
 	for (size_t i = 0; result == 0 && i < terms->count; i++) {
 		const struct term *const term = &terms->items[i];
 
-		if (has_term(terms->items, i, term->name))
-			return FAIL(resolver->fault, EINVAL, resolver->place,
-				    "'%.*s' is given twice", SPAN_ARGS(term->name));
 		if (event || term->text.start || find_field(draft->pmu, term->name) ||
 		    has_term(terms->items, terms->count, span_of("event")))
 			continue;
@@ -229,8 +226,49 @@ static int apply_terms(struct resolver *resolver, struct terms *terms, struct dr
 	for (size_t i = 0; result == 0 && i < terms->count; i++)
 		if (&terms->items[i] != event)
 			result = apply_term(resolver, &terms->items[i], event != NULL, draft);
-	if (!event)
+	if (!event) {
 		memcpy(draft->native, draft->config, sizeof(draft->native));
+		draft->register_modes = register_modes(draft->pmu, draft->config);
+	}
+	return result;
+}
+
+/* pmu/terms/ */
+static int resolve_on_pmu(struct resolver *resolver, struct span pmu, struct terms *terms,
+			  struct draft *draft)
+{
+	if (terms->count == 0 && draft->pmu->is_core)
+		return FAIL(resolver->fault, EINVAL, resolver->place, "'%.*s//' names no event",
+			    SPAN_ARGS(pmu));
+
+	const int result = apply_terms(resolver, terms, draft);
+
+	if (result < 0)
+		return result;
+	draft->source = OPEV_SOURCE_SYSFS;
+	draft->names_its_pmu = true;
+	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %.*s",
+	      draft->config[0], SPAN_ARGS(pmu));
+	return 0;
+}
+
+/* perf's event/terms/, tried once `name` has failed as a PMU. If it is neither, that failure
+ * stands. */
+static int resolve_event_with_terms(struct resolver *resolver, struct span name,
+				    const struct terms *terms, struct draft *draft)
+{
+	const struct opev_diag *const no_pmu = fault_keep(resolver->fault, resolver->arena);
+	const char *const event = arena_strndup(resolver->arena, name.start, name.length);
+
+	if (!no_pmu || !event)
+		return FAIL_NO_MEMORY(resolver->fault);
+
+	int result = resolve_text(resolver, draft->core, event, draft);
+
+	if (result == -ENOENT)
+		fault_restore(resolver->fault, no_pmu);
+	for (size_t i = 0; result == 0 && i < terms->count; i++)
+		result = apply_term(resolver, &terms->items[i], true, draft);
 	return result;
 }
 
@@ -250,21 +288,20 @@ int resolve_pmu_spec(struct resolver *resolver, const char *text, struct draft *
 	if (!split_terms(body, &terms))
 		return FAIL(resolver->fault, E2BIG, resolver->place,
 			    "an event may have at most %d terms", MAX_SPEC_PARTS);
+	for (size_t i = 0; i < terms.count; i++)
+		if (has_term(terms.items, i, terms.items[i].name))
+			return FAIL(resolver->fault, EINVAL, resolver->place,
+				    "'%.*s' is given twice", SPAN_ARGS(terms.items[i].name));
 
+	const bool lacked_hardware = resolver->lacks_hardware;
 	int result = choose_pmu(resolver, pmu, resolver->place, draft);
 
-	if (result == 0 && terms.count == 0 && draft->pmu->is_core)
-		return FAIL(resolver->fault, EINVAL, resolver->place, "'%.255s' names no event",
-			    text);
 	if (result == 0)
-		result = apply_terms(resolver, &terms, draft);
+		result = resolve_on_pmu(resolver, pmu, &terms, draft);
+	else if (result == -ENOENT && !draft->pmu && pmu.length &&
+		 (result = resolve_event_with_terms(resolver, pmu, &terms, draft)) != -ENOENT)
+		resolver->lacks_hardware = lacked_hardware;
 	if (result == 0)
 		result = split_parts(resolver, body.start + body.length + 1, &parts);
-	if (result < 0)
-		return result;
-	draft->source = OPEV_SOURCE_SYSFS;
-	draft->names_its_pmu = true;
-	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %.*s",
-	      draft->config[0], SPAN_ARGS(pmu));
-	return apply_modifiers(resolver, &parts, draft);
+	return result < 0 ? result : apply_modifiers(resolver, &parts, draft);
 }

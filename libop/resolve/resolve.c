@@ -91,6 +91,7 @@ static int resolve_base(struct resolver *resolver, const struct def *def, struct
 	resolver->place = outer;
 	resolver->depth--;
 	draft->label = NULL;
+	draft->names_its_pmu &= !def->cpus;
 	return result == -ENOENT ? -ENOLINK : result;
 }
 
@@ -150,8 +151,28 @@ int resolve_def(struct resolver *resolver, const struct def *def, struct draft *
 /* In inst_retired:any_p:1:0 the name took in OProfile's MASK, unless three numbers follow. */
 static bool name_holds_mask(const struct match *match, const struct parts *parts)
 {
-	return memchr(match->name.start, ':', match->name.length) &&
+	return strcspn(match->name.start, ":.") < match->name.length &&
 	       !(parts->count >= 3 && is_digit(parts->items[2].text.start[0]));
+}
+
+/* A file outranks libpfm4 however the event was spelled: behind a prefix, or in another order. */
+static int prefer_file(struct resolver *resolver, unsigned layer, struct draft *draft)
+{
+	const char *const name = strstr(draft->native_name, "::") + 2;
+	const struct def *const def = defs_find(&draft->core->defs, span_of(name), layer);
+	const bool names_its_pmu = draft->names_its_pmu;
+
+	if (!def || draft->libpfm->table != draft->core->libpfm)
+		return 0;
+	for (size_t i = 0; i < resolver->depth; i++)
+		if (resolver->chain[i] == def)
+			return 0;
+	draft_start(draft, draft->core);
+
+	const int result = resolve_def(resolver, def, draft);
+
+	draft->names_its_pmu = names_its_pmu;
+	return result;
 }
 
 static int resolve_name(struct resolver *resolver, const char *text, unsigned layer,
@@ -169,6 +190,8 @@ static int resolve_name(struct resolver *resolver, const char *text, unsigned la
 			 match.target == TARGET_ALIAS || match.suffix_count;
 	result = match.target == TARGET_DEF ? resolve_def_match(resolver, &match, &parts, draft)
 					    : resolve_native(resolver, &match, &parts, draft);
+	if (result == 0 && match.target == TARGET_LIBPFM)
+		result = prefer_file(resolver, layer, draft);
 	for (size_t i = 0; result == 0 && i < match.suffix_count; i++) {
 		const struct def *const suffix = match.suffixes[i];
 
@@ -241,9 +264,9 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 	if (strnlen(text + plain, MAX_SPEC_BYTES + 1) + plain > MAX_SPEC_BYTES)
 		return FAIL(resolver->fault, E2BIG, resolver->place,
 			    "an event may have at most %d bytes", MAX_SPEC_BYTES);
-	if (text[first] == '/')
+	if (text[plain] == '/')
 		return resolve_pmu_spec(resolver, text, draft);
-	if (text[plain] && text[plain] != '/')
+	if (text[plain])
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "'%.255s' is not one event: it holds a '%c'", text, text[plain]);
 	if (first == 0)

@@ -37,6 +37,9 @@ struct draft {
 	uint64_t native[CONFIG_WORDS];	/* before any field was set on top */
 	uint64_t touched[CONFIG_WORDS]; /* the fields that were */
 	const struct def *formula;
+	/* Where the native event's masks are, if it has any. */
+	const struct libpfm_event *libpfm;
+	const struct def *masked;
 	unsigned modes, term_flags;
 	unsigned register_modes; /* the mode bits inside a raw code, which the kernel ignores */
 	bool pinned, exclusive, exclude_host, exclude_guest, exclude_idle;
@@ -145,12 +148,15 @@ struct mask_set {
 
 int find_mask_tables(const struct defs *defs, const struct def *def, struct mask_set *set,
 		     struct fault *fault);
-const struct mask *find_mask(const struct mask_set *set, struct span name);
+/* Whether one of the definition's tables has a mask of this name. */
+bool def_has_mask(const struct defs *defs, const struct def *def, struct span name);
 int apply_table_mask(struct resolver *resolver, const struct def *def, struct parts *parts,
 		     struct draft *draft);
 
 /* libpfm_event.c */
 const struct libpfm_mask *find_libpfm_mask(const struct libpfm_event *event, struct span name);
+/* Whether the draft's native event has a mask `word` that does not set the field of that name. */
+bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, struct span word);
 int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, struct parts *parts,
 			 struct draft *draft);
 

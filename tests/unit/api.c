@@ -119,6 +119,26 @@ static void sampling_specs(void)
 	opev_ctx_free(ctx);
 }
 
+static void events_describe_themselves(void)
+{
+	struct opev_ctx *const ctx = open_context("skx", "event:0x10 minimum:500 name:e : Text");
+	struct opev_plan *plan;
+
+	CU_ASSERT_EQUAL_FATAL(opev_resolve(ctx, "{e_USER,faults}", &plan), 0);
+
+	const struct opev_event *const ours = opev_plan_event(plan, 0);
+	const struct opev_event *const kernels = opev_plan_event(plan, 1);
+
+	CU_ASSERT_STRING_EQUAL(opev_event_description(ours), "Text");
+	CU_ASSERT(opev_event_min_period(ours) == 500 && opev_event_min_period(kernels) == 0);
+	CU_ASSERT(opev_event_is_pseudo(ours) && !opev_event_is_pseudo(kernels));
+	CU_ASSERT_EQUAL(opev_event_source(ours), OPEV_SOURCE_FILE);
+	CU_ASSERT_EQUAL(opev_event_source(kernels), OPEV_SOURCE_SOFTWARE);
+	CU_ASSERT_STRING_EQUAL(opev_version(), PACKAGE_VERSION);
+	opev_plan_free(plan);
+	opev_ctx_free(ctx);
+}
+
 static void list_splitting(void)
 {
 	static const char *const firsts[] = {
@@ -139,6 +159,7 @@ CU_TestInfo api_tests[] = {
 	{ "a formula or a share has no plain attr", no_attr_for_what_is_computed },
 	{ "an error has its place and a hint", errors_are_located },
 	{ "sampling reads OProfile's COUNT", sampling_specs },
+	{ "an event says what it is and where it is from", events_describe_themselves },
 	{ "a list is split only between specs", list_splitting },
 	CU_TEST_INFO_NULL,
 };
