@@ -7,6 +7,7 @@
 #include "tools/count/output.h"
 #include "tools/count/readings.h"
 #include "tools/session/cpus.h"
+#include "tools/session/exec_watch.h"
 #include "tools/session/tasks.h"
 #include "tools/session/workload.h"
 
@@ -169,6 +170,15 @@ static void count_intervals(struct count *count)
 	} while (report(count) && !ended && count->output.reports != count->options.interval_limit);
 }
 
+static void warn_of_gaps(const struct count *count)
+{
+	const uint64_t counted = count->sources.at_exec ? meters_task_time(&count->meters) : 0;
+
+	if (counted)
+		exec_watch_compare(count->workload.user_ns, counted);
+	estimator_warn(&count->estimator);
+}
+
 static void run(struct count *count)
 {
 	const struct options *const options = &count->options;
@@ -192,7 +202,7 @@ static void run(struct count *count)
 		take_readings(count);
 		report(count);
 	}
-	estimator_warn(&count->estimator);
+	warn_of_gaps(count);
 }
 
 static int measure(struct count *count)

@@ -197,6 +197,20 @@ void meters_read_sliced(const struct meters *meters)
 	}
 }
 
+uint64_t meters_task_time(const struct meters *meters)
+{
+	for (const struct group *group = meters->groups; group; group = group->next) {
+		if (group->count == 0 || !group->members[0]->source->on_tasks)
+			continue;
+
+		const struct tally *const now = &group->members[0]->history[0].now;
+
+		if (!now->fault)
+			return now->due > now->reading.enabled ? now->due : now->reading.enabled;
+	}
+	return 0;
+}
+
 void meters_describe(const struct meters *meters)
 {
 	for (const struct group *group = meters->groups; group; group = group->next) {

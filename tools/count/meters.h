@@ -20,6 +20,8 @@ void meters_enable(const struct meters *meters, const struct sources *sources);
 void meters_read(const struct meters *meters, uint64_t ns);
 /* Reads only what estimates need. */
 void meters_read_sliced(const struct meters *meters);
+/* For how long the first task and its children were counted, as last read; 0 if unknown. */
+uint64_t meters_task_time(const struct meters *meters);
 /* Lists the groups on standard error. */
 void meters_describe(const struct meters *meters);
 void meters_close(struct meters *meters);

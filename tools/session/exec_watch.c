@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/session/exec_watch.h"
 
+#include "tools/cli.h"
 #include "tools/session/counter.h"
 #include "tools/session/ring.h"
+#include "tools/session/signals.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -45,4 +47,17 @@ bool exec_watch_lost(int fd)
 {
 	/* The task may not have run yet, or may run and end between the first two looks. */
 	return saw_nothing(fd) && has_left_its_task(fd) && saw_nothing(fd);
+}
+
+void exec_watch_compare(uint64_t user_ns, uint64_t enabled_ns)
+{
+	/* A task that no tick has hit is charged user time for all it did, its exit included. */
+	const uint64_t explained = enabled_ns + enabled_ns / 2 + 20 * NS_PER_MS;
+
+	if (user_ns <= explained)
+		return;
+	cli_warning("part of the command was not measured: it used %.3f s of user time, and its "
+		    "counters were on for %.3f s",
+		    (double)user_ns / NS_PER_SECOND, (double)enabled_ns / NS_PER_SECOND);
+	cli_hint("%s", EXEC_WATCH_REASON);
 }

@@ -7,6 +7,7 @@
 #define OPEV_TOOLS_SESSION_EXEC_WATCH_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define EXEC_WATCH_REASON                                                                          \
@@ -18,5 +19,11 @@ int exec_watch_open(pid_t pid);
 
 /* Whether the task lost its counters at that exec. False for a negative descriptor. */
 bool exec_watch_lost(int fd);
+
+/*
+ * The same can happen at any later exec, unseen. Warns if a workload had far more user time than
+ * the time for which its counters were enabled.
+ */
+void exec_watch_compare(uint64_t user_ns, uint64_t enabled_ns);
 
 #endif

@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
+#define NS_PER_US UINT64_C(1000)
 #define GRACE_NS NS_PER_SECOND
 
 static void list_children(struct ids *children)
@@ -28,17 +30,15 @@ static void list_children(struct ids *children)
 __attribute__((noreturn)) static void run_child(int gate, const char *const *argv)
 {
 	/* execvp() changes nothing, but its prototype is older than const. */
-	const union {
-		const char *const *given;
-		char *const *taken;
-	} arguments = { argv };
+	char *const *arguments;
 	char go;
 
+	memcpy(&arguments, &argv, sizeof(arguments));
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signals_restore();
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
-	execvp(argv[0], arguments.taken);
+	execvp(argv[0], arguments);
 
 	const int error = errno;
 
@@ -99,10 +99,13 @@ bool workload_release(struct workload *workload)
 
 static void reap(struct workload *workload)
 {
+	struct rusage usage;
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
 		if (pid == workload->pid) {
+			workload->user_ns = (uint64_t)usage.ru_utime.tv_sec * NS_PER_SECOND +
+					    (uint64_t)usage.ru_utime.tv_usec * NS_PER_US;
 			workload->wait_status = status;
 			workload->ended = true;
 		}
