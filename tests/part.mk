@@ -25,3 +25,4 @@ include tests/bench/part.mk
 include tests/dist/part.mk
 include tests/fuzz/part.mk
 include tests/count/part.mk
+include tests/plugins/part.mk

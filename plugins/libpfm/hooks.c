@@ -102,15 +102,27 @@ pfm_err_t pfm_get_os_event_encoding(const char *str, int dfl_plm, pfm_os_t os, v
 	return look_up(str, &lookup);
 }
 
+/* pfm_find_event() refuses the modifiers of perf_events, and no index depends on what follows. */
 static int call_find(const char *name, void *user)
 {
-	(void)user;
-	return REAL(LIBPFM, pfm_find_event)(name);
+	const struct lookup *const lookup = user;
+
+	if (!lookup->is_translated)
+		return REAL(LIBPFM, pfm_find_event)(name);
+
+	const char *const prefix_end = strstr(name, "::");
+	const char *const end = strchrnul(prefix_end ? prefix_end + 2 : name, ':');
+	char *const event = strndup(name, (size_t)(end - name));
+	const int index = event ? REAL(LIBPFM, pfm_find_event)(event) : PFM_ERR_NOMEM;
+
+	free(event);
+	return index;
 }
 
 int pfm_find_event(const char *str)
 {
 	struct lookup lookup = { .call = call_find,
+				 .user = &lookup,
 				 .refusal = PFM_ERR_NOTSUPP,
 				 .is_within_papi = is_in_papi(__builtin_return_address(0)) };
 

@@ -115,7 +115,8 @@ const char *entry_name_for(const struct entry *entry, const struct stock *stock,
 
 	/* OProfile cuts the group off, and libpfm4 reads the rest as a raw code. */
 	if (stock->scheme == SCHEME_LIBPFM)
-		return launch->format(launch, "r%" PRIx64 "_GRP%u", entry->config, entry->modes);
+		return launch->format(launch, "r%" PRIx64 GROUP_SUFFIX "%u", entry->config,
+				      entry->modes);
 
 	char *const name =
 		strlen(spec) <= LONGEST_NAME

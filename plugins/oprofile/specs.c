@@ -70,10 +70,11 @@ static bool is_stock_spec(const struct stock *stock, const struct parts *parts)
 	return true;
 }
 
-/* A tree's files are called "events", and what they have by OProfile's names is the same event. */
+/* What a tree of CPU folders has under one of OProfile's names is the same event. */
 static bool is_tree_file(const char *path)
 {
-	return path && strcmp(basename(path), "events") == 0;
+	return path &&
+	       (strcmp(basename(path), "events") == 0 || strstr(path, "/events/generated/"));
 }
 
 static bool outranks_stock(const struct opev_entry *entry)

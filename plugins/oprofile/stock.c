@@ -76,10 +76,9 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(left, right);
 }
 
-static int add_name(struct stock *stock, void **names, const char *word)
+static int add_name(struct stock *stock, void **names, const char *word, size_t length)
 {
-	const char *const name =
-		stock->launch->format(stock->launch, "%.*s", (int)strcspn(word, BLANKS), word);
+	const char *const name = stock->launch->format(stock->launch, "%.*s", (int)length, word);
 
 	return tsearch(name, names, compare_names)
 		       ? 0
@@ -94,10 +93,17 @@ static int note_name(struct stock *stock, const char *file, const char *line)
 
 	if (!word || line[strspn(line, BLANKS)] == '#')
 		return 0;
-	if (is_events)
-		return add_name(stock, &stock->event_names, word + strlen("name:"));
-	word += strcspn(word, BLANKS);
-	return add_name(stock, &stock->mask_names, word + strspn(word, BLANKS));
+	word += is_events ? strlen("name:") : strcspn(word, BLANKS);
+	word += strspn(word, BLANKS);
+
+	const size_t length = strcspn(word, BLANKS);
+	const char *const group = memmem(word, length, GROUP_SUFFIX, strlen(GROUP_SUFFIX));
+
+	/* OProfile lets the user leave the group off. */
+	if (is_events && group &&
+	    add_name(stock, &stock->event_names, word, (size_t)(group - word)) < 0)
+		return -1;
+	return add_name(stock, is_events ? &stock->event_names : &stock->mask_names, word, length);
 }
 
 /* With no `out`, it notes the names instead. */

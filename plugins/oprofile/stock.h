@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+/* OProfile's own code looks for this, and a number, at the end of a name under SCHEME_LIBPFM. */
+#define GROUP_SUFFIX "_GRP"
+
 enum { MAX_FOLDERS = 8 };
 
 /* How OProfile gets from its files to a perf_event_attr. */

@@ -51,7 +51,7 @@ static char *trim(struct opev_launch *launch, const char *text, size_t length)
 
 static bool is_term(const char *term, const char *name)
 {
-	return strcspn(term, "= ") == strlen(name) && strncmp(term, name, strlen(name)) == 0;
+	return strcspn(term, "=") == strlen(name) && strncmp(term, name, strlen(name)) == 0;
 }
 
 static bool is_perf_term(const char *term)
@@ -86,7 +86,7 @@ static const char *sort_terms(struct opev_launch *launch, const char *list,
 	for (size_t length; *list; list += length + (list[length] == ',')) {
 		length = term_length(list);
 
-		const char *const term = trim(launch, list, length);
+		const char *const term = launch->format(launch, "%.*s", (int)length, list);
 		char **const end = is_perf_term(term) ? &perf_end : &our_end;
 
 		*end = stpcpy(stpcpy(*end, ","), term);
@@ -128,7 +128,8 @@ static bool ends_in_mask(struct opev_launch *launch, const char *text)
 struct spelling spelling_read(struct opev_launch *launch, const char *text, size_t length)
 {
 	struct spelling spelling = { .text = trim(launch, text, length), .name = "", .terms = "" };
-	char *const head = trim(launch, text, length);
+	/* perf skips blanks anywhere. */
+	char *const head = letters_filter(launch, spelling.text, " \t\r\n", false);
 
 	spelling.letters = ends_in_mask(launch, head) ? "" : cut_letters(head);
 
@@ -147,9 +148,15 @@ struct spelling spelling_read(struct opev_launch *launch, const char *text, size
 		const char *const ours = sort_terms(launch, list + 1, &spelling);
 
 		/* With only perf's terms, the first word is an event and not a PMU. */
-		body = *ours ? launch->format(launch, "%s/%s/%s", head, ours + 1, tail)
-			     : launch->format(launch, "%s%s%s", head,
+		if (!*ours)
+			body = launch->format(launch, "%s%s%s", head,
 					      *tail && *tail != ':' ? ":" : "", tail);
+		else if (strcmp(head, "software") == 0 && strcmp(ours + 1, spelling.name) == 0 &&
+			 !*tail)
+			body = spelling.name; /* perf lists names in this PMU, though the kernel
+						 does not */
+		else
+			body = launch->format(launch, "%s/%s/%s", head, ours + 1, tail);
 	}
 	if (!strchr(body, '/'))
 		spelling.name = launch->format(launch, "%.*s", (int)strcspn(body, ":"), body);
