@@ -10,7 +10,8 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/from-oprofile.md \
 	docs/library.md \
 	docs/packaging.md \
-	docs/performance.md
+	docs/performance.md \
+	docs/plugins.md
 
 TESTS += tests/docs/examples.test
 EXTRA_DIST += tests/docs/examples.test

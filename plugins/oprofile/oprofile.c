@@ -5,6 +5,7 @@
 #include "plugins/oprofile/overlay.h"
 #include "plugins/oprofile/specs.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum { MAX_EVENTS = 24 }; /* OProfile's own limit */
@@ -40,6 +41,7 @@ struct run {
 	const char *session, *cpu_type;
 	bool takes_specs, ignores_count; /* of ophelp */
 	size_t spec_count;
+	const char *without_user; /* a spec of operf that leaves user mode out */
 };
 
 static bool is_either(const struct found_option *option, const char *letter, const char *word)
@@ -91,6 +93,8 @@ static int rewrite_option(void *user, const struct found_option *option)
 						   *rewritten ? "," : "", spec);
 		else
 			result = -1;
+		if (spec && fnmatch("*:*:*:*:0", spec, 0) == 0)
+			run->without_user = spec;
 		list += length;
 	}
 	/* Without such an option, ophelp takes a bare name. */
@@ -109,6 +113,25 @@ static int scan(struct run *run, option_fn *visit)
 	return result;
 }
 
+/* operf drops a kernel-only event's user samples itself, and other events' samples with them. */
+static int check_mix(const struct run *run)
+{
+	if (run->tool->job != JOB_PROFILE || !run->without_user || run->spec_count < 2)
+		return 0;
+
+	const struct opev_diag diag = {
+		.severity = run->specs.entries ? OPEV_ERROR : OPEV_WARNING,
+		.message = run->launch->format(
+			run->launch,
+			"beside the kernel-only %s, operf loses samples of the other events",
+			run->without_user),
+		.hint = "profile that event in a run of its own, or use 'opev record'",
+	};
+
+	run->launch->report(run->launch, &diag);
+	return run->specs.entries ? -1 : 0;
+}
+
 static int serve(struct run *run)
 {
 	struct opev_launch *const launch = run->launch;
@@ -123,7 +146,7 @@ static int serve(struct run *run)
 	if (job == JOB_HELP && !run->cpu_type && launch->opts->cpu_type)
 		launch->insert_arg(launch, 1,
 				   launch->format(launch, "--cpu-type=%s", stock->folders[0]));
-	if (scan(run, rewrite_option) < 0 ||
+	if (scan(run, rewrite_option) < 0 || check_mix(run) < 0 ||
 	    (!specs->is_opened && !run->spec_count && specs_add_all(specs) < 0) ||
 	    overlay_entries(stock, specs->entries) < 0)
 		return -1;
