@@ -41,6 +41,9 @@ AC_DEFUN([OPEV_WITH], [
 
 OPEV_WITH([jansson], [JANSSON], [jansson], [opev import json])
 OPEV_WITH([elfutils], [ELFUTILS], [libdw libelf], [opev report])
+AS_IF([test "$with_elfutils" = yes], [
+  AC_CHECK_LIB([:libstdc++.so.6], [__cxa_demangle], [:],
+    [AC_MSG_ERROR([opev report needs libstdc++.so.6: install it, or pass --without-elfutils])])])
 OPEV_WITH([cunit], [CUNIT], [cunit], [the unit tests])
 
 AC_ARG_ENABLE([oprofile-names], [AS_HELP_STRING([--enable-oprofile-names],

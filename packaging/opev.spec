@@ -10,6 +10,7 @@ Source0:        opev-%{version}.tar.gz
 
 BuildRequires:  gcc
 BuildRequires:  libpfm-devel
+BuildRequires:  libstdc++
 BuildRequires:  make
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libdw)
