@@ -12,3 +12,10 @@ tests_fuzz_spec_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_formula_SOURCES = tests/fuzz/formula.c $(fuzz_sources)
 tests_fuzz_formula_LDADD = libopev.la
 tests_fuzz_formula_LDFLAGS = -fsanitize=fuzzer
+
+if WITH_ELFUTILS
+EXTRA_PROGRAMS += tests/fuzz/perf_data
+tests_fuzz_perf_data_SOURCES = tests/fuzz/perf_data.c
+tests_fuzz_perf_data_LDADD = libreport.la
+tests_fuzz_perf_data_LDFLAGS = -fsanitize=fuzzer
+endif

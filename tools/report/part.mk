@@ -34,3 +34,4 @@ libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
 libreport_la_LIBADD = libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6
 endif
+include tests/report/part.mk

@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writes a perf.data file with known contents to standard output. Each line of standard input is
+ * one of these, and records get rising times unless `time` sets one:
+ *
+ *	event NAME [FIELDS]		a counter, with more sample_type bits; before all records
+ *	host NAME, command WORD...	features
+ *	feature BIT			one with no contents
+ *	unfinished			as if the recorder was killed
+ *	task PID TID, cpu N, time N, period N, use EVENT-INDEX		for the records that follow
+ *	exec NAME, name NAME, fork PARENT
+ *	map START LENGTH OFFSET BUILD-ID|- PATH
+ *	ksymbol START LENGTH NAME
+ *	sample COUNT ADDRESS [CALLER...]
+ *	lost COUNT, throttle, record TYPE
+ *
+ * Addresses with the top bit set are the kernel's.
+ */
+#include "tools/perfdata/format.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_EVENTS = 8, FIRST_ID = 100 };
+
+struct buffer {
+	char bytes[UINT16_MAX];
+	size_t size;
+};
+
+static struct perf_event_attr attrs[MAX_EVENTS];
+static size_t event_count;
+static struct buffer body, features[PERFDATA_FEATURE_BITS];
+static struct perfdata_header header = { .magic = PERFDATA_MAGIC, .size = sizeof(header) };
+static bool is_unfinished;
+static FILE *data;
+static uint32_t pid = 1, tid = 1;
+static uint64_t cpu, now = 1, period = 1, event;
+
+static char *word(void)
+{
+	return strtok(NULL, " \t\n");
+}
+
+static const char *rest_of_line(void)
+{
+	const char *const rest = strtok(NULL, "\n");
+
+	return rest ? rest : "";
+}
+
+static uint64_t number(void)
+{
+	const char *const text = word();
+
+	return text ? strtoull(text, NULL, 0) : 0;
+}
+
+static void put(struct buffer *buffer, const void *bytes, size_t size)
+{
+	if (size > sizeof(buffer->bytes) - buffer->size)
+		abort();
+	memcpy(buffer->bytes + buffer->size, bytes, size);
+	buffer->size += size;
+}
+
+static void put_u64(uint64_t value)
+{
+	put(&body, &value, sizeof(value));
+}
+
+static void put_pair(uint32_t first, uint32_t second)
+{
+	put(&body, (uint32_t[]){ first, second }, 2 * sizeof(uint32_t));
+}
+
+static void put_text(const char *text)
+{
+	put(&body, text, strlen(text));
+	put(&body, &(uint64_t){ 0 }, sizeof(uint64_t) - strlen(text) % sizeof(uint64_t));
+}
+
+static void put_string(struct buffer *buffer, const char *text)
+{
+	const uint32_t size = (uint32_t)strlen(text) + 1;
+
+	put(buffer, &size, sizeof(size));
+	put(buffer, text, size);
+}
+
+static void emit(uint32_t type, uint16_t misc, uint64_t copies)
+{
+	if (type < PERFDATA_RECORD_FIRST && type != PERF_RECORD_SAMPLE) {
+		put_pair(pid, tid);
+		put_u64(now++);
+		put_pair((uint32_t)cpu, 0);
+		put_u64(FIRST_ID + event);
+	}
+
+	const struct perf_event_header start = { type, misc, (uint16_t)(sizeof(start) + body.size) };
+
+	while (copies--) {
+		fwrite(&start, sizeof(start), 1, data);
+		fwrite(body.bytes, body.size, 1, data);
+	}
+	body.size = 0;
+}
+
+static uint16_t mode_of(uint64_t address)
+{
+	return address >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+}
+
+static struct buffer *feature(uint64_t bit)
+{
+	header.features[bit / 64] |= UINT64_C(1) << bit % 64;
+	return &features[bit];
+}
+
+static void add_event(void)
+{
+	put_u64(PERFDATA_UPDATE_NAME);
+	put_u64(FIRST_ID + event_count);
+	put_text(word());
+	emit(PERFDATA_RECORD_EVENT_UPDATE, 0, 1);
+	attrs[event_count++] = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(struct perf_event_attr),
+		.sample_period = 1,
+		.sample_id_all = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | number(),
+	};
+}
+
+static void add_command(void)
+{
+	struct buffer *const list = feature(PERFDATA_FEATURE_CMDLINE);
+	uint32_t count = 0;
+
+	put(list, &count, sizeof(count));
+	for (const char *text; (text = word()); count++)
+		put_string(list, text);
+	memcpy(list->bytes, &count, sizeof(count));
+}
+
+static void add_name(uint16_t misc)
+{
+	put_pair(pid, tid);
+	put_text(rest_of_line());
+	emit(PERF_RECORD_COMM, misc, 1);
+}
+
+static void add_fork(void)
+{
+	const uint32_t parent = (uint32_t)number();
+
+	put_pair(pid, parent);
+	put_pair(tid, parent);
+	put_u64(now);
+	emit(PERF_RECORD_FORK, 0, 1);
+}
+
+static void add_map(void)
+{
+	struct perfdata_mmap2 map = { .pid = pid, .tid = tid };
+
+	map.start = number();
+	map.length = number();
+	map.offset = number();
+	for (const char *digits = word(); digits[0] && digits[1]; digits += 2)
+		map.build_id.bytes[map.build_id.size++] =
+			(uint8_t)strtoul((char[]){ digits[0], digits[1], '\0' }, NULL, 16);
+	put(&body, (const char *)&map + sizeof(map.header), sizeof(map) - sizeof(map.header));
+	put_text(rest_of_line());
+	emit(PERF_RECORD_MMAP2,
+	     mode_of(map.start) | (map.build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0), 1);
+}
+
+static void add_kernel_symbol(void)
+{
+	put_u64(number());
+	put_pair((uint32_t)number(), 0);
+	put_text(word());
+	emit(PERF_RECORD_KSYMBOL, 0, 1);
+}
+
+static void add_samples(void)
+{
+	const uint64_t copies = number(), first = number();
+	uint16_t mode = 0;
+
+	put_u64(FIRST_ID + event);
+	put_u64(first);
+	put_pair(pid, tid);
+	put_u64(now++);
+	put_pair((uint32_t)cpu, 0);
+	put_u64(period);
+	if (attrs[event].sample_type & PERF_SAMPLE_CALLCHAIN) {
+		const size_t start = body.size;
+
+		put_u64(0);
+		for (uint64_t address = first; address; address = number()) {
+			if (mode != mode_of(address))
+				put_u64(address >> 63 ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+			mode = mode_of(address);
+			put_u64(address);
+		}
+
+		const uint64_t depth = (body.size - start) / sizeof(uint64_t) - 1;
+
+		memcpy(body.bytes + start, &depth, sizeof(depth));
+	}
+	emit(PERF_RECORD_SAMPLE, mode_of(first), copies);
+}
+
+static bool add_record(const char *verb)
+{
+	if (strcmp(verb, "exec") == 0) {
+		add_name(PERF_RECORD_MISC_COMM_EXEC);
+	} else if (strcmp(verb, "name") == 0) {
+		add_name(0);
+	} else if (strcmp(verb, "fork") == 0) {
+		add_fork();
+	} else if (strcmp(verb, "map") == 0) {
+		add_map();
+	} else if (strcmp(verb, "ksymbol") == 0) {
+		add_kernel_symbol();
+	} else if (strcmp(verb, "sample") == 0) {
+		add_samples();
+	} else if (strcmp(verb, "lost") == 0) {
+		put_u64(FIRST_ID + event);
+		put_u64(number());
+		emit(PERF_RECORD_LOST, 0, 1);
+	} else if (strcmp(verb, "throttle") == 0) {
+		put(&body, (uint64_t[]){ now, FIRST_ID + event, 0 }, 3 * sizeof(uint64_t));
+		emit(PERF_RECORD_THROTTLE, 0, 1);
+	} else if (strcmp(verb, "record") == 0) {
+		emit((uint32_t)number(), 0, 1);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool obey(const char *verb)
+{
+	if (strcmp(verb, "event") == 0) {
+		add_event();
+	} else if (strcmp(verb, "host") == 0) {
+		put_string(feature(PERFDATA_FEATURE_HOSTNAME), word());
+	} else if (strcmp(verb, "command") == 0) {
+		add_command();
+	} else if (strcmp(verb, "feature") == 0) {
+		feature(number());
+	} else if (strcmp(verb, "unfinished") == 0) {
+		is_unfinished = true;
+	} else if (strcmp(verb, "task") == 0) {
+		pid = (uint32_t)number();
+		tid = (uint32_t)number();
+	} else if (strcmp(verb, "cpu") == 0) {
+		cpu = number();
+	} else if (strcmp(verb, "time") == 0) {
+		now = number();
+	} else if (strcmp(verb, "period") == 0) {
+		period = number();
+	} else if (strcmp(verb, "use") == 0) {
+		event = number();
+	} else {
+		return add_record(verb);
+	}
+	return true;
+}
+
+static bool has_feature(size_t bit)
+{
+	return header.features[bit / 64] >> bit % 64 & 1;
+}
+
+static void write_features(uint64_t position)
+{
+	for (size_t bit = 0; bit < PERFDATA_FEATURE_BITS; bit++)
+		position += has_feature(bit) ? sizeof(struct perfdata_section) : 0;
+	for (size_t bit = 0; bit < PERFDATA_FEATURE_BITS; bit++) {
+		const struct perfdata_section section = { position, features[bit].size };
+
+		fwrite(&section, sizeof(section), has_feature(bit), stdout);
+		position += section.size;
+	}
+	for (size_t bit = 0; bit < PERFDATA_FEATURE_BITS; bit++)
+		fwrite(features[bit].bytes, 1, features[bit].size, stdout);
+}
+
+static void write_file(const char *records, size_t size)
+{
+	header.attr_size = sizeof(*attrs) + sizeof(struct perfdata_section);
+	header.attrs.offset = sizeof(header) + event_count * sizeof(uint64_t);
+	header.attrs.size = event_count * header.attr_size;
+	header.data.offset = header.attrs.offset + header.attrs.size;
+	header.data.size = is_unfinished ? 0 : size;
+	fwrite(&header, sizeof(header), 1, stdout);
+	for (size_t i = 0; i < event_count; i++)
+		fwrite(&(uint64_t){ FIRST_ID + i }, sizeof(uint64_t), 1, stdout);
+	for (size_t i = 0; i < event_count; i++) {
+		const struct perfdata_section ids = { sizeof(header) + i * sizeof(uint64_t),
+						      sizeof(uint64_t) };
+
+		fwrite(&attrs[i], sizeof(*attrs), 1, stdout);
+		fwrite(&ids, sizeof(ids), 1, stdout);
+	}
+	fwrite(records, 1, size, stdout);
+	if (!is_unfinished)
+		write_features(header.data.offset + size);
+}
+
+int main(void)
+{
+	static char line[UINT16_MAX];
+	static char *records;
+	static size_t size;
+
+	data = open_memstream(&records, &size);
+	while (data && fgets(line, sizeof(line), stdin)) {
+		const char *const verb = strtok(line, " \t\n");
+
+		if (verb && !obey(verb)) {
+			fprintf(stderr, "make-profile: what is '%s'?\n", verb);
+			return EXIT_FAILURE;
+		}
+	}
+	if (!data || fclose(data) != 0)
+		return EXIT_FAILURE;
+	write_file(records, size);
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

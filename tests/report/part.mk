@@ -1,0 +1,11 @@
+check_PROGRAMS += tests/report/make-profile
+
+report_tests = \
+	tests/report/files.test \
+	tests/report/flame.test \
+	tests/report/live.test \
+	tests/report/symbols.test \
+	tests/report/views.test
+TESTS += $(report_tests)
+EXTRA_DIST += $(report_tests) tests/report/common.sh tests/report/browser.js \
+	tests/report/make-seeds tests/report/shares.c
