@@ -99,7 +99,8 @@ static void emit(uint32_t type, uint16_t misc, uint64_t copies)
 		put_u64(FIRST_ID + event);
 	}
 
-	const struct perf_event_header start = { type, misc, (uint16_t)(sizeof(start) + body.size) };
+	const struct perf_event_header start = { type, misc,
+						 (uint16_t)(sizeof(start) + body.size) };
 
 	while (copies--) {
 		fwrite(&start, sizeof(start), 1, data);

@@ -16,7 +16,7 @@ struct unit_range {
 };
 
 struct binary {
-	struct table *strings;
+	struct pool *strings;
 	char *debug_path;
 	Dwfl_Callbacks callbacks;
 	Dwfl *session;
@@ -29,7 +29,7 @@ struct binary {
 	Dwarf_Addr dwarf_bias;
 };
 
-struct binary *binary_open(int fd, const char *path, const char *debug_path, struct table *strings)
+struct binary *binary_open(int fd, const char *path, const char *debug_path, struct pool *strings)
 {
 	struct binary *const binary = cli_must(calloc(1, sizeof(*binary)));
 	Dwarf_Addr bias;
@@ -232,7 +232,7 @@ static struct source_line describe(const struct binary *binary, Dwarf_Die *unit,
 	return (struct source_line){
 		.file = *file != '/' && folder && *folder == '/'
 				? text_format(binary->strings, "%s/%s", folder, file)
-				: table_string(binary->strings, file),
+				: pool_string(binary->strings, file),
 		.number = (uintptr_t)number,
 	};
 }

@@ -12,7 +12,7 @@ struct binary;
  * Takes over `fd`. NULL if that is not an ELF file. `debug_path` lists where debug files are, as
  * libdwfl takes it. Texts that the calls below return are kept in `strings`.
  */
-struct binary *binary_open(int fd, const char *path, const char *debug_path, struct table *strings);
+struct binary *binary_open(int fd, const char *path, const char *debug_path, struct pool *strings);
 void binary_close(struct binary *binary);
 
 /* NULL if it has none. */

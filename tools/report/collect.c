@@ -32,6 +32,7 @@ struct collector {
 	bool separates_hosts, separates_cpus, separates_processes, separates_threads;
 	struct image *unmapped[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	const char *idle_name, *unknown_name;
+	const struct origin *origin; /* of the last sample, and most often of the next */
 	struct stack *stack;
 };
 
@@ -108,7 +109,7 @@ static void add_frame(struct collector *collector, const struct moment *moment, 
 	else if (collector->stack->depth)
 		key.offset = 0;
 	collector->stack->frames[collector->stack->depth++] =
-		table_intern(&collector->profile->locations, &key, sizeof(key));
+		pool_intern(&collector->profile->locations, &key, sizeof(key));
 }
 
 static unsigned mode_of_context(uint64_t context)
@@ -160,6 +161,13 @@ static bool allows(const struct ids *wanted, uint32_t id)
 	return wanted->count == 0 || ids_has(wanted, (int)id);
 }
 
+static bool is_same_origin(const struct origin *left, const struct origin *right)
+{
+	return left->event == right->event && left->application == right->application &&
+	       left->thread_name == right->thread_name && left->scope.cpu == right->scope.cpu &&
+	       left->scope.pid == right->scope.pid && left->scope.tid == right->scope.tid;
+}
+
 static const struct origin *origin_of(struct collector *collector, const struct sample *sample,
 				      const struct task_state *process)
 {
@@ -183,7 +191,10 @@ static const struct origin *origin_of(struct collector *collector, const struct 
 
 		origin.thread_name = own ? own : name;
 	}
-	return table_intern(&collector->profile->origins, &origin, sizeof(origin));
+	if (!collector->origin || !is_same_origin(collector->origin, &origin))
+		collector->origin =
+			pool_intern(&collector->profile->origins, &origin, sizeof(origin));
+	return collector->origin;
 }
 
 static void add_sample(struct collector *collector, unsigned mode, const struct sample *sample)
@@ -215,9 +226,9 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	if (options->wants_chains)
 		add_callers(collector, &moment, mode, sample);
 
-	struct stack *const kept = table_intern(
-		&collector->profile->stacks, (const char *)stack + offsetof(struct stack, origin),
-		(1 + stack->depth) * sizeof(void *));
+	struct stack *const kept = pool_intern(&collector->profile->stacks,
+					       (const char *)stack + offsetof(struct stack, origin),
+					       (1 + stack->depth) * sizeof(void *));
 
 	kept->depth = stack->depth;
 	tally_add(&kept->tally, tally);
@@ -238,8 +249,8 @@ static void name_the_unknown(struct collector *collector)
 		images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[guest.kernel]");
 	unmapped[PERF_RECORD_MISC_GUEST_USER] =
 		images_placeholder(profile, IMAGE_NO_FILE, "[guest.user]");
-	collector->idle_name = table_string(&profile->strings, "swapper");
-	collector->unknown_name = table_string(&profile->strings, "[unknown]");
+	collector->idle_name = pool_string(&profile->strings, "swapper");
+	collector->unknown_name = pool_string(&profile->strings, "[unknown]");
 }
 
 static void read_samples(struct collector *collector)
@@ -314,7 +325,7 @@ static void account_for_file(struct collector *collector)
 	profile->is_partial |= file->partial || collector->unreadable;
 	profile->lost += lost;
 	if (profile->file_count++ == 0) {
-		profile->first_file = table_string(&profile->strings, file->name);
+		profile->first_file = pool_string(&profile->strings, file->name);
 		profile->cpu_model = file->cpu_model;
 	} else if (profile->cpu_model != file->cpu_model) {
 		profile->cpu_model = NULL;

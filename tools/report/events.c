@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* An unfinished file of perf's has no names. */
-static const char *invent_name(struct table *strings, const struct perf_event_attr *attr)
+static const char *invent_name(struct pool *strings, const struct perf_event_attr *attr)
 {
 	static const char *const hardware[] = {
 		[PERF_COUNT_HW_CPU_CYCLES] = "cycles",
@@ -61,7 +61,7 @@ static void assign(struct profile *profile, const struct perf_file *file,
 		counter->name = invent_name(&profile->strings, attr);
 
 	const struct event_key key = { counter->name, count_earlier_twins(file, counter) };
-	struct event *const event = table_intern(&profile->events, &key, sizeof(key));
+	struct event *const event = pool_intern(&profile->events, &key, sizeof(key));
 
 	counter->event = event;
 	event->name = key.repeat

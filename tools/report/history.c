@@ -32,15 +32,15 @@ struct path_use {
 struct history history_new(void)
 {
 	return (struct history){
-		.tasks = TABLE_OF(struct task, tid),
-		.programs = TABLE_OF(struct program, serial),
-		.paths = TABLE_OF(struct path_use, path),
+		.tasks = POOL_OF(struct task, tid),
+		.programs = POOL_OF(struct program, serial),
+		.paths = POOL_OF(struct path_use, path),
 	};
 }
 
 static void note_path(struct history *history, const struct mapped_code *code)
 {
-	struct path_use *const use = table_intern(&history->paths, &code->name, sizeof(code->name));
+	struct path_use *const use = pool_intern(&history->paths, &code->name, sizeof(code->name));
 
 	use->has_several_files |= use->inode && code->inode && use->inode != code->inode;
 	use->inode = code->inode ? code->inode : use->inode;
@@ -54,7 +54,7 @@ static void read_comm(struct change *change, const struct perf_file *file, struc
 	change->kind = comm.header.misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_NAME;
 	change->pid = comm.pid;
 	change->tid = comm.tid;
-	change->name = table_string(file->strings, cursor_text(bytes));
+	change->name = pool_string(file->strings, cursor_text(bytes));
 }
 
 static void read_fork(struct change *change, struct cursor *bytes)
@@ -104,7 +104,7 @@ const struct task_state *history_state(const struct history *history, uint32_t t
 {
 	static const struct task_state unknown;
 	const uint64_t key = tid;
-	const struct task *const task = table_find(&history->tasks, &key, sizeof(key));
+	const struct task *const task = pool_find(&history->tasks, &key, sizeof(key));
 	size_t low = 0, high = task ? task->state_count : 0;
 
 	while (low < high) {
@@ -126,7 +126,7 @@ static struct task_state latest(const struct history *history, uint32_t tid)
 static void set_state(struct history *history, uint32_t tid, uint64_t time, struct task_state state)
 {
 	const uint64_t key = tid;
-	struct task *const task = table_intern(&history->tasks, &key, sizeof(key));
+	struct task *const task = pool_intern(&history->tasks, &key, sizeof(key));
 
 	state.since = time;
 	APPEND(task->states, task->state_count) = state;
@@ -136,7 +136,7 @@ static struct program *new_program(struct history *history)
 {
 	const uint64_t serial = history->programs.count;
 
-	return table_intern(&history->programs, &serial, sizeof(serial));
+	return pool_intern(&history->programs, &serial, sizeof(serial));
 }
 
 static void apply_mapping(struct history *history, const struct perf_file *file,
@@ -144,7 +144,7 @@ static void apply_mapping(struct history *history, const struct perf_file *file,
 {
 	const struct mapped_code *const code = &change->code;
 	const struct path_use *const use =
-		table_intern(&history->paths, &code->name, sizeof(code->name));
+		pool_intern(&history->paths, &code->name, sizeof(code->name));
 	struct task_state state = latest(history, code->pid);
 
 	change->mapping = images_mapping(profile, file, code, use->has_several_files);
@@ -203,9 +203,9 @@ void history_free(struct history *history)
 {
 	for (size_t i = 0; i < history->tasks.count; i++)
 		free(((struct task *)history->tasks.items[i])->states);
-	table_free(&history->tasks);
-	table_free(&history->programs);
-	table_free(&history->paths);
+	pool_free(&history->tasks);
+	pool_free(&history->programs);
+	pool_free(&history->paths);
 	address_maps_free(&history->maps);
 	free(history->changes);
 }

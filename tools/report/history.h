@@ -29,7 +29,7 @@ struct task_state {
 struct history {
 	struct change *changes;
 	size_t change_count;
-	struct table tasks, programs, paths;
+	struct pool tasks, programs, paths;
 	struct address_maps maps;
 };
 

@@ -20,7 +20,7 @@ static bool read_kernel_symbol(struct mapped_code *code, const struct perf_file 
 	*code = (struct mapped_code){
 		.start = symbol.start,
 		.length = symbol.length,
-		.name = table_string(file->strings, cursor_text(record)),
+		.name = pool_string(file->strings, cursor_text(record)),
 		.pid = NO_ID,
 		.is_kernel = true,
 		.is_symbol = true,
@@ -42,7 +42,7 @@ bool images_read_code(struct mapped_code *code, const struct perf_file *file,
 		.start = map.start,
 		.length = map.length,
 		.offset = map.offset,
-		.name = table_string(file->strings, cursor_text(record)),
+		.name = pool_string(file->strings, cursor_text(record)),
 		.pid = mode == PERF_RECORD_MISC_KERNEL ? NO_ID : map.pid,
 		.is_kernel = mode == PERF_RECORD_MISC_KERNEL,
 	};
@@ -63,7 +63,7 @@ static bool starts_with(const char *text, const char *prefix)
 }
 
 /* "[snd_hda]", as kallsyms has it, from that or from "/lib/modules/.../snd-hda.ko.xz". */
-static const char *module_name(struct table *strings, const char *path)
+static const char *module_name(struct pool *strings, const char *path)
 {
 	const char *const base = *path == '[' ? path + 1 : text_base_name(path);
 	char *const name = cli_format("[%.*s]", (int)strcspn(base, "./]"), base);
@@ -71,7 +71,7 @@ static const char *module_name(struct table *strings, const char *path)
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 
-	const char *const kept = table_string(strings, name);
+	const char *const kept = pool_string(strings, name);
 
 	free(name);
 	return kept;
@@ -87,15 +87,15 @@ static struct image_key identify_kernel_code(const struct perf_file *file,
 	*offset = 0;
 	if (code->is_symbol) {
 		key.kind = IMAGE_KERNEL_SYMBOL;
-		key.path = table_string(file->strings, "[kernel]");
+		key.path = pool_string(file->strings, "[kernel]");
 		key.symbol = code->name;
 		return key;
 	}
 	if (starts_with(code->name, PERFDATA_KERNEL_NAME)) {
 		key.kind = IMAGE_KERNEL;
-		key.path = listed_name = table_string(file->strings, PERFDATA_KERNEL_NAME);
+		key.path = listed_name = pool_string(file->strings, PERFDATA_KERNEL_NAME);
 		if (code->offset)
-			key.symbol = table_string(file->strings, code->name + strlen(key.path));
+			key.symbol = pool_string(file->strings, code->name + strlen(key.path));
 		*offset = code->start - code->offset;
 	} else {
 		key.kind = IMAGE_MODULE;
@@ -108,7 +108,7 @@ static struct image_key identify_kernel_code(const struct perf_file *file,
 	return key;
 }
 
-static const char *without_deleted_mark(struct table *strings, const char *path)
+static const char *without_deleted_mark(struct pool *strings, const char *path)
 {
 	static const char mark[] = " (deleted)";
 	const size_t length = strlen(path);
@@ -137,7 +137,7 @@ static struct image_key identify_user_code(const struct perf_file *file,
 		return (struct image_key){
 			.kind = IMAGE_NO_FILE,
 			.path = code->name[0] == '[' ? code->name
-						     : table_string(file->strings, "[anon]"),
+						     : pool_string(file->strings, "[anon]"),
 		};
 	} else {
 		key.kind = IMAGE_FILE;
@@ -159,7 +159,7 @@ struct mapping images_mapping(struct profile *profile, const struct perf_file *f
 	const struct image_key key =
 		code->is_kernel ? identify_kernel_code(file, code, &mapping.offset)
 				: identify_user_code(file, code, path_is_shared, &mapping.offset);
-	struct image *const image = table_intern(&profile->images, &key, sizeof(key));
+	struct image *const image = pool_intern(&profile->images, &key, sizeof(key));
 
 	if (__builtin_add_overflow(code->start, code->length, &mapping.end))
 		mapping.end = UINT64_MAX;
@@ -176,8 +176,7 @@ struct mapping images_mapping(struct profile *profile, const struct perf_file *f
 
 struct image *images_placeholder(struct profile *profile, enum image_kind kind, const char *name)
 {
-	const struct image_key key = { .kind = kind,
-				       .path = table_string(&profile->strings, name) };
+	const struct image_key key = { .kind = kind, .path = pool_string(&profile->strings, name) };
 
-	return table_intern(&profile->images, &key, sizeof(key));
+	return pool_intern(&profile->images, &key, sizeof(key));
 }

@@ -18,7 +18,7 @@ static const char profile_name[] = "perf.data";
 struct reader {
 	struct profile *profile;
 	const struct options *options;
-	struct table seen; /* devices and inodes */
+	struct pool seen; /* devices and inodes */
 };
 
 bool inputs_is_profile(const char *path)
@@ -80,11 +80,11 @@ static bool read_open_file(struct reader *reader, int fd, const char *name)
 
 	const uint64_t identity[] = { status.st_dev, status.st_ino };
 
-	if (table_find(&reader->seen, identity, sizeof(identity))) {
+	if (pool_find(&reader->seen, identity, sizeof(identity))) {
 		text_warning("%s is named twice, and counts once", name);
 		return true;
 	}
-	table_intern(&reader->seen, identity, sizeof(identity));
+	pool_intern(&reader->seen, identity, sizeof(identity));
 	return collect_file(reader->profile, fd, name, &reader->options->collect);
 }
 
@@ -112,7 +112,7 @@ static int is_run(const struct dirent *entry)
 	return !*rest || (*rest == '.' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")]);
 }
 
-static void explain_missing_session(struct table *strings, const char *session_dir,
+static void explain_missing_session(struct pool *strings, const char *session_dir,
 				    const char *folder, int error)
 {
 	text_error("there is no profile in %s%s%s", folder, error ? ": " : "",
@@ -127,7 +127,7 @@ static void explain_missing_session(struct table *strings, const char *session_d
 
 static bool read_session(struct reader *reader, const char *name)
 {
-	struct table *const strings = &reader->profile->strings;
+	struct pool *const strings = &reader->profile->strings;
 	const char *const session_dir =
 		reader->options->session_dir ? reader->options->session_dir : "oprofile_data";
 	const char *const folder = text_format(strings, "%s/%s", session_dir, name);
@@ -158,6 +158,6 @@ bool inputs_read(struct profile *profile, const struct options *options)
 		ok = read_session(&reader, options->sessions.items[i]);
 	for (size_t i = 0; ok && i < options->inputs.count; i++)
 		ok = read_file(&reader, options->inputs.items[i]);
-	table_free(&reader.seen);
+	pool_free(&reader.seen);
 	return ok;
 }

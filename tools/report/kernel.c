@@ -16,18 +16,18 @@ struct part {
 	char name[];
 };
 
-struct kernel kernel_new(const char *root, struct table *strings)
+struct kernel kernel_new(const char *root, struct pool *strings)
 {
 	return (struct kernel){ .root = root,
 				.strings = strings,
-				.parts = TABLE_OF(struct part, name) };
+				.parts = POOL_OF(struct part, name) };
 }
 
 void kernel_free(struct kernel *kernel)
 {
 	for (size_t i = 0; i < kernel->parts.count; i++)
 		free(((struct part *)kernel->parts.items[i])->symbols.symbols);
-	table_free(&kernel->parts);
+	pool_free(&kernel->parts);
 	free(kernel->kallsyms);
 }
 
@@ -41,7 +41,7 @@ static const char *without_brackets(const struct kernel *kernel, const char *mod
 	return text_format(kernel->strings, "%.*s", (int)strlen(module) - 2, module + 1);
 }
 
-static const char *find_build_id(struct table *strings, struct cursor notes)
+static const char *find_build_id(struct pool *strings, struct cursor notes)
 {
 	while (notes.left) {
 		Elf32_Nhdr header;
@@ -94,7 +94,7 @@ static void read_symbol(struct kernel *kernel, char *line)
 		return;
 	module = module ? module : "";
 
-	struct part *const part = table_intern(&kernel->parts, module, strlen(module) + 1);
+	struct part *const part = pool_intern(&kernel->parts, module, strlen(module) + 1);
 
 	APPEND(part->symbols.symbols, part->symbols.count) = (struct symbol){
 		.start = address,
@@ -128,7 +128,7 @@ static struct part *find_part(struct kernel *kernel, const char *module)
 
 	if (!kernel->has_read)
 		read_kallsyms(kernel);
-	return table_find(&kernel->parts, name, strlen(name) + 1);
+	return pool_find(&kernel->parts, name, strlen(name) + 1);
 }
 
 const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *module)

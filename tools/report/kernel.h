@@ -3,18 +3,18 @@
 #ifndef OPEV_TOOLS_REPORT_KERNEL_H
 #define OPEV_TOOLS_REPORT_KERNEL_H
 
+#include "tools/report/pool.h"
 #include "tools/report/symbol_table.h"
-#include "tools/report/table.h"
 
 struct kernel {
 	const char *root; /* above proc and sys; "" for the running kernel */
-	struct table *strings;
+	struct pool *strings;
 	bool has_read;
 	char *kallsyms;
-	struct table parts;
+	struct pool parts;
 };
 
-struct kernel kernel_new(const char *root, struct table *strings);
+struct kernel kernel_new(const char *root, struct pool *strings);
 void kernel_free(struct kernel *kernel);
 
 /* In these, `module` is a name such as "[ext4]", or NULL for the kernel itself. */

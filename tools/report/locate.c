@@ -22,7 +22,7 @@ static const char unreadable[] = "file not readable";
 static const char other_kernel[] = "another kernel";
 static const char hidden[] = "kernel addresses hidden";
 
-struct locator locator_new(const struct search_options *options, struct table *strings)
+struct locator locator_new(const struct search_options *options, struct pool *strings)
 {
 	const char *const root = options->root ? options->root : "";
 	const char *path = ":.debug:/usr/lib/debug";

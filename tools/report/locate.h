@@ -15,7 +15,7 @@ struct search_options {
 
 struct locator {
 	const struct search_options *options;
-	struct table *strings;
+	struct pool *strings;
 	const char *root, *debug_path;
 	struct kernel kernel;
 };
@@ -28,7 +28,7 @@ struct located {
 	uint64_t base; /* for the kernel's code, the address at offset 0 */
 };
 
-struct locator locator_new(const struct search_options *options, struct table *strings);
+struct locator locator_new(const struct search_options *options, struct pool *strings);
 void locator_free(struct locator *locator);
 
 /* Warns of symbols that a user would miss, and of those that could not be checked. */

@@ -285,7 +285,7 @@ static int make_absolute(struct options *options, const char **folder)
 
 	if (!path)
 		return cli_usage_error("%s: %s", *folder, strerror(errno));
-	*folder = table_string(&options->strings, path);
+	*folder = pool_string(&options->strings, path);
 	free(path);
 	return 0;
 }
@@ -368,5 +368,5 @@ void options_free(struct options *options)
 	ids_free(&options->collect.only_cpus);
 	ids_free(&options->collect.only_processes);
 	ids_free(&options->collect.only_threads);
-	table_free(&options->strings);
+	pool_free(&options->strings);
 }

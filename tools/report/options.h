@@ -25,7 +25,7 @@ struct words {
 
 /* Its texts are kept in `strings`. */
 struct options {
-	struct table strings;
+	struct pool strings;
 
 	struct words inputs, sessions;
 	const char *session_dir;

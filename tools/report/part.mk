@@ -28,10 +28,13 @@ libreport_la_SOURCES = \
 	tools/report/selection.c tools/report/selection.h \
 	tools/report/symbol_table.c tools/report/symbol_table.h \
 	tools/report/symbols.c tools/report/symbols.h \
-	tools/report/table.c tools/report/table.h \
+	tools/report/pool.c tools/report/pool.h \
 	tools/report/text.c tools/report/text.h
 libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
 libreport_la_LIBADD = libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6
 endif
+
+dist_man_MANS += docs/man/opev-report.1
+
 include tests/report/part.mk

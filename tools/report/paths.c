@@ -17,15 +17,15 @@ struct known_label {
 static const struct label *label_of(struct paths *paths, const char *name, enum label_kind kind)
 {
 	char *const printable = text_printable(name);
-	const struct label label = { table_string(&paths->strings, printable), kind };
+	const struct label label = { pool_string(&paths->strings, printable), kind };
 
 	free(printable);
-	return table_intern(&paths->labels, &label, sizeof(label));
+	return pool_intern(&paths->labels, &label, sizeof(label));
 }
 
 static struct known_label *known_label(struct paths *paths, const void *owner)
 {
-	return table_intern(&paths->known_labels, &owner, sizeof(owner));
+	return pool_intern(&paths->known_labels, &owner, sizeof(owner));
 }
 
 static const struct label *function_label(struct paths *paths, const struct selection *selection,
@@ -79,7 +79,7 @@ static void add_stack(struct paths *paths, const struct selection *selection,
 		labels[i] =
 			function_label(paths, selection, stack->frames[stack->depth - i]->function);
 
-	struct path *const path = table_intern(&paths->all, labels, size);
+	struct path *const path = pool_intern(&paths->all, labels, size);
 
 	if (!path->depth)
 		APPEND(paths->sorted, paths->count) = path;
@@ -104,8 +104,8 @@ static int compare_paths(const void *left_item, const void *right_item)
 
 struct paths paths_new(const struct selection *selection, size_t column)
 {
-	struct paths paths = { .known_labels = TABLE_OF(struct known_label, owner),
-			       .all = TABLE_OF(struct path, labels) };
+	struct paths paths = { .known_labels = POOL_OF(struct known_label, owner),
+			       .all = POOL_OF(struct path, labels) };
 
 	for (size_t i = 0; i < selection->stack_count; i++)
 		if (selection->stacks[i]->origin->event->column == column)
@@ -118,8 +118,8 @@ struct paths paths_new(const struct selection *selection, size_t column)
 void paths_free(struct paths *paths)
 {
 	free(paths->sorted);
-	table_free(&paths->strings);
-	table_free(&paths->labels);
-	table_free(&paths->known_labels);
-	table_free(&paths->all);
+	pool_free(&paths->strings);
+	pool_free(&paths->labels);
+	pool_free(&paths->known_labels);
+	pool_free(&paths->all);
 }

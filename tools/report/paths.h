@@ -21,7 +21,7 @@ struct path {
 struct paths {
 	struct path **sorted;
 	size_t count;
-	struct table strings, labels, known_labels, all;
+	struct pool strings, labels, known_labels, all;
 };
 
 struct paths paths_new(const struct selection *selection, size_t column);

@@ -38,7 +38,7 @@ static bool damaged(const struct perf_file *file, const char *part)
 
 struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id)
 {
-	const struct counter_id *const found = table_find(&file->counter_ids, &id, sizeof(id));
+	const struct counter_id *const found = pool_find(&file->counter_ids, &id, sizeof(id));
 
 	return found ? &file->counters[found->index] : NULL;
 }
@@ -46,7 +46,7 @@ struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id
 const char *perf_file_build_id(const struct perf_file *file, const char *path)
 {
 	const struct listed_build_id *const found =
-		table_find(&file->build_ids, path, strlen(path) + 1);
+		pool_find(&file->build_ids, path, strlen(path) + 1);
 
 	return found ? found->build_id : NULL;
 }
@@ -67,7 +67,7 @@ static bool add_counter(struct perf_file *file, struct cursor attr, struct curso
 	while (ids.left >= sizeof(uint64_t)) {
 		const uint64_t id = cursor_u64(&ids);
 		const size_t known = file->counter_ids.count;
-		struct counter_id *const entry = table_intern(&file->counter_ids, &id, sizeof(id));
+		struct counter_id *const entry = pool_intern(&file->counter_ids, &id, sizeof(id));
 
 		if (file->counter_ids.count == known)
 			return damaged(file, "list of events");
@@ -97,7 +97,7 @@ static void read_build_id(struct perf_file *file, uint16_t misc, struct cursor *
 	const char *const build_id = text_build_id(file->strings, entry.bytes, size);
 	const size_t known = file->build_ids.count;
 	struct listed_build_id *const listed =
-		table_intern(&file->build_ids, path, strlen(path) + 1);
+		pool_intern(&file->build_ids, path, strlen(path) + 1);
 
 	/* With two for one path, there is no telling which a mapping had. */
 	listed->build_id =
@@ -132,7 +132,7 @@ static void read_event_names(struct perf_file *file, struct cursor *list)
 		if (!counter && i < file->counter_count)
 			counter = &file->counters[i];
 		if (counter && *name)
-			counter->name = table_string(file->strings, name);
+			counter->name = pool_string(file->strings, name);
 	}
 }
 
@@ -153,7 +153,7 @@ static void read_command_line(struct perf_file *file, struct cursor *list)
 		else if (strcmp(word, "--separate-thread") == 0)
 			file->separates_threads = true;
 		else if (strncmp(word, vmlinux, strlen(vmlinux)) == 0)
-			file->vmlinux = table_string(file->strings, word + strlen(vmlinux));
+			file->vmlinux = pool_string(file->strings, word + strlen(vmlinux));
 	}
 }
 
@@ -179,9 +179,9 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
 	if (feature == PERFDATA_FEATURE_BUILD_ID)
 		read_build_ids(file, contents);
 	else if (feature == PERFDATA_FEATURE_HOSTNAME)
-		file->host = table_string(file->strings, cursor_string(contents));
+		file->host = pool_string(file->strings, cursor_string(contents));
 	else if (feature == PERFDATA_FEATURE_CPUDESC)
-		file->cpu_model = table_string(file->strings, cursor_string(contents));
+		file->cpu_model = pool_string(file->strings, cursor_string(contents));
 	else if (feature == PERFDATA_FEATURE_CMDLINE)
 		read_command_line(file, contents);
 	else if (feature == PERFDATA_FEATURE_EVENT_DESC)
@@ -194,7 +194,7 @@ static void read_event_update(struct perf_file *file, struct cursor *body)
 	struct perf_counter *const counter = perf_file_counter(file, cursor_u64(body));
 
 	if (counter && type == PERFDATA_UPDATE_NAME && *cursor_text(body))
-		counter->name = table_string(file->strings, cursor_text(body));
+		counter->name = pool_string(file->strings, cursor_text(body));
 }
 
 static bool read_attr_record(struct perf_file *file, struct cursor *body)
@@ -341,7 +341,7 @@ static bool check_magic(const struct perf_file *file, uint64_t magic)
 	return magic == PERFDATA_MAGIC;
 }
 
-bool perf_file_open(struct perf_file *file, int fd, const char *name, struct table *strings)
+bool perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings)
 {
 	struct perfdata_header header = { 0 };
 	struct stat status;
@@ -351,8 +351,8 @@ bool perf_file_open(struct perf_file *file, int fd, const char *name, struct tab
 		.fd = fd,
 		.strings = strings,
 		.has_times = true,
-		.counter_ids = TABLE_OF(struct counter_id, id),
-		.build_ids = TABLE_OF(struct listed_build_id, path),
+		.counter_ids = POOL_OF(struct counter_id, id),
+		.build_ids = POOL_OF(struct listed_build_id, path),
 	};
 	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0) {
 		text_error("cannot read %s: %s", name, strerror(errno));
@@ -382,6 +382,6 @@ bool perf_file_open(struct perf_file *file, int fd, const char *name, struct tab
 void perf_file_close(struct perf_file *file)
 {
 	free(file->counters);
-	table_free(&file->counter_ids);
-	table_free(&file->build_ids);
+	pool_free(&file->counter_ids);
+	pool_free(&file->build_ids);
 }

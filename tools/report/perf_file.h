@@ -5,7 +5,7 @@
 
 #include "tools/perfdata/format.h"
 #include "tools/report/cursor.h"
-#include "tools/report/table.h"
+#include "tools/report/pool.h"
 
 #include <time.h>
 
@@ -22,7 +22,7 @@ struct perf_counter {
 struct perf_file {
 	const char *name;
 	int fd;
-	struct table *strings;
+	struct pool *strings;
 	uint64_t size, data_start, data_end;
 	struct timespec modified;
 	const char *partial; /* why not all of the recording is there, or NULL */
@@ -30,14 +30,14 @@ struct perf_file {
 	struct perf_counter *counters;
 	size_t counter_count;
 	bool has_times; /* in all of its records */
-	struct table counter_ids, build_ids;
+	struct pool counter_ids, build_ids;
 
 	const char *host, *cpu_model, *vmlinux;
 	bool separates_cpus, separates_threads;
 };
 
 /* Reads all but the records. Calls that return false have printed the reason. */
-bool perf_file_open(struct perf_file *file, int fd, const char *name, struct table *strings);
+bool perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings);
 /* Also needed after a failure. The descriptor stays open. */
 void perf_file_close(struct perf_file *file);
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* An SVG file with a flame graph for each event. It needs its script only to zoom. */
+/*
+ * An SVG file with a flame graph for each event. It needs its script only to zoom. Callees hang
+ * below their callers: upright, one deep stack would leave the first screen blank.
+ */
 #include "tools/report/print.h"
 
 #include "tools/report/paths.h"
@@ -8,7 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ROW_HEIGHT = 18, TOP_HEIGHT = 56, CAPTION_HEIGHT = 34, FOOT_HEIGHT = 30 };
+enum { ROW_HEIGHT = 18, TOP_HEIGHT = 56, CAPTION_HEIGHT = 46, FOOT_HEIGHT = 12 };
 
 /* Narrower frames, in percent, would only make the file too big for a browser. */
 static const double narrowest = 0.01;
@@ -153,8 +156,7 @@ static void put_colour(FILE *out, const struct label *label)
 }
 
 /* Each is an <svg> of its own, which cuts its text to its width. */
-static void put_frame(FILE *out, const struct graph *graph, const struct frame *frame,
-		      size_t bottom)
+static void put_frame(FILE *out, const struct graph *graph, const struct frame *frame, size_t top)
 {
 	static const char *const classes[] = {
 		[LABEL_TASK] = "task", [LABEL_USER] = "user", [LABEL_KERNEL] = "kernel"
@@ -166,8 +168,8 @@ static void put_frame(FILE *out, const struct graph *graph, const struct frame *
 		"data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\" data-depth=\"%zu\"><title>",
 		classes[frame->label->kind],
 		tally_percent((struct tally){ .period = frame->start }, selected),
-		bottom - (frame->depth + 1) * ROW_HEIGHT, tally_percent(frame->tally, selected),
-		ROW_HEIGHT, frame->start, frame->tally.period, frame->depth);
+		top + frame->depth * ROW_HEIGHT, tally_percent(frame->tally, selected), ROW_HEIGHT,
+		frame->start, frame->tally.period, frame->depth);
 	put_text(out, frame->label->name);
 	fprintf(out,
 		" (%" PRIu64
@@ -186,16 +188,15 @@ static size_t height_of(const struct graph *graph)
 
 static void put_graph(FILE *out, const struct graph *graph, size_t top)
 {
-	const size_t bottom = top + height_of(graph) - FOOT_HEIGHT;
 	char *const caption = describe_column(graph->column);
 
 	fprintf(out, "<g class=\"graph\">\n<text x=\"8\" y=\"%zu\">", top + ROW_HEIGHT);
 	put_text(out, caption);
 	fputs("</text>\n", out);
 	for (size_t i = 0; i < graph->frame_count; i++)
-		put_frame(out, graph, &graph->frames[i], bottom);
+		put_frame(out, graph, &graph->frames[i], top + CAPTION_HEIGHT);
 	fprintf(out, "<text class=\"details\" x=\"8\" y=\"%zu\"></text>\n</g>\n",
-		bottom + ROW_HEIGHT);
+		top + ROW_HEIGHT + ROW_HEIGHT);
 	free(caption);
 }
 

@@ -4,21 +4,21 @@
 struct profile profile_new(void)
 {
 	return (struct profile){
-		.events = TABLE_OF(struct event, key),
-		.images = TABLE_OF(struct image, key),
-		.functions = TABLE_OF(struct function, key),
-		.locations = TABLE_OF(struct location, key),
-		.stacks = TABLE_OF(struct stack, origin),
+		.events = POOL_OF(struct event, key),
+		.images = POOL_OF(struct image, key),
+		.functions = POOL_OF(struct function, key),
+		.locations = POOL_OF(struct location, key),
+		.stacks = POOL_OF(struct stack, origin),
 	};
 }
 
 void profile_free(struct profile *profile)
 {
-	table_free(&profile->strings);
-	table_free(&profile->events);
-	table_free(&profile->images);
-	table_free(&profile->functions);
-	table_free(&profile->locations);
-	table_free(&profile->origins);
-	table_free(&profile->stacks);
+	pool_free(&profile->strings);
+	pool_free(&profile->events);
+	pool_free(&profile->images);
+	pool_free(&profile->functions);
+	pool_free(&profile->locations);
+	pool_free(&profile->origins);
+	pool_free(&profile->stacks);
 }

@@ -6,7 +6,7 @@
 #ifndef OPEV_TOOLS_REPORT_PROFILE_H
 #define OPEV_TOOLS_REPORT_PROFILE_H
 
-#include "tools/report/table.h"
+#include "tools/report/pool.h"
 
 #include <stdbool.h>
 #include <time.h>
@@ -118,7 +118,7 @@ struct stack {
 };
 
 struct profile {
-	struct table strings, events, images, functions, locations, origins, stacks;
+	struct pool strings, events, images, functions, locations, origins, stacks;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
 	size_t file_count;

@@ -26,55 +26,64 @@ void records_reject(struct records *records, const struct record *record)
 	stop(records, record->position, "the file is damaged");
 }
 
-/* The `size` bytes at the present position, or NULL once reading has stopped. */
-static const char *peek(struct records *records, size_t size)
+/* The bytes at the present position that are both in the buffer and in the file's data. */
+static uint64_t available(const struct records *records)
 {
-	const uint64_t position = records->position;
+	const uint64_t buffer_end = records->buffer_position + records->buffer_size;
+	const uint64_t end =
+		buffer_end < records->file->data_end ? buffer_end : records->file->data_end;
 
-	if (size <= records->file->data_end - position &&
-	    position + size > records->buffer_position + records->buffer_size) {
-		if (!records->buffer)
-			records->buffer = cli_must(malloc(BUFFER_SIZE));
+	return end > records->position ? end - records->position : 0;
+}
 
-		const ssize_t got =
-			pread(records->file->fd, records->buffer, BUFFER_SIZE, (off_t)position);
+static bool refill(struct records *records, size_t needed)
+{
+	if (!records->buffer)
+		records->buffer = cli_must(malloc(BUFFER_SIZE));
 
-		if (got < 0) {
-			stop(records, position, strerror(errno));
-			return NULL;
-		}
-		records->buffer_position = position;
-		records->buffer_size = (size_t)got;
-	}
-	if (size > records->file->data_end - position ||
-	    position + size > records->buffer_position + records->buffer_size) {
-		stop(records, position, "the file is cut short");
+	const ssize_t got =
+		pread(records->file->fd, records->buffer, BUFFER_SIZE, (off_t)records->position);
+
+	if (got < 0)
+		return stop(records, records->position, strerror(errno));
+	records->buffer_position = records->position;
+	records->buffer_size = (size_t)got;
+	return available(records) >= needed ||
+	       stop(records, records->position, "the file is cut short");
+}
+
+/* The `size` bytes at the present position, or NULL once reading has stopped. */
+static inline const char *peek(struct records *records, size_t size)
+{
+	if (available(records) < size && !refill(records, size))
 		return NULL;
-	}
-	return records->buffer + (position - records->buffer_position);
+	return records->buffer + (records->position - records->buffer_position);
 }
 
 bool records_next(struct records *records, struct record *record)
 {
+	struct perf_event_header header;
 	const char *bytes;
 
 	if (records->position >= records->file->data_end ||
-	    !(bytes = peek(records, sizeof(record->header))))
+	    !(bytes = peek(records, sizeof(header))))
 		return false;
-	memcpy(&record->header, bytes, sizeof(record->header));
+	memcpy(&header, bytes, sizeof(header));
+	record->header = header;
 	record->position = records->position;
-	if (record->header.size < sizeof(record->header)) {
+	if (header.size < sizeof(header)) {
 		records_reject(records, record);
 		return false;
 	}
-	bytes = peek(records, record->header.size);
+	bytes = peek(records, header.size);
 	if (!bytes)
 		return false;
-	record->whole = record->body = (struct cursor){ bytes, record->header.size, false };
-	cursor_take(&record->body, sizeof(record->header));
-	records->position += record->header.size;
+	record->whole = (struct cursor){ bytes, header.size, false };
+	record->body =
+		(struct cursor){ bytes + sizeof(header), header.size - sizeof(header), false };
+	records->position += header.size;
 	/* This one is followed by data that its header does not count. */
-	if (record->header.type == PERFDATA_RECORD_TRACING_DATA)
+	if (header.type == PERFDATA_RECORD_TRACING_DATA)
 		records->position += cursor_u32(&record->body);
 	return true;
 }

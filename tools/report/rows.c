@@ -15,7 +15,7 @@ static struct row *child_of(struct rows *rows, struct row *parent, struct row_ke
 {
 	key.parent = parent;
 
-	struct row *const row = table_intern(&rows->all, &key, sizeof(key));
+	struct row *const row = pool_intern(&rows->all, &key, sizeof(key));
 
 	if (!row->own) {
 		row->own = new_tallies(rows);
@@ -243,7 +243,7 @@ void rows_build(struct rows *rows, const struct selection *selection)
 {
 	const enum view view = selection->options->view;
 
-	*rows = (struct rows){ .selection = selection, .all = TABLE_OF(struct row, key) };
+	*rows = (struct rows){ .selection = selection, .all = POOL_OF(struct row, key) };
 	for (size_t i = 0; i < selection->stack_count; i++) {
 		if (view == VIEW_IMAGES)
 			add_to_image(rows, selection->stacks[i]);
@@ -268,5 +268,5 @@ void rows_free(struct rows *rows)
 		free(row->children);
 	}
 	free(rows->top.children);
-	table_free(&rows->all);
+	pool_free(&rows->all);
 }

@@ -30,7 +30,7 @@ struct row {
 
 struct rows {
 	const struct selection *selection;
-	struct table all;
+	struct pool all;
 	struct row top; /* whose children are the rows that are not indented */
 };
 

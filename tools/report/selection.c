@@ -150,11 +150,11 @@ void selection_check_images(const struct profile *profile, const struct options 
 					     list->items[i]);
 }
 
-static struct path_verdict judge(struct table *verdicts, const struct options *options,
+static struct path_verdict judge(struct pool *verdicts, const struct options *options,
 				 const char *path)
 {
 	const size_t known = verdicts->count;
-	struct path_verdict *const verdict = table_intern(verdicts, &path, sizeof(path));
+	struct path_verdict *const verdict = pool_intern(verdicts, &path, sizeof(path));
 
 	if (verdicts->count > known) {
 		verdict->is_wanted =
@@ -166,7 +166,7 @@ static struct path_verdict judge(struct table *verdicts, const struct options *o
 	return *verdict;
 }
 
-static bool has_wanted_image(struct table *verdicts, const struct options *options,
+static bool has_wanted_image(struct pool *verdicts, const struct options *options,
 			     const struct stack *stack)
 {
 	const struct path_verdict image =
@@ -207,7 +207,7 @@ struct selection selection_new(const struct profile *profile, const struct optio
 			       enum symbol_filter filter)
 {
 	struct selection selection = { .profile = profile, .options = options };
-	struct table verdicts = TABLE_OF(struct path_verdict, path);
+	struct pool verdicts = POOL_OF(struct path_verdict, path);
 
 	selection.columns = cli_must(calloc(profile->events.count + 1, sizeof(*selection.columns)));
 	for (size_t i = 0; i < profile->stacks.count; i++) {
@@ -231,7 +231,7 @@ struct selection selection_new(const struct profile *profile, const struct optio
 				options->has_global_percent ? event->recorded : column->selected;
 		}
 	}
-	table_free(&verdicts);
+	pool_free(&verdicts);
 	return selection;
 }
 

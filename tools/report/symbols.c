@@ -12,12 +12,12 @@ struct resolver {
 	struct located located;
 };
 
-static const char *without_current_version(struct table *strings, const char *symbol)
+static const char *without_current_version(struct pool *strings, const char *symbol)
 {
 	const char *const version = strstr(symbol, "@@");
 
 	return version ? text_format(strings, "%.*s", (int)(version - symbol), symbol)
-		       : table_string(strings, symbol);
+		       : pool_string(strings, symbol);
 }
 
 static struct function *function_of(const struct resolver *resolver, const struct symbol *symbol)
@@ -30,11 +30,11 @@ static struct function *function_of(const struct resolver *resolver, const struc
 		key.address = symbol->start;
 		key.symbol = without_current_version(&profile->strings, symbol->name);
 	} else {
-		key.reason = table_string(&profile->strings,
-					  located->reason ? located->reason : "no symbols");
+		key.reason = pool_string(&profile->strings,
+					 located->reason ? located->reason : "no symbols");
 	}
 
-	struct function *const function = table_intern(&profile->functions, &key, sizeof(key));
+	struct function *const function = pool_intern(&profile->functions, &key, sizeof(key));
 
 	function->is_kernel = resolver->image->key.kind >= IMAGE_KERNEL;
 	if (key.symbol && !function->name) {
@@ -66,21 +66,16 @@ static void resolve_location(const struct resolver *resolver, struct location *l
 	location->function = function_of(resolver, symbol);
 }
 
-void symbols_resolve(struct profile *profile, const struct symbol_options *options)
+/* One image at a time, so that only one file's symbols are ever in memory. */
+static void resolve_images(struct profile *profile, const struct symbol_options *options,
+			   bool of_kernel)
 {
 	struct locator locator = locator_new(&options->search, &profile->strings);
 
-	for (size_t i = 0; i < profile->locations.count; i++) {
-		struct location *const location = profile->locations.items[i];
-
-		location->next = location->key.image->locations;
-		location->key.image->locations = location;
-	}
-	/* One image at a time, so that only one file's symbols are ever in memory. */
 	for (size_t i = 0; i < profile->images.count; i++) {
 		const struct image *const image = profile->images.items[i];
 
-		if (!image->locations)
+		if (!image->locations || (image->key.kind >= IMAGE_KERNEL) != of_kernel)
 			continue;
 
 		const struct resolver resolver = { profile, options, image,
@@ -92,4 +87,17 @@ void symbols_resolve(struct profile *profile, const struct symbol_options *optio
 		binary_close(resolver.located.binary);
 	}
 	locator_free(&locator);
+}
+
+void symbols_resolve(struct profile *profile, const struct symbol_options *options)
+{
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		struct location *const location = profile->locations.items[i];
+
+		location->next = location->key.image->locations;
+		location->key.image->locations = location;
+	}
+	/* The kernel and its modules share kallsyms, which is freed before the rest is read. */
+	resolve_images(profile, options, true);
+	resolve_images(profile, options, false);
 }

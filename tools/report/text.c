@@ -77,20 +77,20 @@ void text_error(const char *format, ...)
 	va_end(args);
 }
 
-const char *text_format(struct table *strings, const char *format, ...)
+const char *text_format(struct pool *strings, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	char *const text = format_list(format, args);
-	const char *const kept = table_string(strings, text);
+	const char *const kept = pool_string(strings, text);
 
 	va_end(args);
 	free(text);
 	return kept;
 }
 
-const char *text_build_id(struct table *strings, const unsigned char *bytes, size_t size)
+const char *text_build_id(struct pool *strings, const unsigned char *bytes, size_t size)
 {
 	char digits[2 * PERFDATA_BUILD_ID_MAX + 1];
 
@@ -101,7 +101,7 @@ const char *text_build_id(struct table *strings, const unsigned char *bytes, siz
 		size--;
 	for (size_t i = 0; i < size; i++)
 		sprintf(digits + 2 * i, "%02x", bytes[i]);
-	return size ? table_string(strings, digits) : NULL;
+	return size ? pool_string(strings, digits) : NULL;
 }
 
 const char *text_base_name(const char *path)
@@ -114,13 +114,13 @@ const char *text_base_name(const char *path)
 /* In the C++ runtime, which has no header for C. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
 
-const char *text_demangled(struct table *strings, const char *symbol)
+const char *text_demangled(struct pool *strings, const char *symbol)
 {
 	int status;
 	/* Without the prefix, a function named `f` would be read as the type float. */
 	char *const name =
 		strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-	const char *const kept = table_string(strings, name ? name : symbol);
+	const char *const kept = pool_string(strings, name ? name : symbol);
 
 	free(name);
 	return kept;

@@ -4,7 +4,7 @@
 #define OPEV_TOOLS_REPORT_TEXT_H
 
 #include "tools/cli.h"
-#include "tools/report/table.h"
+#include "tools/report/pool.h"
 
 /* A copy, to be freed, with \xNN for each byte that is not part of a printable character. */
 char *text_printable(const char *text);
@@ -13,12 +13,12 @@ void text_warning(const char *format, ...) PRINTF_LIKE(1);
 void text_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* A formatted text, kept in `strings`. */
-const char *text_format(struct table *strings, const char *format, ...) PRINTF_LIKE(2);
+const char *text_format(struct pool *strings, const char *format, ...) PRINTF_LIKE(2);
 /* A build id in hexadecimal, kept in `strings`; NULL if it is empty or all zeros. */
-const char *text_build_id(struct table *strings, const unsigned char *bytes, size_t size);
+const char *text_build_id(struct pool *strings, const unsigned char *bytes, size_t size);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 /* The name that a C++ symbol stands for, kept in `strings`; any other symbol as it is. */
-const char *text_demangled(struct table *strings, const char *symbol);
+const char *text_demangled(struct pool *strings, const char *symbol);
 
 #endif

@@ -1,33 +1,33 @@
 /* SPDX-License-Identifier: MIT */
 /* A set of items that never move, so that equal keys can be compared by address. */
-#ifndef OPEV_TOOLS_REPORT_TABLE_H
-#define OPEV_TOOLS_REPORT_TABLE_H
+#ifndef OPEV_TOOLS_REPORT_POOL_H
+#define OPEV_TOOLS_REPORT_POOL_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-struct table_slot;
-struct table_block;
+struct pool_slot;
+struct pool_block;
 
 /* An item is a struct that ends in its key, which must have no padding. */
-struct table {
+struct pool {
 	size_t key_offset;
 	void **items; /* oldest first */
 	size_t count;
-	struct table_slot *slots;
+	struct pool_slot *slots;
 	size_t slot_count;
-	struct table_block *block;
+	struct pool_block *block;
 };
 
-#define TABLE_OF(type, key_member) ((struct table){ .key_offset = offsetof(type, key_member) })
+#define POOL_OF(type, key_member) ((struct pool){ .key_offset = offsetof(type, key_member) })
 
 /* The item with this key. In a new one, all but the key is zero. */
-void *table_intern(struct table *table, const void *key, size_t key_size)
+void *pool_intern(struct pool *pool, const void *key, size_t key_size)
 	__attribute__((returns_nonnull));
-void *table_find(const struct table *table, const void *key, size_t key_size);
-/* For a table that was initialised to zero. NULL gives NULL. */
-const char *table_string(struct table *table, const char *text);
-void table_free(struct table *table);
+void *pool_find(const struct pool *pool, const void *key, size_t key_size);
+/* For a pool that was initialised to zero. NULL gives NULL. */
+const char *pool_string(struct pool *pool, const char *text);
+void pool_free(struct pool *pool);
 
 /* Makes room for one more in an array that has only ever grown through this call. */
 void *array_grow(void *array, size_t count, size_t item_size) __attribute__((returns_nonnull));
