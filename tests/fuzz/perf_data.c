@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes the data as a perf.data file, through each view of opev report. */
+/* Takes the data as a perf.data file, through a view of opev report. */
 #include "tests/fuzz/fuzz.h"
 
 #include "tools/cli.h"
@@ -66,21 +66,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	if (ftruncate(fd, 0) != 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
 		abort();
-	for (int view = VIEW_NONE; view <= VIEW_FOLDED; view++) {
-		const bool has_stacks = view == VIEW_NONE || view == VIEW_FOLDED;
-		const struct options options = {
-			.inputs = { &input, 1 },
-			.collect = { .wants_chains = has_stacks || view == VIEW_CALLS,
-				     .wants_thread_names = has_stacks },
-			.symbols = { .search.root = root, .wants_lines = view == VIEW_LINES },
-			.view = (enum view)view,
-			.accumulates = true,
-			.shows_addresses = view == VIEW_ADDRESSES,
-			.is_json = size % 2,
-			.flame_graph = view == VIEW_NONE ? "-" : NULL,
-		};
 
-		report_run(&options);
-	}
+	/* The size chooses the view, so that any file can serve as a seed. */
+	const enum view view = (enum view)(size / 2 % (VIEW_FOLDED + 1));
+	const bool has_stacks = view == VIEW_NONE || view == VIEW_FOLDED;
+	const struct options options = {
+		.inputs = { &input, 1 },
+		.collect = { .wants_chains = has_stacks || view == VIEW_CALLS,
+			     .wants_thread_names = has_stacks },
+		.symbols = { .search.root = root, .wants_lines = view == VIEW_LINES },
+		.view = view,
+		.accumulates = true,
+		.shows_addresses = view == VIEW_ADDRESSES,
+		.is_json = size % 2,
+		.flame_graph = view == VIEW_NONE ? "-" : NULL,
+	};
+
+	report_run(&options);
 	return 0;
 }

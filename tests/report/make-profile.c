@@ -3,7 +3,7 @@
  * Writes a perf.data file with known contents to standard output. Each line of standard input is
  * one of these, and records get rising times unless `time` sets one:
  *
- *	event NAME [FIELDS]		a counter, with more sample_type bits; before all records
+ *	event NAME|dummy [FIELDS]	a counter, with more sample_type bits; before all records
  *	host NAME, command WORD...	features
  *	feature BIT			one with no contents
  *	unfinished			as if the recorder was killed
@@ -12,7 +12,7 @@
  *	map START LENGTH OFFSET BUILD-ID|- PATH
  *	ksymbol START LENGTH NAME
  *	sample COUNT ADDRESS [CALLER...]
- *	lost COUNT, throttle, record TYPE
+ *	lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
  *
  * Addresses with the top bit set are the kernel's.
  */
@@ -122,13 +122,16 @@ static struct buffer *feature(uint64_t bit)
 
 static void add_event(void)
 {
+	const char *const name = word();
+
 	put_u64(PERFDATA_UPDATE_NAME);
 	put_u64(FIRST_ID + event_count);
-	put_text(word());
+	put_text(name);
 	emit(PERFDATA_RECORD_EVENT_UPDATE, 0, 1);
 	attrs[event_count++] = (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(struct perf_event_attr),
+		.config = strcmp(name, "dummy") == 0 ? PERF_COUNT_SW_DUMMY : 0,
 		.sample_period = 1,
 		.sample_id_all = 1,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
@@ -235,6 +238,15 @@ static bool add_record(const char *verb)
 		put_u64(FIRST_ID + event);
 		put_u64(number());
 		emit(PERF_RECORD_LOST, 0, 1);
+	} else if (strcmp(verb, "lost-in-all") == 0) {
+		now = 0;
+		put_u64(number());
+		emit(PERF_RECORD_LOST_SAMPLES, 0, 1);
+	} else if (strcmp(verb, "running") == 0) {
+		put_pair(UINT32_MAX, UINT32_MAX);
+		put(&body, (uint64_t[]){ 0, 100, number(), FIRST_ID + event },
+		    4 * sizeof(uint64_t));
+		emit(PERF_RECORD_READ, 0, 1);
 	} else if (strcmp(verb, "throttle") == 0) {
 		put(&body, (uint64_t[]){ now, FIRST_ID + event, 0 }, 3 * sizeof(uint64_t));
 		emit(PERF_RECORD_THROTTLE, 0, 1);

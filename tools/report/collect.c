@@ -5,6 +5,7 @@
 #include "tools/report/events.h"
 #include "tools/report/history.h"
 #include "tools/report/images.h"
+#include "tools/report/losses.h"
 #include "tools/report/text.h"
 
 #include <inttypes.h>
@@ -16,18 +17,11 @@ enum { MAX_DEPTH = UINT16_MAX / sizeof(uint64_t) + 1 };
 /* PERF_CONTEXT_USER_DEFERRED, in newer kernels: the user's frames come in a later record. */
 #define CONTEXT_DEFERRED ((uint64_t)-640)
 
-struct losses {
-	uint64_t in_rings;    /* announced by the kernel once a ring has room again */
-	uint64_t summed;      /* the same losses, as the recorder read them at the end */
-	uint64_t in_hardware; /* never reached a ring */
-};
-
 struct collector {
 	struct profile *profile;
 	const struct collect_options *options;
 	struct perf_file file;
 	struct history history;
-	struct losses losses;
 	uint64_t unreadable;
 	bool separates_hosts, separates_cpus, separates_processes, separates_threads;
 	struct image *unmapped[PERF_RECORD_MISC_CPUMODE_MASK + 1];
@@ -40,31 +34,6 @@ struct collector {
 struct moment {
 	address_map user, kernel;
 };
-
-static bool note_loss(struct collector *collector, const struct record *record)
-{
-	/* Marks the samples that a filter dropped on purpose. */
-	const uint16_t filtered = 1 << 15;
-	struct cursor body = record->body;
-
-	if (record->header.type == PERF_RECORD_LOST) {
-		cursor_u64(&body);
-		collector->losses.in_rings += cursor_u64(&body);
-	} else if (record->header.type == PERF_RECORD_THROTTLE) {
-		cursor_u64(&body);
-
-		struct perf_counter *const counter =
-			perf_file_counter(&collector->file, cursor_u64(&body));
-
-		if (counter || collector->file.counters)
-			(counter ? counter : collector->file.counters)->throttled++;
-	} else if (record_time(&collector->file, record)) {
-		collector->losses.in_hardware += cursor_u64(&body);
-	} else if (!(record->header.misc & filtered)) {
-		collector->losses.summed += cursor_u64(&body);
-	}
-	return !body.failed;
-}
 
 static bool read_history(struct collector *collector)
 {
@@ -79,11 +48,9 @@ static bool read_history(struct collector *collector)
 
 		if (type >= PERFDATA_RECORD_FIRST)
 			ok = perf_file_describe(file, &record.header, &record.body);
-		else if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
-			 type == PERF_RECORD_THROTTLE)
-			is_sound = note_loss(collector, &record);
 		else if (type != PERF_RECORD_SAMPLE)
-			is_sound = history_note(&collector->history, file, &record);
+			is_sound = losses_note(file, &record) &&
+				   history_note(&collector->history, file, &record);
 		if (!is_sound)
 			records_reject(&records, &record);
 	}
@@ -242,7 +209,9 @@ static void name_the_unknown(struct collector *collector)
 	for (size_t mode = 0; mode < ARRAY_LENGTH(collector->unmapped); mode++)
 		unmapped[mode] = images_placeholder(profile, IMAGE_NO_FILE, "[unknown]");
 	unmapped[PERF_RECORD_MISC_KERNEL] =
-		images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[kernel]");
+		collector->history.has_kernel_map
+			? images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[kernel]")
+			: images_placeholder(profile, IMAGE_KERNEL, PERFDATA_KERNEL_NAME);
 	unmapped[PERF_RECORD_MISC_HYPERVISOR] =
 		images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[hypervisor]");
 	unmapped[PERF_RECORD_MISC_GUEST_KERNEL] =
@@ -309,21 +278,14 @@ static void account_for_file(struct collector *collector)
 {
 	struct profile *const profile = collector->profile;
 	const struct perf_file *const file = &collector->file;
-	const struct losses *const losses = &collector->losses;
-	const uint64_t lost =
-		losses->in_hardware +
-		(losses->in_rings > losses->summed ? losses->in_rings : losses->summed);
 
 	if (file->partial)
 		text_warning("%s is partial: %s", file->name, file->partial);
 	if (collector->unreadable)
 		text_warning("%s is partial: %" PRIu64 " damaged samples are left out", file->name,
 			     collector->unreadable);
-	if (lost)
-		text_warning("%s: %" PRIu64 " samples or other records were lost in recording",
-			     file->name, lost);
+	losses_account(file, profile);
 	profile->is_partial |= file->partial || collector->unreadable;
-	profile->lost += lost;
 	if (profile->file_count++ == 0) {
 		profile->first_file = pool_string(&profile->strings, file->name);
 		profile->cpu_model = file->cpu_model;

@@ -72,11 +72,6 @@ static void assign(struct profile *profile, const struct perf_file *file,
 	event->lacks_chains |= !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 	if (unread_chains(attr))
 		event->unread_chains = unread_chains(attr);
-	event->throttled += counter->throttled;
-	if (counter->throttled)
-		text_warning("%s: the kernel throttled %s %" PRIu64
-			     " times, so samples are missing",
-			     file->name, event->name, counter->throttled);
 }
 
 bool events_assign(struct profile *profile, struct perf_file *file)

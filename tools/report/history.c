@@ -149,6 +149,7 @@ static void apply_mapping(struct history *history, const struct perf_file *file,
 
 	change->mapping = images_mapping(profile, file, code, use->has_several_files);
 	state.map = address_map_with(&history->maps, state.map, &change->mapping);
+	history->has_kernel_map |= change->mapping.image->key.kind == IMAGE_KERNEL;
 	if (!state.program)
 		state.program = new_program(history);
 	/* exec maps the program before its interpreter. */

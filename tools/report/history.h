@@ -31,6 +31,7 @@ struct history {
 	size_t change_count;
 	struct pool tasks, programs, paths;
 	struct address_maps maps;
+	bool has_kernel_map;
 };
 
 /* The process whose map is the kernel's. */

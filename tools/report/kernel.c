@@ -12,7 +12,7 @@
 struct part {
 	struct symbol_table symbols;
 	bool is_sorted;
-	uint64_t text, stext;
+	uint64_t text, stext, etext;
 	char name[];
 };
 
@@ -106,6 +106,8 @@ static void read_symbol(struct kernel *kernel, char *line)
 		part->text = address;
 	else if (strcmp(name, "_stext") == 0)
 		part->stext = address;
+	else if (strcmp(name, "_etext") == 0)
+		part->etext = address;
 }
 
 static void read_kallsyms(struct kernel *kernel)
@@ -137,9 +139,14 @@ const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *mod
 
 	if (!part)
 		return NULL;
-	if (!part->is_sorted)
+	if (!part->is_sorted) {
+		/* A kernel's map may reach further, over code that was loaded later. */
+		for (size_t i = 0; part->etext && i < part->symbols.count; i++)
+			if (part->symbols.symbols[i].start >= part->etext)
+				part->symbols.symbols[i].name = NULL;
 		symbol_table_sort(&part->symbols);
-	part->is_sorted = true;
+		part->is_sorted = true;
+	}
 	return &part->symbols;
 }
 

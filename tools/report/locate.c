@@ -230,9 +230,10 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 		/* Without a symbol to count from, there is no telling where the kernel was loaded.
 		 */
 		if (!image->key.symbol) {
-			text_warning("the kernel's address was hidden from the recorder, so its "
+			text_warning("the profile does not say where the kernel was loaded, so its "
 				     "samples have no symbols");
-			cli_hint("record as root, or with the sysctl kernel.kptr_restrict at 0");
+			cli_hint("sample kernel mode as root, or with the sysctl "
+				 "kernel.kptr_restrict at 0");
 			return (struct located){ .reason = hidden };
 		}
 		found = locate_vmlinux(locator, image, wants_lines);

@@ -11,11 +11,19 @@
 
 struct event;
 
+struct counter_losses {
+	uint64_t in_rings;    /* announced by the kernel once a ring has room again */
+	uint64_t summed;      /* the same losses, as the recorder read them at the end */
+	uint64_t in_hardware; /* never reached a ring */
+	uint64_t throttled;
+	double time_off; /* the share of the time for which it was not on the PMU */
+};
+
 struct perf_counter {
 	struct perf_event_attr attr;
 	const char *name;    /* NULL if the file has none */
 	struct event *event; /* its column in the profile */
-	uint64_t throttled;
+	struct counter_losses losses;
 };
 
 /* Its texts are kept in `strings`, and outlive it. */
@@ -29,7 +37,8 @@ struct perf_file {
 
 	struct perf_counter *counters;
 	size_t counter_count;
-	bool has_times; /* in all of its records */
+	struct counter_losses stray_losses; /* of no known counter */
+	bool has_times;			    /* in all of its records */
 	struct pool counter_ids, build_ids;
 
 	const char *host, *cpu_model, *vmlinux;

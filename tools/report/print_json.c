@@ -99,8 +99,12 @@ static void put_row(struct writer *writer, const struct row *row)
 	put_origin(writer, &row->key);
 	if (profile->is_partial)
 		json_put_bool(json, "partial", true);
-	if (profile->lost)
-		json_put_integer(json, "lost", profile->lost);
+	if (profile->lost_records)
+		json_put_integer(json, "lost_records", profile->lost_records);
+	if (event->lost)
+		json_put_integer(json, "lost", event->lost);
+	if (event->time_off > 0)
+		json_put_real(json, "running", 1 - event->time_off);
 	if (event->throttled)
 		json_put_integer(json, "throttled", event->throttled);
 	if (row->total) {

@@ -265,6 +265,10 @@ char *describe_column(const struct column *column)
 		fprintf(out, " with a period of %" PRIu64, event->period);
 	if (column->selected.samples != event->recorded.samples)
 		fprintf(out, "; %" PRIu64 " selected", column->selected.samples);
+	if (event->lost)
+		fprintf(out, "; %" PRIu64 " more were lost", event->lost);
+	if (event->time_off > 0)
+		fprintf(out, "; sampled for only %.1f%% of the time", 100 * (1 - event->time_off));
 	if (event->throttled)
 		fprintf(out, "; throttled %" PRIu64 " times", event->throttled);
 	fclose(out);
@@ -273,10 +277,10 @@ char *describe_column(const struct column *column)
 
 char *describe_gaps(const struct profile *profile)
 {
-	if (profile->lost)
-		return cli_format("%s%" PRIu64 " samples or other records were lost",
+	if (profile->lost_records)
+		return cli_format("%s%" PRIu64 " records were lost",
 				  profile->is_partial ? "This profile is partial, and " : "",
-				  profile->lost);
+				  profile->lost_records);
 	return profile->is_partial ? cli_format("This profile is partial") : NULL;
 }
 

@@ -22,8 +22,9 @@ struct event {
 	struct tally recorded;
 	uint64_t period; /* of each sample, unless they vary */
 	bool periods_vary;
-	uint64_t throttled;
-	bool is_dummy;		       /* there only to carry other records */
+	uint64_t lost, throttled;
+	double time_off; /* the largest share of a recording for which it was not on the PMU */
+	bool is_dummy;	 /* there only to carry other records */
 	bool has_chains, lacks_chains; /* in some file */
 	const char *unread_chains;     /* a kind of call chain that it has and opev cannot read */
 	bool is_shown;
@@ -122,7 +123,7 @@ struct profile {
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
 	size_t file_count;
-	uint64_t lost;
+	uint64_t lost_records; /* that are not known to be samples of an event */
 	bool is_partial;
 };
 

@@ -160,6 +160,22 @@ bool record_sample(const struct perf_file *file, const struct record *record, st
 	return !body.failed && depth <= UINT16_MAX;
 }
 
+uint64_t record_id(const struct perf_file *file, const struct record *record)
+{
+	const uint64_t from_id = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
+	if (!file->counters || !file->counters->attr.sample_id_all)
+		return 0;
+
+	const uint64_t fields = file->counters->attr.sample_type, size = record->body.left;
+
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		return word_at(record->body, size - sizeof(uint64_t));
+	return fields & PERF_SAMPLE_ID
+		       ? word_at(record->body, size - size_of_fields(fields & from_id))
+		       : 0;
+}
+
 uint64_t record_time(const struct perf_file *file, const struct record *record)
 {
 	const uint64_t from_time = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
@@ -172,7 +188,7 @@ uint64_t record_time(const struct perf_file *file, const struct record *record)
 	/* Records that the recorder made up have the id 0, and the first counter's fields. */
 	if (counter->attr.sample_type & PERF_SAMPLE_IDENTIFIER) {
 		const struct perf_counter *const own =
-			perf_file_counter(file, word_at(record->body, size - sizeof(uint64_t)));
+			perf_file_counter(file, record_id(file, record));
 
 		counter = own ? own : counter;
 	}

@@ -25,19 +25,28 @@ static bool is_listed(const struct event *event)
 	return !event->is_dummy || event->recorded.samples;
 }
 
-static bool mark_event(struct profile *profile, const char *pattern)
+static bool mark_events(struct profile *profile, const char *pattern, bool allows_modifiers)
 {
-	const char *names = "";
+	const size_t length = strlen(pattern);
 	bool found = false;
 
 	for (size_t i = 0; i < profile->events.count; i++) {
 		struct event *const event = profile->events.items[i];
+		const bool is_named = strncasecmp(pattern, event->name, length) == 0 &&
+				      event->name[length] == (allows_modifiers ? ':' : '\0');
 
-		if (is_listed(event) &&
-		    (strcasecmp(pattern, event->name) == 0 || matches(pattern, event->name)))
+		if (is_listed(event) && (is_named || matches(pattern, event->name)))
 			found = event->is_shown = true;
 	}
-	if (found)
+	return found;
+}
+
+static bool mark_event(struct profile *profile, const char *pattern)
+{
+	const char *names = "";
+
+	/* "cycles" is "cycles:100000", but not "cycles:k" beside a plain "cycles". */
+	if (mark_events(profile, pattern, false) || mark_events(profile, pattern, true))
 		return true;
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct event *const event = profile->events.items[i];

@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As in "cfree@GLIBC_2.2.5". The current version has two at signs. */
-static bool is_old_version(const char *name)
+/* An old version, as in "cfree@GLIBC_2.2.5", or the alias by which glibc calls itself. */
+static bool is_obscure(const char *name)
 {
-	return strchr(name, '@') && !strstr(name, "@@");
+	return (strchr(name, '@') && !strstr(name, "@@")) ||
+	       strncmp(name, "__GI_", strlen("__GI_")) == 0;
 }
 
 static int compare_aliases(const struct symbol *left, const struct symbol *right)
@@ -20,7 +21,7 @@ static int compare_aliases(const struct symbol *left, const struct symbol *right
 	const int preferences[] = {
 		right->is_sized - left->is_sized,
 		compare_numbers(right->end, left->end),
-		is_old_version(left->name) - is_old_version(right->name),
+		is_obscure(left->name) - is_obscure(right->name),
 		compare_numbers(strspn(left->name, "_"), strspn(right->name, "_")),
 		right->is_global - left->is_global,
 	};
