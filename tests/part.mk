@@ -26,3 +26,4 @@ include tests/dist/part.mk
 include tests/fuzz/part.mk
 include tests/count/part.mk
 include tests/plugins/part.mk
+include tests/record/part.mk

@@ -9,6 +9,7 @@
 #include "tools/record/processes.h"
 #include "tools/record/summary.h"
 #include "tools/session/cpus.h"
+#include "tools/session/exec_watch.h"
 #include "tools/session/tasks.h"
 #include "tools/session/workload.h"
 
@@ -37,7 +38,7 @@ struct recorder {
 	struct workload workload;
 	struct destination destination;
 	struct profile profile;
-	int signal_fd;
+	int signal_fd, exec_watch;
 };
 
 static const char *const cycles[] = { "cycles", NULL };
@@ -252,7 +253,12 @@ static bool record(struct recorder *recorder)
 		let_command_finish(recorder);
 		return false;
 	}
-	summary_warn_of_gaps(&recorder->streams, options);
+	if (exec_watch_lost(recorder->exec_watch)) {
+		cli_error("cannot sample %s: " EXEC_WATCH_REASON, *options->command);
+		destination_abandon(destination);
+		return false;
+	}
+	summary_warn_of_gaps(&recorder->streams);
 	if (!options->quiet)
 		summary_print(profile, destination->path);
 	return true;
@@ -282,6 +288,8 @@ static int run(struct recorder *recorder)
 		return EXIT_FAILURE;
 	/* Passing 'ulimit -f' is then a write error. The command keeps its own setting. */
 	signal(SIGXFSZ, SIG_IGN);
+	if (recorder->options.target == RECORD_COMMAND)
+		recorder->exec_watch = exec_watch_open(recorder->workload.pid);
 
 	/* The file comes last, so that a refusal leaves the current profile in place. */
 	const bool succeeded = open_counters(recorder) &&
@@ -294,13 +302,15 @@ static int run(struct recorder *recorder)
 
 int record_main(int argc, const char **argv)
 {
-	struct recorder recorder = { 0 };
+	struct recorder recorder = { .exec_watch = -1 };
 	int status = record_options_parse(argc, argv, &recorder.options);
 
 	if (status == 0) {
 		recorder.ctx = cli_open_context();
 		status = recorder.ctx ? run(&recorder) : EXIT_FAILURE;
 	}
+	if (recorder.exec_watch >= 0)
+		close(recorder.exec_watch);
 	profile_free(&recorder.profile);
 	destination_free(&recorder.destination);
 	refusal_free(&recorder.user_only);

@@ -220,6 +220,8 @@ static bool add_list(struct opev_ctx *ctx, const char *list, struct maker *maker
 	bool accepted = true;
 
 	do {
+		list += strspn(list, " \t");
+
 		const size_t length = opev_spec_length(list);
 		char *const spec = cli_must(strndup(list, length));
 

@@ -165,7 +165,7 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 		explain_emptiness(first, total.count);
 }
 
-void summary_warn_of_gaps(const struct streams *streams, const struct record_options *options)
+void summary_warn_of_gaps(const struct streams *streams)
 {
 	const struct stream_totals *const tracked = &streams_tracker(streams)->totals;
 
@@ -176,14 +176,7 @@ void summary_warn_of_gaps(const struct streams *streams, const struct record_opt
 		cli_hint("raise --buffer-size");
 	}
 	if (!sum_of_all(streams).running && !streams->due) {
-		cli_warning(
-			"there are no samples: %s",
-			options->target == RECORD_COMMAND
-				? "the kernel lets nobody follow a program that gains privileges"
-				: "the processes never ran");
-		if (options->target == RECORD_COMMAND)
-			cli_hint("record as the user that the program becomes, or use "
-				 "--system-wide");
+		cli_warning("there are no samples: the processes never ran while being sampled");
 		return;
 	}
 	for (struct stream *first = streams->items; first->event; first = stream_next_event(first))

@@ -17,7 +17,7 @@ void progress_erase(struct progress *progress);
 
 /* Puts losses and running times in the profile, where reports will find them. */
 void summary_save_gaps(struct profile *profile);
-void summary_warn_of_gaps(const struct streams *streams, const struct record_options *options);
+void summary_warn_of_gaps(const struct streams *streams);
 void summary_print(const struct profile *profile, const char *path);
 
 #endif
