@@ -14,3 +14,5 @@ opev_SOURCES += \
 	tools/record/tracing.c tools/record/tracing.h \
 	tools/record/writer.c tools/record/writer.h \
 	tools/perfdata/format.h
+
+dist_man_MANS += docs/man/opev-record.1

@@ -205,7 +205,10 @@ void profile_add_running_time(struct profile *profile, const struct stream *stre
 		.header.type = PERF_RECORD_READ,
 		.pid = UINT32_MAX,
 		.tid = UINT32_MAX,
-		.reading = { reading->count, reading->enabled, reading->running, stream->ids[0] },
+		.reading = { .count = reading->count,
+			     .enabled = reading->enabled,
+			     .running = reading->running,
+			     .id = stream->ids[0] },
 	};
 
 	put_record(profile, &record.header, sizeof(record) - (has_lost ? 0 : sizeof(uint64_t)),

@@ -85,9 +85,11 @@ static void choose_rate(const struct maker *maker, struct stream *stream)
 	} else if (is_occasional(attr)) {
 		attr->sample_period = stream_least_period(stream);
 	} else {
+		/* At the kernel's limit itself, some ticks would be throttled. */
+		const uint64_t safe = (maker->top_frequency + 1) / 2;
+
 		attr->freq = 1;
-		attr->sample_freq = maker->top_frequency < DEFAULT_FREQUENCY ? maker->top_frequency
-									     : DEFAULT_FREQUENCY;
+		attr->sample_freq = safe < DEFAULT_FREQUENCY ? safe : DEFAULT_FREQUENCY;
 	}
 }
 
@@ -300,7 +302,7 @@ bool streams_make(struct streams *streams, struct opev_ctx *ctx, const char *con
 	const long top = kernel_file_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
 	struct maker maker = { .streams = streams,
 			       .options = options,
-			       .top_frequency = top > 0 ? (uint64_t)top : UINT64_MAX };
+			       .top_frequency = top > 0 ? (uint64_t)top : INT32_MAX };
 	bool accepted = true, has_frequency = false;
 
 	streams->sampled_cpus = some_cpus ? &options->target_ids : online;
