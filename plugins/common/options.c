@@ -30,17 +30,16 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 	/* After '+' or '-', getopt_long() leaves the arguments in their order. */
 	const char *const letters =
 		launch->format(launch, "%c%s", syntax->is_mixed ? '-' : '+', syntax->letters);
-	const union {
-		const char *const *given;
-		char *const *taken;
-	} argv = { launch->argv + *index };
+	const char *const *const given = launch->argv + *index;
+	char *const *argv;
 	const int argc = (int)(launch->argc - *index);
 	struct option words[MAX_WORDS + 1];
 	int result = 0;
 
+	memcpy(&argv, &given, sizeof(argv));
 	list_words(launch->format(launch, "%s", syntax->words), words);
 	opterr = optind = 0;
-	for (int code; (code = getopt_long(argc, argv.taken, letters, words, NULL)) != -1;) {
+	for (int code; (code = getopt_long(argc, argv, letters, words, NULL)) != -1;) {
 		const char letter[] = { (char)(code == OPERAND ? 0 : code), '\0' };
 		const struct found_option option = {
 			.name = code >= FIRST_WORD ? words[code - FIRST_WORD].name : letter,
