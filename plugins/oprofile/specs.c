@@ -231,7 +231,7 @@ static const char *adopt(struct specs *specs, const struct parts *parts,
 		return NULL;
 	}
 	if (specs->has_count &&
-	    (!*parts->count || parts->count[1 + strspn(parts->count + 1, DIGITS)])) {
+	    (!*parts->count || parts->count[strspn(parts->count, ":" DIGITS)])) {
 		say(launch, OPEV_ERROR, "%s needs a decimal sampling period, as in %s:100000",
 		    parts->spec, parts->name);
 		return NULL;
