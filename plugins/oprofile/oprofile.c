@@ -30,7 +30,7 @@ static const struct tool {
 	    true } },
 	{ "opreport", JOB_REPORT, { "", "session-dir:", true } },
 	{ "opannotate", JOB_REPORT, { "", "session-dir:", true } },
-	/* With --plugin, any other program sees the events that ophelp would list. */
+	/* With --plugin, any other program gets the overlay alone. */
 	{ NULL, JOB_OTHER, { "", "", false } },
 };
 
@@ -142,6 +142,7 @@ static int serve(struct run *run)
 	if (job == JOB_REPORT)
 		return overlay_session(stock, run->session);
 	specs->is_opened = job == JOB_COUNT || job == JOB_PROFILE;
+	specs->is_never_rewritten = job == JOB_OTHER;
 	specs->has_count = job == JOB_PROFILE || (run->takes_specs && !run->ignores_count);
 	if (job == JOB_HELP && !run->cpu_type && launch->opts->cpu_type)
 		launch->insert_arg(launch, 1,
@@ -164,7 +165,7 @@ static int adapt(struct opev_launch *launch)
 			   .session = "oprofile_data" };
 	struct opev_ctx *for_other_cpu = NULL;
 
-	while (run.tool->name && strcmp(run.tool->name, launch->program) != 0)
+	while (run.tool->name && !strstr(launch->program, run.tool->name))
 		run.tool++;
 	if (stock_find(&stock, launch) < 0)
 		return -1;

@@ -275,6 +275,11 @@ const char *specs_rewrite(struct specs *specs, const char *spec)
 	return rewritten;
 }
 
+static bool name_is_enough(const struct stock *stock, const struct entry *entry)
+{
+	return entry->modes == OPEV_MODE_ALL && stock->scheme != SCHEME_LIBPFM;
+}
+
 static int add_listed(void *user, const struct opev_entry *listed)
 {
 	struct specs *const specs = user;
@@ -288,7 +293,8 @@ static int add_listed(void *user, const struct opev_entry *listed)
 	    strchr(listed->name, '/') || resolve(specs, listed->name, &plan) < 0)
 		return 0;
 
-	const bool is_usable = !entry_fill(&entry, specs->stock, opev_plan_event(plan, 0));
+	const bool is_usable = !entry_fill(&entry, specs->stock, opev_plan_event(plan, 0)) &&
+			       (!specs->is_never_rewritten || name_is_enough(specs->stock, &entry));
 	char *const name = launch->format(launch, "%s", listed->name);
 
 	opev_plan_free(plan);

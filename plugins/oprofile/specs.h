@@ -11,8 +11,9 @@ struct specs {
 	struct opev_opts opts;	    /* what `ctx` was made from */
 	struct opev_ctx *with_tree; /* also knows OProfile's names; made when first needed */
 	const char *const *workload;
-	bool has_count; /* specs are NAME:COUNT... */
-	bool is_opened; /* the program opens the events */
+	bool has_count;		 /* specs are NAME:COUNT... */
+	bool is_opened;		 /* the program opens the events */
+	bool is_never_rewritten; /* it may open them by their bare names */
 	struct entry *entries, *last;
 };
 
