@@ -37,7 +37,8 @@ cross_prepare() {
 
 	command -v apt-get >/dev/null || die "cross builds use Debian's packages, and need apt-get"
 	# shellcheck disable=SC2154 # set in common.sh
-	install_packages "${build_packages[@]}" "gcc-$cross_triplet" "libc6-dev-$cross_arch-cross"
+	install_packages "${build_packages[@]}" "gcc-$cross_triplet" "libc6-dev-$cross_arch-cross" \
+		"libstdc++6-$cross_arch-cross"
 	mkdir -p "$cross_dir"
 	exec 9<"$cross_dir"
 	flock 9
@@ -93,7 +94,7 @@ cross_build() {
 	ln -s usr/bin "$cross_root/bin"
 	ln -s usr/lib "$cross_root/lib"
 	ln -s usr/lib "$cross_root/lib64"
-	cp -L "/usr/$cross_triplet"/lib/{ld*.so.*,lib{c,m,gcc_s}.so.?} "$cross_libdir"/lib*.so.? \
+	cp -L "/usr/$cross_triplet"/lib/{ld*.so.*,lib{c,m,gcc_s,stdc++}.so.?} "$cross_libdir"/lib*.so.? \
 		"$cross_libdir"/libbz2.so.1.0 "$cross_root/usr/lib"
 	find "$cross_sysroot" -path '*/bin/busybox' -exec cp {} "$cross_root/usr/bin" \;
 }
