@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Each stream has rings of its own. A busy event then cannot crowd a rare one out, a loss is known
- * by its event, and so is a sample: when one occurrence triggers several software counters, the
- * kernel may give them all the first one's id.
+ * by its event, and so is a sample: when one fault or switch triggers several counters, many
+ * kernels since 6.3 give all their samples the first one's id.
  */
 #include "tools/record/counters.h"
 
@@ -19,8 +19,9 @@
 enum {
 	KIB = 1024,
 	RING_BYTES = 512 * KIB,
-	/* With many events the rings shrink, to share this much on each CPU. */
+	/* With many events the rings shrink to share this much on each CPU, down to a floor. */
 	CPU_BYTES = 4 * RING_BYTES,
+	SHARED_RING_BYTES = 64 * KIB,
 	TRACKER_RING_BYTES = 256 * KIB,
 	/* Room for a few of the largest records: a deep call chain, or a long path. */
 	LEAST_RING_BYTES = 8 * KIB,
@@ -38,9 +39,8 @@ void counters_fit_kernel(struct streams *streams)
 	struct counter_request probe = { .attr = *tracker, .cpu = -1, .leader = -1 };
 
 	/*
-	 * The kernel leaves its mark of a build id on the copies of a record that it then makes for
-	 * other profilers. On whole CPUs that would spoil everyone's, so there opev reads the
-	 * files.
+	 * Many kernels leave the mark of a build id on the copies of a record that they then make
+	 * for other profilers. On whole CPUs that would spoil everyone's, so opev reads the files.
 	 */
 	probe.attr.build_id = tracker->inherit;
 	if (!counter_opens(&probe)) {
@@ -250,7 +250,7 @@ static int map_largest_rings(struct streams *streams)
 {
 	size_t bytes = RING_BYTES;
 
-	while (bytes > LEAST_RING_BYTES * 8 && bytes * (streams->count - 1) > CPU_BYTES)
+	while (bytes > SHARED_RING_BYTES && bytes * (streams->count - 1) > CPU_BYTES)
 		bytes /= 2;
 	for (size_t tracker_bytes = TRACKER_RING_BYTES;; bytes /= 2, tracker_bytes /= 2) {
 		const int result = map_rings(streams, bytes, tracker_bytes);
