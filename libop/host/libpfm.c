@@ -6,6 +6,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define LIBPFM_SONAME "libpfm.so.4"
 #define FUNCTIONS(each)                                                                            \
@@ -20,9 +21,34 @@ static struct {
 	bool is_ready;
 } library;
 
+/*
+ * libpfm4 offers other CPUs' tables only if it starts with this variable set. setenv() could free
+ * the environment under another thread, so a copy stands in for the moment, and is never freed.
+ */
+static bool initialise(void)
+{
+	static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
+	static char **volatile stand_in; /* kept in sight of leak checkers */
+	char **const own = environ;
+	size_t count = 0;
+
+	while (own && own[count])
+		count++;
+	if (!(stand_in = calloc(count + 2, sizeof(*stand_in))))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		stand_in[i] = own[i];
+	stand_in[count] = variable;
+	__atomic_store_n(&environ, stand_in, __ATOMIC_RELEASE);
+
+	const bool is_started = library.pfm_initialize() == PFM_SUCCESS;
+
+	__atomic_store_n(&environ, own, __ATOMIC_RELEASE);
+	return is_started;
+}
+
 static void load_library(void)
 {
-	static const char inactive[] = "LIBPFM_ENCODE_INACTIVE";
 	void *const handle = dlopen(LIBPFM_SONAME, RTLD_LAZY | RTLD_LOCAL);
 	bool is_whole = true;
 
@@ -30,15 +56,7 @@ static void load_library(void)
 		return;
 #define LOOK_UP(function) is_whole &= (library.function = dlsym(handle, #function)) != NULL;
 	FUNCTIONS(LOOK_UP)
-
-	/* The only way to reach another CPU's table. A workload must not inherit the variable. */
-	const bool was_set = getenv(inactive);
-
-	if (!was_set)
-		setenv(inactive, "1", 0);
-	library.is_ready = is_whole && library.pfm_initialize() == PFM_SUCCESS;
-	if (!was_set)
-		unsetenv(inactive);
+	library.is_ready = is_whole && initialise();
 }
 
 static bool is_ready(void)
