@@ -93,9 +93,9 @@ static void print_text(const char *code, struct range range)
 		}
 }
 
-static bool decode_code(struct opev_ctx *ctx, const char *code, const void *options)
+static bool decode_code(struct opev_ctx *ctx, const char *code, void *user)
 {
-	const bool as_json = *(const int *)options;
+	const bool as_json = *(const int *)user;
 	struct findings findings = { .items = cli_must(malloc(sizeof(struct finding))) };
 	const bool is_good = opev_decode(ctx, code, keep_finding, &findings) == 0;
 	const struct finding *const end = findings.items + findings.count;

@@ -114,7 +114,7 @@ static void print_text(const struct opev_plan *plan)
 	}
 }
 
-static bool encode_spec(struct opev_ctx *ctx, const char *spec, const void *user)
+static bool encode_spec(struct opev_ctx *ctx, const char *spec, void *user)
 {
 	const struct encode_options *const options = user;
 	const char *refusal = NULL;

@@ -93,9 +93,9 @@ static void show_counters(struct explanation *explanation, const struct opev_ctx
 		json_close_array(&explanation->json);
 }
 
-static bool explain_spec(struct opev_ctx *ctx, const char *spec, const void *options)
+static bool explain_spec(struct opev_ctx *ctx, const char *spec, void *user)
 {
-	struct explanation explanation = { .json.out = stdout, .as_json = *(const int *)options };
+	struct explanation explanation = { .json.out = stdout, .as_json = *(const int *)user };
 	struct json *const json = &explanation.json;
 	struct opev_plan *plan;
 

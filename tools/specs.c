@@ -9,8 +9,7 @@
 
 #define BLANKS " \t\r\n"
 
-static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle,
-			const void *options)
+bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
 	for (bool all_good = true;; list++) {
 		list += strspn(list, BLANKS);
@@ -20,7 +19,7 @@ static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle,
 
 		for (size_t end = length; end && strchr(BLANKS, spec[end - 1]); end--)
 			spec[end - 1] = '\0';
-		all_good &= handle(ctx, spec, options);
+		all_good &= handle(ctx, spec, user);
 		free(spec);
 		list += length;
 		if (!*list)
@@ -28,7 +27,7 @@ static bool handle_list(struct opev_ctx *ctx, const char *list, spec_fn *handle,
 	}
 }
 
-static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, const void *options)
+static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	bool all_good = true;
@@ -47,7 +46,7 @@ static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, const void *opti
 			text += strlen(byte_order_mark);
 		text += strspn(text, BLANKS);
 		if (*text && *text != '#')
-			all_good &= handle_list(ctx, text, handle, options);
+			all_good &= for_each_in_list(ctx, text, handle, user);
 	}
 	if (ferror(stdin))
 		cli_error("cannot read standard input: %s", strerror(errno));
@@ -55,7 +54,7 @@ static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, const void *opti
 	return all_good && !ferror(stdin);
 }
 
-int for_each_spec(const char *const *operands, spec_fn *handle, const void *options)
+int for_each_spec(const char *const *operands, spec_fn *handle, void *user)
 {
 	if (!*operands)
 		return cli_usage_error("no event or code was given");
@@ -65,8 +64,8 @@ int for_each_spec(const char *const *operands, spec_fn *handle, const void *opti
 
 	for (; ctx && *operands; operands++)
 		all_good &= strcmp(*operands, "-") == 0
-				    ? handle_input(ctx, handle, options)
-				    : handle_list(ctx, *operands, handle, options);
+				    ? handle_input(ctx, handle, user)
+				    : for_each_in_list(ctx, *operands, handle, user);
 	opev_ctx_free(ctx);
 	return all_good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

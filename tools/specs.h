@@ -8,13 +8,16 @@
 #include <opev.h>
 
 /* Returns whether the spec was good. */
-typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, const void *options);
+typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, void *user);
+
+/* Calls `handle` for each spec of a comma list. Returns whether all were good. */
+bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
 
 /*
  * Opens a context and calls `handle` for each spec of each comma list, where "-" stands for
  * the lines of standard input. Returns the exit status.
  */
-int for_each_spec(const char *const *operands, spec_fn *handle, const void *options);
+int for_each_spec(const char *const *operands, spec_fn *handle, void *user);
 
 /* Reports the error, and with `as_json` prints a line for it too. Returns false. */
 bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, const char *spec);

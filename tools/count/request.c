@@ -3,8 +3,8 @@
 
 #include "tools/cli.h"
 #include "tools/session/cpus.h"
+#include "tools/specs.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +25,15 @@ static struct request *append(struct requests *requests, const char *name)
 	return request;
 }
 
-static bool add_spec(struct requests *requests, struct opev_ctx *ctx, const char *spec,
-		     bool keep_going)
+struct reader {
+	struct requests *requests;
+	bool keep_going;
+};
+
+static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 {
+	const struct reader *const reader = user;
+	struct requests *const requests = reader->requests;
 	const struct opev_event *event;
 	struct opev_plan *plan;
 
@@ -36,12 +42,12 @@ static bool add_spec(struct requests *requests, struct opev_ctx *ctx, const char
 
 		if (requests->are_defaults)
 			return true;
-		if (keep_going)
+		if (reader->keep_going)
 			diag.severity = OPEV_WARNING;
 		cli_print_diag(NULL, &diag);
 		append(requests, spec)->reason = cli_format(
 			"%s%s%s", diag.message, diag.hint ? "; " : "", diag.hint ? diag.hint : "");
-		return keep_going;
+		return reader->keep_going;
 	}
 	cli_print_warnings(plan);
 	for (size_t i = 0; (event = opev_plan_event(plan, i)); i++) {
@@ -59,24 +65,7 @@ static bool add_spec(struct requests *requests, struct opev_ctx *ctx, const char
 static bool add_list(struct requests *requests, struct opev_ctx *ctx, const char *list,
 		     bool keep_going)
 {
-	bool resolved = true;
-
-	do {
-		list += strspn(list, " \t");
-
-		const size_t length = opev_spec_length(list);
-		size_t trimmed = length;
-
-		while (trimmed && isspace((unsigned char)list[trimmed - 1]))
-			trimmed--;
-
-		char *const spec = cli_must(strndup(list, trimmed));
-
-		resolved &= add_spec(requests, ctx, spec, keep_going);
-		free(spec);
-		list += length;
-	} while (*list++);
-	return resolved;
+	return for_each_in_list(ctx, list, add_spec, &(struct reader){ requests, keep_going });
 }
 
 static void add_defaults(struct requests *requests, struct opev_ctx *ctx, bool on_cpus)

@@ -188,8 +188,9 @@ static bool is_repeat(const struct streams *streams, const struct opev_plan *pla
 	return false;
 }
 
-static bool add_spec(struct opev_ctx *ctx, const char *spec, struct maker *maker)
+static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 {
+	struct maker *const maker = user;
 	const size_t count_before = maker->streams->count;
 	struct opev_plan *plan;
 	struct counter_view view;
@@ -214,23 +215,6 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, struct maker *maker
 	}
 	if (maker->streams->count == count_before)
 		opev_plan_free(plan);
-	return accepted;
-}
-
-static bool add_list(struct opev_ctx *ctx, const char *list, struct maker *maker)
-{
-	bool accepted = true;
-
-	do {
-		list += strspn(list, " \t");
-
-		const size_t length = opev_spec_length(list);
-		char *const spec = cli_must(strndup(list, length));
-
-		accepted &= add_spec(ctx, spec, maker);
-		free(spec);
-		list += length;
-	} while (*list++);
 	return accepted;
 }
 
@@ -309,7 +293,7 @@ bool streams_make(struct streams *streams, struct opev_ctx *ctx, const char *con
 	if (!cpus_check_online(streams->sampled_cpus, online))
 		return false;
 	for (; *lists; lists++)
-		accepted &= add_list(ctx, *lists, &maker);
+		accepted &= for_each_in_list(ctx, *lists, add_spec, &maker);
 	add_tracker(streams, online);
 	add_common_settings(streams, options);
 	for (struct stream *first = streams->items; accepted && first->event;
