@@ -15,6 +15,7 @@ export HOME=$scratch
 
 readonly LOAD=0x10000000 KERNEL=0xffffffff81000000
 # Bits of sample_type, for an `event` line.
+# shellcheck disable=SC2034 # read by the tests
 readonly CHAINS=0x20
 
 # Workloads and fixtures are built without the suite's sanitizers.

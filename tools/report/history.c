@@ -189,9 +189,9 @@ static int compare_changes(const void *left_change, const void *right_change)
 
 void history_finish(struct history *history, const struct perf_file *file, struct profile *profile)
 {
-	if (history->changes)
-		qsort(history->changes, history->change_count, sizeof(*history->changes),
-		      compare_changes);
+	if (!history->changes)
+		return;
+	qsort(history->changes, history->change_count, sizeof(*history->changes), compare_changes);
 	for (size_t i = 0; i < history->change_count; i++) {
 		if (history->changes[i].kind == CHANGE_MAP)
 			apply_mapping(history, file, profile, &history->changes[i]);

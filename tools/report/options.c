@@ -52,7 +52,7 @@ static const struct poptOption table[] = {
 	FLAG("reverse-sort", 'r', reverse, "reverse the order"),
 	LIST("merge", 'm', merge, "LIST", "add up over host, cpu, tgid, tid, lib or all"),
 	LIST("separate", '\0', separate, "LIST", "keep each host, cpu, tgid or tid apart"),
-	TEXT("demangle", 'D', demangle, "HOW", "none or normal"),
+	TEXT("demangle", 'D', demangle, "HOW", "none, normal, or smart for shorter C++ names"),
 	FLAG("long-filenames", 'f', long_names, "show whole paths"),
 	FLAG("no-header", 'n', no_header, "print only the rows"),
 	TEXT("output-file", 'o', output, "FILE", "write the report to FILE"),
@@ -269,13 +269,16 @@ static int take_threshold(struct options *options)
 
 static int take_demangling(struct options *options)
 {
-	const char *const how = given.demangle ? given.demangle : "normal";
-
-	options->symbols.keeps_mangled = strcmp(how, "none") == 0;
-	if (options->symbols.keeps_mangled || strcmp(how, "normal") == 0 ||
-	    strcmp(how, "smart") == 0)
-		return 0;
-	return cli_usage_error("--demangle takes none or normal, not '%s'", how);
+	if (!given.demangle || strcmp(given.demangle, "normal") == 0)
+		options->symbols.demangling = DEMANGLE_NORMAL;
+	else if (strcmp(given.demangle, "none") == 0)
+		options->symbols.demangling = DEMANGLE_NONE;
+	else if (strcmp(given.demangle, "smart") == 0)
+		options->symbols.demangling = DEMANGLE_SMART;
+	else
+		return cli_usage_error("--demangle takes none, normal or smart, not '%s'",
+				       given.demangle);
+	return 0;
 }
 
 /* libdwfl would take a relative folder as below that of each binary. */

@@ -10,6 +10,7 @@ libreport_la_SOURCES = \
 	tools/report/binary.c tools/report/binary.h \
 	tools/report/collect.c tools/report/collect.h \
 	tools/report/cursor.h \
+	tools/report/demangle.c tools/report/demangle.h \
 	tools/report/events.c tools/report/events.h \
 	tools/report/history.c tools/report/history.h \
 	tools/report/images.c tools/report/images.h \

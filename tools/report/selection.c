@@ -43,18 +43,23 @@ static bool mark_events(struct profile *profile, const char *pattern, bool allow
 
 static bool mark_event(struct profile *profile, const char *pattern)
 {
-	const char *names = "";
-
 	/* "cycles" is "cycles:100000", but not "cycles:k" beside a plain "cycles". */
 	if (mark_events(profile, pattern, false) || mark_events(profile, pattern, true))
 		return true;
+
+	char *names = NULL;
+	size_t size;
+	FILE *const list = cli_must(open_memstream(&names, &size));
+
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct event *const event = profile->events.items[i];
 
 		if (is_listed(event))
-			names = text_format(&profile->strings, "%s %s", names, event->name);
+			fprintf(list, " %s", event->name);
 	}
-	text_error("the profile has no event '%s'; it has:%s", pattern, names);
+	fclose(list);
+	text_error("the profile has no event '%s'; it has:%s", pattern, (char *)cli_must(names));
+	free(names);
 	return false;
 }
 

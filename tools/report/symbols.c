@@ -38,9 +38,8 @@ static struct function *function_of(const struct resolver *resolver, const struc
 
 	function->is_kernel = resolver->image->key.kind >= IMAGE_KERNEL;
 	if (key.symbol && !function->name) {
-		function->name = resolver->options->keeps_mangled
-					 ? key.symbol
-					 : text_demangled(&profile->strings, key.symbol);
+		function->name =
+			demangle(&profile->strings, key.symbol, resolver->options->demangling);
 		if (resolver->options->wants_lines && located->binary)
 			function->line = binary_first_line(located->binary, key.address);
 	}

@@ -2,11 +2,13 @@
 #ifndef OPEV_TOOLS_REPORT_SYMBOLS_H
 #define OPEV_TOOLS_REPORT_SYMBOLS_H
 
+#include "tools/report/demangle.h"
 #include "tools/report/locate.h"
 
 struct symbol_options {
 	struct search_options search;
-	bool wants_lines, keeps_mangled;
+	enum demangling demangling;
+	bool wants_lines;
 };
 
 /* Gives each location in the profile's stacks its function, address and line. */

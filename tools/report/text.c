@@ -110,18 +110,3 @@ const char *text_base_name(const char *path)
 
 	return slash ? slash + 1 : path;
 }
-
-/* In the C++ runtime, which has no header for C. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
-
-const char *text_demangled(struct pool *strings, const char *symbol)
-{
-	int status;
-	/* Without the prefix, a function named `f` would be read as the type float. */
-	char *const name =
-		strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-	const char *const kept = pool_string(strings, name ? name : symbol);
-
-	free(name);
-	return kept;
-}

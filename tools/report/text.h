@@ -18,7 +18,5 @@ const char *text_format(struct pool *strings, const char *format, ...) PRINTF_LI
 const char *text_build_id(struct pool *strings, const unsigned char *bytes, size_t size);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
-/* The name that a C++ symbol stands for, kept in `strings`; any other symbol as it is. */
-const char *text_demangled(struct pool *strings, const char *symbol);
 
 #endif

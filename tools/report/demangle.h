@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OPEV_TOOLS_REPORT_DEMANGLE_H
+#define OPEV_TOOLS_REPORT_DEMANGLE_H
+
+#include "tools/report/pool.h"
+
+/* Smart names leave out the standard library's default template arguments. */
+enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
+
+/* The name that a C++ symbol stands for, or any other symbol as it is; kept in `strings`. */
+const char *demangle(struct pool *strings, const char *symbol, enum demangling how);
+
+#endif
