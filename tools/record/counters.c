@@ -150,6 +150,7 @@ static void leave_kernel_out(struct streams *streams, const struct opev_event *e
 		if (stream->event != event)
 			continue;
 		stream->attr.exclude_kernel = stream->attr.exclude_hv = 1;
+		stream->attr.exclude_callchain_kernel = 1;
 		stream->name = cli_format("%s%s", name, name[strlen(name) - 1] == '/' ? "u" : ":u");
 		free(name);
 	}

@@ -14,6 +14,7 @@
 #include "tools/session/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,8 +58,9 @@ static bool open_on_threads(void *user, const struct ids *threads)
 	struct recorder *const recorder = user;
 	int *const spares = counter_fds_new(SPARE_FDS);
 
+	/* If standard error is closed, the profile must not get its number. */
 	for (size_t i = 0; i < SPARE_FDS; i++)
-		spares[i] = dup(recorder->signal_fd);
+		spares[i] = fcntl(recorder->signal_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	recorder->failure =
 		counters_open(&recorder->streams, recorder->ctx, threads, &recorder->user_only);
 	counter_fds_free(spares, SPARE_FDS);

@@ -105,6 +105,8 @@ static void choose_fields(const struct record_options *options, struct perf_even
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (options->call_graph)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Newer kernels want privileges for a kernel chain, even if no sample could have one. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }
 
 static struct refusal refuse_rate(const struct maker *maker, const struct perf_event_attr *attr)
@@ -170,21 +172,11 @@ static bool add_counter(struct maker *maker, struct opev_ctx *ctx, struct opev_p
 	return accepted;
 }
 
-static bool is_repeat(const struct streams *streams, const struct opev_plan *plan)
+static bool is_repeat(const struct streams *streams, const char *spec)
 {
-	const char *const name = opev_event_name(opev_plan_event(plan, 0));
-	struct perf_event_attr attr;
-
-	if (opev_plan_is_group(plan) || opev_plan_attr(plan, 0, &attr, sizeof(attr)) < 0)
-		return false;
-	for (size_t i = 0; i < streams->count; i++) {
-		const struct stream *const stream = &streams->items[i];
-
-		/* Different events can be given one name, with name=. */
-		if (strcmp(stream->name, name) == 0 && stream->attr.type == attr.type &&
-		    stream->attr.config == attr.config && !opev_plan_is_group(stream->plan))
+	for (size_t i = 0; i < streams->count; i++)
+		if (strcmp(streams->items[i].spec, spec) == 0)
 			return true;
-	}
 	return false;
 }
 
@@ -196,17 +188,17 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 	struct counter_view view;
 	bool accepted = true;
 
+	if (is_repeat(maker->streams, spec))
+		return true;
 	if (opev_resolve_sampling(ctx, spec, &plan) < 0) {
 		cli_print_diag(NULL, opev_ctx_error(ctx));
 		return false;
 	}
-	if (is_repeat(maker->streams, plan)) {
-		opev_plan_free(plan);
-		return true;
-	}
 	cli_print_warnings(plan);
 	for (struct counter_walk walk = { .plan = plan }; accepted && next_counter(&walk, &view);)
 		accepted = add_counter(maker, ctx, plan, &view);
+	for (size_t i = count_before; i < maker->streams->count; i++)
+		maker->streams->items[i].spec = cli_must(strdup(spec));
 	if (accepted && maker->streams->count - count_before < opev_plan_count(plan)) {
 		cli_error(
 			"cannot sample %s: it needs newer kernel headers than opev was built with",
@@ -314,6 +306,7 @@ void streams_free(struct streams *streams)
 		if (i == 0 || stream[-1].plan != stream->plan)
 			opev_plan_free(stream->plan);
 		ids_free(&stream->cpus);
+		free(stream->spec);
 		free(stream->name);
 	}
 	free(streams->items);

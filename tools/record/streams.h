@@ -25,6 +25,7 @@ struct stream_totals {
 
 struct stream {
 	char *name;
+	char *spec; /* the one that its plan came from */
 	/* The streams of an event, one for each kind of core, are neighbours. So are a plan's. */
 	struct opev_plan *plan;
 	const struct opev_event *event;
