@@ -42,7 +42,7 @@ how_many() { grep -cE -- "$1" samples || true; }
 between() { ((${1:--1} >= $2 && $1 <= $3)) || fail "'$1' is not from $2 to $3"; }
 
 # has_faults FUNCTION N: a function's own code and stack may take a few more.
-has_faults() { between "$(how_many " $1( |\$)")" "$2" $(($2 + 3)); }
+has_faults() { between "$(how_many "(^| )$1( |\$)")" "$2" $(($2 + 3)); }
 
 # samples_said: the total in opev's last message.
 samples_said() { sed -n 's/^opev: wrote \([0-9]*\) sample.*/\1/p' <<<"$err"; }
