@@ -164,6 +164,24 @@ static const struct origin *origin_of(struct collector *collector, const struct 
 	return collector->origin;
 }
 
+static struct stack *keep_stack(struct profile *profile, const struct stack *stack)
+{
+	struct location *const innermost = stack->frames[0];
+
+	/* Without chains this saves most samples a search, and its cache misses. */
+	if (stack->depth == 1 && innermost->alone && innermost->alone->origin == stack->origin)
+		return innermost->alone;
+
+	struct stack *const kept =
+		pool_intern(&profile->stacks, (const char *)stack + offsetof(struct stack, origin),
+			    (1 + stack->depth) * sizeof(void *));
+
+	kept->depth = stack->depth;
+	if (stack->depth == 1)
+		innermost->alone = kept;
+	return kept;
+}
+
 static void add_sample(struct collector *collector, unsigned mode, const struct sample *sample)
 {
 	const struct collect_options *const options = collector->options;
@@ -192,13 +210,7 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	add_frame(collector, &moment, mode, sample->address);
 	if (options->wants_chains)
 		add_callers(collector, &moment, mode, sample);
-
-	struct stack *const kept = pool_intern(&collector->profile->stacks,
-					       (const char *)stack + offsetof(struct stack, origin),
-					       (1 + stack->depth) * sizeof(void *));
-
-	kept->depth = stack->depth;
-	tally_add(&kept->tally, tally);
+	tally_add(&keep_stack(collector->profile, stack)->tally, tally);
 }
 
 static void name_the_unknown(struct collector *collector)

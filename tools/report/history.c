@@ -167,8 +167,16 @@ static void apply_task_change(struct history *history, const struct change *chan
 	if (change->kind == CHANGE_NAME) {
 		state = latest(history, change->tid);
 		state.name = change->name;
+		if (!state.program)
+			state.program = new_program(history);
 	} else if (change->kind == CHANGE_EXEC) {
-		state.program = new_program(history);
+		const struct task_state before = latest(history, change->tid);
+
+		/* A recorder names its workload ahead, since sampling starts inside exec. */
+		if (before.name == change->name && before.program && !before.program->path)
+			state.program = before.program;
+		else
+			state.program = new_program(history);
 	} else if (change->kind == CHANGE_FORK) {
 		if (change->pid == change->tid && change->parent_pid != KERNEL_PID)
 			state = latest(history, change->parent_pid);

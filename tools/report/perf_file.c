@@ -166,6 +166,8 @@ static bool accept_feature(const struct perf_file *file, uint64_t feature)
 		return refuse(file, "the counts of perf stat record", "use perf stat report");
 	case PERFDATA_FEATURE_DIR_FORMAT:
 		return refuse(file, "the directory format", "record without --threads");
+	case PERFDATA_FEATURE_COMPRESSED:
+		return refuse(file, "compressed records", "record without -z");
 	default:
 		return true;
 	}
@@ -229,9 +231,7 @@ bool perf_file_describe(struct perf_file *file, const struct perf_event_header *
 		return accept_feature(file, PERFDATA_FEATURE_AUXTRACE);
 	case PERFDATA_RECORD_COMPRESSED:
 	case PERFDATA_RECORD_COMPRESSED2:
-		/* Not by the feature's bit, which perf inject leaves set. */
-		return refuse(file, "compressed records",
-			      "expand it with 'perf inject -i FILE -o NEW', or record without -z");
+		return accept_feature(file, PERFDATA_FEATURE_COMPRESSED);
 	default:
 		return true;
 	}

@@ -84,6 +84,7 @@ struct function {
 
 struct location {
 	struct location *next; /* in its image */
+	struct stack *alone;   /* the last stack that had only this frame */
 	/* Set by symbols_resolve(). */
 	struct function *function;
 	struct source_line line;
