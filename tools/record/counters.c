@@ -364,12 +364,14 @@ static void read_totals(struct stream *stream, size_t thread_count)
 	struct stream_totals *const totals = &stream->totals;
 	uint64_t lost = 0;
 
+	totals->overflowed = totals->lost > 0;
 	for (const struct tap *tap = stream->taps; tap->fds; tap++) {
 		const struct perfdata_reading reading = read_tap(tap, thread_count);
 
 		totals->count += reading.count;
 		totals->running += reading.running;
 		lost += reading.lost;
+		totals->overflowed |= tap->was_full;
 		totals->may_have_lost |=
 			tap->was_full && !(stream->attr.read_format & PERFDATA_FORMAT_LOST);
 	}

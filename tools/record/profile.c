@@ -148,6 +148,7 @@ static void copy_record(void *user, const struct perf_event_header *record)
 		break;
 	case PERF_RECORD_MMAP2:
 		note_mapping(drain, copy);
+		totals->mappings++;
 		break;
 	case PERF_RECORD_LOST:
 		totals->lost += ((const struct perfdata_lost *)copy)->count;

@@ -39,7 +39,7 @@ struct recorder {
 	struct workload workload;
 	struct destination destination;
 	struct profile profile;
-	int signal_fd, exec_watch;
+	int signal_fd;
 };
 
 static const char *const cycles[] = { "cycles", NULL };
@@ -220,6 +220,20 @@ static void let_command_finish(struct recorder *recorder)
 		continue;
 }
 
+/* False, once the reason is printed, if the kernel took the counters off the command itself. */
+static bool check_followed(const struct recorder *recorder)
+{
+	if (recorder->options.target != RECORD_COMMAND || recorder->workload.stop.number)
+		return true;
+	/* It does so before it maps the program. */
+	if (!streams_tracker(&recorder->streams)->totals.mappings) {
+		cli_error("cannot sample %s: " EXEC_WATCH_REASON, recorder->workload.name);
+		return false;
+	}
+	exec_watch_compare(recorder->workload.user_ns, recorder->streams.due);
+	return true;
+}
+
 /* Returns false if opev failed. A command that cannot run has its own exit status. */
 static bool record(struct recorder *recorder)
 {
@@ -255,8 +269,7 @@ static bool record(struct recorder *recorder)
 		let_command_finish(recorder);
 		return false;
 	}
-	if (exec_watch_lost(recorder->exec_watch)) {
-		cli_error("cannot sample %s: " EXEC_WATCH_REASON, *options->command);
+	if (!check_followed(recorder)) {
 		destination_abandon(destination);
 		return false;
 	}
@@ -290,8 +303,6 @@ static int run(struct recorder *recorder)
 		return EXIT_FAILURE;
 	/* Passing 'ulimit -f' is then a write error. The command keeps its own setting. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (recorder->options.target == RECORD_COMMAND)
-		recorder->exec_watch = exec_watch_open(recorder->workload.pid);
 
 	/* The file comes last, so that a refusal leaves the current profile in place. */
 	const bool succeeded = open_counters(recorder) &&
@@ -304,15 +315,13 @@ static int run(struct recorder *recorder)
 
 int record_main(int argc, const char **argv)
 {
-	struct recorder recorder = { .exec_watch = -1 };
+	struct recorder recorder = { 0 };
 	int status = record_options_parse(argc, argv, &recorder.options);
 
 	if (status == 0) {
 		recorder.ctx = cli_open_context();
 		status = recorder.ctx ? run(&recorder) : EXIT_FAILURE;
 	}
-	if (recorder.exec_watch >= 0)
-		close(recorder.exec_watch);
 	profile_free(&recorder.profile);
 	destination_free(&recorder.destination);
 	refusal_free(&recorder.user_only);

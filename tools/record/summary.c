@@ -29,6 +29,7 @@ static struct stream_totals sum(const struct stream *stream, const struct stream
 		total.lost += stream->totals.lost + stream->totals.dropped;
 		total.count += stream->totals.count;
 		total.running += stream->totals.running;
+		total.overflowed |= stream->totals.overflowed;
 		total.may_have_lost |= stream->totals.may_have_lost;
 	}
 	return total;
@@ -106,7 +107,8 @@ static void warn_of_losses(const char *name, const struct stream_totals *total)
 		cli_warning("%s: a buffer was full at the end, so samples may have been lost",
 			    name);
 	if (total->lost || total->may_have_lost)
-		cli_hint("sample less often, or raise --buffer-size");
+		cli_hint("sample less often%s",
+			 total->overflowed ? ", or raise --buffer-size" : "");
 	if (total->throttled) {
 		cli_warning("%s: the kernel throttled sampling %" PRIu64
 			    " time%s, so samples are missing",
