@@ -1,5 +1,6 @@
-check_PROGRAMS += tests/count/confine tests/count/faults tests/count/may-count \
-	tests/count/modes tests/count/threads
+check_PROGRAMS += tests/count/bursts tests/count/confine tests/count/faults \
+	tests/count/may-count tests/count/modes tests/count/threads
+tests_count_bursts_LDFLAGS = -pthread
 tests_count_threads_LDFLAGS = -pthread
 
 check_LTLIBRARIES += tests/count/hybrid.la

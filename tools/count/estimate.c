@@ -298,7 +298,7 @@ void estimator_warn(const struct estimator *estimator)
 
 	if (missed > tolerated) {
 		cli_warning(
-			"tasks ended so soon that the sampling clock missed about %.0f%% of their "
+			"tasks ran so briefly that the sampling clock missed about %.0f%% of their "
 			"time, and estimates may be off by that share of the whole",
 			100 * missed);
 		cli_hint("an estimate for whole CPUs, with -s, has no such gaps");

@@ -21,7 +21,7 @@ enum {
 };
 
 struct seen {
-	unsigned user, kernel, exits;
+	unsigned user, kernel, forks, exits;
 };
 
 /* Samples from a thread's children carry the id of the thread's own counter. */
@@ -31,7 +31,7 @@ struct owner {
 };
 
 struct sampler {
-	uint64_t period, exits;
+	uint64_t period, forks;
 	bool sees_kernel, has_gaps;
 	size_t thread_count, cpu_count, owner_count;
 	int *fds;	    /* for each CPU, one for each thread */
@@ -187,9 +187,10 @@ static void note_record(void *user, const struct perf_event_header *record)
 
 	if (record->type == PERF_RECORD_THROTTLE)
 		sampler->has_gaps = true;
-	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_EXIT)
+	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_FORK &&
+	    record->type != PERF_RECORD_EXIT)
 		return;
-	/* The id ends both kinds of record. */
+	/* The id ends each of these records. */
 	memcpy(&key.id, (const char *)record + record->size - sizeof(key.id), sizeof(key.id));
 
 	const struct owner *const owner =
@@ -197,9 +198,11 @@ static void note_record(void *user, const struct perf_event_header *record)
 
 	if (!owner)
 		return;
-	if (record->type == PERF_RECORD_EXIT) {
+	if (record->type == PERF_RECORD_FORK) {
+		sampler->seen[owner->thread].forks++;
+		sampler->forks++;
+	} else if (record->type == PERF_RECORD_EXIT) {
 		sampler->seen[owner->thread].exits++;
-		sampler->exits++;
 	} else if (mode == PERF_RECORD_MISC_USER) {
 		sampler->seen[owner->thread].user++;
 	} else {
@@ -222,25 +225,47 @@ struct measure sampler_measure(const struct sampler *sampler, size_t index, uint
 	const struct seen *const seen = &sampler->seen[index];
 	struct measure measure = { .weights = { .user = seen->user, .kernel = seen->kernel },
 				   .spoiled = sampler->has_gaps };
+	int64_t samples = (int64_t)seen->user + seen->kernel;
 
 	if (!sampler->sees_kernel) {
 		/* A task that exits leaves half a period unsampled, on average. */
 		const double due = (double)ns / (double)sampler->period - seen->exits / 2.0;
+		/* Part of a period with no sample in it says nothing of the mode. */
+		const int64_t surely_due =
+			(int64_t)(ns / sampler->period) - seen->forks - seen->exits;
 
 		/* Chance can make this negative in one slice; the sum is what is used. */
 		measure.weights.kernel = due - seen->user;
+		if (surely_due > samples)
+			samples = surely_due;
 	}
-	measure.evidence = (measure.weights.user + measure.weights.kernel) / SAMPLES_NEEDED;
+	measure.evidence = (double)samples / SAMPLES_NEEDED;
 	return measure;
+}
+
+/* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
+static uint64_t clocks_that_ran(const struct sampler *sampler)
+{
+	uint64_t clocks = sampler->forks;
+
+	for (size_t i = 0; i < sampler->cpu_count * sampler->thread_count; i++) {
+		uint64_t ns;
+
+		if (sampler->fds[i] >= 0 && read(sampler->fds[i], &ns, sizeof(ns)) > 0 && ns > 0)
+			clocks++;
+	}
+	return clocks;
 }
 
 double sampler_missed(const struct sampler *sampler, uint64_t ns)
 {
 	const double due = (double)ns / (double)sampler->period;
-	const double missed = (double)sampler->exits / 2;
 
 	/* So short a run has no estimate to doubt. */
 	if (due < SAMPLES_NEEDED)
 		return 0;
+
+	const double missed = (double)clocks_that_ran(sampler) / 2;
+
 	return missed < due ? missed / due : 1;
 }

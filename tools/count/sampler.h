@@ -21,7 +21,7 @@ void sampler_next_slice(struct sampler *sampler);
 /* That slice's measure for the thread at `index`, which ran for `ns` in it. */
 struct measure sampler_measure(const struct sampler *sampler, size_t index, uint64_t ns);
 
-/* The share of the tasks' `ns` so far that fell before a new task's first sample, 0 to 1. */
+/* The share of the tasks' `ns` so far that came after their clocks' last samples, 0 to 1. */
 double sampler_missed(const struct sampler *sampler, uint64_t ns);
 
 #endif
