@@ -12,7 +12,7 @@
 
 struct caught_signal {
 	int number;	    /* 0 if the deadline came first */
-	bool from_terminal; /* then the workload has had it too */
+	bool from_terminal; /* then all of opev's process group has had it */
 };
 
 /*

@@ -129,7 +129,8 @@ bool workload_notice(struct workload *workload, struct caught_signal signal)
 		reap(workload);
 	if (signal.number == SIGCHLD || signal.number == 0 || workload->ended)
 		return workload->ended;
-	if (!signal.from_terminal)
+	/* The terminal signals one process group, which timeout(1), for one, leaves. */
+	if (!signal.from_terminal || getpgid(workload->pid) != getpgrp())
 		kill(workload->pid, signal.number);
 	if (!signals_is_stop(signal.number))
 		return false;
