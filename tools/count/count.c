@@ -175,7 +175,7 @@ static void warn_of_gaps(const struct count *count)
 	const uint64_t counted = count->sources.at_exec ? meters_task_time(&count->meters) : 0;
 
 	if (counted)
-		exec_watch_compare(count->workload.user_ns, counted);
+		exec_watch_compare(count->workload.user_ns, count->workload.system_ns, counted);
 	estimator_warn(&count->estimator);
 }
 

@@ -49,15 +49,17 @@ bool exec_watch_lost(int fd)
 	return saw_nothing(fd) && has_left_its_task(fd) && saw_nothing(fd);
 }
 
-void exec_watch_compare(uint64_t user_ns, uint64_t enabled_ns)
+void exec_watch_compare(uint64_t user_ns, uint64_t system_ns, uint64_t enabled_ns)
 {
 	/* A task that no tick has hit is charged user time for all it did, its exit included. */
 	const uint64_t explained = enabled_ns + enabled_ns / 2 + 20 * NS_PER_MS;
+	const uint64_t cpu_ns = user_ns + system_ns;
 
-	if (user_ns <= explained)
+	/* An exit may free much memory after the counters have come off. */
+	if (user_ns <= explained && cpu_ns <= 2 * explained)
 		return;
-	cli_warning("part of the command was not measured: it used %.3f s of user time, and its "
+	cli_warning("part of the command was not measured: it used %.3f s of CPU time, and its "
 		    "counters were on for %.3f s",
-		    (double)user_ns / NS_PER_SECOND, (double)enabled_ns / NS_PER_SECOND);
+		    (double)cpu_ns / NS_PER_SECOND, (double)enabled_ns / NS_PER_SECOND);
 	cli_hint("%s", EXEC_WATCH_REASON);
 }

@@ -21,9 +21,9 @@ int exec_watch_open(pid_t pid);
 bool exec_watch_lost(int fd);
 
 /*
- * The same can happen at any later exec, unseen. Warns if a workload had far more user time than
+ * The same can happen at any later exec, unseen. Warns if a workload had far more CPU time than
  * the time for which its counters were enabled.
  */
-void exec_watch_compare(uint64_t user_ns, uint64_t enabled_ns);
+void exec_watch_compare(uint64_t user_ns, uint64_t system_ns, uint64_t enabled_ns);
 
 #endif

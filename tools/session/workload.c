@@ -97,6 +97,11 @@ bool workload_release(struct workload *workload)
 	return running;
 }
 
+static uint64_t ns_of(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
 static void reap(struct workload *workload)
 {
 	struct rusage usage;
@@ -104,8 +109,8 @@ static void reap(struct workload *workload)
 
 	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
 		if (pid == workload->pid) {
-			workload->user_ns = (uint64_t)usage.ru_utime.tv_sec * NS_PER_SECOND +
-					    (uint64_t)usage.ru_utime.tv_usec * NS_PER_US;
+			workload->user_ns = ns_of(usage.ru_utime);
+			workload->system_ns = ns_of(usage.ru_stime);
 			workload->wait_status = status;
 			workload->ended = true;
 		}

@@ -18,7 +18,7 @@ struct workload {
 	int gate; /* holds the child before exec; -1 once released */
 	int wait_status;
 	bool ended;
-	uint64_t user_ns; /* once ended: its user time, with that of the children it waited for */
+	uint64_t user_ns, system_ns; /* once ended, and with the children that it waited for */
 	struct caught_signal stop; /* the signal that asked it to stop, if any */
 	struct ids strangers;	   /* children that opev was started with */
 };
