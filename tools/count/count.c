@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Descriptors kept from the counters, for the output file and for reading /proc. */
+/* Descriptors kept from the counters, for reading /proc. */
 enum { SPARE_FDS = 4 };
 
 struct count {
@@ -192,6 +192,7 @@ static void run(struct count *count)
 								   : NO_DEADLINE;
 	if (options->command && !workload_release(&count->workload))
 		return;
+	output_start(&count->output);
 	if (!options->command && !options->interval_limit)
 		fprintf(stderr, "opev: counting; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
@@ -213,19 +214,19 @@ static int measure(struct count *count)
 	    !requests_make(&count->requests, count->ctx, &count->options, &count->sources))
 		return EXIT_FAILURE;
 	estimator_plan(&count->estimator, count->ctx, &count->sources);
-	count->signal_fd = signals_catch();
-	if (command && !workload_start(&count->workload, command))
+	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
+	if (!output_open(&count->output, &count->options))
 		return EXIT_FAILURE;
+	count->signal_fd = signals_catch();
 
-	/* The output file comes last, so that a refusal leaves earlier results in it. */
-	bool succeeded = open_counters(count) && output_open(&count->output, &count->options);
+	const bool forked = command && workload_start(&count->workload, command);
+	bool succeeded = (forked || !command) && open_counters(count);
 
-	if (succeeded) {
+	if (succeeded)
 		run(count);
-		succeeded = output_close(&count->output);
-	}
+	succeeded &= output_close(&count->output);
 
-	const int status = command ? workload_finish(&count->workload) : EXIT_SUCCESS;
+	const int status = forked ? workload_finish(&count->workload) : EXIT_SUCCESS;
 
 	return succeeded ? status : EXIT_FAILURE;
 }

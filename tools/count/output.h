@@ -11,11 +11,17 @@ struct output {
 	const struct options *options;
 	FILE *file;
 	uint64_t reports;
-	int error; /* the errno of the first write that failed */
+	int error;	/* the errno of the first write that failed */
+	bool is_stale;	/* the file still holds what it held before */
+	bool is_unused; /* the file is new, and the count has not started */
 };
 
-/* Each returns false on failure, whose reason is printed by the time the output is closed. */
+/*
+ * False is failure, whose reason is printed by the time the output is closed. A file that is closed
+ * without output_start() is left as it was. Opening a FIFO waits for its reader.
+ */
 bool output_open(struct output *output, const struct options *options);
+void output_start(struct output *output);
 bool output_report(struct output *output, const struct rows *rows);
 bool output_close(struct output *output);
 

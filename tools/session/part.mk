@@ -9,5 +9,6 @@ libsession_la_SOURCES = \
 	tools/session/output_name.c tools/session/output_name.h \
 	tools/session/ring.c tools/session/ring.h \
 	tools/session/signals.c tools/session/signals.h \
+	tools/session/standard_fds.c tools/session/standard_fds.h \
 	tools/session/tasks.c tools/session/tasks.h \
 	tools/session/workload.c tools/session/workload.h

@@ -2,6 +2,7 @@
 #include "tools/session/signals.h"
 
 #include "tools/cli.h"
+#include "tools/session/standard_fds.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -26,6 +27,7 @@ int signals_catch(void)
 	static const int always[] = { SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2 };
 	static const int unless_ignored[] = { SIGHUP, SIGQUIT };
 
+	standard_fds_reserve();
 	sigemptyset(&caught);
 	for (size_t i = 0; i < ARRAY_LENGTH(always); i++)
 		sigaddset(&caught, always[i]);
