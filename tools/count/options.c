@@ -76,6 +76,18 @@ static int parse_ids(const char *const *lists, struct options *options)
 	return 0;
 }
 
+static void warn_of_repeat_count(const struct options *options)
+{
+	/* Lower ids go to what starts at boot, mostly the kernel's own threads. */
+	enum { RESERVED_PIDS = 300 };
+	const struct ids *const ids = &options->target_ids;
+
+	if (options->target == TARGET_THREADS && options->command && ids->count == 1 &&
+	    ids->items[0] < RESERVED_PIDS)
+		cli_warning("-r counts thread %d, not %s; unlike perf stat's -r, it does not repeat",
+			    ids->items[0], options->command[0]);
+}
+
 static int parse_target(struct options *options)
 {
 	/* perf takes -a with -C, and means those CPUs. */
@@ -181,6 +193,8 @@ int options_parse(int argc, const char **argv, struct options *options)
 
 	const int status = parse_target(options);
 
+	if (status == 0)
+		warn_of_repeat_count(options);
 	return status ? status : parse_output(options);
 }
 

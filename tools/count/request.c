@@ -270,6 +270,8 @@ bool requests_review(struct requests *requests, const struct options *options)
 			go_ahead = false;
 	if (!go_ahead || !requests->are_defaults)
 		print_refusals(requests, !go_ahead);
+	if (!go_ahead && options->keep_going)
+		cli_error("none of the events can be counted");
 	for (size_t i = 0; go_ahead && i < requests->count; i++) {
 		struct request *const request = &requests->items[i];
 

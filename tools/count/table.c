@@ -13,7 +13,7 @@ enum { COUNT_WIDTH = 25, ID_WIDTH = 10, GAP = 4 };
 
 struct columns {
 	int event_width, count_width;
-	const char *id_heading; /* NULL without that column */
+	bool has_ids, has_threads;
 };
 
 double table_percent(const struct opev_value *value)
@@ -86,7 +86,7 @@ static void widen(int *width, const char *text)
 		*width = needed;
 }
 
-static struct columns measure_columns(const struct options *options, const struct rows *rows)
+static struct columns measure_columns(const struct rows *rows)
 {
 	struct columns columns = { .count_width = COUNT_WIDTH };
 
@@ -98,11 +98,8 @@ static struct columns measure_columns(const struct options *options, const struc
 		widen(&columns.event_width, row->event);
 		widen(&columns.count_width, count);
 		free(count);
-		if (row->thread >= 0 || row->cpu >= 0)
-			columns.id_heading = options->target == TARGET_PROCESSES ||
-							     options->target == TARGET_THREADS
-						     ? "Task ID"
-						     : "CPU";
+		columns.has_threads |= row->thread >= 0;
+		columns.has_ids |= row->thread >= 0 || row->cpu >= 0;
 	}
 	return columns;
 }
@@ -172,9 +169,11 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 	const int id = row->cpu >= 0 ? row->cpu : row->thread;
 
 	fprintf(out, "\t%-*s", columns->event_width, row->event);
-	if (id >= 0)
+	if (row->cpu >= 0 && columns->has_threads)
+		fprintf(out, "CPU %-*d", ID_WIDTH - (int)strlen("CPU "), id);
+	else if (id >= 0)
 		fprintf(out, "%-*d", ID_WIDTH, id);
-	else if (columns->id_heading)
+	else if (columns->has_ids)
 		fprintf(out, "%-*s", ID_WIDTH, "all");
 	if (row->value.status == OPEV_NOT_COUNTED) {
 		fprintf(out, "%s\n\t    %s\n", count, row->value.reason);
@@ -198,12 +197,12 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 
 void table_print(FILE *out, const struct options *options, const struct rows *rows)
 {
-	const struct columns columns = measure_columns(options, rows);
+	const struct columns columns = measure_columns(rows);
 
 	print_heading(out, options, rows);
 	fprintf(out, "\t%-*s", columns.event_width, "Event");
-	if (columns.id_heading)
-		fprintf(out, "%-*s", ID_WIDTH, columns.id_heading);
+	if (columns.has_ids)
+		fprintf(out, "%-*s", ID_WIDTH, columns.has_threads ? "Task ID" : "CPU");
 	fprintf(out, "%-*s%% time counted\n", columns.count_width, "Count");
 	for (size_t i = 0; i < rows->count; i++)
 		print_row(out, &columns, &rows->items[i]);
