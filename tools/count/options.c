@@ -84,8 +84,9 @@ static void warn_of_repeat_count(const struct options *options)
 
 	if (options->target == TARGET_THREADS && options->command && ids->count == 1 &&
 	    ids->items[0] < RESERVED_PIDS)
-		cli_warning("-r counts thread %d, not %s; unlike perf stat's -r, it does not repeat",
-			    ids->items[0], options->command[0]);
+		cli_warning(
+			"-r counts thread %d, not %s; unlike perf stat's -r, it does not repeat",
+			ids->items[0], options->command[0]);
 }
 
 static int parse_target(struct options *options)

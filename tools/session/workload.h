@@ -19,8 +19,8 @@ struct workload {
 	int wait_status;
 	bool ended;
 	uint64_t user_ns, system_ns; /* once ended, and with the children that it waited for */
-	struct caught_signal stop; /* the signal that asked it to stop, if any */
-	struct ids strangers;	   /* children that opev was started with */
+	struct caught_signal stop;   /* the signal that asked it to stop, if any */
+	struct ids strangers;	     /* children that opev was started with */
 };
 
 /* Forks a child that waits before exec. False once the reason is printed. */
