@@ -12,7 +12,7 @@
 #include <time.h>
 
 static sigset_t caught, original_mask;
-static sighandler_t original_child_action, original_pipe_action;
+static sighandler_t original_child_action, original_pipe_action, original_file_size_action;
 
 bool signals_was_ignored(int number)
 {
@@ -38,6 +38,7 @@ int signals_catch(void)
 	/* With CHLD ignored, the kernel would throw the workload's status away. */
 	original_child_action = signal(SIGCHLD, SIG_DFL);
 	original_pipe_action = signal(SIGPIPE, SIG_IGN);
+	original_file_size_action = signal(SIGXFSZ, SIG_IGN);
 
 	const int fd = signalfd(-1, &caught, SFD_CLOEXEC);
 
@@ -52,6 +53,7 @@ void signals_restore(void)
 {
 	signal(SIGCHLD, original_child_action);
 	signal(SIGPIPE, original_pipe_action);
+	signal(SIGXFSZ, original_file_size_action);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 

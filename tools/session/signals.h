@@ -17,7 +17,8 @@ struct caught_signal {
 
 /*
  * From now on INT, TERM, QUIT, HUP, USR1, USR2 and CHLD wait for signals_wait(), and a closed
- * pipe is a write error. Returns a descriptor that polls readable while a signal waits.
+ * pipe or a file at its size limit is a write error. Returns a descriptor that polls readable while
+ * a signal waits.
  */
 int signals_catch(void);
 

@@ -194,9 +194,11 @@ static void end_family(struct workload *workload)
 		kill(workload->pid, SIGTERM);
 		wait_until(workload, monotonic_ns() + GRACE_NS);
 	}
-	if (!workload->ended)
-		kill(workload->pid, SIGKILL);
-	wait_for_end(workload);
+	if (workload->ended || kill(workload->pid, SIGKILL) == 0)
+		wait_for_end(workload);
+	else
+		cli_warning("cannot end %s, which runs on as process %d: %s", workload->name,
+			    workload->pid, strerror(errno));
 	end_orphans(workload, SIGTERM);
 	end_orphans(workload, SIGKILL);
 }
@@ -215,6 +217,8 @@ int workload_finish(struct workload *workload)
 	ids_free(&workload->strangers);
 	if (cut_short)
 		return EXIT_SUCCESS;
+	if (!workload->ended)
+		return EXIT_SIGNAL_BASE + workload->stop.number;
 	if (WIFSIGNALED(workload->wait_status))
 		return EXIT_SIGNAL_BASE + WTERMSIG(workload->wait_status);
 	return WEXITSTATUS(workload->wait_status);

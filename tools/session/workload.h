@@ -39,6 +39,7 @@ bool workload_notice(struct workload *workload, struct caught_signal signal);
  * Returns the workload's exit status as a shell would, once it has ended. One that was asked to
  * stop is waited for, until a second request. One that was not, and still runs, is ended: that
  * is opev's doing, so the status is 0. In both cases the processes it leaves are ended too.
+ * One that opev may not signal is left running, with a warning.
  */
 int workload_finish(struct workload *workload);
 
