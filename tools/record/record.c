@@ -230,7 +230,8 @@ static bool check_followed(const struct recorder *recorder)
 		cli_error("cannot sample %s: " EXEC_WATCH_REASON, recorder->workload.name);
 		return false;
 	}
-	exec_watch_compare(recorder->workload.user_ns, recorder->streams.due);
+	exec_watch_compare(recorder->workload.user_ns, recorder->workload.system_ns,
+			   recorder->streams.due);
 	return true;
 }
 
