@@ -166,6 +166,8 @@ enum opev_term_flag {
 	OPEV_TERM_SOME_CORES = 1 << 3,
 	/* A user-only counter would read 0 or, for a tracepoint, very likely would. */
 	OPEV_TERM_KERNEL_ONLY = 1 << 4,
+	/* The spec or a definition chose the modes, even if it chose them all. */
+	OPEV_TERM_MODES_CHOSEN = 1 << 5,
 };
 
 /* The operand as the formula spells it, or the event's name. */

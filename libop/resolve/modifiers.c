@@ -110,6 +110,7 @@ int narrow_modes(struct resolver *resolver, unsigned modes, struct place place, 
 			    "no mode is left: %s mode was asked of an event that counts in %s mode",
 			    modes_name(modes), modes_name(draft->modes));
 	draft->modes &= modes;
+	draft->term_flags |= OPEV_TERM_MODES_CHOSEN;
 	TRACE(resolver, place, "counts in %s mode", modes_name(draft->modes));
 	return 0;
 }
