@@ -302,8 +302,6 @@ static int run(struct recorder *recorder)
 	recorder->signal_fd = signals_catch();
 	if (command && !workload_start(&recorder->workload, command))
 		return EXIT_FAILURE;
-	/* Passing 'ulimit -f' is then a write error. The command keeps its own setting. */
-	signal(SIGXFSZ, SIG_IGN);
 
 	/* The file comes last, so that a refusal leaves the current profile in place. */
 	const bool succeeded = open_counters(recorder) &&
