@@ -8,9 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct plugin *choose_plugin(const struct plugin *plugins, const char *name,
-					  const char *program)
+/* As in `opev run sudo perf`, where --plugin perf would read sudo's arguments as perf's. */
+static const char *find_wrapped_program(const struct plugin *plugins, const char *const *command)
 {
+	while (*command && !plugins_find_program(plugins, basename(*command)))
+		command++;
+	return *command;
+}
+
+static const struct plugin *choose_plugin(const struct plugin *plugins, const char *name,
+					  const char *const *command)
+{
+	const char *const program = basename(command[0]);
 	const struct plugin *const chosen =
 		name ? plugins_find_name(plugins, name) : plugins_find_program(plugins, program);
 
@@ -20,6 +29,12 @@ static const struct plugin *choose_plugin(const struct plugin *plugins, const ch
 		cli_error("there is no plugin named '%s'", name);
 	else
 		cli_error("no plugin serves a program named '%s'", program);
+
+	const char *const wrapped = name ? NULL : find_wrapped_program(plugins, command);
+
+	if (wrapped)
+		cli_hint("to serve %s, put opev directly before it: %s ... opev run %s ...",
+			 wrapped, command[0], wrapped);
 	if (!plugins)
 		cli_hint("there is none in " PKGLIBDIR "/plugins or $OPEV_PLUGIN_PATH");
 	for (; plugins; plugins = plugins->next)
@@ -84,8 +99,7 @@ int run_main(int argc, const char **argv)
 		return cli_usage_error("no program was given");
 
 	struct plugin *const plugins = plugins_load();
-	const struct plugin *const plugin =
-		choose_plugin(plugins, plugin_name, basename(command[0]));
+	const struct plugin *const plugin = choose_plugin(plugins, plugin_name, command);
 	const int status = plugin ? adapt_and_start(plugin, command, is_dry_run) : EXIT_FAILURE;
 
 	plugins_free(plugins);

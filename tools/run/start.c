@@ -31,16 +31,34 @@ static int become_program(const struct launch *launch)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static int pass_signals_until_end(pid_t child)
+/* Any signal may be meant for the program. Those of job control must stop opev too. */
+static void hold_signals(sigset_t *held)
+{
+	close(signals_catch());
+	sigfillset(held);
+	sigdelset(held, SIGTSTP);
+	sigdelset(held, SIGTTIN);
+	sigdelset(held, SIGTTOU);
+	sigprocmask(SIG_BLOCK, held, NULL);
+}
+
+/* The terminal signals the whole job. */
+static bool has_reached_program(const siginfo_t *info)
+{
+	return info->si_code == SI_KERNEL &&
+	       (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
+		info->si_signo == SIGWINCH);
+}
+
+static int pass_signals_until_end(pid_t child, const sigset_t *held)
 {
 	int status = 0;
+	siginfo_t info;
 
-	while (waitpid(child, &status, WNOHANG) == 0) {
-		const struct caught_signal caught = signals_wait(NO_DEADLINE);
-
-		if (caught.number != SIGCHLD && !caught.from_terminal)
-			kill(child, caught.number);
-	}
+	while (waitpid(child, &status, WNOHANG) == 0)
+		if (sigwaitinfo(held, &info) > 0 && info.si_signo != SIGCHLD &&
+		    !has_reached_program(&info))
+			kill(child, info.si_signo);
 	return status;
 }
 
@@ -59,9 +77,11 @@ static void die_of(int number)
 
 int start_program(const struct launch *launch)
 {
+	sigset_t held;
+
 	if (!launch->temp_dir)
 		return become_program(launch);
-	close(signals_catch());
+	hold_signals(&held);
 
 	const pid_t child = fork();
 
@@ -76,7 +96,7 @@ int start_program(const struct launch *launch)
 		return EXIT_CANNOT_RUN;
 	}
 
-	const int status = pass_signals_until_end(child);
+	const int status = pass_signals_until_end(child, &held);
 
 	launch_remove_files(launch);
 	if (!WIFSIGNALED(status))
