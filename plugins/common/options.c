@@ -24,6 +24,14 @@ static void list_words(char *text, struct option words[MAX_WORDS + 1])
 	words[count] = (struct option){ 0 };
 }
 
+static bool has_default(const struct syntax *syntax, const char *name)
+{
+	for (const char *const *listed = syntax->with_default; listed && *listed; listed++)
+		if (strcmp(*listed, name) == 0)
+			return true;
+	return false;
+}
+
 int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t *index,
 		 option_fn *visit, void *user)
 {
@@ -47,7 +55,10 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 			.index = *index + (size_t)optind - 1,
 		};
 
-		if (visit && code != '?' && visit(user, &option) < 0)
+		if (optarg == argv[optind - 1] && *optarg == '-' &&
+		    has_default(syntax, option.name))
+			optind--;
+		else if (visit && code != '?' && visit(user, &option) < 0)
 			result = -1;
 	}
 	*index += (size_t)optind;
@@ -57,6 +68,11 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 bool option_is(const struct found_option *option, const char *name)
 {
 	return strcmp(option->name, name) == 0;
+}
+
+bool option_is_either(const struct found_option *option, const char *letter, const char *word)
+{
+	return option_is(option, letter) || option_is(option, word);
 }
 
 void option_set_value(struct opev_launch *launch, const struct found_option *option,

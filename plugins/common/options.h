@@ -13,6 +13,8 @@ struct syntax {
 	const char *letters; /* as for getopt(): "e:z::" */
 	const char *words;   /* long options, likewise: "event: all-user" */
 	bool is_mixed;	     /* options may follow operands */
+	/* Those that go without their value before another option, NULL-terminated; may be NULL. */
+	const char *const *with_default;
 };
 
 struct found_option {
@@ -32,6 +34,7 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 		 option_fn *visit, void *user);
 
 bool option_is(const struct found_option *option, const char *name);
+bool option_is_either(const struct found_option *option, const char *letter, const char *word);
 void option_set_value(struct opev_launch *launch, const struct found_option *option,
 		      const char *value);
 

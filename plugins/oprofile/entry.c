@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MASK_NAME "default"
-
 /* OProfile's limits, past which it builds another config or breaks its output without a word. */
 enum {
 	LARGEST_BYTE = 0xff,
@@ -133,10 +131,11 @@ const char *entry_name_for(const struct entry *entry, const struct stock *stock,
 void entry_mark_code(struct entry *entry, const struct stock *stock)
 {
 	const uint32_t marks = LARGEST_CODE / FIRST_UNUSED_CODE;
+	const uint64_t definition = entry->config * (OPEV_MODE_ALL + 1) + entry->modes;
 
 	if (stock->scheme == SCHEME_FLAGS)
 		entry->code += (uint64_t)FIRST_UNUSED_CODE *
-			       (1 + hash_of(entry->name, entry->config) % marks);
+			       (1 + hash_of(entry->name, definition) % marks);
 }
 
 const char *entry_spec(const struct entry *entry, struct opev_launch *launch, const char *count)

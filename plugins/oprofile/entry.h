@@ -5,6 +5,9 @@
 
 #include "plugins/oprofile/stock.h"
 
+/* The one mask that each entry has on x86. */
+#define MASK_NAME "default"
+
 struct entry {
 	const char *name, *description;
 	const char *flags; /* for `extra:`; NULL where OProfile takes none */

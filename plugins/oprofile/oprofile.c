@@ -19,19 +19,22 @@ static const struct tool {
 } tools[] = {
 	{ "ocount",
 	  JOB_COUNT,
-	  { "C:p:r:e:f:i:",
-	    "cpu-list: events: output-file: process-list: thread-list: time-interval:", false } },
+	  { .letters = "C:p:r:se:f:i:",
+	    .words = "cpu-list: events: output-file: process-list: system-wide thread-list: "
+		     "time-interval:" } },
 	{ "operf",
 	  JOB_PROFILE,
-	  { "V:d:k:p:e:", "events: pid: session-dir: verbose: vmlinux:", false } },
+	  { .letters = "V:d:k:p:se:",
+	    .words = "events: pid: session-dir: system-wide verbose: vmlinux:" } },
 	{ "ophelp",
 	  JOB_HELP,
-	  { "c:eEiu", "callgraph: check-events cpu-type: extra-mask ignore-count unit-mask",
-	    true } },
-	{ "opreport", JOB_REPORT, { "", "session-dir:", true } },
-	{ "opannotate", JOB_REPORT, { "", "session-dir:", true } },
+	  { .letters = "c:eEiu",
+	    .words = "callgraph: check-events cpu-type: extra-mask ignore-count unit-mask",
+	    .is_mixed = true } },
+	{ "opreport", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
+	{ "opannotate", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
 	/* With --plugin, any other program gets the overlay alone. */
-	{ NULL, JOB_OTHER, { "", "", false } },
+	{ NULL, JOB_OTHER, { .letters = "", .words = "" } },
 };
 
 struct run {
@@ -44,25 +47,36 @@ struct run {
 	const char *without_user; /* a spec of operf that leaves user mode out */
 };
 
-static bool is_either(const struct found_option *option, const char *letter, const char *word)
+static void note_target(struct run *run, const struct found_option *option)
 {
-	return option_is(option, letter) || option_is(option, word);
+	struct opev_launch *const launch = run->launch;
+	const char **const noted = &run->specs.target.option;
+
+	if (option_is_either(option, "s", "system-wide"))
+		*noted = "--system-wide";
+	if (option_is_either(option, "C", "cpu-list"))
+		*noted = launch->format(launch, "--cpu-list=%s", option->value);
+	if (option_is_either(option, "p", "process-list") || option_is(option, "pid"))
+		*noted = launch->format(launch, "--process-list=%s", option->value);
+	if (option_is_either(option, "r", "thread-list"))
+		*noted = launch->format(launch, "--thread-list=%s", option->value);
 }
 
 static int note_option(void *user, const struct found_option *option)
 {
 	struct run *const run = user;
 
-	if (is_either(option, "d", "session-dir"))
+	note_target(run, option);
+	if (option_is_either(option, "d", "session-dir"))
 		run->session = option->value;
 	if (run->tool->job != JOB_HELP)
 		return 0;
-	if (is_either(option, "c", "cpu-type"))
+	if (option_is_either(option, "c", "cpu-type"))
 		run->cpu_type = option->value;
-	run->ignores_count |= is_either(option, "i", "ignore-count");
-	run->takes_specs |= is_either(option, "e", "check-events") ||
-			    is_either(option, "u", "unit-mask") ||
-			    is_either(option, "E", "extra-mask");
+	run->ignores_count |= option_is_either(option, "i", "ignore-count");
+	run->takes_specs |= option_is_either(option, "e", "check-events") ||
+			    option_is_either(option, "u", "unit-mask") ||
+			    option_is_either(option, "E", "extra-mask");
 	return 0;
 }
 
@@ -74,7 +88,7 @@ static int rewrite_option(void *user, const struct found_option *option)
 	const char *rewritten = "";
 	int result = 0;
 
-	if (is_help ? !option_is(option, "") : !is_either(option, "e", "events"))
+	if (is_help ? !option_is(option, "") : !option_is_either(option, "e", "events"))
 		return 0;
 	for (const char *list = option->value; *list; list += *list == ',') {
 		const size_t length = opev_spec_length(list);
@@ -109,7 +123,7 @@ static int scan(struct run *run, option_fn *visit)
 	size_t index = 0;
 	const int result = options_scan(run->launch, &run->tool->syntax, &index, visit, run);
 
-	run->specs.workload = run->launch->argv + index;
+	run->specs.target.workload = run->launch->argv + index;
 	return result;
 }
 
@@ -151,9 +165,12 @@ static int serve(struct run *run)
 	    (!specs->is_opened && !run->spec_count && specs_add_all(specs) < 0) ||
 	    overlay_entries(stock, specs->entries) < 0)
 		return -1;
-	return job == JOB_PROFILE && !launch->is_dry_run
-		       ? overlay_save(stock, specs->entries, run->session)
-		       : 0;
+	if (job != JOB_PROFILE || !specs->entries)
+		return 0;
+	if (launch->is_dry_run)
+		return say(launch, OPEV_NOTE,
+			   "to name the events, opreport will need the same OPROFILE_EVENTS_DIR");
+	return overlay_save(stock, specs->entries, run->session);
 }
 
 static int adapt(struct opev_launch *launch)
@@ -167,7 +184,7 @@ static int adapt(struct opev_launch *launch)
 
 	while (run.tool->name && !strstr(launch->program, run.tool->name))
 		run.tool++;
-	if (stock_find(&stock, launch) < 0)
+	if (stock_find(&stock, launch, run.tool->job != JOB_OTHER) < 0)
 		return -1;
 	scan(&run, note_option);
 	if (run.cpu_type) {

@@ -150,7 +150,7 @@ int overlay_save(struct stock *stock, const struct entry *entries, const char *s
 	struct opev_launch *const launch = stock->launch;
 	const char *const root = launch->format(launch, "%s/" SAVED_FOLDER, session);
 
-	if (entries && (make_folder(launch, session) < 0 || make_folder(launch, root) < 0))
+	if (make_folder(launch, session) < 0 || make_folder(launch, root) < 0)
 		return -1;
 	for (const struct entry *entry = entries; entry; entry = entry->next) {
 		struct entry alone = *entry;

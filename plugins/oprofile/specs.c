@@ -70,22 +70,57 @@ static bool is_stock_spec(const struct stock *stock, const struct parts *parts)
 	return true;
 }
 
-/* What a tree of CPU folders has under one of OProfile's names is the same event. */
-static bool is_tree_file(const char *path)
+static bool is_named_by_user(struct opev_launch *launch, const char *path)
+{
+	const char *const listed = getenv("OPEV_EVENTS");
+
+	for (const char *const *file = launch->opts->event_files; file && *file; file++)
+		if (strcmp(*file, path) == 0)
+			return true;
+	return listed &&
+	       strstr(launch->format(launch, ":%s:", listed), launch->format(launch, ":%s:", path));
+}
+
+static bool is_in_users_tree(const struct stock *stock, const char *path)
+{
+	const char *const given = stock->launch->opts->events_dir;
+	const char *const tree = given ? given : getenv("OPEV_EVENTS_DIR");
+
+	if (!tree || !*tree || strncmp(path, tree, strlen(tree)) != 0)
+		return false;
+
+	char *const real = realpath(tree, NULL);
+	const bool is_stock_tree = real && strcmp(real, stock->tree) == 0;
+
+	free(real);
+	return !is_stock_tree;
+}
+
+/* Whether the file is in opev's own tree of CPU folders, or in OProfile's. */
+static bool is_shipped_file(const struct stock *stock, const char *path)
 {
 	return path &&
-	       (strcmp(basename(path), "events") == 0 || strstr(path, "/events/generated/"));
+	       (strcmp(basename(path), "events") == 0 || strstr(path, "/events/generated/")) &&
+	       !is_named_by_user(stock->launch, path) && !is_in_users_tree(stock, path);
 }
 
-static bool outranks_stock(const struct opev_entry *entry)
+/* What a shipped tree has under one of OProfile's names is the same event. */
+static bool outranks_stock(const struct specs *specs, const struct opev_entry *entry)
 {
 	return entry->kind == OPEV_ENTRY_PSEUDO || entry->kind == OPEV_ENTRY_FORMULA ||
-	       (entry->kind == OPEV_ENTRY_NATIVE && !is_tree_file(entry->file));
+	       (entry->kind == OPEV_ENTRY_NATIVE && !is_shipped_file(specs->stock, entry->file));
 }
 
-static int match_redefinition(void *name, const struct opev_entry *entry)
+struct redefinition {
+	const struct specs *specs;
+	const char *name;
+};
+
+static int match_redefinition(void *user, const struct opev_entry *entry)
 {
-	return strcmp(entry->name, name) == 0 && outranks_stock(entry);
+	const struct redefinition *const sought = user;
+
+	return strcasecmp(entry->name, sought->name) == 0 && outranks_stock(sought->specs, entry);
 }
 
 /* Where OProfile asks libpfm4, its edge bit stays on for the events that follow. */
@@ -100,19 +135,19 @@ static bool would_leak_edge(const struct stock *stock, const struct opev_plan *p
 
 static bool is_redefined(struct specs *specs, const char *name)
 {
-	struct opev_launch *const launch = specs->stock->launch;
+	struct redefinition sought = { specs, name };
 	struct opev_plan *plan;
 	const int result = opev_resolve(specs->ctx, name, &plan);
 
 	if (result < 0)
 		return failure_is_in_definition(specs->ctx, result) &&
-		       !is_tree_file(opev_ctx_error(specs->ctx)->file);
+		       !is_shipped_file(specs->stock, opev_ctx_error(specs->ctx)->file);
 
 	const bool leaks = specs->is_opened && would_leak_edge(specs->stock, plan);
 
 	opev_plan_free(plan);
 	return leaks || opev_list(specs->ctx, OPEV_SOURCE_BIT(OPEV_SOURCE_FILE), match_redefinition,
-				  launch->format(launch, "%s", name)) > 0;
+				  &sought) > 0;
 }
 
 static const struct entry *find_entry(const struct specs *specs, const char *name)
@@ -227,13 +262,14 @@ static const char *adopt(struct specs *specs, const struct parts *parts,
 
 	if (obstacle) {
 		say(launch, OPEV_ERROR, "OProfile cannot count %s: %s", parts->spec, obstacle);
-		launch->suggest_count(launch, parts->spec, specs->workload);
+		say_count_command(launch, parts->spec, &specs->target);
 		return NULL;
 	}
-	if (specs->has_count &&
-	    (!*parts->count || parts->count[strspn(parts->count, ":" DIGITS)])) {
-		say(launch, OPEV_ERROR, "%s needs a decimal sampling period, as in %s:100000",
-		    parts->spec, parts->name);
+	if (specs->has_count && (!parts->count[strspn(parts->count, ":0")] ||
+				 parts->count[strspn(parts->count, ":" DIGITS)])) {
+		say(launch, OPEV_ERROR,
+		    "%s needs a decimal sampling period above 0, as in %s:100000", parts->spec,
+		    parts->name);
 		return NULL;
 	}
 	if ((specs->is_opened &&
@@ -246,16 +282,34 @@ static const char *adopt(struct specs *specs, const struct parts *parts,
 	return entry_spec(&entry, launch, parts->count);
 }
 
+/* ophelp and ocount show an entry's mask by name, so users type it. To opev it is mask 0. */
+static void read_own_mask(struct specs *specs, struct parts *parts)
+{
+	struct opev_launch *const launch = specs->stock->launch;
+	const char *const mask = parts->spec + strlen(parts->name);
+	const char *const rest = *mask ? strchrnul(mask + 1, ':') : mask;
+	struct opev_plan *plan;
+
+	if (strcmp(launch->format(launch, "%.*s", (int)(rest - mask), mask), ":" MASK_NAME) != 0)
+		return;
+	if (resolve(specs, parts->spec, &plan) == 0)
+		opev_plan_free(plan);
+	else
+		parts->spec =
+			launch->format(launch, "%s%s%s", parts->name, *rest ? ":0" : "", rest);
+}
+
 const char *specs_rewrite(struct specs *specs, const char *spec)
 {
 	struct opev_launch *const launch = specs->stock->launch;
-	const struct parts parts = split(specs, spec);
+	struct parts parts = split(specs, spec);
 	const bool hides_stock =
 		stock_has_event(specs->stock, parts.name) && is_redefined(specs, parts.name);
 	struct opev_plan *plan;
 
 	if (!hides_stock && is_stock_spec(specs->stock, &parts))
 		return spec;
+	read_own_mask(specs, &parts);
 
 	const int result = resolve(specs, parts.spec, &plan);
 
@@ -289,7 +343,7 @@ static int add_listed(void *user, const struct opev_entry *listed)
 
 	if (listed->kind != OPEV_ENTRY_PSEUDO && listed->kind != OPEV_ENTRY_NATIVE)
 		return 0;
-	if ((stock_has_event(specs->stock, listed->name) && !outranks_stock(listed)) ||
+	if ((stock_has_event(specs->stock, listed->name) && !outranks_stock(specs, listed)) ||
 	    strchr(listed->name, '/') || resolve(specs, listed->name, &plan) < 0)
 		return 0;
 

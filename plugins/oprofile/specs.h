@@ -3,6 +3,7 @@
 #ifndef OPEV_PLUGINS_OPROFILE_SPECS_H
 #define OPEV_PLUGINS_OPROFILE_SPECS_H
 
+#include "plugins/common/messages.h"
 #include "plugins/oprofile/entry.h"
 
 struct specs {
@@ -10,7 +11,7 @@ struct specs {
 	struct opev_ctx *ctx;
 	struct opev_opts opts;	    /* what `ctx` was made from */
 	struct opev_ctx *with_tree; /* also knows OProfile's names; made when first needed */
-	const char *const *workload;
+	struct target target;
 	bool has_count;		 /* specs are NAME:COUNT... */
 	bool is_opened;		 /* the program opens the events */
 	bool is_never_rewritten; /* it may open them by their bare names */

@@ -23,9 +23,8 @@ static char *real_path(struct opev_launch *launch, const char *path)
 }
 
 /* The real file of the first candidate that is not opev under one of OProfile's names. */
-static char *find_program(struct opev_launch *launch, bool *met_opev)
+static char *find_program(struct opev_launch *launch, const char *given, bool *met_opev)
 {
-	const char *const given = launch->argv[0];
 	const char *const path = getenv("PATH");
 	char *folders = launch->format(launch, "%s", path && !strchr(given, '/') ? path : "");
 
@@ -35,32 +34,31 @@ static char *find_program(struct opev_launch *launch, bool *met_opev)
 			*folder ? launch->format(launch, "%s/%s", folder, given) : given;
 		char *const real = access(file, X_OK) == 0 ? real_path(launch, file) : NULL;
 
-		if (real && strcmp(basename(real), "opev") == 0) {
+		if (real && strcmp(basename(real), "opev") == 0)
 			*met_opev = true;
-		} else if (real) {
-			if (*met_opev)
-				launch->replace_arg(launch, 0, real);
+		else if (real)
 			return real;
-		}
 	}
 	return NULL;
 }
 
-int stock_find(struct stock *stock, struct opev_launch *launch)
+int stock_find(struct stock *stock, struct opev_launch *launch, bool is_stock_program)
 {
+	const char *const name = is_stock_program ? launch->argv[0] : "ophelp";
 	const char *tree = getenv("OPROFILE_EVENTS_DIR");
 	bool met_opev = false;
-	const char *const program = find_program(launch, &met_opev);
+	const char *const program = find_program(launch, name, &met_opev);
 
 	*stock = (struct stock){ .launch = launch };
-	if (!program && met_opev)
+	if (is_stock_program && met_opev && program)
+		launch->replace_arg(launch, 0, program);
+	if (is_stock_program && met_opev && !program)
 		return say(launch, OPEV_ERROR,
 			   "%s is opev itself, which needs no 'opev run', and OProfile's own %s is "
 			   "not on the PATH",
 			   launch->argv[0], launch->program);
 	if (!program && !(tree && *tree))
-		return say(launch, OPEV_ERROR, "cannot find %s: is OProfile installed?",
-			   launch->argv[0]);
+		return say(launch, OPEV_ERROR, "cannot find %s: is OProfile installed?", name);
 	if (!(tree && *tree))
 		tree = launch->format(launch, "%.*s../share/oprofile",
 				      (int)(basename(program) - program), program);

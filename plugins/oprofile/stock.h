@@ -30,8 +30,11 @@ struct stock {
 	void *event_names, *mask_names; /* trees of tsearch() */
 };
 
-/* Finds the tree, and the program if it is hidden by a link to opev. Returns 0 or -1. */
-int stock_find(struct stock *stock, struct opev_launch *launch);
+/*
+ * Finds the tree, and the program if it is hidden by a link to opev. For a program that is not
+ * OProfile's, the tree is that of the ophelp on the PATH. Returns 0 or -1.
+ */
+int stock_find(struct stock *stock, struct opev_launch *launch, bool is_stock_program);
 
 /* Reads the folders that go by one of the CPU's names. Returns 0 or -1. */
 int stock_read(struct stock *stock, const struct opev_ctx *ctx);

@@ -12,20 +12,20 @@ static const struct syntax perf_syntax = {
 };
 
 static const struct syntax stat_syntax = {
-	.letters = "b:C:D:e:G:I:M:o:p:r:t:x:",
-	.words = "all-kernel all-user bpf-attr-map: bpf-prog: cgroup: control: cpu: cputype: "
-		 "delay: event: field-separator: filter: for-each-cgroup: interval-count: "
-		 "interval-print: log-fd: metrics: output: pfm-events: pid: pmu-filter: post: pre: "
-		 "repeat: td-level: tid: timeout:",
+	.letters = "ab:C:D:e:G:I:M:o:p:r:t:x:",
+	.words = "all-cpus all-kernel all-user bpf-attr-map: bpf-prog: cgroup: control: cpu: "
+		 "cputype: delay: event: field-separator: filter: for-each-cgroup: "
+		 "interval-count: interval-print: log-fd: metrics: output: pfm-events: pid: "
+		 "pmu-filter: post: pre: repeat: td-level: tid: timeout:",
 };
 
 static const struct syntax record_syntax = {
-	.letters = "c:C:D:e:F:G:I::j:k:m:o:p:r:S::t:u:z::",
-	.words = "affinity: all-kernel all-user branch-filter: call-graph: cgroup: clang-opt: "
-		 "clang-path: clockid: control: count: cpu: delay: event: filter: freq: max-size: "
-		 "mmap-flush: mmap-pages: num-thread-synthesize: off-cpu off-cpu-thresh: output: "
-		 "pfm-events: pid: proc-map-timeout: realtime: setup-filter: switch-max-files: "
-		 "switch-output:: switch-output-event: synth: tid: uid: vmlinux:",
+	.letters = "ac:C:D:e:F:G:I::j:k:m:o:p:r:S::t:u:z::",
+	.words = "affinity: all-cpus all-kernel all-user branch-filter: call-graph: cgroup: "
+		 "clang-opt: clang-path: clockid: control: count: cpu: delay: event: filter: freq: "
+		 "max-size: mmap-flush: mmap-pages: num-thread-synthesize: off-cpu off-cpu-thresh: "
+		 "output: pfm-events: pid: proc-map-timeout: realtime: setup-filter: "
+		 "switch-max-files: switch-output:: switch-output-event: synth: tid: uid: vmlinux:",
 };
 
 static const struct syntax top_syntax = {
@@ -39,11 +39,12 @@ static const struct syntax top_syntax = {
 };
 
 static const struct syntax trace_syntax = {
-	.letters = "C:D:e:F:G:i:m:o:p:t:u:",
-	.words = "call-graph: cgroup: cpu: delay: duration: event: expr: filter: filter-pids: "
-		 "input: map-dump: max-events: max-stack: max-summary: min-stack: mmap-pages: "
-		 "output: pf: pid: proc-map-timeout: summary summary-mode: switch-off: switch-on: "
-		 "tid: uid:",
+	.letters = "aC:D:e:F:G:i:m:o:p:t:u:",
+	.words = "all-cpus call-graph: cgroup: cpu: delay: duration: event: expr: filter: "
+		 "filter-pids: input: map-dump: max-events: max-stack: max-summary: min-stack: "
+		 "mmap-pages: output: pf: pid: proc-map-timeout: summary summary-mode: switch-off: "
+		 "switch-on: tid: uid:",
+	.with_default = (const char *const[]){ "F", "pf", NULL },
 };
 
 static const struct syntax kvm_syntax = {

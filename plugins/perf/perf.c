@@ -14,14 +14,31 @@ struct scan {
 
 static bool names_events(const struct found_option *option)
 {
-	return option_is(option, "e") || option_is(option, "event") || option_is(option, "expr") ||
+	return option_is_either(option, "e", "event") || option_is(option, "expr") ||
 	       option_is(option, "switch-output-event");
+}
+
+static void note_target(struct request *request, const struct found_option *option)
+{
+	static const struct {
+		const char *letter, *word, *in_opev;
+	} lists[] = { { "C", "cpu", "--cpu-list" },
+		      { "p", "pid", "--process-list" },
+		      { "t", "tid", "--thread-list" } };
+
+	if (option_is_either(option, "a", "all-cpus") && !request->target.option)
+		request->target.option = "--system-wide";
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		if (option_is_either(option, lists[i].letter, lists[i].word))
+			request->target.option = request->launch->format(
+				request->launch, "%s=%s", lists[i].in_opev, option->value);
 }
 
 static int note_option(void *user, const struct found_option *option)
 {
 	struct scan *const scan = user;
 
+	note_target(&scan->request, option);
 	scan->has_events |= names_events(option);
 	if (option_is(option, "all-user"))
 		scan->request.forced_mode = "u";
@@ -73,7 +90,7 @@ static int walk(struct request *request, option_fn *visit, void *user)
 		index += command->takes_script && is_script_name(launch, launch->argv[index + 1]);
 		result |= options_scan(launch, command->syntax, &index, visit, user);
 	}
-	request->workload = launch->argv + index;
+	request->target.workload = launch->argv + index;
 	return result;
 }
 
@@ -84,9 +101,8 @@ static int adapt(struct opev_launch *launch)
 	walk(&scan.request, note_option, &scan);
 	if (scan.request.use == EVENTS_COUNTED && scan.request.forced_mode && !scan.has_events)
 		say(launch, OPEV_WARNING,
-		    "perf cannot count the clock among its default events in one mode: it will "
-		    "show "
-		    "the total of all modes");
+		    "perf cannot count the clock among its default events in one mode: "
+		    "it will show the total of all modes");
 	return walk(&scan.request, rewrite_option, &scan.request);
 }
 

@@ -16,12 +16,24 @@
 struct group {
 	const char *filters, *others; /* its modifiers */
 	size_t position;	      /* of the member in hand */
+	bool reads_counts;	      /* :S is on the group or on its leader */
 };
 
 static int resolve(const struct request *request, const char *spec, struct opev_plan **plan)
 {
-	return (request->use == EVENTS_COUNTED ? opev_resolve : opev_resolve_sampling)(
-		request->launch->ctx, spec, plan);
+	struct opev_ctx *const ctx = request->launch->ctx;
+
+	if (request->use == EVENTS_COUNTED)
+		return opev_resolve(ctx, spec, plan);
+
+	const int result = opev_resolve_sampling(ctx, spec, plan);
+
+	if (!request->reads_counts || (result == 0 && opev_event_period(opev_plan_event(*plan, 0))))
+		return result;
+	/* A clock's samples keep to a mode, but the readings in them do not. */
+	if (result == 0)
+		opev_plan_free(*plan);
+	return opev_resolve(ctx, spec, plan);
 }
 
 static bool is_from_tables(const struct opev_event *event)
@@ -29,11 +41,12 @@ static bool is_from_tables(const struct opev_event *event)
 	return event_is_defined(event) || opev_event_source(event) == OPEV_SOURCE_LIBPFM;
 }
 
-static bool is_opev_name(struct opev_ctx *ctx, const char *name)
+static bool is_opev_name(struct opev_ctx *ctx, const char *name,
+			 bool (*is_opev_event)(const struct opev_event *event))
 {
 	struct opev_plan *plan = NULL;
 	const int result = *name ? opev_resolve(ctx, name, &plan) : -ENOENT;
-	const bool is_ours = result == 0 ? is_from_tables(opev_plan_event(plan, 0))
+	const bool is_ours = result == 0 ? is_opev_event(opev_plan_event(plan, 0))
 					 : failure_is_in_definition(ctx, result);
 
 	opev_plan_free(plan);
@@ -62,14 +75,15 @@ static bool needs_rewriting(const struct request *request, const struct spelling
 				   : opev_resolve(ctx, spelling->spec, &plan);
 
 	if (result < 0)
-		return is_opev_name(ctx, spelling->name);
+		return is_opev_name(ctx, spelling->name, is_from_tables) ||
+		       is_opev_name(ctx, spelling->head, event_is_defined);
 
 	const struct opev_event *const event = opev_plan_event(plan, 0);
 	const bool is_ours = request->use == EVENTS_TRACED
 				     ? event_is_defined(event)
 				     : is_from_tables(event) ||
 					       !has_perf_modifiers(spelling, event) ||
-					       is_opev_name(ctx, spelling->name);
+					       is_opev_name(ctx, spelling->name, is_from_tables);
 
 	opev_plan_free(plan);
 	return is_ours;
@@ -98,9 +112,16 @@ static void warn_of_ignored_mode(const struct request *request, const char *show
 		    "perf cannot count %s in one mode: it will show the total of all modes, or "
 		    "nothing",
 		    shown);
-		launch->suggest_count(launch, spec, request->workload);
+		say_count_command(launch, spec, &request->target);
 	}
 	opev_plan_free(plan);
+}
+
+/* The group's filters that a member of perf's own lacks. perf refuses a letter twice. */
+static const char *filters_added(struct opev_launch *launch, const struct spelling *spelling,
+				 const struct group *group)
+{
+	return group ? letters_filter(launch, group->filters, spelling->letters, false) : "";
 }
 
 /* perf's own event is not changed, but opev knows which modes its PMU would ignore. */
@@ -108,11 +129,12 @@ static void check_perf_event(const struct request *request, const struct spellin
 			     const struct group *group)
 {
 	struct opev_launch *const launch = request->launch;
-	const char *const own = letters_filter(launch, spelling->letters, MODE_LETTERS, true);
-	const char *const modes =
-		request->forced_mode ? request->forced_mode
-		: *own || !group     ? own
-				     : letters_filter(launch, group->filters, MODE_LETTERS, true);
+	const char *const modes = request->forced_mode
+					  ? request->forced_mode
+					  : launch->format(launch, "%s%s",
+							   letters_filter(launch, spelling->letters,
+									  FILTER_LETTERS, true),
+							   filters_added(launch, spelling, group));
 	const size_t shared = strlen(spelling->letters) -
 			      strlen(letters_only_for_perf(launch, spelling->letters));
 	size_t length = strlen(spelling->spec) - shared;
@@ -139,7 +161,7 @@ static int refuse(const struct request *request, const char *spec, const char *r
 
 	say(launch, OPEV_ERROR, "perf cannot %s %s: %s",
 	    request->use == EVENTS_COUNTED ? "count" : "sample", spec, reason);
-	launch->suggest_count(launch, spec, request->workload);
+	say_count_command(launch, spec, &request->target);
 	return -1;
 }
 
@@ -255,7 +277,7 @@ static int refuse_unresolved(const struct request *request, const char *spec)
 
 	say_library_error(launch);
 	if (opev_resolve(launch->ctx, spec, &plan) == 0) {
-		launch->suggest_count(launch, spec, request->workload);
+		say_count_command(launch, spec, &request->target);
 		opev_plan_free(plan);
 	}
 	return -1;
@@ -290,14 +312,18 @@ static int put_opev_event(const struct request *request, const struct spelling *
 	return result;
 }
 
-static int put_member(const struct request *request, const char *text, size_t length,
-		      const struct group *group, bool passes_filters_on, FILE *out)
+static int put_member(const struct request *for_list, const char *text, size_t length,
+		      struct group *group, bool passes_filters_on, FILE *out)
 {
-	const struct spelling spelling = spelling_read(request->launch, text, length);
+	const struct spelling spelling = spelling_read(for_list->launch, text, length);
+	struct request request = *for_list;
 
-	if (needs_rewriting(request, &spelling))
-		return put_opev_event(request, &spelling, group, out);
-	check_perf_event(request, &spelling, group);
+	request.reads_counts = strchr(spelling.letters, 'S') || (group && group->reads_counts);
+	if (group && group->position == 0)
+		group->reads_counts = request.reads_counts;
+	if (needs_rewriting(&request, &spelling))
+		return put_opev_event(&request, &spelling, group, out);
+	check_perf_event(&request, &spelling, group);
 	if (!passes_filters_on) {
 		fwrite(text, 1, length, out);
 		return 0;
@@ -306,7 +332,8 @@ static int put_member(const struct request *request, const char *text, size_t le
 	const bool has_separator =
 		*spelling.letters || (*spelling.text && strchr(spelling.text, '\0')[-1] == '/');
 
-	fprintf(out, "%s%s%s", spelling.text, has_separator ? "" : ":", group->filters);
+	fprintf(out, "%s%s%s", spelling.text, has_separator ? "" : ":",
+		filters_added(request.launch, &spelling, group));
 	return 0;
 }
 
@@ -331,7 +358,8 @@ static int put_group(const struct request *request, const char *text, const char
 	const char *members = launch->format(launch, "%.*s", (int)(close - open - 1), open + 1);
 	const char *const letters = letters_filter(launch, close + 1, ": \t\n", false);
 	struct group group = { .filters = letters_filter(launch, letters, FILTER_LETTERS, true),
-			       .others = letters_filter(launch, letters, FILTER_LETTERS, false) };
+			       .others = letters_filter(launch, letters, FILTER_LETTERS, false),
+			       .reads_counts = strchr(letters, 'S') };
 	const bool passes_filters_on = *group.filters && has_opev_member(request, members);
 	int result = 0;
 

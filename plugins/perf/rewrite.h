@@ -3,14 +3,16 @@
 #ifndef OPEV_PLUGINS_PERF_REWRITE_H
 #define OPEV_PLUGINS_PERF_REWRITE_H
 
+#include "plugins/common/messages.h"
 #include "plugins/perf/commands.h"
 
 struct request {
 	struct opev_launch *launch;
-	const char *const *workload;
+	struct target target;
 	enum event_use use;
 	const char *forced_mode; /* "u" for --all-user, "k" for --all-kernel; otherwise NULL */
 	bool perf_picks_guests;
+	bool reads_counts; /* perf's :S, with which a sample holds the counter's reading */
 };
 
 /* The list as perf should get it, or NULL once every reason is reported. */

@@ -127,7 +127,9 @@ static bool ends_in_mask(struct opev_launch *launch, const char *text)
 
 struct spelling spelling_read(struct opev_launch *launch, const char *text, size_t length)
 {
-	struct spelling spelling = { .text = trim(launch, text, length), .name = "", .terms = "" };
+	struct spelling spelling = {
+		.text = trim(launch, text, length), .name = "", .head = "", .terms = ""
+	};
 	/* perf skips blanks anywhere. */
 	char *const head = letters_filter(launch, spelling.text, " \t\r\n", false);
 
@@ -142,6 +144,7 @@ struct spelling spelling_read(struct opev_launch *launch, const char *text, size
 		const char *const tail = closing ? closing + 1 : "";
 
 		*list = '\0';
+		spelling.head = head;
 		if (closing)
 			*closing = '\0';
 

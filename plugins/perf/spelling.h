@@ -11,6 +11,7 @@ struct spelling {
 	const char *text;    /* as typed, less the blanks around it */
 	const char *spec;    /* for opev_resolve() */
 	const char *name;    /* the first word, or the event inside pmu/.../; may be "" */
+	const char *head;    /* what comes before /.../, which is a PMU or an event; may be "" */
 	const char *terms;   /* perf's own, each after a comma: ",call-graph=fp" */
 	const char *letters; /* all of the modifier letters at its end */
 	bool has_label;	     /* one of the terms is name= */
