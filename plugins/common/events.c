@@ -35,6 +35,16 @@ const char *event_obstacle_to_plain_count(const struct opev_event *event)
 	return NULL;
 }
 
+bool core_counts_hypervisor(struct opev_ctx *ctx)
+{
+	struct opev_plan *plan;
+
+	if (opev_resolve(ctx, "r0:h", &plan) < 0)
+		return false;
+	opev_plan_free(plan);
+	return true;
+}
+
 const struct opev_counter *event_first_counter(const struct opev_event *event)
 {
 	return opev_term_counter(opev_event_term(event, 0), 0);

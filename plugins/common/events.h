@@ -17,6 +17,9 @@ const char *event_obstacle(const struct opev_event *event);
 /* The same, for a front end that shows one counter's reading as it is. */
 const char *event_obstacle_to_plain_count(const struct opev_event *event);
 
+/* Whether the core PMU has a hypervisor mode, which an event can take in or leave out. */
+bool core_counts_hypervisor(struct opev_ctx *ctx);
+
 const struct opev_counter *event_first_counter(const struct opev_event *event);
 struct perf_event_attr counter_attr(const struct opev_counter *counter);
 

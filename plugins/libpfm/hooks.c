@@ -183,7 +183,10 @@ static int call_name_to_code(const char *name, void *code)
  */
 int PAPI_event_name_to_code(const char *name, int *code) /* NOLINT(*-non-const-parameter) */
 {
-	struct lookup lookup = { .call = call_name_to_code, .user = code, .refusal = PAPI_ENOEVNT };
+	struct lookup lookup = { .call = call_name_to_code,
+				 .user = code,
+				 .refusal = PAPI_ENOEVNT,
+				 .is_for_papi = true };
 	const int result = look_up(name, &lookup);
 
 	if (result == 0 && lookup.is_translated)

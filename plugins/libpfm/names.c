@@ -58,10 +58,15 @@ static struct opev_ctx *context(void)
 	return ctx;
 }
 
+static void suggest_count(const char *spec)
+{
+	fprintf(stderr, "  hint: use: opev count -e '%s' COMMAND\n", spec);
+}
+
 static enum verdict refuse(const char *spec, const char *reason)
 {
 	warn_user("error: this program cannot count %s: %s", spec, reason);
-	fprintf(stderr, "  hint: use: opev count -e '%s' COMMAND\n", spec);
+	suggest_count(spec);
 	return REFUSED;
 }
 
@@ -96,13 +101,16 @@ static enum verdict spell(struct opev_ctx *ctx, const struct opev_plan *plan, co
 		return refuse(spec, obstacle);
 
 	const struct opev_term *const term = opev_event_term(event, 0);
-	const bool has_modes = opev_term_modes(term) != OPEV_MODE_ALL;
-	/* In PAPI's default domain, user mode, it would read 0. */
-	const bool needs_kernel = !has_modes && (opev_term_flags(term) & OPEV_TERM_KERNEL_ONLY);
+	/* The program's default would drop a chosen mode, or leave a kernel's event at 0. */
+	const bool needs_modes =
+		opev_term_flags(term) & (OPEV_TERM_MODES_CHOSEN | OPEV_TERM_KERNEL_ONLY);
+	/* The library's spelling has the modes only if some are left out. */
+	const char *const modes =
+		needs_modes && opev_term_modes(term) == OPEV_MODE_ALL ? ":u=1:k=1" : "";
 
 	if (opev_counter_flags(event_first_counter(event)) & OPEV_COUNTER_FOREIGN)
 		return refuse(spec, "it is encoded for another CPU");
-	if (is_within_papi && (has_modes || needs_kernel))
+	if (is_within_papi && (needs_modes || opev_term_modes(term) != OPEV_MODE_ALL))
 		return refuse(spec, "PAPI would overwrite its mode, as the name did not come "
 				    "through PAPI_event_name_to_code() or PAPI_add_named_event()");
 	if (opev_counter_format(ctx, event_first_counter(event), OPEV_FORMAT_LIBPFM, NULL, &text) <
@@ -110,10 +118,41 @@ static enum verdict spell(struct opev_ctx *ctx, const struct opev_plan *plan, co
 		return refuse(spec, opev_ctx_error(ctx)->message);
 	for (size_t i = 0; (warning = opev_plan_warning(plan, i)); i++)
 		print_diag(NULL, warning);
-	if (asprintf(out, "%s%s%s", text, needs_kernel ? ":u=1:k=1" : "", extras) < 0)
+	if (*modes && (opev_counter_flags(event_first_counter(event)) & OPEV_COUNTER_CORE) &&
+	    core_counts_hypervisor(ctx))
+		warn_user("warning: %s will leave the hypervisor out", spec);
+	if (asprintf(out, "%s%s%s", text, modes, extras) < 0)
 		*out = NULL;
 	free(text);
 	return *out ? TRANSLATED : refuse(spec, strerror(ENOMEM));
+}
+
+static bool has_word(const char *spec, const char *word)
+{
+	for (const char *rest = spec; (rest = strstr(rest, word));) {
+		rest += strlen(word);
+		if (!*rest || *rest == ':')
+			return true;
+	}
+	return false;
+}
+
+/* PAPI takes a bare :u or :k, and then counts in its default domain all the same. */
+static void keep_native_modes(const struct opev_event *event, const char *spec, const char *extras,
+			      char **out)
+{
+	const unsigned modes = opev_term_modes(opev_event_term(event, 0));
+
+	if (event_obstacle(event)) {
+		warn_user("warning: PAPI cannot count %s in one mode: it will show the total of "
+			  "all modes, or nothing",
+			  spec);
+		suggest_count(spec);
+	} else if ((has_word(spec, ":u") || has_word(spec, ":k")) &&
+		   asprintf(out, "%s:u=%d:k=%d%s", spec, !!(modes & OPEV_MODE_USER),
+			    !!(modes & OPEV_MODE_KERNEL), extras) < 0) {
+		*out = NULL;
+	}
 }
 
 static enum verdict judge(const char *spec, const char *extras, const struct lookup *lookup,
@@ -141,6 +180,8 @@ static enum verdict judge(const char *spec, const char *extras, const struct loo
 
 	if (event_is_defined(event) || is_last_resort)
 		verdict = spell(ctx, plan, spec, extras, lookup->is_within_papi, out);
+	else if (lookup->is_for_papi)
+		keep_native_modes(event, spec, extras, out);
 	opev_plan_free(plan);
 	return verdict;
 }
@@ -148,6 +189,11 @@ static enum verdict judge(const char *spec, const char *extras, const struct loo
 static enum verdict translate(const char *name, const struct lookup *lookup, bool is_last_resort,
 			      char **out)
 {
+	static const char component[] = "perf_event:::";
+
+	if (lookup->is_for_papi && strncmp(name, component, strlen(component)) == 0)
+		name += strlen(component);
+
 	const size_t size = strlen(name) + 1;
 	char *const spec = calloc(2, size);
 
@@ -174,10 +220,15 @@ int look_up(const char *name, struct lookup *lookup)
 
 	enum verdict verdict = translate(name, lookup, false, &spelling);
 
-	/* PAPI tries names that are expected to fail as it sets up its presets. */
-	if (verdict == NOT_OURS && (result = lookup->call(name, lookup->user)) < 0 &&
-	    !lookup->is_within_papi)
-		verdict = translate(name, lookup, true, &spelling);
+	if (verdict == NOT_OURS) {
+		lookup->is_translated = spelling != NULL;
+		result = lookup->call(spelling ? spelling : name, lookup->user);
+		free(spelling);
+		spelling = NULL;
+		/* PAPI tries names that are expected to fail as it sets up its presets. */
+		if (result < 0 && !lookup->is_within_papi)
+			verdict = translate(name, lookup, true, &spelling);
+	}
 	if (verdict == TRANSLATED) {
 		lookup->is_translated = true;
 		result = lookup->call(spelling, lookup->user);

@@ -15,13 +15,15 @@ struct lookup {
 	lookup_fn *call;
 	void *user;
 	int refusal;	     /* the result for an event that opev refuses */
+	bool is_for_papi;    /* the program asks PAPI */
 	bool is_within_papi; /* PAPI asks libpfm4, and will overwrite the modes */
-	bool is_translated;  /* set if the name was one of opev's */
+	bool is_translated;  /* set if the call got another name */
 };
 
 /*
  * Makes the call with libpfm4's spelling of `name` if opev defines it, or if the call fails and
- * opev can read it. The reason for a refusal goes to standard error.
+ * opev can read it. PAPI's own names get their modes spelled out. The reason for a refusal goes to
+ * standard error.
  */
 int look_up(const char *name, struct lookup *lookup);
 

@@ -218,16 +218,6 @@ static int enter(struct specs *specs, const struct parts *parts, struct entry *e
 	return add_entry(specs, entry);
 }
 
-static bool filters_hypervisor(struct opev_ctx *ctx)
-{
-	struct opev_plan *plan;
-
-	if (opev_resolve(ctx, "r0:h", &plan) < 0)
-		return false;
-	opev_plan_free(plan);
-	return true;
-}
-
 static void warn_of_differences(struct specs *specs, const char *spec, const struct entry *entry)
 {
 	struct opev_launch *const launch = specs->stock->launch;
@@ -235,7 +225,7 @@ static void warn_of_differences(struct specs *specs, const char *spec, const str
 	if (specs->stock->scheme == SCHEME_LIBPFM)
 		say(launch, OPEV_NOTE, "OProfile will show %s as %s", spec, entry->name);
 	if (specs->is_opened && !(entry->modes & OPEV_MODE_HYPERVISOR) &&
-	    filters_hypervisor(specs->ctx))
+	    core_counts_hypervisor(specs->ctx))
 		say(launch, OPEV_WARNING,
 		    "OProfile cannot leave the hypervisor out, so %s will include it", spec);
 }
