@@ -50,9 +50,9 @@ static struct build_id find_in_notes(const unsigned char *notes, size_t size, ui
 static struct build_id read_notes(int fd, const struct segment *segment)
 {
 	unsigned char notes[NOTES_BYTES];
-	const ssize_t size =
-		pread(fd, notes, segment->size < sizeof(notes) ? segment->size : sizeof(notes),
-		      (off_t)segment->offset);
+	const ssize_t size = pread(
+		fd, notes, segment->size < sizeof(notes) ? (size_t)segment->size : sizeof(notes),
+		(off_t)segment->offset);
 
 	return find_in_notes(notes, size > 0 ? (size_t)size : 0, segment->alignment);
 }

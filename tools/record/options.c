@@ -108,7 +108,8 @@ static int parse_numbers(struct record_options *options)
 					       given.frequency);
 	}
 	if (given.ring_size) {
-		options->ring_bytes = KIB * positive_number(given.ring_size, LARGEST_RING_KIB);
+		options->ring_bytes =
+			KIB * (size_t)positive_number(given.ring_size, LARGEST_RING_KIB);
 		if (!options->ring_bytes)
 			return cli_usage_error("'%s' is not a buffer size from 1 to %d KiB",
 					       given.ring_size, LARGEST_RING_KIB);
