@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/binary.h"
 
+#include "tools/report/cursor.h"
 #include "tools/report/text.h"
 
 #include <dwarf.h>
@@ -151,11 +152,40 @@ static void add_stub_sections(struct binary *binary)
 	}
 }
 
+/*
+ * The index of unwinding data lists stripped functions too. Without it, they would be taken for
+ * the rest of an unsized symbol before them, such as the C runtime's frame_dummy.
+ */
+static void mark_function_starts(struct binary *binary, const GElf_Phdr *segment)
+{
+	/* The version, and the encodings of the next word, the count and the entries. */
+	static const unsigned char usual_form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4,
+						    DW_EH_PE_udata4,
+						    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const Elf_Data *const data = elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset,
+							  (size_t)segment->p_filesz, ELF_T_BYTE);
+
+	if (!data || data->d_size < sizeof(usual_form) ||
+	    memcmp(data->d_buf, usual_form, sizeof(usual_form)) != 0)
+		return;
+
+	struct cursor index = { .next = data->d_buf, .left = data->d_size };
+
+	cursor_take(&index, sizeof(usual_form) + sizeof(uint32_t));
+	for (uint32_t count = cursor_u32(&index); count && index.left; count--) {
+		const int64_t distance = (int32_t)cursor_u32(&index);
+
+		symbol_table_mark_start(&binary->symbols, segment->p_vaddr + (uint64_t)distance);
+		cursor_u32(&index);
+	}
+}
+
 const struct symbol_table *binary_symbols(struct binary *binary)
 {
 	if (!binary->has_read_symbols) {
 		const int count = dwfl_module_getsymtab(binary->module);
 		GElf_Ehdr header;
+		GElf_Phdr segment;
 		/* There the lowest bit of a symbol says that the function is Thumb code. */
 		const bool is_arm =
 			gelf_getehdr(binary->elf, &header) && header.e_machine == EM_ARM;
@@ -164,6 +194,9 @@ const struct symbol_table *binary_symbols(struct binary *binary)
 			add_symbol(binary, i, is_arm ? ~UINT64_C(1) : UINT64_MAX);
 		add_stub_sections(binary);
 		symbol_table_sort(&binary->symbols);
+		for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+			if (segment.p_type == PT_GNU_EH_FRAME)
+				mark_function_starts(binary, &segment);
 		binary->has_read_symbols = true;
 	}
 	return &binary->symbols;

@@ -79,3 +79,11 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 
 	return found && found->name ? found : NULL;
 }
+
+void symbol_table_mark_start(struct symbol_table *table, uint64_t address)
+{
+	const struct symbol *const found = symbol_table_find(table, address);
+
+	if (found && !found->is_sized && found->start < address)
+		table->symbols[found - table->symbols].end = address;
+}

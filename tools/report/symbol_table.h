@@ -22,6 +22,8 @@ struct symbol_table {
 
 /* Of several names for the same code, keeps the one that a programmer would have called. */
 void symbol_table_sort(struct symbol_table *table);
+/* After sorting. Some function starts here, so one before it that has no size ends here. */
+void symbol_table_mark_start(struct symbol_table *table, uint64_t address);
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
 #endif
