@@ -56,7 +56,8 @@ static bool is_same_file(const struct image *image, int fd, const struct stat *s
 		uint32_t number;
 	} generation = { 0 };
 
-	if (is_later(status->st_mtim, image->recorded))
+	/* Not the time of modification, which `cp -p` sets back. */
+	if (is_later(status->st_ctim, image->recorded))
 		return false;
 	if (image->key.inode && image->key.inode != status->st_ino)
 		return false;
