@@ -4,6 +4,7 @@
  * one of these, and records get rising times unless `time` sets one:
  *
  *	event NAME|dummy [FIELDS]	a counter, with more sample_type bits; before all records
+ *	code TYPE CONFIG		of the last counter
  *	host NAME, command WORD...	features
  *	feature BIT			one with no contents
  *	unfinished			as if the recorder was killed
@@ -262,6 +263,9 @@ static bool obey(const char *verb)
 {
 	if (strcmp(verb, "event") == 0) {
 		add_event();
+	} else if (strcmp(verb, "code") == 0) {
+		attrs[event_count - 1].type = (uint32_t)number();
+		attrs[event_count - 1].config = number();
 	} else if (strcmp(verb, "host") == 0) {
 		put_string(feature(PERFDATA_FEATURE_HOSTNAME), word());
 	} else if (strcmp(verb, "command") == 0) {

@@ -28,17 +28,28 @@ static const char *invent_name(struct pool *strings, const struct perf_event_att
 			   (uint64_t)attr->config, mode);
 }
 
-/*
- * Counters of one name on different PMUs, as on a hybrid CPU, add up. On the same PMU they see
- * the same events, and each needs a column.
- */
+/* The type of the hardware PMU, or 0 for the kernel's own events. */
+static uint64_t hardware_pmu(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+		return attr->config >> 32 ? attr->config >> 32 : PERF_TYPE_RAW;
+	return attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX ? attr->type : 0;
+}
+
+static bool are_on_different_pmus(const struct perf_counter *left, const struct perf_counter *right)
+{
+	const uint64_t left_pmu = hardware_pmu(&left->attr), right_pmu = hardware_pmu(&right->attr);
+
+	return left_pmu && right_pmu && left_pmu != right_pmu;
+}
+
+/* Counters of one name add up only across PMUs, as on a hybrid CPU. Others need a column each. */
 static size_t count_earlier_twins(const struct perf_file *file, const struct perf_counter *counter)
 {
 	size_t count = 0;
 
 	for (const struct perf_counter *other = file->counters; other < counter; other++)
-		count += other->name == counter->name && other->attr.type == counter->attr.type &&
-			 other->attr.config == counter->attr.config;
+		count += other->name == counter->name && !are_on_different_pmus(other, counter);
 	return count;
 }
 
