@@ -100,7 +100,8 @@ static unsigned mode_of_context(uint64_t context)
 static void add_callers(struct collector *collector, const struct moment *moment,
 			unsigned sample_mode, const struct sample *sample)
 {
-	unsigned mode = sample_mode;
+	const unsigned limit = sample->counter->attr.sample_max_stack;
+	unsigned mode = sample_mode, depth = 0;
 	bool starts_chain = true, starts_context = true;
 
 	for (struct cursor chain = sample->chain; chain.left;) {
@@ -120,7 +121,9 @@ static void add_callers(struct collector *collector, const struct moment *moment
 		if (address && !(starts_chain && mode == sample_mode))
 			add_frame(collector, moment, mode, starts_context ? address : address - 1);
 		starts_chain = starts_context = false;
+		depth++;
 	}
+	sample->counter->event->cut_chains += depth == (limit ? limit : PERF_MAX_STACK_DEPTH);
 }
 
 static bool allows(const struct ids *wanted, uint32_t id)

@@ -107,6 +107,8 @@ static void put_row(struct writer *writer, const struct row *row)
 		json_put_real(json, "running", 1 - event->time_off);
 	if (event->throttled)
 		json_put_integer(json, "throttled", event->throttled);
+	if (event->cut_chains)
+		json_put_integer(json, "cut_chains", event->cut_chains);
 	if (row->total) {
 		put_calls(writer, row, "callers", RELATION_CALLER);
 		put_calls(writer, row, "callees", RELATION_CALLEE);

@@ -271,6 +271,8 @@ char *describe_column(const struct column *column)
 		fprintf(out, "; sampled for only %.1f%% of the time", 100 * (1 - event->time_off));
 	if (event->throttled)
 		fprintf(out, "; throttled %" PRIu64 " times", event->throttled);
+	if (event->cut_chains)
+		fprintf(out, "; %" PRIu64 " call chains were cut", event->cut_chains);
 	fclose(out);
 	return cli_must(text);
 }

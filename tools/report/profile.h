@@ -23,6 +23,7 @@ struct event {
 	uint64_t period; /* of each sample, unless they vary */
 	bool periods_vary;
 	uint64_t lost, throttled;
+	uint64_t cut_chains; /* samples with as many frames as the kernel keeps */
 	double time_off; /* the largest share of a recording for which it was not on the PMU */
 	bool is_dummy;	 /* there only to carry other records */
 	bool has_chains, lacks_chains; /* in some file */

@@ -6,6 +6,7 @@
 #include "tools/report/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 typedef void print_fn(FILE *out, const struct selection *selection);
@@ -89,6 +90,12 @@ static bool check_chains(const struct profile *profile, const struct options *op
 		if (event->lacks_chains)
 			text_warning("%s was recorded without call chains%s", event->name,
 				     profile->file_count > 1 ? " in one or more files" : "");
+		if (event->cut_chains) {
+			text_warning("%" PRIu64 " call chains of %s reach the kernel's limit, so "
+				     "their outer callers may be missing",
+				     event->cut_chains, event->name);
+			cli_hint("raise kernel.perf_event_max_stack before recording");
+		}
 		has_chains |= event->has_chains;
 	}
 	if (has_chains || options->view != VIEW_CALLS)
