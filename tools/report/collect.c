@@ -48,7 +48,9 @@ static bool read_history(struct collector *collector)
 
 		if (type >= PERFDATA_RECORD_FIRST)
 			ok = perf_file_describe(file, &record.header, &record.body);
-		else if (type != PERF_RECORD_SAMPLE)
+		else if (type == PERF_RECORD_SAMPLE)
+			collector->history.has_outsiders |= record_is_of_outsider(file, &record);
+		else
 			is_sound = losses_note(file, &record) &&
 				   history_note(&collector->history, file, &record);
 		if (!is_sound)
@@ -233,7 +235,8 @@ static void name_the_unknown(struct collector *collector)
 		images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[guest.kernel]");
 	unmapped[PERF_RECORD_MISC_GUEST_USER] =
 		images_placeholder(profile, IMAGE_NO_FILE, "[guest.user]");
-	collector->idle_name = pool_string(&profile->strings, "swapper");
+	collector->idle_name = pool_string(&profile->strings,
+					   collector->history.has_outsiders ? "[no pid]" : "swapper");
 	collector->unknown_name = pool_string(&profile->strings, "[unknown]");
 }
 
@@ -299,6 +302,10 @@ static void account_for_file(struct collector *collector)
 	if (collector->unreadable)
 		text_warning("%s is partial: %" PRIu64 " damaged samples are left out", file->name,
 			     collector->unreadable);
+	if (collector->history.has_outsiders)
+		text_warning("%s: tasks outside the recorder's PID namespace cannot be told apart, "
+			     "and are shown with the idle task as [no pid]",
+			     file->name);
 	losses_account(file, profile);
 	profile->is_partial |= file->partial || collector->unreadable;
 	if (profile->file_count++ == 0) {

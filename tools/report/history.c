@@ -89,15 +89,20 @@ bool history_note(struct history *history, const struct perf_file *file,
 	case PERF_RECORD_KSYMBOL:
 		if (!images_read_code(&change.code, file, &record->header, &bytes))
 			return !bytes.failed;
+		change.pid = change.code.pid;
 		note_path(history, &change.code);
 		break;
 	default:
 		return true;
 	}
 	change.time = file->has_times ? record_time(file, record) : record->position;
-	if (!bytes.failed)
+	if (bytes.failed)
+		return false;
+	if (change.pid == 0)
+		history->has_outsiders = true;
+	else
 		APPEND(history->changes, history->change_count) = change;
-	return !bytes.failed;
+	return true;
 }
 
 const struct task_state *history_state(const struct history *history, uint32_t tid, uint64_t time)

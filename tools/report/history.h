@@ -32,6 +32,8 @@ struct history {
 	struct pool tasks, programs, paths;
 	struct address_maps maps;
 	bool has_kernel_map;
+	/* Tasks outside the recorder's PID namespace, which all have the idle task's number, 0. */
+	bool has_outsiders;
 };
 
 /* The process whose map is the kernel's. */

@@ -160,6 +160,19 @@ bool record_sample(const struct perf_file *file, const struct record *record, st
 	return !body.failed && depth <= UINT16_MAX;
 }
 
+bool record_is_of_outsider(const struct perf_file *file, const struct record *record)
+{
+	const uint64_t fields = file->counters ? file->counters->attr.sample_type : 0;
+	struct cursor body = record->body;
+
+	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    !(fields & PERF_SAMPLE_TID))
+		return false;
+	cursor_take(&body, (fields & PERF_SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0) +
+				   (fields & PERF_SAMPLE_IP ? sizeof(uint64_t) : 0));
+	return cursor_u32(&body) == 0 && !body.failed;
+}
+
 uint64_t record_id(const struct perf_file *file, const struct record *record)
 {
 	const uint64_t from_id = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;

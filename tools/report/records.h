@@ -40,6 +40,8 @@ void records_free(struct records *records);
 /* False if the sample is damaged or belongs to no counter. */
 bool record_sample(const struct perf_file *file, const struct record *record,
 		   struct sample *sample);
+/* Whether a sample is of user code in a task that has no number. */
+bool record_is_of_outsider(const struct perf_file *file, const struct record *record);
 /* The counter's id in a record that is not a sample; 0 if it has none. */
 uint64_t record_id(const struct perf_file *file, const struct record *record);
 /* When the kernel wrote a record that is not a sample; 0 if it does not say. */
