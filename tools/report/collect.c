@@ -235,8 +235,8 @@ static void name_the_unknown(struct collector *collector)
 		images_placeholder(profile, IMAGE_KERNEL_NO_FILE, "[guest.kernel]");
 	unmapped[PERF_RECORD_MISC_GUEST_USER] =
 		images_placeholder(profile, IMAGE_NO_FILE, "[guest.user]");
-	collector->idle_name = pool_string(&profile->strings,
-					   collector->history.has_outsiders ? "[no pid]" : "swapper");
+	collector->idle_name = pool_string(
+		&profile->strings, collector->history.has_outsiders ? "[no pid]" : "swapper");
 	collector->unknown_name = pool_string(&profile->strings, "[unknown]");
 }
 

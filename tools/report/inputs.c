@@ -6,6 +6,7 @@
 
 #include <byteswap.h>
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +22,8 @@ struct reader {
 	struct pool seen; /* devices and inodes */
 };
 
-bool inputs_is_profile(const char *path)
+/* The first bytes of a regular file, or 0. */
+static uint64_t magic_of(const char *path)
 {
 	struct stat status;
 	uint64_t magic = 0;
@@ -30,12 +32,30 @@ bool inputs_is_profile(const char *path)
 			       : -1;
 
 	if (fd < 0)
-		return false;
+		return 0;
 
 	const bool has_magic = read(fd, &magic, sizeof(magic)) == sizeof(magic);
 
 	close(fd);
-	return has_magic && (magic == PERFDATA_MAGIC || magic == bswap_64(PERFDATA_MAGIC));
+	return has_magic ? magic : 0;
+}
+
+bool inputs_is_profile(const char *path)
+{
+	const uint64_t magic = magic_of(path);
+
+	return magic == PERFDATA_MAGIC || magic == bswap_64(PERFDATA_MAGIC);
+}
+
+bool inputs_is_input(const char *operand)
+{
+	const uint64_t magic = magic_of(operand);
+	struct stat status;
+
+	if (strcmp(operand, "-") == 0 || inputs_is_profile(operand))
+		return true;
+	return stat(operand, &status) == 0 && !S_ISDIR(status.st_mode) &&
+	       !(status.st_mode & S_IXUSR) && memcmp(&magic, ELFMAG, SELFMAG) != 0;
 }
 
 /* A file is read twice, which a pipe does not allow. */

@@ -218,7 +218,7 @@ static int take_operand(struct options *options, const char *operand)
 		return 0;
 	}
 	/* After "--input rank.*", all files but the first are operands. */
-	words_add(inputs_is_profile(operand) ? &options->inputs : &options->images, operand);
+	words_add(inputs_is_input(operand) ? &options->inputs : &options->images, operand);
 	return 0;
 }
 

@@ -24,8 +24,8 @@ struct event {
 	bool periods_vary;
 	uint64_t lost, throttled;
 	uint64_t cut_chains; /* samples with as many frames as the kernel keeps */
-	double time_off; /* the largest share of a recording for which it was not on the PMU */
-	bool is_dummy;	 /* there only to carry other records */
+	double time_off;     /* the largest share of a recording for which it was not on the PMU */
+	bool is_dummy;	     /* there only to carry other records */
 	bool has_chains, lacks_chains; /* in some file */
 	const char *unread_chains;     /* a kind of call chain that it has and opev cannot read */
 	bool is_shown;

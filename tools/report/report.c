@@ -48,14 +48,19 @@ static bool write_to(const char *path, print_fn *print, const struct selection *
 	return ok;
 }
 
+static bool refuse_empty_selection(void)
+{
+	cli_error("none of the profile's samples is selected");
+	return false;
+}
+
 static bool write_view(const struct profile *profile, const struct options *options,
 		       enum symbol_filter filter, print_fn *print, const char *path)
 {
 	struct selection selection = selection_new(profile, options, filter);
-	const bool ok = selection.stack_count > 0 && write_to(path, print, &selection);
+	const bool ok = selection.stack_count ? write_to(path, print, &selection)
+					      : refuse_empty_selection();
 
-	if (selection.stack_count == 0)
-		cli_error("none of the profile's samples is selected");
 	selection_free(&selection);
 	return ok;
 }
@@ -113,7 +118,8 @@ static bool write_report(struct profile *profile, const struct options *options)
 	selection_check_images(profile, options);
 	if (options->view != VIEW_IMAGES || options->flame_graph) {
 		symbols_resolve(profile, &options->symbols);
-		selection_mark_functions(profile, options);
+		if (!selection_mark_functions(profile, options))
+			return refuse_empty_selection();
 	}
 	if (options->flame_graph && !write_view(profile, options, FILTER_ANY_FRAME,
 						print_flame_graph, options->flame_graph))

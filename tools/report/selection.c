@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/selection.h"
 
+#include "tools/report/inputs.h"
 #include "tools/report/text.h"
 
 #include <fnmatch.h>
@@ -103,15 +104,22 @@ static void mark_functions(struct profile *profile, const struct words *patterns
 				found = *(excludes ? &function->is_excluded
 						   : &function->is_included) = true;
 		}
-		if (!found)
-			text_warning("no symbol with samples is named '%s'", patterns->items[p]);
+		if (found)
+			continue;
+		text_warning("no symbol with samples is named '%s'", patterns->items[p]);
+		if (inputs_is_profile(patterns->items[p]))
+			cli_hint("-i is --include-symbols here; --input names the file to read");
 	}
 }
 
-void selection_mark_functions(struct profile *profile, const struct options *options)
+bool selection_mark_functions(struct profile *profile, const struct options *options)
 {
 	mark_functions(profile, &options->included_symbols, false);
 	mark_functions(profile, &options->excluded_symbols, true);
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (selection_allows(options, profile->functions.items[i]))
+			return true;
+	return false;
 }
 
 static bool names_image(const char *pattern, const char *path)

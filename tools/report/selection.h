@@ -25,8 +25,11 @@ struct selection {
 
 /* Gives the wanted events their columns. False once the reason is printed. */
 bool selection_mark_events(struct profile *profile, const struct options *options);
-/* Marks the functions that the options name, and warns of names that match none. */
-void selection_mark_functions(struct profile *profile, const struct options *options);
+/*
+ * Marks the functions that the options name, and warns of names that match none. False if they
+ * leave no function.
+ */
+bool selection_mark_functions(struct profile *profile, const struct options *options);
 /* Warns of names of images that match none. */
 void selection_check_images(const struct profile *profile, const struct options *options);
 
