@@ -70,3 +70,28 @@ const char *demangle(struct pool *strings, const char *symbol, enum demangling h
 	free(name);
 	return kept;
 }
+
+/* As in "[abi:cxx11]<int>(int) const", and unlike what follows the name of a class. */
+static bool leads_to_parameters(const char *rest)
+{
+	while (strncmp(rest, "[abi:", strlen("[abi:")) == 0 && strchr(rest, ']'))
+		rest = strchr(rest, ']') + 1;
+	rest += *rest == ' ';
+	return *(*rest == '<' ? past_arguments(rest + 1) : rest) == '(';
+}
+
+bool demangled_is_named(const char *demangled, const char *name)
+{
+	const size_t length = strlen(name);
+
+	/* A template's instance has its return type in front. */
+	for (const char *word = demangled; *word;) {
+		if (strncmp(word, name, length) == 0 && leads_to_parameters(word + length))
+			return true;
+		while (*word && *word != ' ' && *word != '(')
+			word = *word == '<' ? past_arguments(word + 1) : word + 1;
+		if (*word++ != ' ')
+			break;
+	}
+	return false;
+}

@@ -4,6 +4,7 @@
 #include "tools/report/inputs.h"
 #include "tools/report/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,16 +73,30 @@ void words_add(struct words *words, const char *word)
 	words->items[words->count] = NULL;
 }
 
+/* The length of the word at `text`, with the signs of an operator, which are no brackets. */
+static size_t word_length(const char *text)
+{
+	static const char keyword[] = "operator";
+	size_t length = 0;
+
+	while (isalnum((unsigned char)text[length]) || text[length] == '_')
+		length++;
+	if (length == strlen(keyword) && strncmp(text, keyword, length) == 0)
+		length += strspn(text + length, "<->");
+	return length ? length : 1;
+}
+
 /* A comma in brackets belongs to a C++ name, and one between slashes to an event's. */
 static size_t item_length(const char *list, bool is_of_events)
 {
 	size_t length = 0, depth = 0;
 	bool is_in_slashes = false;
 
-	for (; list[length] && (list[length] != ',' || depth || is_in_slashes); length++) {
+	while (list[length] && (list[length] != ',' || depth || is_in_slashes)) {
 		depth += strchr("(<", list[length]) != NULL;
 		depth -= depth && strchr(")>", list[length]);
 		is_in_slashes ^= is_of_events && list[length] == '/';
+		length += word_length(list + length);
 	}
 	return length;
 }

@@ -83,13 +83,10 @@ bool selection_mark_events(struct profile *profile, const struct options *option
 
 static bool names_function(const char *pattern, const struct function *function)
 {
-	const size_t length = strlen(pattern);
-
 	if (!function->name)
 		return false;
-	/* A C++ function may be named without its parameters. */
 	return matches(pattern, function->name) || matches(pattern, function->key.symbol) ||
-	       (strncmp(function->name, pattern, length) == 0 && function->name[length] == '(');
+	       demangled_is_named(function->name, pattern);
 }
 
 static void mark_functions(struct profile *profile, const struct words *patterns, bool excludes)
