@@ -33,7 +33,8 @@ uint64_t bits_get(struct bits bits, const uint64_t config[CONFIG_WORDS])
 {
 	uint64_t value = 0;
 
-	for (uint64_t rest = bits.mask, bit = 1; rest; rest &= rest - 1, bit <<= 1)
+	for (uint64_t rest = bits.mask, bit = 1; rest & config[bits.word];
+	     rest &= rest - 1, bit <<= 1)
 		if (config[bits.word] & rest & -rest)
 			value |= bit;
 	return value;
