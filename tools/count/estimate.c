@@ -274,7 +274,8 @@ static void slice_on_thread(struct estimator *estimator, size_t index)
 		split_add_slice(&source->splits[index], (double)slice.count, &measure);
 		ran = slice.enabled;
 	}
-	estimator->sampled_ns += ran;
+	if (estimator->sampler)
+		sampler_add_time(estimator->sampler, index, ran);
 }
 
 void estimator_slice(struct estimator *estimator)
@@ -293,8 +294,7 @@ void estimator_slice(struct estimator *estimator)
 void estimator_warn(const struct estimator *estimator)
 {
 	static const double tolerated = 0.1;
-	const double missed =
-		estimator->sampler ? sampler_missed(estimator->sampler, estimator->sampled_ns) : 0;
+	const double missed = estimator->sampler ? sampler_missed(estimator->sampler) : 0;
 
 	if (missed > tolerated) {
 		cli_warning(

@@ -18,7 +18,6 @@ struct estimator {
 	struct opev_plan *cycles_plan;
 	struct cycles_by_mode task_cycles, cpu_cycles;
 	struct sampler *sampler;
-	uint64_t sampled_ns; /* for how long the tasks have run under it */
 	struct ids threads;
 	/* For each online CPU. */
 	int (*domains)[DOMAIN_COUNT];

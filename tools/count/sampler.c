@@ -38,6 +38,7 @@ struct sampler {
 	struct ring *rings; /* for each CPU */
 	struct owner *owners;
 	struct seen *seen; /* for each thread, in this slice */
+	uint64_t *ran;	   /* for each thread, the nanoseconds before this slice */
 };
 
 static uint64_t choose_period(void)
@@ -129,6 +130,7 @@ struct sampler *sampler_open(const struct sources *sources, const struct ids *th
 		.rings = cli_must(calloc(cpus, sizeof(struct ring))),
 		.owners = cli_must(calloc(clocks + 1, sizeof(struct owner))),
 		.seen = cli_must(calloc(threads->count + 1, sizeof(struct seen))),
+		.ran = cli_must(calloc(threads->count + 1, sizeof(uint64_t))),
 	};
 
 	/* A counter that is inherited can have a ring only if it is bound to a CPU. */
@@ -171,6 +173,7 @@ void sampler_close(struct sampler *sampler)
 	free(sampler->rings);
 	free(sampler->owners);
 	free(sampler->seen);
+	free(sampler->ran);
 	free(sampler);
 }
 
@@ -227,6 +230,12 @@ struct measure sampler_measure(const struct sampler *sampler, size_t index, uint
 				   .spoiled = sampler->has_gaps };
 	int64_t samples = (int64_t)seen->user + seen->kernel;
 
+	/* A clock's first sample comes after a whole period, and stands for all of it. */
+	if (sampler->ran[index] < sampler->period) {
+		ns += sampler->ran[index];
+		if (ns < sampler->period && samples == 0)
+			return (struct measure){ .too_soon = true };
+	}
 	if (!sampler->sees_kernel) {
 		/* A task that exits leaves half a period unsampled, on average. */
 		const double due = (double)ns / (double)sampler->period - seen->exits / 2.0;
@@ -243,6 +252,11 @@ struct measure sampler_measure(const struct sampler *sampler, size_t index, uint
 	return measure;
 }
 
+void sampler_add_time(struct sampler *sampler, size_t index, uint64_t ns)
+{
+	sampler->ran[index] += ns;
+}
+
 /* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
 static uint64_t clocks_that_ran(const struct sampler *sampler)
 {
@@ -257,8 +271,13 @@ static uint64_t clocks_that_ran(const struct sampler *sampler)
 	return clocks;
 }
 
-double sampler_missed(const struct sampler *sampler, uint64_t ns)
+double sampler_missed(const struct sampler *sampler)
 {
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < sampler->thread_count; i++)
+		ns += sampler->ran[i];
+
 	const double due = (double)ns / (double)sampler->period;
 
 	/* So short a run has no estimate to doubt. */

@@ -20,8 +20,10 @@ bool sampler_sees_kernel(const struct sampler *sampler);
 void sampler_next_slice(struct sampler *sampler);
 /* That slice's measure for the thread at `index`, which ran for `ns` in it. */
 struct measure sampler_measure(const struct sampler *sampler, size_t index, uint64_t ns);
+/* Call once for each thread and slice, after its measures. */
+void sampler_add_time(struct sampler *sampler, size_t index, uint64_t ns);
 
-/* The share of the tasks' `ns` so far that came after their clocks' last samples, 0 to 1. */
-double sampler_missed(const struct sampler *sampler, uint64_t ns);
+/* The share of the tasks' time so far that came after their clocks' last samples, 0 to 1. */
+double sampler_missed(const struct sampler *sampler);
 
 #endif

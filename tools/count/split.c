@@ -29,6 +29,7 @@ void split_add_slice(struct split *split, double count, const struct measure *me
 		return;
 	}
 	split->waiting += count;
+	split->too_soon = measure->too_soon ? split->waiting : 0;
 	split->evidence += measure->evidence;
 	if (weight > 0) {
 		add_times(&split->counts, &measure->weights, split->waiting / weight);
@@ -40,6 +41,7 @@ void split_merge(struct split *sum, const struct split *more)
 {
 	add_times(&sum->counts, &more->counts, 1);
 	sum->waiting += more->waiting;
+	sum->too_soon += more->too_soon;
 	sum->spoiled += more->spoiled;
 	sum->evidence += more->evidence;
 }
@@ -87,7 +89,8 @@ struct parts split_apply(const struct split *split, struct opev_value whole)
 	if (split->spoiled > most_spoiled * (total + split->spoiled))
 		return no_parts(whole, "samples of the mode were lost or throttled; "
 				       "try again on a quieter machine");
-	if (split->evidence < enough || total <= 0)
+	if (split->evidence < enough || total <= 0 ||
+	    split->too_soon > (total + split->waiting) / 2)
 		return no_parts(whole, "too few samples of the mode for an estimate; "
 				       "measure more work, or use a longer interval");
 	parts.idle = take(&parts.kernel, whole, split->counts.idle / total);

@@ -14,13 +14,15 @@ struct measure {
 	struct by_mode weights; /* in any one unit */
 	double evidence;	/* an estimate needs a sum of 1 */
 	bool spoiled;		/* part of the slice went unobserved */
+	bool too_soon;		/* the place has not yet run for long enough to be observed */
 };
 
 /* Start with { 0 }. */
 struct split {
 	struct by_mode counts;
-	double waiting; /* counted in slices in which the measure saw nothing */
-	double spoiled; /* counted in slices whose measure was spoiled */
+	double waiting;	 /* counted in slices in which the measure saw nothing */
+	double too_soon; /* the part of that at places which could not be observed yet */
+	double spoiled;	 /* counted in slices whose measure was spoiled */
 	double evidence;
 };
 
