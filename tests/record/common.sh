@@ -7,7 +7,7 @@
 PATH=$BUILDDIR/tests/record:$PATH
 library=$BUILDDIR/tests/record/.libs/library.so
 # shellcheck disable=SC2034 # for the tests
-readonly FAULTS=page-faults:1:0:0:1
+readonly FAULTS=page-faults:1:0:0:1 FAULTS_NAME=page-faults:0:0:1
 # perf must not see the user's settings or cache, nor ask a server for symbols.
 export HOME=$scratch LC_ALL=C
 unset DEBUGINFOD_URLS

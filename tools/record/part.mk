@@ -5,6 +5,7 @@ opev_SOURCES += \
 	tools/record/features.c tools/record/features.h \
 	tools/record/images.c tools/record/images.h \
 	tools/record/kernel.c tools/record/kernel.h \
+	tools/record/names.c tools/record/names.h \
 	tools/record/options.c tools/record/options.h \
 	tools/record/processes.c tools/record/processes.h \
 	tools/record/profile.c tools/record/profile.h \

@@ -6,6 +6,7 @@
 #include "tools/record/destination.h"
 #include "tools/record/features.h"
 #include "tools/record/kernel.h"
+#include "tools/record/names.h"
 #include "tools/record/processes.h"
 #include "tools/record/summary.h"
 #include "tools/session/cpus.h"
@@ -112,6 +113,7 @@ static bool open_counters(struct recorder *recorder)
 			    recorder->user_only.cause);
 		cli_hint("%s", recorder->user_only.remedy);
 	}
+	names_drop_counts(&recorder->streams);
 	return counters_map_rings(&recorder->streams, recorder->options.ring_bytes);
 }
 

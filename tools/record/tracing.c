@@ -62,7 +62,8 @@ static void put_tracepoint(struct writer *writer, struct opev_ctx *ctx, const st
 
 	char *rest = spelling;
 	const char *const system = strsep(&rest, ":");
-	char *const name = cli_format("%s/%s/format", system, rest ? strsep(&rest, ":") : "");
+	/* Modifiers or terms may follow. */
+	char *const name = cli_format("%s/%s/format", system, rest ? strsep(&rest, ":/") : "");
 
 	writer_put_text(writer, system, 1);
 	writer_put_u32(writer, 1);
