@@ -121,6 +121,9 @@ static void note_sample(const struct drain *drain, struct sample_start *sample)
 
 	sample->id = drain->tap->id;
 	drain->stream->totals.samples++;
+	drain->stream->totals.saw_outsiders |=
+		sample->pid == 0 &&
+		(sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	if (!profile->first_time || sample->time < profile->first_time)
 		profile->first_time = sample->time;
 	if (sample->time > profile->last_time)

@@ -103,8 +103,13 @@ static void choose_fields(const struct record_options *options, struct perf_even
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (is_tracepoint)
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (options->call_graph)
+	if (options->call_graph) {
+		const long limit = kernel_file_number("/proc/sys/kernel/perf_event_max_stack", 0);
+
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		/* It is the default, but a report needs it to tell which chains were cut. */
+		attr->sample_max_stack = limit > 0 && limit <= UINT16_MAX ? (uint16_t)limit : 0;
+	}
 	/* Newer kernels want privileges for a kernel chain, even if no sample could have one. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }

@@ -20,6 +20,7 @@ struct stream_totals {
 	uint64_t samples, mappings, throttled;
 	uint64_t lost, dropped;	 /* at a full ring; by the hardware */
 	uint64_t count, running; /* as read from the counters at the end */
+	bool saw_outsiders;	 /* user code of tasks that have no number in this PID namespace */
 	bool overflowed;	 /* a ring was full */
 	bool may_have_lost;	 /* more than `lost`, which the kernel had no room to say */
 };

@@ -29,6 +29,7 @@ static struct stream_totals sum(const struct stream *stream, const struct stream
 		total.lost += stream->totals.lost + stream->totals.dropped;
 		total.count += stream->totals.count;
 		total.running += stream->totals.running;
+		total.saw_outsiders |= stream->totals.saw_outsiders;
 		total.overflowed |= stream->totals.overflowed;
 		total.may_have_lost |= stream->totals.may_have_lost;
 	}
@@ -176,6 +177,11 @@ void summary_warn_of_gaps(const struct streams *streams)
 			    "the wrong program",
 			    tracked->lost ? "were" : "may have been");
 		cli_hint("raise --buffer-size");
+	}
+	if (sum_of_all(streams).saw_outsiders) {
+		cli_warning(
+			"tasks outside this PID namespace were sampled, and cannot be told apart");
+		cli_hint("record in the host's namespace, as with docker's --pid=host");
 	}
 	if (!sum_of_all(streams).running && !streams->due) {
 		cli_warning("there are no samples: the processes never ran while being sampled");
