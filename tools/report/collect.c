@@ -61,7 +61,8 @@ static bool read_history(struct collector *collector)
 	return ok;
 }
 
-static void add_frame(struct collector *collector, const struct moment *moment, unsigned mode,
+/* Returns whether the address is in mapped code. */
+static bool add_frame(struct collector *collector, const struct moment *moment, unsigned mode,
 		      uint64_t address)
 {
 	const address_map map = mode == PERF_RECORD_MISC_USER	  ? moment->user
@@ -69,16 +70,20 @@ static void add_frame(struct collector *collector, const struct moment *moment, 
 								  : EMPTY_ADDRESS_MAP;
 	const struct mapping *const mapping =
 		address_map_find(&collector->history.maps, map, address);
+	struct stack *const stack = collector->stack;
 	struct location_key key = { .offset = address, .fill = 0 };
 
 	key.image = mapping ? mapping->image : collector->unmapped[mode];
 	if (mapping)
 		key.offset += mapping->offset - mapping->start;
-	/* Code without frame pointers leaves garbage in a chain, which must not take memory. */
-	else if (collector->stack->depth)
+	/* Code without frame pointers leaves garbage in a chain. A run of it is one frame. */
+	else if (stack->depth > 1 && stack->frames[stack->depth - 1]->key.image == key.image)
+		return false;
+	else if (stack->depth)
 		key.offset = 0;
-	collector->stack->frames[collector->stack->depth++] =
+	stack->frames[stack->depth++] =
 		pool_intern(&collector->profile->locations, &key, sizeof(key));
+	return mapping != NULL;
 }
 
 static unsigned mode_of_context(uint64_t context)
@@ -104,7 +109,7 @@ static void add_callers(struct collector *collector, const struct moment *moment
 {
 	const unsigned limit = sample->counter->attr.sample_max_stack;
 	unsigned mode = sample_mode, depth = 0;
-	bool starts_chain = true, starts_context = true;
+	bool starts_chain = true, starts_context = true, ends_in_code = true;
 
 	for (struct cursor chain = sample->chain; chain.left;) {
 		const uint64_t address = cursor_u64(&chain);
@@ -120,12 +125,15 @@ static void add_callers(struct collector *collector, const struct moment *moment
 		 * A chain starts with the sample's own frame, and a context with the interrupted
 		 * instruction. The rest are return addresses, which may lie past their function.
 		 */
-		if (address && !(starts_chain && mode == sample_mode))
-			add_frame(collector, moment, mode, starts_context ? address : address - 1);
+		if (!(starts_chain && mode == sample_mode))
+			ends_in_code = address && add_frame(collector, moment, mode,
+							    starts_context ? address : address - 1);
 		starts_chain = starts_context = false;
 		depth++;
 	}
-	sample->counter->event->cut_chains += depth == (limit ? limit : PERF_MAX_STACK_DEPTH);
+	/* Garbage often loops until the limit, and a higher one would not help. */
+	sample->counter->event->cut_chains +=
+		ends_in_code && depth == (limit ? limit : PERF_MAX_STACK_DEPTH);
 }
 
 static bool allows(const struct ids *wanted, uint32_t id)
