@@ -26,7 +26,7 @@ static const char *const keywords[KEYWORD_NONE] = {
 /* The modifiers of one spec, which add up before they narrow the event's modes. */
 struct level {
 	unsigned modes_on, modes_off, positions;
-	bool guest, host;
+	bool guest, host, has_mode_digit;
 	uint8_t precise;
 	uint64_t fields[CONFIG_WORDS];
 };
@@ -132,6 +132,7 @@ static int apply_position(struct resolver *resolver, struct span word, struct le
 	if (!value)
 		level->modes_off |= OPEV_MODE_HYPERVISOR |
 				    (level->positions ? OPEV_MODE_USER : OPEV_MODE_KERNEL);
+	level->has_mode_digit |= word.length > 0;
 	level->positions++;
 	return 0;
 }
@@ -303,6 +304,8 @@ int apply_modifiers(struct resolver *resolver, struct parts *parts, struct draft
 	}
 	draft->exclude_host |= level.guest && !level.host;
 	draft->exclude_guest |= level.host && !level.guest;
+	if (level.has_mode_digit)
+		draft->term_flags |= OPEV_TERM_MODES_CHOSEN;
 	if (!level.modes_on && !level.modes_off)
 		return 0;
 
