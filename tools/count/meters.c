@@ -146,8 +146,8 @@ void meters_open(struct meters *meters, const struct sources *sources, const str
 	for (struct source *source = sources->first; source; source = source->next)
 		forget_places(source);
 	if (sources->at_exec) {
-		meters->exec_watch = counter_fds_new(1);
-		*meters->exec_watch = exec_watch_open(threads->items[0]);
+		meters->exec_watch = counter_fds_new(EXEC_WATCH_FDS);
+		exec_watch_open(meters->exec_watch, threads->items[0]);
 	}
 	meters->groups = groups_arrange(sources);
 	for (struct group *group = meters->groups; group; group = group->next) {
@@ -173,7 +173,7 @@ void meters_read(const struct meters *meters, uint64_t ns)
 	for (const struct group *group = meters->groups; group; group = group->next)
 		group_read(group);
 
-	const bool lost_at_exec = meters->exec_watch && exec_watch_lost(*meters->exec_watch);
+	const bool lost_at_exec = meters->exec_watch && exec_watch_lost(meters->exec_watch);
 
 	for (const struct group *group = meters->groups; group; group = group->next) {
 		if (group->count == 0)
@@ -238,6 +238,6 @@ void meters_close(struct meters *meters)
 	groups_free(meters->groups);
 	witnesses_free(meters->witnesses);
 	if (meters->exec_watch)
-		counter_fds_free(meters->exec_watch, 1);
+		counter_fds_free(meters->exec_watch, EXEC_WATCH_FDS);
 	*meters = (struct meters){ 0 };
 }

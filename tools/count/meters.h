@@ -9,7 +9,7 @@
 struct meters {
 	struct group *groups;
 	struct witness *witnesses;
-	int *exec_watch; /* one descriptor; NULL unless an exec starts the count */
+	int *exec_watch; /* NULL unless an exec starts the count */
 };
 
 /* Opens everything, stopped. A source that does not open is left with a refusal. */

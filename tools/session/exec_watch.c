@@ -7,21 +7,33 @@
 #include "tools/session/signals.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <unistd.h>
 
-/* No program reaches its first instruction without a page fault in user mode. */
-int exec_watch_open(pid_t pid)
+enum { FAULTS, PRESENCE };
+
+/* One counter that is not inherited would make every switch between the threads much dearer. */
+static int open_inherited(uint64_t config, pid_t pid, int cpu)
 {
 	return counter_open(&(struct counter_request){
 		.attr = { .type = PERF_TYPE_SOFTWARE,
-			  .config = PERF_COUNT_SW_PAGE_FAULTS,
+			  .config = config,
 			  .exclude_kernel = 1,
+			  .inherit = 1,
 			  .disabled = 1,
 			  .enable_on_exec = 1 },
 		.pid = pid,
-		.cpu = -1,
+		.cpu = cpu,
 		.leader = -1,
 	});
+}
+
+void exec_watch_open(int fds[EXEC_WATCH_FDS], pid_t pid)
+{
+	/* No program reaches its first instruction without a page fault in user mode. */
+	fds[FAULTS] = open_inherited(PERF_COUNT_SW_PAGE_FAULTS, pid, -1);
+	/* An inherited counter can have a ring only if it is bound to a CPU. Any will do. */
+	fds[PRESENCE] = open_inherited(PERF_COUNT_SW_DUMMY, pid, sched_getcpu());
 }
 
 static bool saw_nothing(int fd)
@@ -43,10 +55,11 @@ static bool has_left_its_task(int fd)
 	return watch.revents & POLLHUP;
 }
 
-bool exec_watch_lost(int fd)
+bool exec_watch_lost(const int fds[EXEC_WATCH_FDS])
 {
 	/* The task may not have run yet, or may run and end between the first two looks. */
-	return saw_nothing(fd) && has_left_its_task(fd) && saw_nothing(fd);
+	return saw_nothing(fds[FAULTS]) && has_left_its_task(fds[PRESENCE]) &&
+	       saw_nothing(fds[FAULTS]);
 }
 
 void exec_watch_compare(uint64_t user_ns, uint64_t system_ns, uint64_t enabled_ns)

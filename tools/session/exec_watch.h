@@ -14,11 +14,13 @@
 	"the kernel takes counters off a program that is set-user-ID, set-group-ID, has file "     \
 	"capabilities or is unreadable; run opev with the program's privileges, or use -s"
 
-/* Watches a task that has yet to exec. Returns a descriptor, or a negative errno. */
-int exec_watch_open(pid_t pid);
+enum { EXEC_WATCH_FDS = 2 };
 
-/* Whether the task lost its counters at that exec. False for a negative descriptor. */
-bool exec_watch_lost(int fd);
+/* Watches a task that has yet to exec. A descriptor that does not open is left negative. */
+void exec_watch_open(int fds[EXEC_WATCH_FDS], pid_t pid);
+
+/* Whether the task lost its counters at that exec. False if the watch did not open. */
+bool exec_watch_lost(const int fds[EXEC_WATCH_FDS]);
 
 /*
  * The same can happen at any later exec, unseen. Warns if a workload had far more CPU time than
