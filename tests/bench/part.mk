@@ -1,4 +1,4 @@
-bench_programs = tests/bench/library tests/bench/measure tests/bench/workload
+bench_programs = tests/bench/library tests/bench/measure tests/bench/switcher tests/bench/workload
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += tests/bench/run
 CLEANFILES += $(bench_programs)
@@ -6,6 +6,7 @@ CLEANFILES += $(bench_programs)
 tests_bench_library_SOURCES = tests/bench/library.c tests/bench/clock.h
 tests_bench_library_LDADD = libopev.la -lpfm
 tests_bench_library_LDFLAGS = -no-install
+tests_bench_switcher_LDFLAGS = -pthread
 tests_bench_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 bench-programs: $(bench_programs)
