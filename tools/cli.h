@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 enum { EXIT_USAGE = 2 };
+/* What a shell gives for a command that it started. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index)                                                                  \

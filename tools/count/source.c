@@ -109,7 +109,7 @@ struct source *source_new(const struct sources *sources, const struct opev_term 
 	return source;
 }
 
-void source_free(struct source *source)
+static void source_free(struct source *source)
 {
 	for (size_t i = 0; i < source->meter_count; i++) {
 		ids_free(&source->meters[i].cpus);

@@ -73,7 +73,6 @@ struct sources {
  */
 struct source *source_new(const struct sources *sources, const struct opev_term *term,
 			  const struct ids *cpus, const struct ids *kinds);
-void source_free(struct source *source);
 
 /* Appends it, in the cluster of its braces or else a new one. */
 struct source *sources_add(struct sources *sources, struct source *source);

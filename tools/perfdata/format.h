@@ -58,9 +58,6 @@ enum perfdata_feature {
 	PERFDATA_FEATURE_CMDLINE = 11, /* a list of strings */
 	/* uint32_t count, attr size; for each, the attr, uint32_t id count, its name, the ids */
 	PERFDATA_FEATURE_EVENT_DESC = 12,
-	PERFDATA_FEATURE_BRANCH_STACK = 15,
-	PERFDATA_FEATURE_PMU_MAPPINGS = 16, /* a list of: uint32_t type, name */
-	PERFDATA_FEATURE_GROUP_DESC = 17,   /* a list of: name, uint32_t leader, members */
 	PERFDATA_FEATURE_AUXTRACE = 18,
 	PERFDATA_FEATURE_STAT = 19,
 	PERFDATA_FEATURE_SAMPLE_TIME = 21, /* uint64_t first, last */
@@ -76,21 +73,16 @@ enum perfdata_record_type {
 	PERFDATA_RECORD_BUILD_ID = 67,
 	/* No later record is older than the newest one before the previous such mark. */
 	PERFDATA_RECORD_FINISHED_ROUND = 68,
-	PERFDATA_RECORD_ID_INDEX = 69,
 	PERFDATA_RECORD_AUXTRACE_INFO = 70,
 	PERFDATA_RECORD_AUXTRACE = 71,
 	PERFDATA_RECORD_EVENT_UPDATE = 78,
 	PERFDATA_RECORD_FEATURE = 80,
 	PERFDATA_RECORD_COMPRESSED = 81,
-	PERFDATA_RECORD_FINISHED_INIT = 82,
 	PERFDATA_RECORD_COMPRESSED2 = 83,
 };
 
 enum perfdata_update_type {
-	PERFDATA_UPDATE_UNIT = 0,
-	PERFDATA_UPDATE_SCALE = 1,
 	PERFDATA_UPDATE_NAME = 2,
-	PERFDATA_UPDATE_CPUS = 3,
 };
 
 /* Each struct from here on that ends in a comment is followed by a NUL-terminated text. */
@@ -98,7 +90,7 @@ struct perfdata_event_update {
 	struct perf_event_header header;
 	uint64_t type; /* enum perfdata_update_type */
 	uint64_t id;   /* any one of the counter's */
-		       /* the name or the unit */
+		       /* the name */
 };
 
 struct perfdata_build_id {
@@ -174,12 +166,6 @@ struct perfdata_read {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	struct perfdata_reading reading;
-};
-
-/* PERF_RECORD_THROTTLE and PERF_RECORD_UNTHROTTLE. */
-struct perfdata_throttle {
-	struct perf_event_header header;
-	uint64_t time, id, stream_id;
 };
 
 #endif

@@ -66,7 +66,7 @@ static const struct poptOption table[] = {
 	CLI_COMMON_OPTIONS
 };
 
-void words_add(struct words *words, const char *word)
+static void words_add(struct words *words, const char *word)
 {
 	words->items = cli_must(reallocarray(words->items, words->count + 2, sizeof(word)));
 	words->items[words->count++] = word;

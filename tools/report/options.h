@@ -49,6 +49,4 @@ struct options {
 int options_parse(struct options *options, int argc, const char **argv);
 void options_free(struct options *options);
 
-void words_add(struct words *words, const char *word);
-
 #endif

@@ -55,19 +55,6 @@ void cpus_of_counter(const struct opev_counter *counter, const struct ids *among
 	ids_free(&listed);
 }
 
-bool cpus_counter_works_on(const struct opev_counter *counter, int cpu)
-{
-	const struct ids one = { .items = &cpu, .count = 1 };
-	struct ids found = { 0 };
-
-	cpus_of_counter(counter, &one, &found);
-
-	const bool works = found.count > 0;
-
-	ids_free(&found);
-	return works;
-}
-
 int cpus_domain(const struct opev_ctx *ctx, int cpu, enum cpu_domain domain)
 {
 	static const char *const files[] = { [DOMAIN_PACKAGE] = "physical_package_id",

@@ -11,9 +11,7 @@
 bool cpus_online(const struct opev_ctx *ctx, struct ids *cpus);
 bool cpus_check_online(const struct ids *cpus, const struct ids *online);
 
-/* Whether the counter works on that CPU or, if it is machine-wide, is to be opened there. */
-bool cpus_counter_works_on(const struct opev_counter *counter, int cpu);
-/* Adds those of `among` on which the counter works. */
+/* Adds those of `among` on which the counter works or, if machine-wide, is to be opened. */
 void cpus_of_counter(const struct opev_counter *counter, const struct ids *among, struct ids *cpus);
 
 /* Each lies inside the one before. */
