@@ -29,6 +29,12 @@ struct poptOption cli_common_options[] = {
 	POPT_TABLEEND
 };
 
+struct poptOption cli_oprofile_options[] = {
+	{ NULL, 'u', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_USAGE, NULL, NULL },
+	{ NULL, 'v', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_VERSION, NULL, NULL },
+	POPT_TABLEEND
+};
+
 const char **cli_parse(int argc, const char **argv, const struct poptOption *options,
 		       const char *synopsis, unsigned flags)
 {

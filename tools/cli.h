@@ -21,6 +21,9 @@ extern struct poptOption cli_common_options[];
 	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, cli_common_options, 0, "Common options:", NULL },    \
 		POPT_TABLEEND
 
+/* The -u and -v of ocount and operf, for --usage and --version. */
+extern struct poptOption cli_oprofile_options[];
+
 /*
  * Parses a command's options, none of which may have a popt `val`, and returns its operands,
  * NULL-terminated and valid until exit. argv[0] is the name for the usage line, as in

@@ -8,13 +8,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define SYNOPSIS "[OPTION...] [COMMAND [ARG...]]"
 #define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
 
 static struct {
 	const char **events, **cpus, **processes, **threads, **intervals, **files;
 	int system_wide, by_cpu, by_thread, brief, json, csv;
-	int keep_going, exact, verbose, version, usage;
+	int keep_going, exact, verbose;
 } given;
 
 #define HIDDEN POPT_ARGFLAG_DOC_HIDDEN
@@ -47,11 +46,10 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "verbose", 'V', POPT_ARG_NONE, &given.verbose, 0, "show the counters and their groups",
 	  NULL },
-	/* perf's spellings, and ocount's short ones. */
+	/* perf's spellings. */
 	{ "all-cpus", 'a', POPT_ARG_NONE | HIDDEN, &given.system_wide, 0, NULL, NULL },
 	{ "interval-print", 'I', POPT_ARG_ARGV | HIDDEN, &given.intervals, 0, NULL, NULL },
-	{ NULL, 'v', POPT_ARG_NONE | HIDDEN, &given.version, 0, NULL, NULL },
-	{ NULL, 'u', POPT_ARG_NONE | HIDDEN, &given.usage, 0, NULL, NULL },
+	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, cli_oprofile_options, 0, NULL, NULL },
 	CLI_COMMON_OPTIONS
 };
 
@@ -164,26 +162,11 @@ static int parse_output(struct options *options)
 	return given.intervals ? parse_interval(last_of(given.intervals), options) : 0;
 }
 
-static int print_about(const char **argv)
-{
-	poptContext parser = cli_must(poptGetContext(NULL, 1, argv, table, 0));
-
-	poptSetOtherOptionHelp(parser, SYNOPSIS);
-	if (given.version)
-		puts(PACKAGE_STRING);
-	else
-		poptPrintUsage(parser, stdout, 0);
-	poptFreeContext(parser);
-	return cli_finish(EXIT_SUCCESS);
-}
-
 int options_parse(int argc, const char **argv, struct options *options)
 {
-	const char *const *const operands =
-		cli_parse(argc, argv, table, SYNOPSIS, POPT_CONTEXT_POSIXMEHARDER);
+	const char *const *const operands = cli_parse(
+		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
 
-	if (given.version || given.usage)
-		exit(print_about(argv));
 	*options = (struct options){
 		.event_lists = given.events,
 		.command = *operands ? operands : NULL,

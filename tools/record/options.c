@@ -19,9 +19,6 @@ static struct {
 	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy;
 } given;
 
-/* operf's -v and -u. */
-static struct poptOption short_forms[3];
-
 static const struct poptOption table[] = {
 	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
 	  "sample these events, each as NAME[:COUNT[:MASK[:KERNEL[:USER]]]]; a comma list, and may "
@@ -55,20 +52,9 @@ static const struct poptOption table[] = {
 	/* There is no conversion to put off. */
 	{ "lazy-conversion", 'l', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &given.lazy, 0, NULL,
 	  NULL },
-	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, short_forms, 0, NULL, NULL },
+	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, cli_oprofile_options, 0, NULL, NULL },
 	CLI_COMMON_OPTIONS
 };
-
-static struct poptOption short_form(const char *common_name)
-{
-	const struct poptOption *common = cli_common_options;
-
-	while (strcmp(common->longName, common_name) != 0)
-		common++;
-	return (struct poptOption){ .shortName = common_name[0],
-				    .argInfo = POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN,
-				    .val = common->val };
-}
 
 static int parse_target(struct record_options *options)
 {
@@ -171,9 +157,6 @@ static int find_vmlinux(struct record_options *options)
 
 int record_options_parse(int argc, const char **argv, struct record_options *options)
 {
-	short_forms[0] = short_form("version");
-	short_forms[1] = short_form("usage");
-
 	const char *const *const operands = cli_parse(
 		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
 
