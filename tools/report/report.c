@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef void print_fn(FILE *out, const struct selection *selection);
 
@@ -110,6 +111,21 @@ static bool check_chains(const struct profile *profile, const struct options *op
 	return false;
 }
 
+/* The graph has been written, so that its file is known under any name. */
+static bool check_graph_is_kept(const struct options *options)
+{
+	struct stat graph, output;
+
+	if (!options->output || strcmp(options->output, "-") == 0 ||
+	    strcmp(options->flame_graph, "-") == 0 || stat(options->flame_graph, &graph) < 0 ||
+	    stat(options->output, &output) < 0 || !S_ISREG(graph.st_mode) ||
+	    graph.st_dev != output.st_dev || graph.st_ino != output.st_ino)
+		return true;
+	text_error("%s holds the flame graph, and is not overwritten", options->output);
+	cli_hint("give --output-file another name, or leave it out");
+	return false;
+}
+
 static bool write_report(struct profile *profile, const struct options *options)
 {
 	if (!has_samples(profile) || !selection_mark_events(profile, options) ||
@@ -123,6 +139,8 @@ static bool write_report(struct profile *profile, const struct options *options)
 	}
 	if (options->flame_graph && !write_view(profile, options, FILTER_ANY_FRAME,
 						print_flame_graph, options->flame_graph))
+		return false;
+	if (options->flame_graph && !check_graph_is_kept(options))
 		return false;
 	if (options->view == VIEW_FOLDED)
 		return write_view(profile, options, FILTER_ANY_FRAME, print_folded,
