@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_RECORD_IMAGES_H
 #define OPEV_TOOLS_RECORD_IMAGES_H
 
-#include "tools/record/build_id.h"
 #include "tools/record/writer.h"
+#include "tools/session/build_id.h"
 
 /* Start with { 0 }. */
 struct images {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/kernel.h"
 
-#include "tools/session/kernel_file.h"
+#include "tools/cli.h"
+#include "tools/session/modules.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -11,8 +12,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define KERNEL_NOTES "/sys/kernel/notes"
 
 struct region {
 	uint64_t start, size;
@@ -65,32 +64,12 @@ static bool find_text(struct regions *regions)
 	return regions->count > 0;
 }
 
-/* A line is: name, size, use count, users, state, address. */
-static void add_module(struct regions *regions, char *line)
+static void add_module(void *regions, const struct loaded_module *module)
 {
-	const char *const address = strstr(line, " 0x");
-	const uint64_t start = address ? strtoull(address, NULL, 16) : 0;
-	const char *const name = strsep(&line, " ");
-
-	if (!start)
-		return;
-
-	char *const notes = cli_format("/sys/module/%s/notes/.note.gnu.build-id", name);
-
-	append(regions, (struct region){ .start = start,
-					 .size = strtoull(line, NULL, 10),
-					 .name = cli_format("[%s]", name),
-					 .id = build_id_of_notes(notes) });
-	free(notes);
-}
-
-static void find_modules(struct regions *regions)
-{
-	char *const text = kernel_file_text("/proc/modules");
-
-	for (char *rest = text; rest;)
-		add_module(regions, strsep(&rest, "\n"));
-	free(text);
+	append(regions, (struct region){ .start = module->start,
+					 .size = module->size,
+					 .name = cli_format("[%s]", module->name),
+					 .id = build_id_of_kernel("", module->name) });
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -123,14 +102,14 @@ static void add_region(struct profile *profile, const struct region *region, uin
 
 bool kernel_describe(struct profile *profile)
 {
-	const struct build_id id = build_id_of_notes(KERNEL_NOTES);
+	const struct build_id id = build_id_of_kernel("", NULL);
 	struct regions regions = { 0 };
 
 	images_add(&profile->images, PERFDATA_KERNEL_NAME, PERF_RECORD_MISC_KERNEL, &id);
 	if (!find_text(&regions))
 		return false;
 	regions.items[0].id = id;
-	find_modules(&regions);
+	modules_visit("", add_module, &regions);
 	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
 	for (size_t i = 0; i < regions.count; i++) {
 		add_region(profile, &regions.items[i],
@@ -153,8 +132,7 @@ bool kernel_check_image(const char *path)
 
 	const bool is_elf =
 		read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
-	const struct build_id given = build_id_of_elf(fd),
-			      running = build_id_of_notes(KERNEL_NOTES);
+	const struct build_id given = build_id_of_elf(fd), running = build_id_of_kernel("", NULL);
 
 	close(fd);
 	if (is_elf && (!running.size || build_id_equal(&given, &running)))

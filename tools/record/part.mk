@@ -1,5 +1,4 @@
 opev_SOURCES += \
-	tools/record/build_id.c tools/record/build_id.h \
 	tools/record/counters.c tools/record/counters.h \
 	tools/record/destination.c tools/record/destination.h \
 	tools/record/features.c tools/record/features.h \

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/kernel.h"
 
-#include "tools/report/cursor.h"
 #include "tools/report/text.h"
+#include "tools/session/build_id.h"
+#include "tools/session/modules.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The kernel itself, with the name "", or a module. */
 struct part {
@@ -31,53 +32,17 @@ void kernel_free(struct kernel *kernel)
 	free(kernel->kallsyms);
 }
 
-static FILE *open_below_root(const struct kernel *kernel, const char *path)
-{
-	return fopen(text_format(kernel->strings, "%s%s", kernel->root, path), "re");
-}
-
 static const char *without_brackets(const struct kernel *kernel, const char *module)
 {
 	return text_format(kernel->strings, "%.*s", (int)strlen(module) - 2, module + 1);
 }
 
-static const char *find_build_id(struct pool *strings, struct cursor notes)
-{
-	while (notes.left) {
-		Elf32_Nhdr header;
-
-		cursor_copy(&notes, &header, sizeof(header));
-
-		const struct cursor name =
-			cursor_take(&notes, (header.n_namesz + UINT64_C(3)) / 4 * 4);
-		const struct cursor id =
-			cursor_take(&notes, (header.n_descsz + UINT64_C(3)) / 4 * 4);
-
-		if (!notes.failed && header.n_type == NT_GNU_BUILD_ID &&
-		    name.left == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(name.next, ELF_NOTE_GNU, name.left) == 0)
-			return text_build_id(strings, (const unsigned char *)id.next,
-					     header.n_descsz);
-	}
-	return NULL;
-}
-
 const char *kernel_build_id(const struct kernel *kernel, const char *module)
 {
-	FILE *const file = open_below_root(
-		kernel,
-		module ? text_format(kernel->strings, "/sys/module/%s/notes/.note.gnu.build-id",
-				     without_brackets(kernel, module))
-		       : "/sys/kernel/notes");
-	char notes[4096];
+	const struct build_id id =
+		build_id_of_kernel(kernel->root, module ? without_brackets(kernel, module) : NULL);
 
-	if (!file)
-		return NULL;
-
-	const size_t size = fread(notes, 1, sizeof(notes), file);
-
-	fclose(file);
-	return find_build_id(kernel->strings, (struct cursor){ .next = notes, .left = size });
+	return text_build_id(kernel->strings, id.bytes, id.size);
 }
 
 /* "ADDRESS TYPE NAME", then "[MODULE]" if it is in one. */
@@ -112,7 +77,8 @@ static void read_symbol(struct kernel *kernel, char *line)
 
 static void read_kallsyms(struct kernel *kernel)
 {
-	FILE *const file = open_below_root(kernel, "/proc/kallsyms");
+	FILE *const file =
+		fopen(text_format(kernel->strings, "%s/proc/kallsyms", kernel->root), "re");
 	size_t capacity = 0;
 
 	kernel->has_read = true;
@@ -150,26 +116,20 @@ const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *mod
 	return &part->symbols;
 }
 
-/* A line of /proc/modules starts with the name, and has one number in hexadecimal. */
+static void take_address(void *user, const struct loaded_module *module)
+{
+	struct loaded_module *const wanted = user;
+
+	if (strcmp(module->name, wanted->name) == 0)
+		wanted->start = module->start;
+}
+
 static uint64_t module_address(const struct kernel *kernel, const char *name)
 {
-	FILE *const file = open_below_root(kernel, "/proc/modules");
-	char *line = NULL;
-	size_t capacity = 0;
-	uint64_t address = 0;
+	struct loaded_module wanted = { .name = name };
 
-	if (!file)
-		return 0;
-	while (!address && getline(&line, &capacity, file) > 0) {
-		const char *const number = strstr(line, " 0x");
-
-		if (number && strcspn(line, " ") == strlen(name) &&
-		    strncmp(line, name, strlen(name)) == 0)
-			address = strtoull(number, NULL, 16);
-	}
-	free(line);
-	fclose(file);
-	return address;
+	modules_visit(kernel->root, take_address, &wanted);
+	return wanted.start;
 }
 
 uint64_t kernel_address(struct kernel *kernel, const char *module, const char *symbol)

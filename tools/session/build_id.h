@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* GNU build ids, read without libelf, whose loading would slow every opev command. */
-#ifndef OPEV_TOOLS_RECORD_BUILD_ID_H
-#define OPEV_TOOLS_RECORD_BUILD_ID_H
+#ifndef OPEV_TOOLS_SESSION_BUILD_ID_H
+#define OPEV_TOOLS_SESSION_BUILD_ID_H
 
 #include "tools/perfdata/format.h"
 
@@ -15,8 +15,8 @@ struct build_id {
 
 /* From an ELF file of either word size. */
 struct build_id build_id_of_elf(int fd);
-/* From a file of bare ELF notes, as sysfs has for the kernel and its modules. */
-struct build_id build_id_of_notes(const char *path);
+/* Of `module`, or of the kernel itself if that is NULL. `root` is the folder above sys, or "". */
+struct build_id build_id_of_kernel(const char *root, const char *module);
 /* Of the vDSO that the kernel gives to programs of opev's own word size. */
 struct build_id build_id_of_vdso(void);
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/build_id.h"
+#include "tools/session/build_id.h"
+
+#include "tools/cli.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -99,10 +102,14 @@ struct build_id build_id_of_elf(int fd)
 	return id;
 }
 
-struct build_id build_id_of_notes(const char *path)
+struct build_id build_id_of_kernel(const char *root, const char *module)
 {
+	char *const path =
+		module ? cli_format("%s/sys/module/%s/notes/.note.gnu.build-id", root, module)
+		       : cli_format("%s/sys/kernel/notes", root);
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 
+	free(path);
 	if (fd < 0)
 		return (struct build_id){ 0 };
 
