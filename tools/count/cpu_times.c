@@ -10,7 +10,12 @@ enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
 
 enum { TICKS_NEEDED = 5 };
 
-static struct by_mode parse_columns(const char *text)
+struct account {
+	struct by_mode modes;
+	double stolen; /* a part of the idle time */
+};
+
+static struct account parse_columns(const char *text)
 {
 	double ticks[COLUMNS] = { 0 };
 
@@ -20,9 +25,12 @@ static struct by_mode parse_columns(const char *text)
 		ticks[i] = (double)strtoull(text, &end, 10);
 		text = end;
 	}
-	return (struct by_mode){ .user = ticks[USER] + ticks[NICE],
-				 .kernel = ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
-				 .idle = ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL] };
+	return (struct account){
+		.modes = { .user = ticks[USER] + ticks[NICE],
+			   .kernel = ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
+			   .idle = ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL] },
+		.stolen = ticks[STEAL],
+	};
 }
 
 /* The kernel's idle time can step back a little. */
@@ -52,7 +60,7 @@ void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode 
 		if (at < 0)
 			continue;
 
-		const struct by_mode now = parse_columns(columns);
+		const struct by_mode now = parse_columns(columns).modes;
 		struct by_mode *const weights = &measures[at].weights;
 
 		weights->user = advance(&totals[at].user, now.user);
@@ -61,4 +69,20 @@ void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode 
 		measures[at].evidence =
 			(weights->user + weights->kernel + weights->idle) / TICKS_NEEDED;
 	}
+}
+
+struct cpu_demand cpu_times_demand(const char *stat)
+{
+	/* The first line is the sum of all CPUs. */
+	const struct account all = parse_columns(stat + strcspn(stat, " "));
+
+	return (struct cpu_demand){ .served = all.modes.user + all.modes.kernel,
+				    .stolen = all.stolen };
+}
+
+double cpu_times_stolen_share(struct cpu_demand before, struct cpu_demand after)
+{
+	const double stolen = after.stolen - before.stolen;
+
+	return stolen < TICKS_NEEDED ? 0 : stolen / (stolen + after.served - before.served);
 }

@@ -13,4 +13,13 @@
 void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode *totals,
 		       struct measure *measures);
 
+/* The ticks for which the CPUs had work to do. A hypervisor stole some of them. */
+struct cpu_demand {
+	double served, stolen;
+};
+
+struct cpu_demand cpu_times_demand(const char *stat);
+/* From 0 to 1. It is 0 if too few ticks were stolen to tell. */
+double cpu_times_stolen_share(struct cpu_demand before, struct cpu_demand after);
+
 #endif

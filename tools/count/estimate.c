@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/estimate.h"
 
-#include "tools/count/cpu_times.h"
 #include "tools/count/readings.h"
 #include "tools/session/kernel_file.h"
 
@@ -223,8 +222,25 @@ static void measure_cpus(struct estimator *estimator)
 	}
 }
 
+/* No sample comes in stolen time, and this model takes a missing sample for kernel mode. */
+static bool suffers_from_stolen_time(const struct estimator *estimator)
+{
+	return estimator->sampler && !sampler_sees_kernel(estimator->sampler);
+}
+
+static struct cpu_demand read_demand(void)
+{
+	char *const stat = kernel_file_text(CPU_TIMES_FILE);
+	const struct cpu_demand demand = cpu_times_demand(stat ? stat : "");
+
+	free(stat);
+	return demand;
+}
+
 void estimator_start(struct estimator *estimator)
 {
+	if (suffers_from_stolen_time(estimator))
+		estimator->demand_at_start = read_demand();
 	if (estimator->sampler && !estimator->sources->at_exec)
 		sampler_enable(estimator->sampler);
 	if (estimator->for_cpus)
@@ -291,10 +307,10 @@ void estimator_slice(struct estimator *estimator)
 			slice_on_cpus(estimator, source);
 }
 
-void estimator_warn(const struct estimator *estimator)
+static void warn_of_brief_tasks(const struct sampler *sampler)
 {
 	static const double tolerated = 0.1;
-	const double missed = estimator->sampler ? sampler_missed(estimator->sampler) : 0;
+	const double missed = sampler_missed(sampler);
 
 	if (missed > tolerated) {
 		cli_warning(
@@ -303,6 +319,27 @@ void estimator_warn(const struct estimator *estimator)
 			100 * missed);
 		cli_hint("an estimate for whole CPUs, with -s, has no such gaps");
 	}
+}
+
+static void warn_of_stolen_time(struct cpu_demand at_start)
+{
+	static const double tolerated = 0.03;
+	const double stolen = cpu_times_stolen_share(at_start, read_demand());
+
+	if (stolen > tolerated) {
+		cli_warning("a hypervisor stole about %.0f%% of the CPUs' working time, "
+			    "and estimates may take that share of the whole for kernel mode",
+			    100 * stolen);
+		cli_hint("with permission to count kernel mode, opev uses a model that does not");
+	}
+}
+
+void estimator_warn(const struct estimator *estimator)
+{
+	if (estimator->sampler)
+		warn_of_brief_tasks(estimator->sampler);
+	if (suffers_from_stolen_time(estimator))
+		warn_of_stolen_time(estimator->demand_at_start);
 }
 
 void estimator_free(struct estimator *estimator)

@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_COUNT_ESTIMATE_H
 #define OPEV_TOOLS_COUNT_ESTIMATE_H
 
+#include "tools/count/cpu_times.h"
 #include "tools/count/sampler.h"
 #include "tools/session/cpus.h"
 
@@ -18,6 +19,7 @@ struct estimator {
 	struct opev_plan *cycles_plan;
 	struct cycles_by_mode task_cycles, cpu_cycles;
 	struct sampler *sampler;
+	struct cpu_demand demand_at_start;
 	struct ids threads;
 	/* For each online CPU. */
 	int (*domains)[DOMAIN_COUNT];
@@ -35,7 +37,7 @@ void estimator_start(struct estimator *estimator);
 /* Apportions what the sources' meters have read since the last slice. */
 void estimator_slice(struct estimator *estimator);
 
-/* At the end: tells the user if the tasks did not suit their model. */
+/* At the end: tells the user if the tasks or the machine did not suit their model. */
 void estimator_warn(const struct estimator *estimator);
 
 bool estimator_is_needed(const struct estimator *estimator);
