@@ -46,7 +46,7 @@ compile_plain() { CFLAGS='' LDFLAGS='' compile "$@"; }
 mocked() {
 	[ -e mock-pmu.so ] ||
 		compile_plain -shared -fPIC -o mock-pmu.so "$SRCDIR/tests/plugins/mock-pmu.c" -ldl
-	MOCK_PMU_LOG=$PWD/opened LD_PRELOAD=$PWD/mock-pmu.so "$@"
+	MOCK_PMU_LOG=$PWD/opened LD_PRELOAD=$PWD/mock-pmu.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 }
 
 # between VALUE LOW HIGH

@@ -12,5 +12,5 @@ plugin_tests = \
 TESTS += $(plugin_tests)
 
 # The tests build these themselves.
-EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh tests/plugins/mock-pmu.c \
-	tests/plugins/papi-client.c tests/plugins/probe.c
+EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh tests/plugins/known-cpu.c \
+	tests/plugins/mock-pmu.c tests/plugins/papi-client.c tests/plugins/probe.c
