@@ -19,6 +19,7 @@ EXTRA_DIST = LICENSE scripts .clang-format .clang-tidy
 dist_man_MANS =
 CLEANFILES =
 
+include support/part.mk
 include libop/part.mk
 include events/part.mk
 include tools/part.mk

@@ -9,6 +9,7 @@ install_pluginLTLIBRARIES = install-pluginLTLIBRARIES
 $(install_pluginLTLIBRARIES): install-libLTLIBRARIES
 
 noinst_LTLIBRARIES += plugins/libcommon.la
+plugins_libcommon_la_LIBADD = libsupport.la
 plugins_libcommon_la_SOURCES = \
 	plugins/common/events.c \
 	plugins/common/events.h \

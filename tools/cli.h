@@ -3,6 +3,9 @@
 #ifndef OPEV_TOOLS_CLI_H
 #define OPEV_TOOLS_CLI_H
 
+#include "support/array.h"
+#include "support/macros.h"
+
 #include <opev.h>
 #include <popt.h>
 #include <stdio.h>
@@ -10,10 +13,6 @@
 enum { EXIT_USAGE = 2 };
 /* What a shell gives for a command that it started. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
-
-#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF_LIKE(format_index)                                                                  \
-	__attribute__((format(printf, (format_index), (format_index) + 1)))
 
 /* Options that every command takes. Put CLI_COMMON_OPTIONS last in a command's table. */
 extern struct poptOption cli_common_options[];
@@ -53,6 +52,11 @@ void cli_print_warnings(const struct opev_plan *plan);
 
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
 void *cli_must(void *memory) __attribute__((returns_nonnull));
+/* Appends an item to a struct with `items` and `count`. Earlier items may move. */
+#define CLI_APPEND(list, ...)                                                                      \
+	((list)->items = cli_must(array_with_room((list)->items, (list)->count,                    \
+						  sizeof(__typeof__(*(list)->items)))),            \
+	 (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
 /* asprintf() that cannot fail. */
 char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 

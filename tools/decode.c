@@ -27,10 +27,8 @@ static void keep_finding(void *user, const struct opev_finding *finding)
 {
 	struct findings *const findings = user;
 
-	findings->items = cli_must(
-		reallocarray(findings->items, findings->count + 1, sizeof(struct finding)));
-	findings->items[findings->count++] =
-		(struct finding){ finding->kind, cli_must(strdup(finding->text)), finding->value };
+	CLI_APPEND(findings, (struct finding){ finding->kind, cli_must(strdup(finding->text)),
+					       finding->value });
 }
 
 static const struct finding *find_kind(struct range range, enum opev_finding_kind kind)

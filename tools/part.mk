@@ -2,7 +2,7 @@
 noinst_LTLIBRARIES += libcli.la
 libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8.c tools/utf8.h \
 	tools/external.c tools/external.h
-libcli_la_LIBADD = libopev.la $(POPT_LIBS)
+libcli_la_LIBADD = libsupport.la libopev.la $(POPT_LIBS)
 
 include tools/report/part.mk
 

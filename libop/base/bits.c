@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/bits.h"
 
-#include "base/text.h"
+#include "support/text.h"
 
 enum { TOP_BIT = 63 };
 

@@ -3,11 +3,12 @@
 #ifndef OPEV_BASE_BOUNDS_H
 #define OPEV_BASE_BOUNDS_H
 
+#include "support/file.h" /* MAX_FILE_MIB */
+#include "support/text.h" /* MAX_NAME_BYTES */
+
 enum {
-	MAX_FILE_MIB = 64,
 	MAX_LINE_BYTES = 16384,
 	MAX_LINE_WORDS = 64,
-	MAX_NAME_BYTES = 255,
 	MAX_INCLUDE_DEPTH = 16,
 	MAX_FILES = 4096,
 	MAX_PMU_LINES = 256, /* of each of field:, rule:, suffix: and their like */

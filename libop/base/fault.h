@@ -3,8 +3,8 @@
 #ifndef OPEV_BASE_FAULT_H
 #define OPEV_BASE_FAULT_H
 
-#include "base/arena.h"
-#include "base/text.h"
+#include "support/arena.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <opev.h>

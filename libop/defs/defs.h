@@ -8,7 +8,7 @@
 
 #include "base/bits.h"
 #include "base/fault.h"
-#include "base/table.h"
+#include "support/table.h"
 
 /* FIELD:N on a line. Whether the PMU has such a field is asked only when the event is used. */
 struct setting {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/line.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 static const char byte_order_mark[] = "\xef\xbb\xbf", no_break_space[] = "\xc2\xa0";
 

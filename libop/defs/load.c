@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/load.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/file.h"
 #include "defs/load.h"
+#include "support/file.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef OPEV_HOST_BUILTIN_H
 #define OPEV_HOST_BUILTIN_H
 
-#include "base/text.h"
+#include "support/text.h"
 
 enum builtin_nature {
 	BUILTIN_PLAIN,

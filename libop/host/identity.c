@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/identity.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define OPEV_HOST_LIBPFM_H
 
 #include "base/bits.h"
-#include "base/table.h"
+#include "support/table.h"
 
 struct libpfm_mask {
 	const char *name, *description;

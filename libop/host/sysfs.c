@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/sysfs.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 int sysfs_open(struct sysfs *sysfs, struct arena *arena, const char *root)
 {

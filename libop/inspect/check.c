@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/file.h"
 #include "resolve/plan.h"
+#include "support/file.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/file.h"
 #include "resolve/context.h"
+#include "support/file.h"
 
 static int add_type(struct opev_ctx *ctx, const char *name)
 {

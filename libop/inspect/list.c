@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/file.h"
 #include "resolve/resolver.h"
+#include "support/file.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/context.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -3,7 +3,7 @@
 #ifndef OPEV_RESOLVE_SPEC_H
 #define OPEV_RESOLVE_SPEC_H
 
-#include "base/text.h"
+#include "support/text.h"
 
 /* The offset of the first of `stops` that is not in single quotes; text.length if none is. */
 size_t spec_find(struct span text, const char *stops);

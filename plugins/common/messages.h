@@ -3,8 +3,7 @@
 #define OPEV_PLUGINS_COMMON_MESSAGES_H
 
 #include "plugins/opev-plugin.h"
-
-#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#include "support/macros.h"
 
 /* say(launch, severity, FORMAT, ...) returns -1 for an error, and otherwise 0. */
 #define say(launch, severity, ...) say_text(launch, severity, (launch)->format(launch, __VA_ARGS__))

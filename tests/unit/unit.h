@@ -2,10 +2,10 @@
 #ifndef OPEV_TESTS_UNIT_H
 #define OPEV_TESTS_UNIT_H
 
+#include "support/macros.h"
+
 #include <CUnit/CUnit.h>
 #include <opev.h>
-
-#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The tests of each file, which end in CU_TEST_INFO_NULL. */
 extern CU_TestInfo api_tests[], value_tests[], round_trip_tests[], libpfm_tests[];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/arena.h"
+#include "support/arena.h"
 
 #include <errno.h>
 #include <stdalign.h>

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_BASE_FILE_H
-#define OPEV_BASE_FILE_H
+#ifndef OPEV_SUPPORT_FILE_H
+#define OPEV_SUPPORT_FILE_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 #include <stdbool.h>
+
+enum { MAX_FILE_MIB = 64 };
 
 /*
  * Reads a file or a pipe into the arena and adds a NUL. Returns a negative errno, which is

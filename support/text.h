@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* Slices of text, names and numbers. Nothing here depends on the caller's locale. */
-#ifndef OPEV_BASE_TEXT_H
-#define OPEV_BASE_TEXT_H
+#ifndef OPEV_SUPPORT_TEXT_H
+#define OPEV_SUPPORT_TEXT_H
+
+#include "support/macros.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+enum { MAX_NAME_BYTES = 255 };
 
 #define BLANKS " \t\r\n\f\v"
 #define DIGITS "0123456789"

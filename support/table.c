@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/table.h"
+#include "support/table.h"
 
 #include <errno.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Items by name, in the order added. Names that fold() alike share one chain. */
-#ifndef OPEV_BASE_TABLE_H
-#define OPEV_BASE_TABLE_H
+#ifndef OPEV_SUPPORT_TABLE_H
+#define OPEV_SUPPORT_TABLE_H
 
-#include "base/arena.h"
-#include "base/text.h"
+#include "support/arena.h"
+#include "support/text.h"
 
 /* The first member of whatever a table holds. */
 struct table_item {

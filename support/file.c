@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/file.h"
+#include "support/file.h"
 
-#include "base/bounds.h"
-#include "base/text.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/text.h"
-
-#include "base/bounds.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Memory that is released all at once. Every call returns NULL when memory runs out. */
-#ifndef OPEV_BASE_ARENA_H
-#define OPEV_BASE_ARENA_H
+#ifndef OPEV_SUPPORT_ARENA_H
+#define OPEV_SUPPORT_ARENA_H
 
 #include <stddef.h>
 

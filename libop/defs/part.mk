@@ -1,0 +1,11 @@
+libopev_la_SOURCES += \
+	libop/defs/cpu_map.c libop/defs/cpu_map.h \
+	libop/defs/defs.c libop/defs/defs.h \
+	libop/defs/formula.c libop/defs/formula.h \
+	libop/defs/line.c libop/defs/line.h \
+	libop/defs/load.c libop/defs/load.h \
+	libop/defs/parse.h \
+	libop/defs/parse_def.c \
+	libop/defs/parse_mask.c \
+	libop/defs/parse_pmu.c \
+	libop/defs/sources.c

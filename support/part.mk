@@ -1,0 +1,9 @@
+# Linked statically into the library, the tools and the plugins.
+noinst_LTLIBRARIES += libsupport.la
+libsupport_la_SOURCES = \
+	support/arena.c support/arena.h \
+	support/array.c support/array.h \
+	support/file.c support/file.h \
+	support/macros.h \
+	support/table.c support/table.h \
+	support/text.c support/text.h
