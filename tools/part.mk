@@ -4,6 +4,7 @@ libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8
 	tools/external.c tools/external.h
 libcli_la_LIBADD = libsupport.la libopev.la $(POPT_LIBS)
 
+include tools/workload/part.mk
 include tools/report/part.mk
 
 bin_PROGRAMS += opev

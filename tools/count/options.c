@@ -2,8 +2,8 @@
 #include "tools/count/options.h"
 
 #include "tools/cli.h"
-#include "tools/session/output_name.h"
-#include "tools/session/signals.h"
+#include "tools/workload/output_name.h"
+#include "tools/workload/signals.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "tools/cli.h"
 #include "tools/count/table.h"
 #include "tools/json.h"
-#include "tools/session/standard_fds.h"
+#include "tools/workload/standard_fds.h"
 
 #include <ctype.h>
 #include <errno.h>

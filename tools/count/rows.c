@@ -3,7 +3,7 @@
 
 #include "tools/cli.h"
 #include "tools/count/readings.h"
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "tools/session/kernel_file.h"
 #include "tools/session/ring.h"
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include <errno.h>
 #include <stdlib.h>

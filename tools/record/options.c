@@ -2,7 +2,7 @@
 #include "tools/record/options.h"
 
 #include "tools/cli.h"
-#include "tools/session/output_name.h"
+#include "tools/workload/output_name.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -12,7 +12,7 @@
 #include "tools/session/cpus.h"
 #include "tools/session/exec_watch.h"
 #include "tools/session/tasks.h"
-#include "tools/session/workload.h"
+#include "tools/workload/workload.h"
 
 #include <errno.h>
 #include <fcntl.h>

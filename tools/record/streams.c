@@ -4,8 +4,8 @@
 #include "tools/perfdata/format.h"
 #include "tools/session/cpus.h"
 #include "tools/session/kernel_file.h"
-#include "tools/session/signals.h"
 #include "tools/specs.h"
+#include "tools/workload/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "tools/record/summary.h"
 
 #include "tools/cli.h"
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include <inttypes.h>
 #include <unistd.h>

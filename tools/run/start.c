@@ -2,7 +2,7 @@
 #include "tools/run/start.h"
 
 #include "tools/cli.h"
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
 #include "tools/cli.h"
 #include "tools/session/counter.h"
 #include "tools/session/ring.h"
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include <poll.h>
 #include <sched.h>

@@ -8,9 +8,6 @@ libsession_la_SOURCES = \
 	tools/session/ids.c tools/session/ids.h \
 	tools/session/kernel_file.c tools/session/kernel_file.h \
 	tools/session/modules.c tools/session/modules.h \
-	tools/session/output_name.c tools/session/output_name.h \
 	tools/session/ring.c tools/session/ring.h \
-	tools/session/signals.c tools/session/signals.h \
-	tools/session/standard_fds.c tools/session/standard_fds.h \
-	tools/session/tasks.c tools/session/tasks.h \
-	tools/session/workload.c tools/session/workload.h
+	tools/session/tasks.c tools/session/tasks.h
+libsession_la_LIBADD = libworkload.la

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/session/output_name.h"
+#include "tools/workload/output_name.h"
 
 #include "tools/cli.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/session/workload.h"
+#include "tools/workload/workload.h"
 
 #include "tools/session/kernel_file.h"
 

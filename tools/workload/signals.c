@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/session/signals.h"
+#include "tools/workload/signals.h"
 
 #include "tools/cli.h"
-#include "tools/session/standard_fds.h"
+#include "tools/workload/standard_fds.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,0 +1,7 @@
+# The command being measured, and the signals and descriptors that opev shares with it.
+noinst_LTLIBRARIES += libworkload.la
+libworkload_la_SOURCES = \
+	tools/workload/output_name.c tools/workload/output_name.h \
+	tools/workload/signals.c tools/workload/signals.h \
+	tools/workload/standard_fds.c tools/workload/standard_fds.h \
+	tools/workload/workload.c tools/workload/workload.h
