@@ -5,12 +5,13 @@ libcli_la_SOURCES = tools/cli.c tools/cli.h tools/json.c tools/json.h tools/utf8
 libcli_la_LIBADD = libsupport.la libopev.la $(POPT_LIBS)
 
 include tools/workload/part.mk
+include tools/perfdata/part.mk
 include tools/report/part.mk
 
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
 	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
-opev_LDADD = libcli.la
+opev_LDADD = libperfdata.la libcli.la
 
 include tools/record/part.mk
 include tools/count/part.mk

@@ -2,7 +2,7 @@
 #include "tools/record/kernel.h"
 
 #include "tools/cli.h"
-#include "tools/session/modules.h"
+#include "tools/perfdata/modules.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -79,7 +79,7 @@ static int compare_starts(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static void add_region(struct profile *profile, const struct region *region, uint64_t limit)
+static void add_region(struct recording *recording, const struct region *region, uint64_t limit)
 {
 	const bool is_kernel =
 		strncmp(region->name, PERFDATA_KERNEL_NAME, strlen(PERFDATA_KERNEL_NAME)) == 0;
@@ -95,24 +95,26 @@ static void add_region(struct profile *profile, const struct region *region, uin
 	};
 
 	mapping_set_build_id(&mapping, &region->id);
-	profile_add_mapping(profile, mapping, region->name);
+	recording_add_mapping(recording, mapping, region->name);
 	if (!is_kernel)
-		images_add(&profile->images, region->name, PERF_RECORD_MISC_KERNEL, &region->id);
+		mapped_files_add(&recording->file.mapped, region->name, PERF_RECORD_MISC_KERNEL,
+				 &region->id);
 }
 
-bool kernel_describe(struct profile *profile)
+bool kernel_describe(struct recording *recording)
 {
 	const struct build_id id = build_id_of_kernel("", NULL);
 	struct regions regions = { 0 };
 
-	images_add(&profile->images, PERFDATA_KERNEL_NAME, PERF_RECORD_MISC_KERNEL, &id);
+	mapped_files_add(&recording->file.mapped, PERFDATA_KERNEL_NAME, PERF_RECORD_MISC_KERNEL,
+			 &id);
 	if (!find_text(&regions))
 		return false;
 	regions.items[0].id = id;
 	modules_visit("", add_module, &regions);
 	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
 	for (size_t i = 0; i < regions.count; i++) {
-		add_region(profile, &regions.items[i],
+		add_region(recording, &regions.items[i],
 			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);
 		free(regions.items[i].name);
 	}

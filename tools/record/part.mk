@@ -1,18 +1,15 @@
 opev_SOURCES += \
 	tools/record/counters.c tools/record/counters.h \
 	tools/record/destination.c tools/record/destination.h \
-	tools/record/features.c tools/record/features.h \
-	tools/record/images.c tools/record/images.h \
+	tools/record/finish.c tools/record/finish.h \
 	tools/record/kernel.c tools/record/kernel.h \
 	tools/record/names.c tools/record/names.h \
 	tools/record/options.c tools/record/options.h \
 	tools/record/processes.c tools/record/processes.h \
-	tools/record/profile.c tools/record/profile.h \
+	tools/record/recording.c tools/record/recording.h \
 	tools/record/record.c \
 	tools/record/streams.c tools/record/streams.h \
 	tools/record/summary.c tools/record/summary.h \
-	tools/record/tracing.c tools/record/tracing.h \
-	tools/record/writer.c tools/record/writer.h \
-	tools/perfdata/format.h
+	tools/record/tracing.c tools/record/tracing.h
 
 dist_man_MANS += docs/man/opev-record.1

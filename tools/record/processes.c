@@ -63,7 +63,7 @@ static const char *parse_mapping(char *line, struct perfdata_mmap2 *mapping)
 }
 
 /* Adds either the mappings of `program`, or all the others. Returns whether any line was read. */
-static bool add_mappings(struct profile *profile, FILE *maps, int process, const char *program,
+static bool add_mappings(struct recording *recording, FILE *maps, int process, const char *program,
 			 bool of_program)
 {
 	char *line = NULL;
@@ -79,14 +79,14 @@ static bool add_mappings(struct profile *profile, FILE *maps, int process, const
 
 		if (!name || (strcmp(name, program) == 0) != of_program)
 			continue;
-		images_identify(&profile->images, &mapping, name);
-		profile_add_mapping(profile, mapping, name);
+		mapped_files_identify(&recording->file.mapped, &mapping, name);
+		recording_add_mapping(recording, mapping, name);
 	}
 	free(line);
 	return any;
 }
 
-static enum visibility describe_memory(struct profile *profile, int process, int thread)
+static enum visibility describe_memory(struct recording *recording, int process, int thread)
 {
 	char *const maps_path = cli_format("/proc/%d/task/%d/maps", process, thread);
 	char *const program_path = cli_format("/proc/%d/task/%d/exe", process, thread);
@@ -98,8 +98,8 @@ static enum visibility describe_memory(struct profile *profile, int process, int
 	if (maps) {
 		/* Readers take the first mapping for the program, as it is after an exec. */
 		if (readlink(program_path, program, sizeof(program) - 1) > 0)
-			add_mappings(profile, maps, process, program, true);
-		if (add_mappings(profile, maps, process, program, false))
+			add_mappings(recording, maps, process, program, true);
+		if (add_mappings(recording, maps, process, program, false))
 			result = MAPS_READ;
 		fclose(maps);
 	}
@@ -119,7 +119,7 @@ static int process_of(int task)
 	return process;
 }
 
-static enum visibility describe_process(struct profile *profile, int process)
+static enum visibility describe_process(struct recording *recording, int process)
 {
 	struct ids threads = { 0 };
 	enum visibility visibility = MAPS_ABSENT;
@@ -131,13 +131,13 @@ static enum visibility describe_process(struct profile *profile, int process)
 
 		if (name && *name) {
 			name[strlen(name) - 1] = '\0';
-			profile_add_thread(profile, process, threads.items[i], name);
+			recording_add_thread(recording, process, threads.items[i], name);
 		}
 		free(name);
 	}
 	/* A first thread that has ended shows no memory. */
 	for (size_t i = 0; visibility == MAPS_ABSENT && i < threads.count; i++)
-		visibility = describe_memory(profile, process, threads.items[i]);
+		visibility = describe_memory(recording, process, threads.items[i]);
 	ids_free(&threads);
 	return visibility;
 }
@@ -152,7 +152,7 @@ static void list_all(struct ids *processes)
 		closedir(folder);
 }
 
-size_t processes_describe(struct profile *profile, const struct ids *processes)
+size_t processes_describe(struct recording *recording, const struct ids *processes)
 {
 	struct ids chosen = { 0 };
 	size_t hidden = 0;
@@ -162,7 +162,7 @@ size_t processes_describe(struct profile *profile, const struct ids *processes)
 	for (size_t i = 0; processes && i < processes->count; i++)
 		ids_add(&chosen, process_of(processes->items[i]));
 	for (size_t i = 0; i < chosen.count; i++)
-		hidden += describe_process(profile, chosen.items[i]) == MAPS_HIDDEN;
+		hidden += describe_process(recording, chosen.items[i]) == MAPS_HIDDEN;
 	ids_free(&chosen);
 	return hidden;
 }

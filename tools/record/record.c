@@ -4,7 +4,7 @@
 #include "tools/commands.h"
 #include "tools/record/counters.h"
 #include "tools/record/destination.h"
-#include "tools/record/features.h"
+#include "tools/record/finish.h"
 #include "tools/record/kernel.h"
 #include "tools/record/names.h"
 #include "tools/record/processes.h"
@@ -39,7 +39,7 @@ struct recorder {
 	struct refusal user_only;
 	struct workload workload;
 	struct destination destination;
-	struct profile profile;
+	struct recording recording;
 	int signal_fd;
 };
 
@@ -119,7 +119,7 @@ static bool open_counters(struct recorder *recorder)
 
 static void describe_kernel(struct recorder *recorder)
 {
-	if (!streams_see_kernel(&recorder->streams) || kernel_describe(&recorder->profile))
+	if (!streams_see_kernel(&recorder->streams) || kernel_describe(&recorder->recording))
 		return;
 	cli_warning("the kernel hides its addresses, so its samples will have no symbols");
 	cli_hint("record with CAP_SYSLOG, or with kernel.kptr_restrict=0 and "
@@ -133,8 +133,8 @@ static void describe_command(struct recorder *recorder)
 	const char *const slash = strrchr(path, '/');
 	char *const name = cli_must(strndup(slash ? slash + 1 : path, TASK_NAME_SIZE - 1));
 
-	profile_add_thread(&recorder->profile, recorder->workload.pid, recorder->workload.pid,
-			   name);
+	recording_add_thread(&recorder->recording, recorder->workload.pid, recorder->workload.pid,
+			     name);
 	free(name);
 }
 
@@ -146,7 +146,7 @@ static void start_on_running_tasks(struct recorder *recorder)
 	counters_start_tracking(&recorder->streams);
 
 	const size_t hidden = processes_describe(
-		&recorder->profile,
+		&recorder->recording,
 		options->target == RECORD_PROCESSES ? &options->target_ids : NULL);
 
 	if (hidden) {
@@ -155,7 +155,7 @@ static void start_on_running_tasks(struct recorder *recorder)
 			    hidden, hidden == 1 ? "" : "es");
 		cli_hint("record as root, or with CAP_SYS_PTRACE");
 	}
-	profile_drain(&recorder->profile);
+	recording_drain(&recorder->recording);
 	counters_start_sampling(&recorder->streams);
 }
 
@@ -184,10 +184,10 @@ static void follow(struct recorder *recorder)
 			getpid());
 	do {
 		counters_wait(&recorder->streams, recorder->signal_fd, ROUND_MS);
-		profile_drain(&recorder->profile);
+		recording_drain(&recorder->recording);
 		if (!options->quiet)
-			progress_show(&progress, &recorder->profile, monotonic_ns() - started);
-	} while (!recorder->profile.writer.error && !has_ended(recorder));
+			progress_show(&progress, &recorder->recording, monotonic_ns() - started);
+	} while (!recorder->recording.file.writer.error && !has_ended(recorder));
 	counters_stop(&recorder->streams);
 	progress_erase(&progress);
 }
@@ -195,18 +195,16 @@ static void follow(struct recorder *recorder)
 /* Returns 0 or an errno. */
 static int finish_file(struct recorder *recorder)
 {
-	struct profile *const profile = &recorder->profile;
+	struct recording *const recording = &recorder->recording;
 
-	profile_drain(profile);
+	recording_drain(recording);
 	counters_read_totals(&recorder->streams);
-	summary_save_gaps(profile);
-	profile_end_data(profile);
-	features_write(profile, recorder->ctx, &recorder->options);
-	profile_seal(profile);
+	summary_save_gaps(recording);
+	recording_finish(recording, recorder->ctx, &recorder->options);
 
 	const int late_error = destination_close(&recorder->destination);
 
-	return profile->writer.error ? profile->writer.error : late_error;
+	return recording->file.writer.error ? recording->file.writer.error : late_error;
 }
 
 /* A full disk is no reason to end the user's job. */
@@ -242,12 +240,12 @@ static bool record(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
 	struct destination *const destination = &recorder->destination;
-	struct profile *const profile = &recorder->profile;
+	struct recording *const recording = &recorder->recording;
 
-	profile_begin(profile, destination->fd, &recorder->streams);
-	if (profile->writer.error) {
+	recording_begin(recording, destination->fd, &recorder->streams);
+	if (recording->file.writer.error) {
 		cli_error("cannot write %s: %s", destination->path,
-			  strerror(profile->writer.error));
+			  strerror(recording->file.writer.error));
 		destination_abandon(destination);
 		return false;
 	}
@@ -278,7 +276,7 @@ static bool record(struct recorder *recorder)
 	}
 	summary_warn_of_gaps(&recorder->streams);
 	if (!options->quiet)
-		summary_print(profile, destination->path);
+		summary_print(recording, destination->path);
 	return true;
 }
 
@@ -323,7 +321,7 @@ int record_main(int argc, const char **argv)
 		recorder.ctx = cli_open_context();
 		status = recorder.ctx ? run(&recorder) : EXIT_FAILURE;
 	}
-	profile_free(&recorder.profile);
+	recording_free(&recorder.recording);
 	destination_free(&recorder.destination);
 	refusal_free(&recorder.user_only);
 	refusal_free(&recorder.failure.refusal);

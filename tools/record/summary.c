@@ -41,7 +41,8 @@ static struct stream_totals sum_of_all(const struct streams *streams)
 	return sum(streams->items, streams_tracker(streams));
 }
 
-void progress_show(struct progress *progress, const struct profile *profile, uint64_t elapsed_ns)
+void progress_show(struct progress *progress, const struct recording *recording,
+		   uint64_t elapsed_ns)
 {
 	const uint64_t second = elapsed_ns / NS_PER_SECOND;
 
@@ -51,12 +52,13 @@ void progress_show(struct progress *progress, const struct profile *profile, uin
 	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
 
-	const struct stream_totals total = sum_of_all(profile->streams);
+	const struct stream_totals total = sum_of_all(recording->streams);
 
 	/* The cursor goes back, so that the command's own lines replace this one. */
 	progress->width = fprintf(
 		stderr, "opev: %" PRIu64 " s, %" PRIu64 " samples, %" PRIu64 " lost, %.1f MB\r",
-		second, total.samples, total.lost, (double)profile->writer.offset / BYTES_PER_MB);
+		second, total.samples, total.lost,
+		(double)recording->file.writer.offset / BYTES_PER_MB);
 }
 
 void progress_erase(struct progress *progress)
@@ -83,18 +85,18 @@ static bool ran_part_time(const struct stream *first, const struct opev_reading 
 	return competes && (double)reading->running < FULL_TIME_SHARE * (double)reading->enabled;
 }
 
-void summary_save_gaps(struct profile *profile)
+void summary_save_gaps(struct recording *recording)
 {
-	const struct streams *const streams = profile->streams;
+	const struct streams *const streams = recording->streams;
 
 	for (size_t i = 0; i < streams->count; i++)
-		profile_add_losses(profile, &streams->items[i]);
+		recording_add_losses(recording, &streams->items[i]);
 	for (struct stream *first = streams->items; first->event;
 	     first = stream_next_event(first)) {
 		const struct opev_reading reading = running_time(streams, first);
 
 		if (ran_part_time(first, &reading))
-			profile_add_running_time(profile, first, &reading);
+			recording_add_running_time(recording, first, &reading);
 	}
 }
 
@@ -191,9 +193,9 @@ void summary_warn_of_gaps(const struct streams *streams)
 		warn_of_event(streams, first);
 }
 
-void summary_print(const struct profile *profile, const char *path)
+void summary_print(const struct recording *recording, const char *path)
 {
-	const struct streams *const streams = profile->streams;
+	const struct streams *const streams = recording->streams;
 	const uint64_t samples = sum_of_all(streams).samples;
 
 	if (!stream_next_event(streams->items)->event) {

@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_RECORD_SUMMARY_H
 #define OPEV_TOOLS_RECORD_SUMMARY_H
 
-#include "tools/record/profile.h"
+#include "tools/record/recording.h"
 
 /* Start with { 0 }. */
 struct progress {
@@ -12,12 +12,13 @@ struct progress {
 };
 
 /* Once a second, if standard error is a terminal on which opev is in the foreground. */
-void progress_show(struct progress *progress, const struct profile *profile, uint64_t elapsed_ns);
+void progress_show(struct progress *progress, const struct recording *recording,
+		   uint64_t elapsed_ns);
 void progress_erase(struct progress *progress);
 
 /* Puts losses and running times in the profile, where reports will find them. */
-void summary_save_gaps(struct profile *profile);
+void summary_save_gaps(struct recording *recording);
 void summary_warn_of_gaps(const struct streams *streams);
-void summary_print(const struct profile *profile, const char *path);
+void summary_print(const struct recording *recording, const char *path);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_RECORD_TRACING_H
 #define OPEV_TOOLS_RECORD_TRACING_H
 
+#include "tools/perfdata/writer.h"
 #include "tools/record/streams.h"
-#include "tools/record/writer.h"
 
 bool tracing_is_needed(const struct streams *streams);
 /* The contents of PERFDATA_FEATURE_TRACING_DATA. */

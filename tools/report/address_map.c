@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/address_map.h"
 
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include <stdlib.h>
 

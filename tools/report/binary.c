@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/binary.h"
 
-#include "tools/report/cursor.h"
-#include "tools/report/text.h"
+#include "tools/perfdata/cursor.h"
+#include "tools/perfdata/printable.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

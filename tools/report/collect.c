@@ -2,11 +2,11 @@
 /* Two passes: first what happened to the tasks, then the samples. Neither keeps a sample. */
 #include "tools/report/collect.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/events.h"
 #include "tools/report/history.h"
 #include "tools/report/images.h"
 #include "tools/report/losses.h"
-#include "tools/report/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef OPEV_TOOLS_REPORT_DEMANGLE_H
 #define OPEV_TOOLS_REPORT_DEMANGLE_H
 
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include <stdbool.h>
 

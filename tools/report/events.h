@@ -2,7 +2,7 @@
 #ifndef OPEV_TOOLS_REPORT_EVENTS_H
 #define OPEV_TOOLS_REPORT_EVENTS_H
 
-#include "tools/report/perf_file.h"
+#include "tools/perfdata/perf_file.h"
 #include "tools/report/profile.h"
 
 /* Gives each of the file's counters its event in the profile, or prints why not. */

@@ -6,9 +6,9 @@
 #ifndef OPEV_TOOLS_REPORT_HISTORY_H
 #define OPEV_TOOLS_REPORT_HISTORY_H
 
+#include "tools/perfdata/records.h"
 #include "tools/report/address_map.h"
 #include "tools/report/profile.h"
-#include "tools/report/records.h"
 
 struct change;
 

@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_REPORT_IMAGES_H
 #define OPEV_TOOLS_REPORT_IMAGES_H
 
+#include "tools/perfdata/perf_file.h"
 #include "tools/report/address_map.h"
-#include "tools/report/perf_file.h"
 #include "tools/report/profile.h"
 
 /* A mapping as its record has it. */

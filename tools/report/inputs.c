@@ -2,7 +2,7 @@
 #include "tools/report/inputs.h"
 
 #include "tools/perfdata/format.h"
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include <byteswap.h>
 #include <dirent.h>

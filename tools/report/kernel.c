@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/kernel.h"
 
-#include "tools/report/text.h"
-#include "tools/session/build_id.h"
-#include "tools/session/modules.h"
+#include "tools/perfdata/build_id.h"
+#include "tools/perfdata/modules.h"
+#include "tools/perfdata/printable.h"
 
 #include <ctype.h>
 #include <stdlib.h>

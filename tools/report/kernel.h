@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_REPORT_KERNEL_H
 #define OPEV_TOOLS_REPORT_KERNEL_H
 
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 #include "tools/report/symbol_table.h"
 
 struct kernel {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/losses.h"
 
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_REPORT_LOSSES_H
 #define OPEV_TOOLS_REPORT_LOSSES_H
 
+#include "tools/perfdata/records.h"
 #include "tools/report/profile.h"
-#include "tools/report/records.h"
 
 /* Notes a record if it is about such samples. False if it is damaged. */
 bool losses_note(struct perf_file *file, const struct record *record);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/options.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/inputs.h"
-#include "tools/report/text.h"
 
 #include <ctype.h>
 #include <errno.h>

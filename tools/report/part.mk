@@ -9,7 +9,6 @@ libreport_la_SOURCES = \
 	tools/report/address_map.c tools/report/address_map.h \
 	tools/report/binary.c tools/report/binary.h \
 	tools/report/collect.c tools/report/collect.h \
-	tools/report/cursor.h \
 	tools/report/demangle.c tools/report/demangle.h \
 	tools/report/events.c tools/report/events.h \
 	tools/report/history.c tools/report/history.h \
@@ -20,24 +19,20 @@ libreport_la_SOURCES = \
 	tools/report/losses.c tools/report/losses.h \
 	tools/report/options.c tools/report/options.h \
 	tools/report/paths.c tools/report/paths.h \
-	tools/report/perf_file.c tools/report/perf_file.h \
-	tools/report/pool.c tools/report/pool.h \
 	tools/report/print.h \
 	tools/report/print_flame.c \
 	tools/report/print_folded.c \
 	tools/report/print_json.c \
 	tools/report/print_table.c \
 	tools/report/profile.c tools/report/profile.h \
-	tools/report/records.c tools/report/records.h \
 	tools/report/report.c tools/report/report.h \
 	tools/report/rows.c tools/report/rows.h \
 	tools/report/selection.c tools/report/selection.h \
 	tools/report/symbol_table.c tools/report/symbol_table.h \
-	tools/report/symbols.c tools/report/symbols.h \
-	tools/report/text.c tools/report/text.h
+	tools/report/symbols.c tools/report/symbols.h
 libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
-libreport_la_LIBADD = libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6
+libreport_la_LIBADD = libperfdata.la libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6
 endif
 
 dist_man_MANS += docs/man/opev-report.1

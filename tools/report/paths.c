@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/paths.h"
 
-#include "tools/report/records.h"
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
+#include "tools/perfdata/records.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

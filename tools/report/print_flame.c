@@ -5,8 +5,8 @@
  */
 #include "tools/report/print.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/paths.h"
-#include "tools/report/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

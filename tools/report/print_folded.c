@@ -2,8 +2,8 @@
 /* "outer;inner COUNT", as flame graph tools read it. */
 #include "tools/report/print.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/paths.h"
-#include "tools/report/text.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #include "tools/report/print.h"
 
 #include "tools/json.h"
-#include "tools/report/records.h"
+#include "tools/perfdata/records.h"
 
 struct writer {
 	struct json json;

@@ -2,8 +2,8 @@
 /* The report for people, in the shape of opreport's. */
 #include "tools/report/print.h"
 
-#include "tools/report/records.h"
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
+#include "tools/perfdata/records.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

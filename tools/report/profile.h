@@ -6,7 +6,7 @@
 #ifndef OPEV_TOOLS_REPORT_PROFILE_H
 #define OPEV_TOOLS_REPORT_PROFILE_H
 
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include <stdbool.h>
 #include <time.h>

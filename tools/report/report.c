@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/report.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/inputs.h"
 #include "tools/report/print.h"
-#include "tools/report/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/selection.h"
 
+#include "tools/perfdata/printable.h"
 #include "tools/report/inputs.h"
-#include "tools/report/text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

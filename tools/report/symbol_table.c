@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/symbol_table.h"
 
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

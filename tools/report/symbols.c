@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/symbols.h"
 
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include <string.h>
 

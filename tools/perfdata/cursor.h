@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads untrusted bytes. Past the end it gives zeros and remembers that it failed. */
-#ifndef OPEV_TOOLS_REPORT_CURSOR_H
-#define OPEV_TOOLS_REPORT_CURSOR_H
+#ifndef OPEV_TOOLS_PERFDATA_CURSOR_H
+#define OPEV_TOOLS_PERFDATA_CURSOR_H
 
 #include <stdbool.h>
 #include <stdint.h>

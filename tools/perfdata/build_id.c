@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/session/build_id.h"
+#include "tools/perfdata/build_id.h"
 
 #include "tools/cli.h"
 

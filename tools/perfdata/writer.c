@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/writer.h"
+#include "tools/perfdata/writer.h"
 
 #include "tools/cli.h"
+#include "tools/perfdata/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -87,4 +88,10 @@ void writer_put_text(struct writer *writer, const char *text, size_t multiple)
 
 	writer_put(writer, text, strlen(text));
 	memset(writer_reserve(writer, padding), 0, padding);
+}
+
+void writer_put_string(struct writer *writer, const char *text)
+{
+	writer_put_u32(writer, writer_text_size(text, PERFDATA_STRING_ALIGN));
+	writer_put_text(writer, text, PERFDATA_STRING_ALIGN);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A set of items that never move, so that equal keys can be compared by address. */
-#ifndef OPEV_TOOLS_REPORT_POOL_H
-#define OPEV_TOOLS_REPORT_POOL_H
+#ifndef OPEV_TOOLS_PERFDATA_POOL_H
+#define OPEV_TOOLS_PERFDATA_POOL_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Buffered output that stops at its first error, so that a file never has a gap. */
-#ifndef OPEV_TOOLS_RECORD_WRITER_H
-#define OPEV_TOOLS_RECORD_WRITER_H
+#ifndef OPEV_TOOLS_PERFDATA_WRITER_H
+#define OPEV_TOOLS_PERFDATA_WRITER_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +26,8 @@ void writer_put_u64(struct writer *writer, uint64_t number);
 /* The text's size with its NUL, rounded up; and the text, padded with NULs to that size. */
 size_t writer_text_size(const char *text, size_t multiple);
 void writer_put_text(struct writer *writer, const char *text, size_t multiple);
+/* A text behind its size, as the features have it. */
+void writer_put_string(struct writer *writer, const char *text);
 
 void writer_flush(struct writer *writer);
 /* Flushes, and then replaces bytes that were put earlier. */

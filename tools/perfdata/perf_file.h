@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* What a perf.data file says about itself: its counters, its machine, where its records are. */
-#ifndef OPEV_TOOLS_REPORT_PERF_FILE_H
-#define OPEV_TOOLS_REPORT_PERF_FILE_H
+#ifndef OPEV_TOOLS_PERFDATA_PERF_FILE_H
+#define OPEV_TOOLS_PERFDATA_PERF_FILE_H
 
+#include "tools/perfdata/cursor.h"
 #include "tools/perfdata/format.h"
-#include "tools/report/cursor.h"
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include <time.h>
 

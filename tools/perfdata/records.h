@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads the records of a perf.data file in the order in which they were written. */
-#ifndef OPEV_TOOLS_REPORT_RECORDS_H
-#define OPEV_TOOLS_REPORT_RECORDS_H
+#ifndef OPEV_TOOLS_PERFDATA_RECORDS_H
+#define OPEV_TOOLS_PERFDATA_RECORDS_H
 
-#include "tools/report/perf_file.h"
+#include "tools/perfdata/perf_file.h"
 
 /* A process, thread or CPU that is not known. */
 #define NO_ID UINT32_MAX

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 #include "tools/cli.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* GNU build ids, read without libelf, whose loading would slow every opev command. */
-#ifndef OPEV_TOOLS_SESSION_BUILD_ID_H
-#define OPEV_TOOLS_SESSION_BUILD_ID_H
+#ifndef OPEV_TOOLS_PERFDATA_BUILD_ID_H
+#define OPEV_TOOLS_PERFDATA_BUILD_ID_H
 
 #include "tools/perfdata/format.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/records.h"
+#include "tools/perfdata/records.h"
 
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include <errno.h>
 #include <inttypes.h>

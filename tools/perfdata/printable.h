@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Names come from files and from other people's processes, and may hold any byte. */
-#ifndef OPEV_TOOLS_REPORT_TEXT_H
-#define OPEV_TOOLS_REPORT_TEXT_H
+#ifndef OPEV_TOOLS_PERFDATA_PRINTABLE_H
+#define OPEV_TOOLS_PERFDATA_PRINTABLE_H
 
 #include "tools/cli.h"
-#include "tools/report/pool.h"
+#include "tools/perfdata/pool.h"
 
 /* A copy, to be freed, with \xNN for each byte that is not part of a printable character. */
 char *text_printable(const char *text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include "tools/perfdata/format.h"
 #include "tools/utf8.h"

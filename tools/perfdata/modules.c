@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/session/modules.h"
+#include "tools/perfdata/modules.h"
 
-#include "tools/session/kernel_file.h"
+#include "support/file.h"
+#include "tools/cli.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +25,14 @@ static void visit_line(char *line, module_fn *visit, void *user)
 
 void modules_visit(const char *root, module_fn *visit, void *user)
 {
-	char *const text = kernel_file_text("%s/proc/modules", root);
+	char *const path = cli_format("%s/proc/modules", root);
+	struct arena arena = { 0 };
+	char *rest;
+	size_t length;
 
-	for (char *rest = text; rest;)
-		visit_line(strsep(&rest, "\n"), visit, user);
-	free(text);
+	if (file_read(&arena, path, &rest, &length) == 0)
+		while (rest)
+			visit_line(strsep(&rest, "\n"), visit, user);
+	arena_release(&arena);
+	free(path);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The modules that a kernel has loaded, and where. */
-#ifndef OPEV_TOOLS_SESSION_MODULES_H
-#define OPEV_TOOLS_SESSION_MODULES_H
+#ifndef OPEV_TOOLS_PERFDATA_MODULES_H
+#define OPEV_TOOLS_PERFDATA_MODULES_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/perf_file.h"
+#include "tools/perfdata/perf_file.h"
 
-#include "tools/report/text.h"
+#include "tools/perfdata/printable.h"
 
 #include <byteswap.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/images.h"
+#include "tools/perfdata/mapped_files.h"
 
 #include "tools/cli.h"
 
@@ -13,8 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct image {
-	struct image *older;
+struct mapped_file {
+	struct mapped_file *older;
 	struct build_id id;
 	uint16_t mode;
 	bool has_other_builds;
@@ -26,24 +26,26 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(left, right);
 }
 
-void images_add(struct images *images, const char *name, uint16_t mode, const struct build_id *id)
+void mapped_files_add(struct mapped_files *files, const char *name, uint16_t mode,
+		      const struct build_id *id)
 {
-	char *const *const found = tfind(name, &images->by_name, compare_names);
+	char *const *const found = tfind(name, &files->by_name, compare_names);
 
 	if (found) {
-		struct image *const known = (void *)(*found - offsetof(struct image, name));
+		struct mapped_file *const known =
+			(void *)(*found - offsetof(struct mapped_file, name));
 
 		known->has_other_builds |= !build_id_equal(&known->id, id);
 		return;
 	}
 
 	const size_t name_size = strlen(name) + 1;
-	struct image *const image = cli_must(malloc(sizeof(*image) + name_size));
+	struct mapped_file *const image = cli_must(malloc(sizeof(*image) + name_size));
 
-	*image = (struct image){ .older = images->newest, .id = *id, .mode = mode };
+	*image = (struct mapped_file){ .older = files->newest, .id = *id, .mode = mode };
 	memcpy(image->name, name, name_size);
-	images->newest = image;
-	cli_must(tsearch(image->name, &images->by_name, compare_names));
+	files->newest = image;
+	cli_must(tsearch(image->name, &files->by_name, compare_names));
 }
 
 /*
@@ -101,7 +103,8 @@ void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id 
 	memcpy(mapping->build_id.bytes, id->bytes, id->size);
 }
 
-void images_identify(struct images *images, struct perfdata_mmap2 *mapping, const char *name)
+void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *mapping,
+			   const char *name)
 {
 	struct build_id id = { 0 };
 
@@ -120,12 +123,12 @@ void images_identify(struct images *images, struct perfdata_mmap2 *mapping, cons
 		id = read_mapped_file(mapping, name);
 		mapping_set_build_id(mapping, &id);
 	}
-	images_add(images, name, PERF_RECORD_MISC_USER, &id);
+	mapped_files_add(files, name, PERF_RECORD_MISC_USER, &id);
 }
 
-void images_write(const struct images *images, struct writer *writer)
+void mapped_files_write(const struct mapped_files *files, struct writer *writer)
 {
-	for (const struct image *image = images->newest; image; image = image->older) {
+	for (const struct mapped_file *image = files->newest; image; image = image->older) {
 		const size_t name_size = writer_text_size(image->name, PERFDATA_STRING_ALIGN);
 		struct perfdata_build_id entry = {
 			.header = { .misc = image->mode | PERFDATA_MISC_BUILD_ID_SIZE,
@@ -143,13 +146,13 @@ void images_write(const struct images *images, struct writer *writer)
 	}
 }
 
-void images_free(struct images *images)
+void mapped_files_free(struct mapped_files *files)
 {
-	while (images->newest) {
-		struct image *const image = images->newest;
+	while (files->newest) {
+		struct mapped_file *const image = files->newest;
 
-		images->newest = image->older;
-		tdelete(image->name, &images->by_name, compare_names);
+		files->newest = image->older;
+		tdelete(image->name, &files->by_name, compare_names);
 		free(image);
 	}
 }

@@ -1,0 +1,14 @@
+# perf.data, written and read. Nothing here needs elfutils, since opev itself links it.
+noinst_LTLIBRARIES += libperfdata.la
+libperfdata_la_SOURCES = \
+	tools/perfdata/build_id.c tools/perfdata/build_id.h \
+	tools/perfdata/cursor.h \
+	tools/perfdata/format.h \
+	tools/perfdata/mapped_files.c tools/perfdata/mapped_files.h \
+	tools/perfdata/modules.c tools/perfdata/modules.h \
+	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
+	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
+	tools/perfdata/pool.c tools/perfdata/pool.h \
+	tools/perfdata/printable.c tools/perfdata/printable.h \
+	tools/perfdata/records.c tools/perfdata/records.h \
+	tools/perfdata/writer.c tools/perfdata/writer.h

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/perfdata/perf_output.h"
+
+#include "tools/cli.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RECORD_ALIGN = sizeof(uint64_t), WORD_BITS = 64 };
+
+void perf_output_record(struct perf_output *file, struct perf_event_header *header, size_t size,
+			const char *text, const struct written_event *event)
+{
+	struct writer *const writer = &file->writer;
+	const size_t zeros = event && (event->attr->sample_type & PERF_SAMPLE_CPU) ? 3 : 2;
+
+	header->size = (uint16_t)(size + (text ? writer_text_size(text, RECORD_ALIGN) : 0) +
+				  (event ? (zeros + 1) * sizeof(uint64_t) : 0));
+	writer_put(writer, header, size);
+	if (text)
+		writer_put_text(writer, text, RECORD_ALIGN);
+	if (!event)
+		return;
+	for (size_t i = 0; i < zeros; i++)
+		writer_put_u64(writer, 0);
+	writer_put_u64(writer, event->ids[0]);
+}
+
+static void put_attrs(struct perf_output *file)
+{
+	const struct written_event *const events = file->events.items;
+	struct writer *const writer = &file->writer;
+	struct perfdata_section ids = { .offset = writer->offset };
+
+	for (size_t i = 0; i < file->events.count; i++)
+		writer_put(writer, events[i].ids, events[i].id_count * sizeof(uint64_t));
+	for (size_t i = 0; i < file->events.count; i++) {
+		ids.offset += ids.size;
+		ids.size = events[i].id_count * sizeof(uint64_t);
+		writer_put(writer, events[i].attr, sizeof(struct perf_event_attr));
+		writer_put(writer, &ids, sizeof(ids));
+	}
+}
+
+/* The features have the names too, but only a finished file has features. */
+static void put_name(struct perf_output *file, const struct written_event *event)
+{
+	struct perfdata_event_update update = { .header.type = PERFDATA_RECORD_EVENT_UPDATE,
+						.type = PERFDATA_UPDATE_NAME,
+						.id = event->ids[0] };
+	char *const name = cli_must(strndup(event->name, PATH_MAX));
+
+	perf_output_record(file, &update.header, sizeof(update), name, NULL);
+	free(name);
+}
+
+void perf_output_begin(struct perf_output *file, int fd)
+{
+	struct perfdata_header *const header = &file->header;
+
+	file->writer = writer_new(fd);
+	header->magic = PERFDATA_MAGIC;
+	header->size = header->attrs.offset = sizeof(*header);
+	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct perfdata_section);
+	for (size_t i = 0; i < file->events.count; i++)
+		header->attrs.offset += file->events.items[i].id_count * sizeof(uint64_t);
+	header->attrs.size = file->events.count * header->attr_size;
+	header->data.offset = header->attrs.offset + header->attrs.size;
+	writer_put(&file->writer, header, sizeof(*header));
+	put_attrs(file);
+	for (size_t i = 0; i < file->events.count; i++)
+		if (file->events.items[i].id_count)
+			put_name(file, &file->events.items[i]);
+	writer_flush(&file->writer);
+}
+
+static void put_events(struct perf_output *file)
+{
+	struct writer *const writer = &file->writer;
+
+	writer_put_u32(writer, file->events.count);
+	writer_put_u32(writer, sizeof(struct perf_event_attr));
+	for (size_t i = 0; i < file->events.count; i++) {
+		const struct written_event *const event = &file->events.items[i];
+
+		writer_put(writer, event->attr, sizeof(*event->attr));
+		writer_put_u32(writer, event->id_count);
+		writer_put_string(writer, event->name);
+		writer_put(writer, event->ids, event->id_count * sizeof(uint64_t));
+	}
+}
+
+static void put_own_feature(struct perf_output *file, unsigned number)
+{
+	if (number == PERFDATA_FEATURE_BUILD_ID) {
+		mapped_files_write(&file->mapped, &file->writer);
+	} else if (number == PERFDATA_FEATURE_EVENT_DESC) {
+		put_events(file);
+	} else {
+		writer_put_u64(&file->writer, file->first_time);
+		writer_put_u64(&file->writer, file->last_time);
+	}
+}
+
+static void put_features(struct perf_output *file, const struct written_feature *features,
+			 size_t count, void *user)
+{
+	static const struct written_feature own[] = { { .number = PERFDATA_FEATURE_BUILD_ID },
+						      { .number = PERFDATA_FEATURE_EVENT_DESC },
+						      { .number = PERFDATA_FEATURE_SAMPLE_TIME } };
+	const struct written_feature *by_number[sizeof(file->header.features) * CHAR_BIT] = { 0 };
+	struct perfdata_section sections[ARRAY_LENGTH(by_number)] = { 0 }, *section = sections;
+	struct writer *const writer = &file->writer;
+	const size_t table_size = (count + ARRAY_LENGTH(own)) * sizeof(*sections);
+	const uint64_t table = writer->offset;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(own); i++)
+		by_number[own[i].number] = &own[i];
+	for (size_t i = 0; i < count; i++)
+		by_number[features[i].number] = &features[i];
+	writer_put(writer, sections, table_size);
+	for (unsigned number = 0; number < ARRAY_LENGTH(by_number); number++) {
+		const struct written_feature *const feature = by_number[number];
+
+		if (!feature)
+			continue;
+		section->offset = writer->offset;
+		if (feature->write)
+			feature->write(user, writer);
+		else if (feature->text)
+			writer_put_string(writer, feature->text);
+		else
+			put_own_feature(file, number);
+		section->size = writer->offset - section->offset;
+		section++;
+		file->header.features[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
+	}
+	writer_patch(writer, table, sections, table_size);
+}
+
+void perf_output_finish(struct perf_output *file, const struct written_feature *features,
+			size_t count, void *user)
+{
+	struct writer *const writer = &file->writer;
+	const off_t data_end = (off_t)writer->offset;
+
+	writer_flush(writer);
+	file->header.data.size = writer->offset - file->header.data.offset;
+	put_features(file, features, count, user);
+	writer_patch(writer, 0, &file->header, sizeof(file->header));
+	/* In an unfinished file, part of the features would be read as records. */
+	if (writer->error && lseek(writer->fd, 0, SEEK_END) > data_end &&
+	    ftruncate(writer->fd, data_end) < 0)
+		cli_warning("the profile ends in bytes that are not records");
+}
+
+void perf_output_free(struct perf_output *file)
+{
+	free(file->events.items);
+	mapped_files_free(&file->mapped);
+	writer_free(&file->writer);
+}

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/record/finish.h"
+
+#include "tools/cli.h"
+#include "tools/record/tracing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+struct facts {
+	const struct streams *streams;
+	struct opev_ctx *ctx;
+	const struct record_options *options;
+};
+
+/* A list's count comes first, and is filled in when it is known. */
+struct list {
+	struct writer *writer;
+	uint64_t offset;
+	uint32_t count;
+};
+
+static struct list list_begin(struct writer *writer)
+{
+	const struct list list = { .writer = writer, .offset = writer->offset };
+
+	writer_put_u32(writer, 0);
+	return list;
+}
+
+static void list_end(const struct list *list)
+{
+	writer_patch(list->writer, list->offset, &list->count, sizeof(list->count));
+}
+
+static void put_word(struct list *words, const char *word)
+{
+	writer_put_string(words->writer, word);
+	words->count++;
+}
+
+/* Frees the word. */
+static void put_new_word(struct list *words, char *word)
+{
+	put_word(words, word);
+	free(word);
+}
+
+static void put_target(struct list *words, const struct record_options *options)
+{
+	const struct ids *const ids = &options->target_ids;
+
+	if (options->target == RECORD_PROCESSES) {
+		for (size_t i = 0; i < ids->count; i++)
+			put_new_word(words, cli_format("--pid=%d", ids->items[i]));
+	} else if (ids->count) {
+		put_word(words, "--cpu-list");
+		put_new_word(words, ids_format(ids));
+	} else if (options->target == RECORD_CPUS) {
+		put_word(words, "--system-wide");
+	}
+}
+
+/* opev report reads the first three options, so each has one spelling here. */
+static void put_command_line(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+	const struct record_options *const options = facts->options;
+	struct list words = list_begin(writer);
+
+	put_word(&words, "opev");
+	put_word(&words, "record");
+	if (options->separate_cpu)
+		put_word(&words, "--separate-cpu");
+	if (options->separate_thread)
+		put_word(&words, "--separate-thread");
+	if (options->vmlinux)
+		put_new_word(&words, cli_format("--vmlinux=%s", options->vmlinux));
+	if (options->call_graph)
+		put_word(&words, "--callgraph");
+	if (options->frequency)
+		put_new_word(&words, cli_format("--frequency=%" PRIu64, options->frequency));
+	for (const char *const *list = options->event_lists; list && *list; list++)
+		put_new_word(&words, cli_format("--events=%s", *list));
+	put_target(&words, options);
+	put_word(&words, "--");
+	for (const char *const *word = options->command; word && *word; word++)
+		put_word(&words, *word);
+	list_end(&words);
+}
+
+static void put_cpu_counts(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+	const struct ids *const online = &streams_tracker(facts->streams)->cpus;
+	const long configured = sysconf(_SC_NPROCESSORS_CONF);
+	const long needed = online->items[online->count - 1] + 1L;
+
+	writer_put_u32(writer, (size_t)(configured > needed ? configured : needed));
+	writer_put_u32(writer, online->count);
+}
+
+/* Reads only as far as the first CPU: some kernels wake each one to ask its speed. */
+static char *find_cpu_model(const struct opev_ctx *ctx)
+{
+	char *const path = cli_format("%s/proc/cpuinfo", opev_ctx_sysroot(ctx));
+	FILE *const file = fopen(path, "re");
+	const char *const type = opev_ctx_cpu_name(ctx, 0);
+	char *line = NULL, *model = NULL;
+	size_t capacity = 0;
+
+	while (file && !model && getline(&line, &capacity, file) > 1) {
+		const char *const value = strstr(line, ": ");
+
+		if (value && strncmp(line, "model name", strlen("model name")) == 0)
+			model = cli_must(strndup(value + 2, strcspn(value + 2, "\n")));
+	}
+	if (file)
+		fclose(file);
+	free(line);
+	free(path);
+	return model ? model : cli_format("%s", type ? type : "unknown");
+}
+
+static void put_tracing_data(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+
+	tracing_write(writer, facts->ctx, facts->streams);
+}
+
+void recording_finish(struct recording *recording, struct opev_ctx *ctx,
+		      const struct record_options *options)
+{
+	struct facts facts = { recording->streams, ctx, options };
+	char *const cpu_model = find_cpu_model(ctx);
+	struct utsname system;
+
+	uname(&system);
+
+	const struct written_feature features[] = {
+		{ PERFDATA_FEATURE_HOSTNAME, .text = system.nodename },
+		{ PERFDATA_FEATURE_OSRELEASE, .text = system.release },
+		{ PERFDATA_FEATURE_VERSION, .text = PACKAGE_STRING },
+		{ PERFDATA_FEATURE_ARCH, .text = system.machine },
+		{ PERFDATA_FEATURE_NRCPUS, .write = put_cpu_counts },
+		{ PERFDATA_FEATURE_CPUDESC, .text = cpu_model },
+		{ PERFDATA_FEATURE_CMDLINE, .write = put_command_line },
+		/* Last, as it may be left out. */
+		{ PERFDATA_FEATURE_TRACING_DATA, .write = put_tracing_data },
+	};
+
+	perf_output_finish(&recording->file, features,
+			   ARRAY_LENGTH(features) - !tracing_is_needed(recording->streams), &facts);
+	free(cpu_model);
+}

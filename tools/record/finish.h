@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The sections after the data, which describe the machine, the events and the run. */
+#ifndef OPEV_TOOLS_RECORD_FINISH_H
+#define OPEV_TOOLS_RECORD_FINISH_H
+
+#include "tools/record/recording.h"
+
+/* Writes them, and marks the file as finished. */
+void recording_finish(struct recording *recording, struct opev_ctx *ctx,
+		      const struct record_options *options);
+
+#endif
