@@ -13,4 +13,5 @@ include libop/base/part.mk
 include libop/defs/part.mk
 include libop/host/part.mk
 include libop/resolve/part.mk
+include libop/count/part.mk
 include libop/inspect/part.mk

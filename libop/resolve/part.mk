@@ -16,5 +16,4 @@ libopev_la_SOURCES += \
 	libop/resolve/resolve.c \
 	libop/resolve/resolver.h \
 	libop/resolve/spec.c libop/resolve/spec.h \
-	libop/resolve/unknown.c \
-	libop/resolve/value.c
+	libop/resolve/unknown.c

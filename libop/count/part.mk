@@ -1,0 +1,2 @@
+libopev_la_SOURCES += \
+	libop/count/value.c
