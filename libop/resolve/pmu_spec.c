@@ -168,6 +168,11 @@ static int refuse_term(struct resolver *resolver, struct span name, const struct
 
 	fault_set(resolver->fault, resolver->place, "the PMU %s has no event or field '%.*s'",
 		  pmu->name, SPAN_ARGS(name));
+	LIST_FOR_EACH(struct field, field, &pmu->fields)
+		suggestion_offer(&suggestion, field->name);
+	/* Which events a PMU has varies by machine, so only a mistyped field is surely a mistake.
+	 */
+	resolver->lacks_hardware |= !suggestion.best[0];
 	if (!aliases)
 		return -ENOENT;
 	TABLE_FOR_EACH(struct alias, alias, aliases)
@@ -175,8 +180,6 @@ static int refuse_term(struct resolver *resolver, struct span name, const struct
 			suggestion_offer(&suggestion, alias->item.name);
 			fault_hint_choice(resolver->fault, "its events are", alias->item.name);
 		}
-	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		suggestion_offer(&suggestion, field->name);
 	fault_suggest(resolver->fault, &suggestion);
 	return -ENOENT;
 }
