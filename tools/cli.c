@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/cli.h"
 
+#include "tools/utf8.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -82,11 +84,33 @@ struct opev_ctx *cli_open_context(void)
 	return opev_ctx_new(&opts, &ctx) == 0 ? ctx : NULL;
 }
 
+__attribute__((format(printf, 3, 0))) static void print_list(FILE *stream, const char *kept,
+							     const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0) {
+		fputs("(out of memory)", stream);
+		return;
+	}
+	utf8_write_printable(stream, text, kept);
+	free(text);
+}
+
+void cli_print(FILE *stream, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_list(stream, "\t\n", format, args);
+	va_end(args);
+}
+
 __attribute__((format(printf, 2, 0))) static void say(const char *prefix, const char *format,
 						      va_list args)
 {
 	fputs(prefix, stderr);
-	vfprintf(stderr, format, args);
+	print_list(stderr, "", format, args);
 	fputc('\n', stderr);
 }
 
@@ -141,12 +165,12 @@ void cli_print_diag(void *stream, const struct opev_diag *diag)
 {
 	FILE *const out = stream ? stream : stderr;
 
-	fputs(diag->file ? diag->file : "opev", out);
+	cli_print(out, "%s", diag->file ? diag->file : "opev");
 	if (diag->line)
 		fprintf(out, ":%u:%u", diag->line, diag->column);
-	fprintf(out, ": %s: %s\n", cli_severity_name(diag->severity), diag->message);
+	cli_print(out, ": %s: %s\n", cli_severity_name(diag->severity), diag->message);
 	if (diag->hint)
-		fprintf(out, "  hint: %s\n", diag->hint);
+		cli_print(out, "  hint: %s\n", diag->hint);
 }
 
 void cli_print_warnings(const struct opev_plan *plan)

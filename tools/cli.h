@@ -38,7 +38,13 @@ struct opev_opts cli_context_options(void);
 /* A context from cli_context_options(), or NULL once the reason is printed. */
 struct opev_ctx *cli_open_context(void);
 
-/* Messages on standard error, as "opev: error: ..."; the hint goes on a line of its own. */
+/* fprintf() for users' text: of the control characters, only tabs and newlines get through. */
+void cli_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Messages on standard error, as "opev: error: ..."; the hint goes on a line of its own. No
+ * control character gets through.
+ */
 void cli_error(const char *format, ...) PRINTF_LIKE(1);
 void cli_warning(const char *format, ...) PRINTF_LIKE(1);
 void cli_hint(const char *format, ...) PRINTF_LIKE(1);

@@ -83,19 +83,19 @@ static void print_json(const struct opev_entry *entry, const char *obstacle)
 
 static void print_text(const struct opev_entry *entry, const char *obstacle)
 {
-	printf("%s  [", entry->name);
+	cli_print(stdout, "%s  [", entry->name);
 	if (entry->definition)
-		printf("%s: %s; ", kind_names[entry->kind], entry->definition);
+		cli_print(stdout, "%s: %s; ", kind_names[entry->kind], entry->definition);
 	else if (entry->kind == OPEV_ENTRY_SUFFIX)
 		fputs("suffix for any event; ", stdout);
 	if (entry->file)
-		printf("%s:%u]\n", entry->file, entry->line);
+		cli_print(stdout, "%s:%u]\n", entry->file, entry->line);
 	else
-		printf("%s]\n", source_names[entry->source]);
+		cli_print(stdout, "%s]\n", source_names[entry->source]);
 	if (*entry->description)
-		printf("\t%s\n", entry->description);
+		cli_print(stdout, "\t%s\n", entry->description);
 	if (obstacle)
-		printf("\tNot available here: %s\n", obstacle);
+		cli_print(stdout, "\tNot available here: %s\n", obstacle);
 }
 
 static int show_entry(void *user, const struct opev_entry *entry)
@@ -109,7 +109,7 @@ static int show_entry(void *user, const struct opev_entry *entry)
 		(listing->as_json ? print_json : print_text)(entry,
 							     find_obstacle(listing->ctx, entry));
 	else if (entry->kind != OPEV_ENTRY_SUFFIX)
-		puts(entry->name);
+		cli_print(stdout, "%s\n", entry->name);
 	return 0;
 }
 
@@ -124,7 +124,7 @@ static int list_events(struct listing *listing, const char *pattern)
 			with_colons(strpbrk(pattern, "*?[") ? cli_format("%s", pattern)
 							    : cli_format("*%s*", pattern));
 	else if (!listing->as_json && !listing->names_only)
-		printf("Events for CPU type %s\n\n", cpu);
+		cli_print(stdout, "Events for CPU type %s\n\n", cpu);
 	if (opev_list(listing->ctx, sources, show_entry, listing) < 0)
 		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
 	else if (!listing->shown)

@@ -2,6 +2,7 @@
 #include "tools/utf8.h"
 
 #include <locale.h>
+#include <stdbool.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -23,4 +24,33 @@ size_t utf8_length(const char *text)
 
 	uselocale(previous);
 	return length <= LONGEST_CHARACTER && character <= LAST_CODE_POINT ? length : 0;
+}
+
+/* Controls, which terminals obey, and the two characters that XML forbids. */
+static bool is_unprintable(const unsigned char *character, size_t length)
+{
+	if (length == 1)
+		return character[0] < ' ' || character[0] == LAST_ASCII;
+	if (length == 2)
+		return character[0] == 0xc2 && character[1] < 0xa0;
+	return character[0] == 0xef && character[1] == 0xbf && character[2] >= 0xbe;
+}
+
+void utf8_write_printable(FILE *stream, const char *text, const char *kept)
+{
+	const char *unwritten = text;
+
+	while (*text) {
+		const size_t length = utf8_length(text);
+
+		if (length &&
+		    (!is_unprintable((const unsigned char *)text, length) || strchr(kept, *text))) {
+			text += length;
+			continue;
+		}
+		fprintf(stream, "%.*s\\x%02x", (int)(text - unwritten), unwritten,
+			(unsigned char)*text);
+		unwritten = ++text;
+	}
+	fputs(unwritten, stream);
 }

@@ -2,9 +2,15 @@
 #ifndef OPEV_TOOLS_UTF8_H
 #define OPEV_TOOLS_UTF8_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* The bytes in the character that starts `text`, or 0 if they are not UTF-8. */
 size_t utf8_length(const char *text);
+
+/*
+ * Writes `text` with \xNN for each byte that is not part of a printable character, or of `kept`.
+ * Names come from files and from other people's processes, and may hold a terminal's commands.
+ */
+void utf8_write_printable(FILE *stream, const char *text, const char *kept);
 
 #endif
