@@ -3,7 +3,48 @@
 
 #include "support/file.h"
 
-static const char byte_order_mark[] = "\xef\xbb\xbf", no_break_space[] = "\xc2\xa0";
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+/* The length of the character at `text` if the UTF-8 string `set` has it, or 0. */
+static size_t length_in(const char *text, const char *set)
+{
+	enum { TAIL_MASK = 0xc0, TAIL = 0x80 };
+	size_t length = 1;
+
+	if (!(*text & TAIL) || (*text & TAIL_MASK) == TAIL)
+		return 0;
+	while ((text[length] & TAIL_MASK) == TAIL)
+		length++;
+	return length > 1 && memmem(set, strlen(set), text, length) ? length : 0;
+}
+
+/* Pasted text has blanks and marks that nobody can see. Returns the new end. */
+static char *drop_invisible(char *text)
+{
+	static const char blanks[] = u8"\u00a0\u2002\u2003\u2007\u2009\u200a\u202f\u3000";
+	static const char marks[] = u8"\ufeff\u00ad\u200b\u200e\u200f\u2060";
+	/* These belong to the spelling of other scripts, but not to that of ASCII. */
+	static const char joiners[] = u8"\u200c\u200d";
+	char *in = text, *out;
+
+	while (*in && isascii(*in))
+		in++;
+	for (out = in; *in;) {
+		size_t length = length_in(in, blanks);
+
+		if (length)
+			*out++ = ' ';
+		else if (!(length = length_in(in, marks)) && (out == text || isascii(out[-1])))
+			length = length_in(in, joiners);
+		if (!length)
+			*out++ = *in++;
+		in += length;
+	}
+	*out = '\0';
+	return out;
+}
 
 int line_reader_open(struct line_reader *reader, struct arena *arena, const char *path,
 		     struct place from, struct fault *fault)
@@ -23,12 +64,9 @@ int line_reader_open(struct line_reader *reader, struct arena *arena, const char
 		fault_hint(fault, "save it as UTF-8");
 		return -EILSEQ;
 	}
-	/* Text pasted from a web page has these, and nobody can see them. */
-	for (char *space = text; (space = strstr(space, no_break_space));)
-		memset(space, ' ', strlen(no_break_space));
-	*reader = (struct line_reader){ .next = text, .end = text + length, .place.file = path };
-	if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-		reader->next += strlen(byte_order_mark);
+	*reader = (struct line_reader){ .next = text,
+					.end = drop_invisible(text),
+					.place.file = path };
 	return 0;
 }
 
@@ -63,20 +101,99 @@ char *line_reader_next(struct line_reader *reader)
 	return NULL;
 }
 
+static const char curly_quotes[] = u8"\u2018\u2019\u201c\u201d\u201e";
+
+/* The length of the quotation mark at `text`, other than the straight double one, or 0. */
+static size_t other_quote_length(const char *text)
+{
+	return *text == '\'' ? 1 : length_in(text, curly_quotes);
+}
+
+/* A value may be in the quotes of a shell or a word processor. Makes those straight, in place. */
+static void straighten_quotes(char *word)
+{
+	char *const colon = word + strcspn(word, ":\"" BLANKS), *const open = colon + 1;
+	const size_t open_length = *colon == ':' ? other_quote_length(open) : 0;
+
+	for (char *close = open + open_length; open_length && *close; close++) {
+		const size_t length = *close == '"' ? 1 : other_quote_length(close);
+
+		if (!length || (close[length] && !is_blank(close[length])))
+			continue;
+		/* What the wider marks leave free follows the word, so later columns stay right. */
+		const size_t inside = (size_t)(close - open) - open_length;
+
+		memmove(open + 1, open + open_length, inside);
+		memset(open + inside + 1, ' ', open_length + length - 1);
+		open[0] = open[inside + 1] = '"';
+		return;
+	}
+}
+
 /* Ends the word at `start` with a NUL and drops its quotes. Returns what follows it. */
 static char *cut_word(char *start, unsigned *quotes)
 {
+	/* What a word processor makes of a hyphen. */
+	static const char dashes[] = u8"\u2010\u2011\u2013\u2212";
 	char *in = start, *out = start;
 
 	for (*quotes = 0; *in && (*quotes % 2 || !is_blank(*in)); in++) {
-		if (*in == '"')
+		const size_t dash = isascii(*in) ? 0 : length_in(in, dashes);
+
+		if (*in == '"') {
 			++*quotes;
-		else
+		} else if (dash && strncasecmp(start, "desc:", strlen("desc:")) != 0) {
+			*out++ = '-';
+			in += dash - 1;
+		} else {
 			*out++ = *in;
+		}
 	}
 	in += *in != '\0';
 	*out = '\0';
 	return in;
+}
+
+static int check_quotes(const char *word, unsigned quotes, struct place place, struct fault *fault)
+{
+	const char *const colon = strchr(word, ':');
+
+	if (quotes % 2)
+		fault_set(fault, place, "a double quote is not closed");
+	else if (colon && !quotes && length_in(colon + 1, curly_quotes))
+		fault_set(fault, place, "a curly quote is not closed");
+	else
+		return 0;
+	fault_hint(fault, "put the value between two straight quotes (\"), not curly ones");
+	return -EINVAL;
+}
+
+/* Whether the text after a colon that follows a blank could go on with the spec before it. */
+static enum colon_doubt doubt_colon(const char *text)
+{
+	const size_t length = strcspn(text, BLANKS);
+	const char *const rest = text + length + strspn(text + length, BLANKS);
+
+	if (!length)
+		return NO_DOUBT;
+	if (strspn(text, "ukhp") == length)
+		return LIKE_A_MODIFIER;
+	return !*rest || *rest == ':' || *rest == '#' ? ONE_WORD : NO_DOUBT;
+}
+
+static void keep_spoilt_name(struct line *line, const char *text)
+{
+	const size_t key = strlen("name");
+
+	if (strncasecmp(text, "name", key) != 0)
+		return;
+
+	const size_t gap = strspn(text + key, "=:\"" BLANKS);
+	const char *const name = text + key + gap;
+
+	if (gap > (text[key] == ':'))
+		snprintf(line->spoilt_name, sizeof(line->spoilt_name), "%.*s",
+			 (int)strcspn(name, "\"" BLANKS), name);
 }
 
 static int add_word(struct line *line, char *text, bool is_quoted, struct place place,
@@ -118,7 +235,8 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 	line->place = place;
 	line->count = 0;
 	line->description = "";
-	line->may_end_in_modifier = false;
+	line->colon_doubt = NO_DOUBT;
+	line->spoilt_name[0] = '\0';
 	if (strlen(text) > MAX_LINE_BYTES)
 		result = FAIL(fault, E2BIG, place, "a line may have at most %d bytes",
 			      MAX_LINE_BYTES);
@@ -129,17 +247,20 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 
 		if (*start == ':') {
 			line->description = start + 1 + strspn(start + 1, BLANKS);
-			line->may_end_in_modifier = start[1] && !strpbrk(start, BLANKS);
+			line->colon_doubt = doubt_colon(start + 1);
 			break;
 		}
 		at.column += (unsigned)(start - text);
+		if (fold(*start) == 'n' && !line->spoilt_name[0])
+			keep_spoilt_name(line, start);
+		straighten_quotes(start);
 		next = cut_word(start, &quotes);
 
 		struct fault *const sink = result ? &later : fault;
-		const int added = quotes % 2
-					  ? FAIL(sink, EINVAL, at, "a double quote is not closed")
-					  : add_word(line, start, quotes > 0, at, sink);
+		int added = check_quotes(start, quotes, at, sink);
 
+		if (added == 0)
+			added = add_word(line, start, quotes > 0, at, sink);
 		result = result ? result : added;
 	}
 	return result;

@@ -13,12 +13,16 @@ struct word {
 	bool is_quoted;
 };
 
+/* Why a description that touches its colon might be meant as the end of a spec. */
+enum colon_doubt { NO_DOUBT, ONE_WORD, LIKE_A_MODIFIER };
+
 struct line {
 	struct place place;
 	struct word words[MAX_LINE_WORDS];
 	size_t count;
 	const char *description;
-	bool may_end_in_modifier; /* the description is one word that touches its colon */
+	enum colon_doubt colon_doubt;
+	char spoilt_name[MAX_NAME_BYTES + 1]; /* the X of "name: X", "name=X" or "name X", or "" */
 };
 
 /* Cuts a file's text, in place, into the lines that are neither blank nor comments. */

@@ -28,6 +28,7 @@ struct file {
 	unsigned depth, reports;
 	bool masks_only, codes_are_indexes;
 	struct mask_table *table; /* the one that mask lines now add to */
+	struct def *open_def; /* on the last line, with no description to show that it ends there */
 	LIST_OF(struct word) includes;
 };
 
@@ -61,7 +62,7 @@ static bool is_for_this_cpu(const struct scope *scope, const struct line *line)
 }
 
 /* `error` is what splitting the line gave. */
-static int add_def(const struct loader *loader, const struct file *file, const struct line *line,
+static int add_def(const struct loader *loader, struct file *file, const struct line *line,
 		   int error)
 {
 	const struct parser *const parser = loader->parser;
@@ -90,15 +91,16 @@ static int add_def(const struct loader *loader, const struct file *file, const s
 	else if (def->pmu && patterns_match(loader->scope->core_pmus, def->pmu))
 		applies = false;
 
-	if (name)
-		added = table_add(applies ? &parser->defs->events : &parser->defs->elsewhere,
-				  parser->arena, &def->item);
-	else if (parser->defs->suffixes.count == MAX_PMU_LINES)
-		return FAIL(parser->fault, E2BIG, def->place,
-			    "there may be at most %d suffix rules", MAX_PMU_LINES);
-	else if (applies)
-		added = LIST_ADD(parser->arena, &parser->defs->suffixes, *def);
-	return added < 0 ? FAIL_NO_MEMORY(parser->fault) : error;
+	if (name && table_add(applies ? &parser->defs->events : &parser->defs->elsewhere,
+			      parser->arena, &def->item) < 0)
+		return FAIL_NO_MEMORY(parser->fault);
+	if (!name && applies)
+		added = ADD_LINE(parser, line, suffixes, *def);
+	if (added == 0 && !line->description[0] && (name || applies))
+		file->open_def =
+			name ? def
+			     : &parser->defs->suffixes.items[parser->defs->suffixes.count - 1];
+	return added < 0 ? added : error;
 }
 
 /* A table with a bad line is barred whole: its other masks might now mean something else. */
@@ -127,11 +129,35 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 	return bar_table(parser, table, error ? error : parse_mask_header(parser, line, table));
 }
 
-static int refuse_line(const struct line *line, struct fault *fault)
+/* A line has one of these keys. */
+static const char *const kinds[] = { "name", "suffix", "include", "field",	 "rule", "core",
+				     "pmu",  "libpfm", "generic", "placeholder", "table" };
+
+static bool has_kind(const struct line *line)
 {
-	static const char *const kinds[] = { "name",	"suffix",      "include", "field",
-					     "rule",	"core",	       "pmu",	  "libpfm",
-					     "generic", "placeholder", "table" };
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		if (line_find(line, kinds[i]))
+			return strcmp(kinds[i], "pmu") != 0 || line_find(line, "modes");
+	return false;
+}
+
+/* Adds a bad line under the name that it was meant to have, so that no lower layer stands in. */
+static int bar_name(const struct loader *loader, struct file *file, const struct line *line,
+		    const char *name, int error)
+{
+	struct line barred = { .place = line->place, .description = "", .count = 1 };
+
+	barred.words[0] = (struct word){ "name", arena_strdup(loader->parser->arena, name),
+					 line->place, false };
+	return barred.words[0].value ? add_def(loader, file, &barred, error)
+				     : FAIL_NO_MEMORY(loader->parser->fault);
+}
+
+/* A line of no kind. `above` is an event that it may be the rest of. */
+static int refuse_line(const struct loader *loader, struct file *file, const struct line *line,
+		       struct def *above)
+{
+	struct fault *const fault = loader->parser->fault;
 
 	fault_set(fault, line->place, "this line defines nothing: it has no name: or suffix:");
 	for (size_t i = 0; i < line->count; i++) {
@@ -139,10 +165,18 @@ static int refuse_line(const struct line *line, struct fault *fault)
 
 		for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++)
 			suggestion_offer(&suggestion, kinds[kind]);
-		if (suggestion.distance && fault_suggest(fault, &suggestion))
-			break;
+		if (suggestion.distance && fault_suggest(fault, &suggestion) &&
+		    strcmp(suggestion.best, "name") == 0)
+			return bar_name(loader, file, line, line->words[i].value, -EINVAL);
 	}
-	return -EINVAL;
+	if (!above || above->error || above->place.line + 1 != line->place.line ||
+	    line_find(line, "event") || line_find(line, "base") || line_find(line, "formula"))
+		return -EINVAL;
+	if (!fault->diag.hint)
+		fault_hint(fault, "if it is the rest of %s, join it to the line above",
+			   above->item.name);
+	above->error = fault_keep(fault, loader->parser->arena);
+	return above->error ? -EINVAL : FAIL_NO_MEMORY(fault);
 }
 
 /* For opev_check(). An imported file has the same word on every line. */
@@ -160,13 +194,15 @@ static int load_line(const struct loader *loader, struct file *file, char *text,
 {
 	static const char *const include_keys[] = { "include", "cpu", NULL };
 	const struct parser *const parser = loader->parser;
+	struct def *const above = file->open_def;
 	struct line line;
 
 	if (file->table && is_digit(text[0]))
 		return bar_table(parser, file->table, parse_mask(parser, text, place, file->table));
 	file->table = NULL;
+	file->open_def = NULL;
 
-	int result = line_split(text, place, &line, parser->fault);
+	const int result = line_split(text, place, &line, parser->fault);
 	const bool has_name = line_find(&line, "name");
 	const bool is_event = line_find(&line, "event") || line_find(&line, "base");
 	const struct word *const cpu = line_find(&line, "cpu");
@@ -177,15 +213,18 @@ static int load_line(const struct loader *loader, struct file *file, char *text,
 		return add_mask_table(loader, file, &line, result);
 	if (has_name || line_find(&line, "suffix"))
 		return add_def(loader, file, &line, result);
-	if (result < 0 || (!is_event && !is_for_this_cpu(loader->scope, &line)))
-		return result;
+	if (result < 0)
+		return line.spoilt_name[0] ? bar_name(loader, file, &line, line.spoilt_name, result)
+					   : result;
+	if (is_event || !has_kind(&line))
+		return refuse_line(loader, file, &line, above);
+	if (!is_for_this_cpu(loader->scope, &line))
+		return 0;
 
 	const struct word *const include = line_find(&line, "include");
 
-	if (!include) {
-		result = is_event ? -ENOENT : parse_pmu_line(parser, &line);
-		return result == -ENOENT ? refuse_line(&line, parser->fault) : result;
-	}
+	if (!include)
+		return parse_pmu_line(parser, &line);
 	if (line_check_keys(&line, include_keys, parser->fault) < 0)
 		return -EINVAL;
 	if (LIST_ADD(parser->arena, &file->includes, *include) < 0)
@@ -273,7 +312,7 @@ static int admit_file(struct loader *loader, struct file *file, struct place fro
 	if (file->depth > MAX_INCLUDE_DEPTH)
 		return FAIL(fault, E2BIG, from, "includes may nest at most %d deep",
 			    MAX_INCLUDE_DEPTH);
-	if (loader->loaded.count == MAX_FILES)
+	if (loader->loaded.count > MAX_FILES)
 		return FAIL(fault, E2BIG, from, "a file may bring in at most %d files", MAX_FILES);
 	return LIST_ADD(loader->parser->arena, &loader->loaded, file->id) < 0
 		       ? FAIL_NO_MEMORY(fault)
@@ -304,6 +343,7 @@ static int load_file(struct loader *loader, struct file file, struct place from)
 static void next_layer(struct loader *loader)
 {
 	loader->parser->layer++;
+	loader->parser->above = *loader->parser->defs;
 	loader->loaded.count = 0;
 }
 

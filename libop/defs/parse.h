@@ -10,8 +10,18 @@ struct parser {
 	struct arena *arena;
 	struct defs *defs;
 	struct fault *fault;
-	unsigned layer; /* the one being read */
+	unsigned layer;	   /* the one being read */
+	struct defs above; /* as it was before this layer */
 };
+
+/* Lists that are searched from end to end have a limit, which each layer has to itself. */
+#define ADD_LINE(parser, line, list, value)                                                        \
+	((parser)->defs->list.count - (parser)->above.list.count == MAX_PMU_LINES                  \
+		 ? FAIL((parser)->fault, E2BIG, (line)->place,                                     \
+			"there may be at most %d lines of this kind", MAX_PMU_LINES)               \
+	 : LIST_ADD((parser)->arena, &(parser)->defs->list, (value)) < 0                           \
+		 ? FAIL_NO_MEMORY((parser)->fault)                                                 \
+		 : 0)
 
 /* A name: or suffix: line. `def` is filled in as far as the line allows. */
 int parse_def(const struct parser *parser, const struct line *line, struct def *def);

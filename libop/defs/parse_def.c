@@ -274,10 +274,11 @@ int parse_def(const struct parser *parser, const struct line *line, struct def *
 	if (!has_kind)
 		return FAIL(fault, EINVAL, def->place,
 			    "%s needs one of event:, base: and formula:", def->item.name);
-	if (def->kind == DEF_PSEUDO && line->may_end_in_modifier) {
-		fault_set(fault, def->text_place, "':%.80s' may be a modifier or a description",
-			  line->description);
-		fault_hint(fault, "join a modifier to the base, or put a blank after the colon");
+	if (line->colon_doubt >= (def->kind == DEF_PSEUDO ? ONE_WORD : LIKE_A_MODIFIER)) {
+		fault_set(fault, def->text_place.line ? def->text_place : def->place,
+			  "':%.*s' may be a modifier or a description",
+			  (int)strcspn(line->description, BLANKS), line->description);
+		fault_hint(fault, "join a modifier to its event, or put a blank after the colon");
 		return -EINVAL;
 	}
 	if (count) {

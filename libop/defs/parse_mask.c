@@ -21,12 +21,25 @@ int parse_mask_header(const struct parser *parser, const struct line *line,
 	return 0;
 }
 
+static const char extra[] = "extra:";
+
+static bool starts_extra(const char *text)
+{
+	return span_matches((struct span){ text, strnlen(text, strlen(extra)) }, extra);
+}
+
+static char *skip_word(char *text)
+{
+	text += strcspn(text, BLANKS);
+	return text + strspn(text, BLANKS);
+}
+
 static char *take_word(char **text)
 {
-	char *const word = *text, *const end = word + strcspn(word, BLANKS);
+	char *const word = *text;
 
-	*text = end + strspn(end, BLANKS);
-	*end = '\0';
+	*text = skip_word(word);
+	word[strcspn(word, BLANKS)] = '\0';
 	return word;
 }
 
@@ -53,7 +66,6 @@ static int parse_flags(const struct parser *parser, const char *flags, struct ma
 int parse_mask(const struct parser *parser, char *text, struct place place,
 	       struct mask_table *table)
 {
-	static const char extra[] = "extra:";
 	struct mask mask = { .place = place };
 
 	if (strlen(text) > MAX_LINE_BYTES)
@@ -64,7 +76,7 @@ int parse_mask(const struct parser *parser, char *text, struct place place,
 
 	if (word_number(&value, 16, &mask.value, parser->fault) < 0)
 		return -EINVAL;
-	if (span_matches((struct span){ text, strnlen(text, strlen(extra)) }, extra)) {
+	if (starts_extra(text)) {
 		const char *const flags = take_word(&text) + strlen(extra);
 		const int result = *flags ? parse_flags(parser, flags, &mask) : 0;
 
@@ -74,6 +86,18 @@ int parse_mask(const struct parser *parser, char *text, struct place place,
 		if (!*mask.name || strlen(mask.name) > MAX_NAME_BYTES)
 			return FAIL(parser->fault, EINVAL, place,
 				    "a name of 1 to %d bytes must follow extra:", MAX_NAME_BYTES);
+	}
+	if (mask.name && strpbrk(mask.name, "=,")) {
+		fault_set(parser->fault, place, "'%s' stands where the mask's name belongs",
+			  mask.name);
+		fault_hint(parser->fault, "no blank may follow extra: or a comma among its flags");
+		return -EINVAL;
+	}
+	/* One word on, "extra:" would be part of the description, and its flags lost. */
+	if (starts_extra(skip_word(text)) || (mask.name && starts_extra(text))) {
+		fault_set(parser->fault, place, "extra: must come straight after the mask's value");
+		fault_hint(parser->fault, "write it as: 0x01 extra:cmask=1,inv NAME Description");
+		return -EINVAL;
 	}
 	mask.description = text;
 	if (table->masks.count == MAX_MASKS)

@@ -1,14 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/parse.h"
 
-/* Lists that are searched from end to end have a limit. */
-#define ADD_LINE(parser, line, list, value)                                                        \
-	((list)->count == MAX_PMU_LINES                                                            \
-		 ? FAIL((parser)->fault, E2BIG, (line)->place,                                     \
-			"there may be at most %d lines of this kind", MAX_PMU_LINES)               \
-	 : LIST_ADD((parser)->arena, (list), (value)) < 0 ? FAIL_NO_MEMORY((parser)->fault)        \
-							  : 0)
-
 static const struct word *require(const struct line *line, const char *key, struct fault *fault)
 {
 	const struct word *const word = line_find(line, key);
@@ -46,7 +38,7 @@ static int parse_field_line(const struct parser *parser, const struct line *line
 			return index;
 		field.role = (enum field_role)(ROLE_USER + index);
 	}
-	return ADD_LINE(parser, line, &parser->defs->fields, field);
+	return ADD_LINE(parser, line, fields, field);
 }
 
 static int parse_rule_line(const struct parser *parser, const struct line *line)
@@ -77,7 +69,7 @@ static int parse_rule_line(const struct parser *parser, const struct line *line)
 		result = parse_settings(parser, when, 0, &rule.when);
 	if (result == 0 && unless)
 		result = parse_settings(parser, unless, 0, &rule.unless);
-	return result < 0 ? result : ADD_LINE(parser, line, &parser->defs->rules, rule);
+	return result < 0 ? result : ADD_LINE(parser, line, rules, rule);
 }
 
 static int parse_filters(const struct line *line, const char *key, unsigned *modes,
@@ -121,7 +113,7 @@ static int parse_other_pmu_line(const struct parser *parser, const struct line *
 	if (!require(line, "modes", parser->fault) ||
 	    parse_filters(line, "modes", &traits.modes, parser->fault) < 0)
 		return -EINVAL;
-	return ADD_LINE(parser, line, &parser->defs->pmus, traits);
+	return ADD_LINE(parser, line, pmus, traits);
 }
 
 static int parse_table_line(const struct parser *parser, const struct line *line)
@@ -131,7 +123,7 @@ static int parse_table_line(const struct parser *parser, const struct line *line
 
 	if (!bits || parse_bits(bits, &place.bits, parser->fault) < 0)
 		return -EINVAL;
-	return ADD_LINE(parser, line, &parser->defs->mask_places, place);
+	return ADD_LINE(parser, line, mask_places, place);
 }
 
 static int parse_mapping_line(const struct parser *parser, const struct line *line)
@@ -145,10 +137,10 @@ static int parse_mapping_line(const struct parser *parser, const struct line *li
 	if (!config || word_number(config, 0, &mapping.config, parser->fault) < 0)
 		return -EINVAL;
 	if (!placeholder)
-		return ADD_LINE(parser, line, &parser->defs->generics, mapping);
+		return ADD_LINE(parser, line, generics, mapping);
 	if (word_number(placeholder, 0, &mapping.code, parser->fault) < 0)
 		return -EINVAL;
-	return ADD_LINE(parser, line, &parser->defs->placeholders, mapping);
+	return ADD_LINE(parser, line, placeholders, mapping);
 }
 
 static int parse_libpfm_line(const struct parser *parser, const struct line *line)

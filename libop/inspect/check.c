@@ -2,6 +2,7 @@
 #include "resolve/plan.h"
 #include "support/file.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 struct checker {
@@ -265,6 +266,22 @@ static void check_rule(const struct checker *checker, const struct rule *rule)
 			check_rule_field(checker, rule, span_of(setting->field), true);
 }
 
+/* In "extra:cmask=1 inv stalls", a blank for a comma has made a flag the mask's name. */
+static void check_mask_names(const struct checker *checker, const struct mask_table *table)
+{
+	LIST_FOR_EACH(struct mask, mask, &table->masks) {
+		if (!mask->fields.count || !islower((unsigned char)mask->description[0]) ||
+		    !find_field(checker->core->pmu, span_of(mask->name)))
+			continue;
+		fault_set(&checker->ctx->fault, mask->place,
+			  "'%s' is read as the mask's name, and does not set that field",
+			  mask->name);
+		fault_hint(&checker->ctx->fault,
+			   "part the flags of extra: with commas, not blanks");
+		emit(checker, OPEV_WARNING);
+	}
+}
+
 static int check_core(const struct checker *checker)
 {
 	const struct defs *const defs = &checker->core->defs;
@@ -282,6 +299,9 @@ static int check_core(const struct checker *checker)
 		}
 		result = check_encoding(checker, def, &failures);
 	}
+	TABLE_FOR_EACH(struct mask_table, table, &defs->masks)
+		if (table->layer < checker->layers)
+			check_mask_names(checker, table);
 	LIST_FOR_EACH(struct cpu_scope, scope, &defs->scopes)
 		if (scope->layer < checker->layers)
 			check_scope(checker, scope);

@@ -47,13 +47,19 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 				   core->type.name);
 			return true;
 		}
-		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion)) {
+		length = find_suffix(core, stem);
+		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion) &&
+		    (!length || stripped < MAX_SUFFIXES)) {
 			fault_hint(resolver->fault, "did you mean '%s%.*s'?", suggestion.best,
 				   SPAN_ARGS(span_from(name, stem.length)));
 			return true;
 		}
-		length = find_suffix(core, stem);
 		stem.length -= length;
+		if (length && stripped == MAX_SUFFIXES) {
+			fault_hint(resolver->fault, "a name may have at most %d suffixes",
+				   MAX_SUFFIXES);
+			return true;
+		}
 	}
 	for (size_t cut = 1; cut < name.length; cut++) {
 		const struct span head = { name.start, cut };
