@@ -298,6 +298,13 @@ typedef void opev_finding_fn(void *user, const struct opev_finding *finding);
 /* Finds the names of a raw code (r1c2), a register value (0x43f960) or any other spec. */
 int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report, void *user);
 
+/*
+ * The name, such as "branch-misses", of one of the events that the kernel defines for every CPU.
+ * `type` and `config` are those of its perf_event_attr. Returns a static string, or NULL if they
+ * are no such event's.
+ */
+const char *opev_generic_name(uint32_t type, uint64_t config);
+
 /* As opev_resolve(), and reports each step from the name to its bits as an OPEV_NOTE. */
 int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, void *user,
 		 struct opev_plan **out);

@@ -140,3 +140,13 @@ const char **folder_list(struct arena *arena, const char *path_format, ...)
 	free(entries);
 	return names;
 }
+
+const char *tracefs_folder(struct arena *arena, const char *root)
+{
+	static const char *const mounts[] = { "tracing", "debug/tracing" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(mounts); i++)
+		if (file_exists("%s/sys/kernel/%s/events/.", root, mounts[i]))
+			return arena_printf(arena, "%s/sys/kernel/%s/events", root, mounts[i]);
+	return NULL;
+}

@@ -2,6 +2,7 @@
 #include "host/builtin.h"
 
 #include <linux/perf_event.h>
+#include <opev.h>
 
 #define HARDWARE(name, other_name, id, description)                                                \
 	{                                                                                          \
@@ -97,4 +98,11 @@ const struct builtin *builtin_by_code(uint32_t type, uint64_t config)
 		if (builtins[i].type == type && builtins[i].config == config)
 			return &builtins[i];
 	return NULL;
+}
+
+const char *opev_generic_name(uint32_t type, uint64_t config)
+{
+	const struct builtin *const builtin = builtin_by_code(type, config);
+
+	return builtin ? builtin->name : NULL;
 }

@@ -166,13 +166,7 @@ int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struc
 
 const char *tracefs_events(const struct sysfs *sysfs, struct arena *arena)
 {
-	static const char *const mounts[] = { "tracing", "debug/tracing" };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(mounts); i++)
-		if (file_exists("%s/sys/kernel/%s/events/.", sysfs->root, mounts[i]))
-			return arena_printf(arena, "%s/sys/kernel/%s/events", sysfs->root,
-					    mounts[i]);
-	return NULL;
+	return tracefs_folder(arena, sysfs->root);
 }
 
 bool tracefs_find(const struct sysfs *sysfs, struct arena *arena, struct span system,

@@ -22,6 +22,9 @@
 /* The kernel's map is named this, followed by the symbol whose address is in its `offset`. */
 #define PERFDATA_KERNEL_NAME "[kernel.kallsyms]"
 
+/* Where record writes, and report reads, unless they are told otherwise. */
+#define PERFDATA_SESSION_DIR "oprofile_data"
+
 enum {
 	PERFDATA_FEATURE_BITS = 256,
 	PERFDATA_BUILD_ID_MAX = 20,

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/pool.h"
 
-#include "tools/cli.h"
-
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,12 +137,4 @@ void pool_free(struct pool *pool)
 	free(pool->items);
 	free(pool->slots);
 	*pool = (struct pool){ .key_offset = pool->key_offset };
-}
-
-void *array_grow(void *array, size_t count, size_t item_size)
-{
-	/* The capacity is the next power of two. */
-	if (array && (count & (count - 1)))
-		return array;
-	return cli_must(reallocarray(array, count ? 2 * count : 1, item_size));
 }

@@ -3,6 +3,8 @@
 #ifndef OPEV_TOOLS_PERFDATA_POOL_H
 #define OPEV_TOOLS_PERFDATA_POOL_H
 
+#include "tools/cli.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,10 +31,9 @@ void *pool_find(const struct pool *pool, const void *key, size_t key_size);
 const char *pool_string(struct pool *pool, const char *text);
 void pool_free(struct pool *pool);
 
-/* Makes room for one more in an array that has only ever grown through this call. */
-void *array_grow(void *array, size_t count, size_t item_size) __attribute__((returns_nonnull));
+/* The place for one more item in an array that has only ever grown this way. */
 #define APPEND(array, count)                                                                       \
-	(*((array) = array_grow((array), (count), sizeof((array)[0]) /* NOLINT */),                \
+	(*((array) = cli_must(array_with_room((array), (count), sizeof(__typeof__(*(array))))),    \
 	   &(array)[(count)++]))
 
 /* -1, 0 or 1, for sorting. */

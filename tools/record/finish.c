@@ -17,39 +17,39 @@ struct facts {
 };
 
 /* A list's count comes first, and is filled in when it is known. */
-struct list {
+struct word_list {
 	struct writer *writer;
 	uint64_t offset;
 	uint32_t count;
 };
 
-static struct list list_begin(struct writer *writer)
+static struct word_list list_begin(struct writer *writer)
 {
-	const struct list list = { .writer = writer, .offset = writer->offset };
+	const struct word_list list = { .writer = writer, .offset = writer->offset };
 
 	writer_put_u32(writer, 0);
 	return list;
 }
 
-static void list_end(const struct list *list)
+static void list_end(const struct word_list *list)
 {
 	writer_patch(list->writer, list->offset, &list->count, sizeof(list->count));
 }
 
-static void put_word(struct list *words, const char *word)
+static void put_word(struct word_list *words, const char *word)
 {
 	writer_put_string(words->writer, word);
 	words->count++;
 }
 
 /* Frees the word. */
-static void put_new_word(struct list *words, char *word)
+static void put_new_word(struct word_list *words, char *word)
 {
 	put_word(words, word);
 	free(word);
 }
 
-static void put_target(struct list *words, const struct record_options *options)
+static void put_target(struct word_list *words, const struct record_options *options)
 {
 	const struct ids *const ids = &options->target_ids;
 
@@ -69,7 +69,7 @@ static void put_command_line(void *user, struct writer *writer)
 {
 	const struct facts *const facts = user;
 	const struct record_options *const options = facts->options;
-	struct list words = list_begin(writer);
+	struct word_list words = list_begin(writer);
 
 	put_word(&words, "opev");
 	put_word(&words, "record");

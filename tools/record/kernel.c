@@ -24,12 +24,6 @@ struct regions {
 	size_t count;
 };
 
-static void append(struct regions *regions, struct region region)
-{
-	regions->items = cli_must(reallocarray(regions->items, regions->count + 1, sizeof(region)));
-	regions->items[regions->count++] = region;
-}
-
 /*
  * Finds _text or _stext, whichever is first. The end of the text is not looked for: it is near the
  * end of the list, which takes the kernel a tenth of a second to print.
@@ -51,12 +45,13 @@ static bool find_text(struct regions *regions)
 		const uint64_t start = strtoull(line, NULL, 16);
 
 		if (start)
-			append(regions, (struct region){
-						.start = start,
-						.size = UINT64_MAX - start,
-						.name = cli_format(PERFDATA_KERNEL_NAME "%.*s",
-								   (int)strlen(name) - 2, name + 1),
-					});
+			CLI_APPEND(regions,
+				   (struct region){
+					   .start = start,
+					   .size = UINT64_MAX - start,
+					   .name = cli_format(PERFDATA_KERNEL_NAME "%.*s",
+							      (int)strlen(name) - 2, name + 1),
+				   });
 	}
 	free(line);
 	if (symbols)
@@ -64,12 +59,14 @@ static bool find_text(struct regions *regions)
 	return regions->count > 0;
 }
 
-static void add_module(void *regions, const struct loaded_module *module)
+static void add_module(void *user, const struct loaded_module *module)
 {
-	append(regions, (struct region){ .start = module->start,
-					 .size = module->size,
-					 .name = cli_format("[%s]", module->name),
-					 .id = build_id_of_kernel("", module->name) });
+	struct regions *const regions = user;
+
+	CLI_APPEND(regions, (struct region){ .start = module->start,
+					     .size = module->size,
+					     .name = cli_format("[%s]", module->name),
+					     .id = build_id_of_kernel("", module->name) });
 }
 
 static int compare_starts(const void *left, const void *right)

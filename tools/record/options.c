@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/options.h"
 
+#include "support/text.h"
 #include "tools/cli.h"
+#include "tools/perfdata/format.h"
 #include "tools/workload/output_name.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DEFAULT_SESSION_DIR "oprofile_data"
 
 enum { KIB = 1024, LARGEST_RING_KIB = 1024 * 1024 };
 
@@ -33,7 +32,7 @@ static const struct poptOption table[] = {
 	{ "pid", 'p', POPT_ARG_ARGV, &given.processes, 0,
 	  "sample these processes, with their threads and future children", "PIDS" },
 	{ "session-dir", 'd', POPT_ARG_STRING, &given.session_dir, 0,
-	  "keep profiles in DIR, not in " DEFAULT_SESSION_DIR, "DIR" },
+	  "keep profiles in DIR, not in " PERFDATA_SESSION_DIR, "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, &given.append, 0,
 	  "add to the current profile, and do not make it the previous one", NULL },
 	{ "output-file", 'o', POPT_ARG_STRING, &given.output_file, 0,
@@ -79,10 +78,9 @@ static int parse_target(struct record_options *options)
 /* Returns 0 unless the text is a number from 1 to `most`. */
 static uint64_t positive_number(const char *text, uint64_t most)
 {
-	char *end;
-	const uint64_t number = strtoull(text, &end, 10);
+	uint64_t number;
 
-	return isdigit((unsigned char)*text) && !*end && number <= most ? number : 0;
+	return parse_number(span_of(text), 10, &number) && number <= most ? number : 0;
 }
 
 static int parse_numbers(struct record_options *options)
@@ -137,7 +135,7 @@ static int parse_output(struct record_options *options)
 
 	*name = output_name_expand(given.output_file   ? given.output_file
 				   : given.session_dir ? given.session_dir
-						       : DEFAULT_SESSION_DIR);
+						       : PERFDATA_SESSION_DIR);
 	if (!*name)
 		return EXIT_USAGE;
 	if (!**name)

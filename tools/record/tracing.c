@@ -2,7 +2,8 @@
 /* The section is the start of a trace.dat file, as trace-cmd.dat.v6(5) describes it. */
 #include "tools/record/tracing.h"
 
-#include "tools/session/kernel_file.h"
+#include "support/file.h"
+#include "tools/cli.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -38,17 +39,17 @@ bool tracing_is_needed(const struct streams *streams)
 /* Writes the size and the text of a file in the events folder. Returns whether it was there. */
 static bool put_file(struct writer *writer, const struct opev_ctx *ctx, const char *name)
 {
-	const char *const root = opev_ctx_sysroot(ctx);
-	char *text = kernel_file_text("%s/sys/kernel/tracing/events/%s", root, name);
+	struct arena arena = { 0 };
+	const char *const events = tracefs_folder(&arena, opev_ctx_sysroot(ctx));
+	char *text = NULL;
+	size_t size = 0;
 
-	if (!text)
-		text = kernel_file_text("%s/sys/kernel/debug/tracing/events/%s", root, name);
-
-	const size_t size = text ? strlen(text) : 0;
-
+	if (events)
+		file_read(&arena, cli_must(arena_printf(&arena, "%s/%s", events, name)), &text,
+			  &size);
 	writer_put_u64(writer, size);
 	writer_put(writer, text, size);
-	free(text);
+	arena_release(&arena);
 	return size > 0;
 }
 

@@ -8,7 +8,7 @@
 /* In a treap. The mapping holds from `start` until its own end or the next node. */
 struct address_node {
 	uint64_t start;
-	const struct mapping *mapping;
+	const struct code_mapping *mapping;
 	address_map lower, higher;
 	uint32_t priority;
 };
@@ -24,7 +24,7 @@ static address_map add_node(struct address_maps *maps, struct address_node node)
 }
 
 static address_map new_node(struct address_maps *maps, uint64_t start,
-			    const struct mapping *mapping)
+			    const struct code_mapping *mapping)
 {
 	maps->random = maps->random * UINT64_C(6364136223846793005) + 1;
 	return add_node(maps, (struct address_node){ .start = start,
@@ -77,7 +77,7 @@ static address_map join(struct address_maps *maps, address_map lower, address_ma
 }
 
 address_map address_map_with(struct address_maps *maps, address_map map,
-			     const struct mapping *mapping)
+			     const struct code_mapping *mapping)
 {
 	if (mapping->end <= mapping->start)
 		return map;
@@ -85,7 +85,7 @@ address_map address_map_with(struct address_maps *maps, address_map map,
 		new_node(maps, 0, NULL); /* takes the number of the empty map */
 	maps->shared_count = maps->count;
 
-	const struct mapping *const following = address_map_find(maps, map, mapping->end);
+	const struct code_mapping *const following = address_map_find(maps, map, mapping->end);
 	const struct halves halves = split(maps, map, mapping->start);
 	address_map higher = split(maps, halves.higher, mapping->end).higher;
 
@@ -97,10 +97,10 @@ address_map address_map_with(struct address_maps *maps, address_map map,
 	return join(maps, halves.lower, higher);
 }
 
-const struct mapping *address_map_find(const struct address_maps *maps, address_map map,
-				       uint64_t address)
+const struct code_mapping *address_map_find(const struct address_maps *maps, address_map map,
+					    uint64_t address)
 {
-	const struct mapping *found = NULL;
+	const struct code_mapping *found = NULL;
 
 	while (map != EMPTY_ADDRESS_MAP) {
 		const struct address_node *const node = &maps->nodes[map];

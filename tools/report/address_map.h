@@ -12,7 +12,7 @@
 struct image;
 struct address_node;
 
-struct mapping {
+struct code_mapping {
 	uint64_t start, end;
 	uint64_t offset; /* of `start` in the image */
 	struct image *image;
@@ -31,9 +31,9 @@ typedef uint32_t address_map;
 
 /* A version of `map` in which `mapping`, which must stay in place, replaces what it overlaps. */
 address_map address_map_with(struct address_maps *maps, address_map map,
-			     const struct mapping *mapping);
-const struct mapping *address_map_find(const struct address_maps *maps, address_map map,
-				       uint64_t address);
+			     const struct code_mapping *mapping);
+const struct code_mapping *address_map_find(const struct address_maps *maps, address_map map,
+					    uint64_t address);
 void address_maps_free(struct address_maps *maps);
 
 #endif

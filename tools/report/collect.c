@@ -3,7 +3,7 @@
 #include "tools/report/collect.h"
 
 #include "tools/perfdata/printable.h"
-#include "tools/report/events.h"
+#include "tools/report/event_names.h"
 #include "tools/report/history.h"
 #include "tools/report/images.h"
 #include "tools/report/losses.h"
@@ -21,7 +21,7 @@ struct collector {
 	struct profile *profile;
 	const struct collect_options *options;
 	struct perf_file file;
-	struct history history;
+	struct task_history history;
 	uint64_t unreadable;
 	bool separates_hosts, separates_cpus, separates_processes, separates_threads;
 	struct image *unmapped[PERF_RECORD_MISC_CPUMODE_MASK + 1];
@@ -68,7 +68,7 @@ static bool add_frame(struct collector *collector, const struct moment *moment, 
 	const address_map map = mode == PERF_RECORD_MISC_USER	  ? moment->user
 				: mode == PERF_RECORD_MISC_KERNEL ? moment->kernel
 								  : EMPTY_ADDRESS_MAP;
-	const struct mapping *const mapping =
+	const struct code_mapping *const mapping =
 		address_map_find(&collector->history.maps, map, address);
 	struct stack *const stack = collector->stack;
 	struct location_key key = { .offset = address, .fill = 0 };

@@ -13,7 +13,7 @@ struct change {
 	uint32_t pid, tid, parent_pid, parent_tid;
 	const char *name;
 	struct mapped_code code;
-	struct mapping mapping;
+	struct code_mapping mapping;
 };
 
 struct task {
@@ -29,16 +29,16 @@ struct path_use {
 	const char *path;
 };
 
-struct history history_new(void)
+struct task_history history_new(void)
 {
-	return (struct history){
+	return (struct task_history){
 		.tasks = POOL_OF(struct task, tid),
 		.programs = POOL_OF(struct program, serial),
 		.paths = POOL_OF(struct path_use, path),
 	};
 }
 
-static void note_path(struct history *history, const struct mapped_code *code)
+static void note_path(struct task_history *history, const struct mapped_code *code)
 {
 	struct path_use *const use = pool_intern(&history->paths, &code->name, sizeof(code->name));
 
@@ -71,7 +71,7 @@ static void read_fork(struct change *change, struct cursor *bytes)
 	change->parent_tid = task.parent_tid;
 }
 
-bool history_note(struct history *history, const struct perf_file *file,
+bool history_note(struct task_history *history, const struct perf_file *file,
 		  const struct record *record)
 {
 	struct change change = { .position = record->position };
@@ -105,7 +105,8 @@ bool history_note(struct history *history, const struct perf_file *file,
 	return true;
 }
 
-const struct task_state *history_state(const struct history *history, uint32_t tid, uint64_t time)
+const struct task_state *history_state(const struct task_history *history, uint32_t tid,
+				       uint64_t time)
 {
 	static const struct task_state unknown;
 	const uint64_t key = tid;
@@ -123,12 +124,13 @@ const struct task_state *history_state(const struct history *history, uint32_t t
 	return low ? &task->states[low - 1] : &unknown;
 }
 
-static struct task_state latest(const struct history *history, uint32_t tid)
+static struct task_state latest(const struct task_history *history, uint32_t tid)
 {
 	return *history_state(history, tid, UINT64_MAX);
 }
 
-static void set_state(struct history *history, uint32_t tid, uint64_t time, struct task_state state)
+static void set_state(struct task_history *history, uint32_t tid, uint64_t time,
+		      struct task_state state)
 {
 	const uint64_t key = tid;
 	struct task *const task = pool_intern(&history->tasks, &key, sizeof(key));
@@ -137,14 +139,14 @@ static void set_state(struct history *history, uint32_t tid, uint64_t time, stru
 	APPEND(task->states, task->state_count) = state;
 }
 
-static struct program *new_program(struct history *history)
+static struct program *new_program(struct task_history *history)
 {
 	const uint64_t serial = history->programs.count;
 
 	return pool_intern(&history->programs, &serial, sizeof(serial));
 }
 
-static void apply_mapping(struct history *history, const struct perf_file *file,
+static void apply_mapping(struct task_history *history, const struct perf_file *file,
 			  struct profile *profile, struct change *change)
 {
 	const struct mapped_code *const code = &change->code;
@@ -163,7 +165,7 @@ static void apply_mapping(struct history *history, const struct perf_file *file,
 	set_state(history, code->pid, change->time, state);
 }
 
-static void apply_task_change(struct history *history, const struct change *change)
+static void apply_task_change(struct task_history *history, const struct change *change)
 {
 	struct task_state state = { .name = change->name };
 
@@ -200,7 +202,8 @@ static int compare_changes(const void *left_change, const void *right_change)
 	return by_time ? by_time : compare_numbers(left->position, right->position);
 }
 
-void history_finish(struct history *history, const struct perf_file *file, struct profile *profile)
+void history_finish(struct task_history *history, const struct perf_file *file,
+		    struct profile *profile)
 {
 	if (!history->changes)
 		return;
@@ -213,7 +216,7 @@ void history_finish(struct history *history, const struct perf_file *file, struc
 	}
 }
 
-void history_free(struct history *history)
+void history_free(struct task_history *history)
 {
 	for (size_t i = 0; i < history->tasks.count; i++)
 		free(((struct task *)history->tasks.items[i])->states);

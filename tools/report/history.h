@@ -26,7 +26,7 @@ struct task_state {
 	address_map map;
 };
 
-struct history {
+struct task_history {
 	struct change *changes;
 	size_t change_count;
 	struct pool tasks, programs, paths;
@@ -39,15 +39,17 @@ struct history {
 /* The process whose map is the kernel's. */
 #define KERNEL_PID NO_ID
 
-struct history history_new(void);
+struct task_history history_new(void);
 /* Keeps a record if it is about tasks or mappings. False if it is damaged. */
-bool history_note(struct history *history, const struct perf_file *file,
+bool history_note(struct task_history *history, const struct perf_file *file,
 		  const struct record *record);
 /* To be called once, after the last record. */
-void history_finish(struct history *history, const struct perf_file *file, struct profile *profile);
-void history_free(struct history *history);
+void history_finish(struct task_history *history, const struct perf_file *file,
+		    struct profile *profile);
+void history_free(struct task_history *history);
 
 /* Never NULL. In a file without times, `time` is a position in it. */
-const struct task_state *history_state(const struct history *history, uint32_t tid, uint64_t time);
+const struct task_state *history_state(const struct task_history *history, uint32_t tid,
+				       uint64_t time);
 
 #endif

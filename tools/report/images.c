@@ -152,10 +152,10 @@ static struct image_key identify_user_code(const struct perf_file *file,
 	return key;
 }
 
-struct mapping images_mapping(struct profile *profile, const struct perf_file *file,
-			      const struct mapped_code *code, bool path_is_shared)
+struct code_mapping images_mapping(struct profile *profile, const struct perf_file *file,
+				   const struct mapped_code *code, bool path_is_shared)
 {
-	struct mapping mapping = { .start = code->start };
+	struct code_mapping mapping = { .start = code->start };
 	const struct image_key key =
 		code->is_kernel ? identify_kernel_code(file, code, &mapping.offset)
 				: identify_user_code(file, code, path_is_shared, &mapping.offset);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/inputs.h"
 
+#include "support/text.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/printable.h"
 
@@ -16,7 +17,7 @@
 
 static const char profile_name[] = "perf.data";
 
-struct reader {
+struct input_reader {
 	struct profile *profile;
 	const struct options *options;
 	struct pool seen; /* devices and inodes */
@@ -59,7 +60,7 @@ bool inputs_is_input(const char *operand)
 }
 
 /* A file is read twice, which a pipe does not allow. */
-static bool read_pipe(const struct reader *reader, int fd, const char *name)
+static bool read_pipe(const struct input_reader *reader, int fd, const char *name)
 {
 	FILE *const copy = tmpfile();
 	char buffer[1 << 16];
@@ -79,7 +80,7 @@ static bool read_pipe(const struct reader *reader, int fd, const char *name)
 	return ok;
 }
 
-static bool read_open_file(struct reader *reader, int fd, const char *name)
+static bool read_open_file(struct input_reader *reader, int fd, const char *name)
 {
 	struct stat status;
 
@@ -108,7 +109,7 @@ static bool read_open_file(struct reader *reader, int fd, const char *name)
 	return collect_file(reader->profile, fd, name, &reader->options->collect);
 }
 
-static bool read_file(struct reader *reader, const char *path)
+static bool read_file(struct input_reader *reader, const char *path)
 {
 	if (strcmp(path, "-") == 0)
 		return read_open_file(reader, STDIN_FILENO, "standard input");
@@ -129,7 +130,7 @@ static int is_run(const struct dirent *entry)
 
 	const char *const rest = entry->d_name + strlen(profile_name);
 
-	return !*rest || (*rest == '.' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")]);
+	return !*rest || (*rest == '.' && rest[1] && !rest[1 + strspn(rest + 1, DIGITS)]);
 }
 
 static void explain_missing_session(struct pool *strings, const char *session_dir,
@@ -145,11 +146,11 @@ static void explain_missing_session(struct pool *strings, const char *session_di
 		cli_hint("run 'opev record' first, or use --session-dir or --input");
 }
 
-static bool read_session(struct reader *reader, const char *name)
+static bool read_session(struct input_reader *reader, const char *name)
 {
 	struct pool *const strings = &reader->profile->strings;
 	const char *const session_dir =
-		reader->options->session_dir ? reader->options->session_dir : "oprofile_data";
+		reader->options->session_dir ? reader->options->session_dir : PERFDATA_SESSION_DIR;
 	const char *const folder = text_format(strings, "%s/%s", session_dir, name);
 	struct dirent **runs = NULL;
 	const int count = scandir(folder, &runs, is_run, versionsort);
@@ -169,7 +170,7 @@ static bool read_session(struct reader *reader, const char *name)
 
 bool inputs_read(struct profile *profile, const struct options *options)
 {
-	struct reader reader = { .profile = profile, .options = options };
+	struct input_reader reader = { .profile = profile, .options = options };
 	bool ok = true;
 
 	if (!options->sessions.count && (options->session_dir || !options->inputs.count))

@@ -4,7 +4,7 @@
 #define OPEV_TOOLS_REPORT_LOCATE_H
 
 #include "tools/report/binary.h"
-#include "tools/report/kernel.h"
+#include "tools/report/kallsyms.h"
 
 /* NULL-terminated lists, and texts that are NULL if not given. */
 struct search_options {

@@ -10,11 +10,11 @@ libreport_la_SOURCES = \
 	tools/report/binary.c tools/report/binary.h \
 	tools/report/collect.c tools/report/collect.h \
 	tools/report/demangle.c tools/report/demangle.h \
-	tools/report/events.c tools/report/events.h \
+	tools/report/event_names.c tools/report/event_names.h \
 	tools/report/history.c tools/report/history.h \
 	tools/report/images.c tools/report/images.h \
 	tools/report/inputs.c tools/report/inputs.h \
-	tools/report/kernel.c tools/report/kernel.h \
+	tools/report/kallsyms.c tools/report/kallsyms.h \
 	tools/report/locate.c tools/report/locate.h \
 	tools/report/losses.c tools/report/losses.h \
 	tools/report/options.c tools/report/options.h \

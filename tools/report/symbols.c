@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct resolver {
+struct namer {
 	struct profile *profile;
 	const struct symbol_options *options;
 	const struct image *image;
@@ -20,11 +20,11 @@ static const char *without_current_version(struct pool *strings, const char *sym
 		       : pool_string(strings, symbol);
 }
 
-static struct function *function_of(const struct resolver *resolver, const struct symbol *symbol)
+static struct function *function_of(const struct namer *namer, const struct symbol *symbol)
 {
-	struct profile *const profile = resolver->profile;
-	const struct located *const located = &resolver->located;
-	struct function_key key = { .image = resolver->image->key.path };
+	struct profile *const profile = namer->profile;
+	const struct located *const located = &namer->located;
+	struct function_key key = { .image = namer->image->key.path };
 
 	if (symbol) {
 		key.address = symbol->start;
@@ -36,20 +36,20 @@ static struct function *function_of(const struct resolver *resolver, const struc
 
 	struct function *const function = pool_intern(&profile->functions, &key, sizeof(key));
 
-	function->is_kernel = resolver->image->key.kind >= IMAGE_KERNEL;
+	function->is_kernel = namer->image->key.kind >= IMAGE_KERNEL;
 	if (key.symbol && !function->name) {
 		function->name =
-			demangle(&profile->strings, key.symbol, resolver->options->demangling);
-		if (resolver->options->wants_lines && located->binary)
+			demangle(&profile->strings, key.symbol, namer->options->demangling);
+		if (namer->options->wants_lines && located->binary)
 			function->line = binary_first_line(located->binary, key.address);
 	}
 	return function;
 }
 
-static void resolve_location(const struct resolver *resolver, struct location *location)
+static void resolve_location(const struct namer *namer, struct location *location)
 {
-	const struct image_key *const image = &resolver->image->key;
-	const struct located *const located = &resolver->located;
+	const struct image_key *const image = &namer->image->key;
+	const struct located *const located = &namer->located;
 	const struct symbol own = { .name = image->symbol };
 	const struct symbol *symbol = image->kind == IMAGE_KERNEL_SYMBOL ? &own : NULL;
 	bool has_address = located->symbols != NULL;
@@ -60,9 +60,9 @@ static void resolve_location(const struct resolver *resolver, struct location *l
 			binary_address(located->binary, location->key.offset, &location->address);
 	if (has_address)
 		symbol = symbol_table_find(located->symbols, location->address);
-	if (has_address && located->binary && resolver->options->wants_lines)
+	if (has_address && located->binary && namer->options->wants_lines)
 		location->line = binary_line(located->binary, location->address);
-	location->function = function_of(resolver, symbol);
+	location->function = function_of(namer, symbol);
 }
 
 /* One image at a time, so that only one file's symbols are ever in memory. */
@@ -77,13 +77,13 @@ static void resolve_images(struct profile *profile, const struct symbol_options 
 		if (!image->locations || (image->key.kind >= IMAGE_KERNEL) != of_kernel)
 			continue;
 
-		const struct resolver resolver = { profile, options, image,
-						   locate(&locator, image, options->wants_lines) };
+		const struct namer namer = { profile, options, image,
+					     locate(&locator, image, options->wants_lines) };
 
 		for (struct location *location = image->locations; location;
 		     location = location->next)
-			resolve_location(&resolver, location);
-		binary_close(resolver.located.binary);
+			resolve_location(&namer, location);
+		binary_close(namer.located.binary);
 	}
 	locator_free(&locator);
 }

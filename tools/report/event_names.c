@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/events.h"
+#include "tools/report/event_names.h"
 
 #include "tools/perfdata/printable.h"
 
@@ -8,22 +8,11 @@
 /* An unfinished file of perf's has no names. */
 static const char *invent_name(struct pool *strings, const struct perf_event_attr *attr)
 {
-	static const char *const hardware[] = {
-		[PERF_COUNT_HW_CPU_CYCLES] = "cycles",
-		[PERF_COUNT_HW_INSTRUCTIONS] = "instructions",
-	};
-	static const char *const software[] = {
-		[PERF_COUNT_SW_CPU_CLOCK] = "cpu-clock",
-		[PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
-		[PERF_COUNT_SW_PAGE_FAULTS] = "page-faults",
-		[PERF_COUNT_SW_CONTEXT_SWITCHES] = "context-switches",
-	};
+	const char *const name = opev_generic_name(attr->type, attr->config);
 	const char *const mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
 
-	if (attr->type == PERF_TYPE_HARDWARE && attr->config < ARRAY_LENGTH(hardware))
-		return text_format(strings, "%s%s", hardware[attr->config], mode);
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < ARRAY_LENGTH(software))
-		return text_format(strings, "%s%s", software[attr->config], mode);
+	if (name)
+		return text_format(strings, "%s%s", name, mode);
 	return text_format(strings, "type=%" PRIu32 "/config=0x%" PRIx64 "%s", attr->type,
 			   (uint64_t)attr->config, mode);
 }

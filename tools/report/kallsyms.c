@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/report/kernel.h"
+#include "tools/report/kallsyms.h"
 
 #include "tools/perfdata/build_id.h"
 #include "tools/perfdata/modules.h"
@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The kernel itself, with the name "", or a module. */
-struct part {
+struct kernel_part {
 	struct symbol_table symbols;
 	bool is_sorted;
 	uint64_t text, stext, etext;
@@ -21,13 +21,13 @@ struct kernel kernel_new(const char *root, struct pool *strings)
 {
 	return (struct kernel){ .root = root,
 				.strings = strings,
-				.parts = POOL_OF(struct part, name) };
+				.parts = POOL_OF(struct kernel_part, name) };
 }
 
 void kernel_free(struct kernel *kernel)
 {
 	for (size_t i = 0; i < kernel->parts.count; i++)
-		free(((struct part *)kernel->parts.items[i])->symbols.symbols);
+		free(((struct kernel_part *)kernel->parts.items[i])->symbols.symbols);
 	pool_free(&kernel->parts);
 	free(kernel->kallsyms);
 }
@@ -59,7 +59,7 @@ static void read_symbol(struct kernel *kernel, char *line)
 		return;
 	module = module ? module : "";
 
-	struct part *const part = pool_intern(&kernel->parts, module, strlen(module) + 1);
+	struct kernel_part *const part = pool_intern(&kernel->parts, module, strlen(module) + 1);
 
 	APPEND(part->symbols.symbols, part->symbols.count) = (struct symbol){
 		.start = address,
@@ -90,7 +90,7 @@ static void read_kallsyms(struct kernel *kernel)
 	fclose(file);
 }
 
-static struct part *find_part(struct kernel *kernel, const char *module)
+static struct kernel_part *find_part(struct kernel *kernel, const char *module)
 {
 	const char *const name = module ? module : "";
 
@@ -101,7 +101,7 @@ static struct part *find_part(struct kernel *kernel, const char *module)
 
 const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *module)
 {
-	struct part *const part = find_part(kernel, module);
+	struct kernel_part *const part = find_part(kernel, module);
 
 	if (!part)
 		return NULL;
@@ -137,7 +137,7 @@ uint64_t kernel_address(struct kernel *kernel, const char *module, const char *s
 	if (module)
 		return module_address(kernel, without_brackets(kernel, module));
 
-	const struct part *const part = find_part(kernel, NULL);
+	const struct kernel_part *const part = find_part(kernel, NULL);
 
 	if (!part)
 		return 0;

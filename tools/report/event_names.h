@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_TOOLS_REPORT_EVENTS_H
-#define OPEV_TOOLS_REPORT_EVENTS_H
+#ifndef OPEV_TOOLS_REPORT_EVENT_NAMES_H
+#define OPEV_TOOLS_REPORT_EVENT_NAMES_H
 
 #include "tools/perfdata/perf_file.h"
 #include "tools/report/profile.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What /proc and /sys say about a kernel and its modules. */
-#ifndef OPEV_TOOLS_REPORT_KERNEL_H
-#define OPEV_TOOLS_REPORT_KERNEL_H
+#ifndef OPEV_TOOLS_REPORT_KALLSYMS_H
+#define OPEV_TOOLS_REPORT_KALLSYMS_H
 
 #include "tools/perfdata/pool.h"
 #include "tools/report/symbol_table.h"
