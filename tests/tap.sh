@@ -4,6 +4,8 @@
 #
 #   $SRCDIR    the source tree      $BUILDDIR   the build tree (workloads are in tests/)
 #   $PWD       an empty folder for each test, removed afterwards
+#
+# With $ONLY set, just the tests with that text in their sentence or their command are run.
 
 set -u
 : "${SRCDIR:?run this through make check}" "${BUILDDIR:?}"
@@ -16,6 +18,10 @@ chmod a+rx "$scratch"
 unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
 export XDG_CONFIG_HOME=$scratch/config
 
+# Test files run side by side. One that measures CPU time calls run_alone before its first check.
+[ ! -d "$BUILDDIR" ] || { exec 9<"$BUILDDIR" && flock --shared 9; }
+run_alone() { flock --exclusive 9; }
+
 tests_run=0 tests_failed=0
 readonly SKIPPED=77
 
@@ -23,11 +29,13 @@ readonly SKIPPED=77
 check() {
 	local description=$1 log=$scratch/log result
 	shift
+	[[ "$description $*" == *"${ONLY:-}"* ]] || return 0
 	tests_run=$((tests_run + 1))
 	mkdir "$scratch/$tests_run"
 	(
 		set -e
 		cd "$scratch/$tests_run"
+		exec 9<&-
 		"$@"
 	) >"$log" 2>&1
 	result=$?
@@ -42,7 +50,9 @@ check() {
 	esac
 }
 
-finish() { echo "1..$tests_run"; }
+finish() {
+	if ((tests_run)); then echo "1..$tests_run"; else echo "1..0 # SKIP no test has '${ONLY:-}'"; fi
+}
 
 skip() {
 	echo "$*"

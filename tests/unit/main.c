@@ -56,6 +56,8 @@ static void report_test(CU_Test *const test, CU_Suite *const suite, CU_FailureRe
 {
 	static unsigned number;
 
+	if (!test->fActive)
+		return;
 	printf("%s %u - %s: %s%s%s\n", first ? "not ok" : "ok", ++number, suite->pName, test->pName,
 	       skip_reason ? " # SKIP " : "", skip_reason ? skip_reason : "");
 	for (const CU_FailureRecord *failure = first; failure; failure = failure->pNext)
@@ -64,8 +66,18 @@ static void report_test(CU_Test *const test, CU_Suite *const suite, CU_FailureRe
 	skip_reason = NULL;
 }
 
+/* As in tap.sh, ONLY picks the tests with its text in their name. */
+static void choose_tests(const char *text)
+{
+	for (const CU_Suite *suite = CU_get_registry()->pSuite; suite; suite = suite->pNext)
+		for (CU_Test *test = suite->pTest; test; test = test->pNext)
+			CU_set_test_active(test, strstr(test->pName, text) ? CU_TRUE : CU_FALSE);
+	CU_set_fail_on_inactive(CU_FALSE);
+}
+
 int main(void)
 {
+	const char *const only = getenv("ONLY");
 	CU_SuiteInfo suites[] = { { .pName = "api", .pTests = api_tests },
 				  { .pName = "values", .pTests = value_tests },
 				  { .pName = "round trip", .pTests = round_trip_tests },
@@ -74,6 +86,7 @@ int main(void)
 
 	if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)
 		return EXIT_FAILURE;
+	choose_tests(only ? only : "");
 	CU_set_test_complete_handler(report_test);
 	CU_run_all_tests();
 	printf("1..%u\n", CU_get_number_of_tests_run());
