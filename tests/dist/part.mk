@@ -3,10 +3,10 @@ tests_dist_threads_LDADD = libopev.la
 tests_dist_threads_LDFLAGS = -pthread
 
 shipping_tests = tests/dist/abi.test tests/dist/completion.test tests/dist/names.test \
-	tests/dist/threads.test
+	tests/dist/threads.test tests/released/released.test
 TESTS += $(shipping_tests)
 EXTRA_DIST += $(shipping_tests) tests/dist/abi.baseline tests/dist/describe-abi \
-	tests/dist/installed.test
+	tests/dist/installed.test tests/released/0.1 tests/released/client.c tests/released/plugin.c
 
 abi-baseline: libopev.la
 	cd $(srcdir) && CC='$(CC)' tests/dist/describe-abi '$(abs_builddir)/.libs/libopev.so' \
