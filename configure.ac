@@ -19,12 +19,14 @@ AM_PROG_AR
 AC_PROG_LN_S
 AC_PROG_AWK
 LT_INIT([disable-static])
+AC_SUBST([enable_static])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 AC_CHECK_HEADER([linux/perf_event.h], [], [AC_MSG_ERROR([opev needs Linux's headers])])
 AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([libpfm4's headers are missing])])
-AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([opev needs dlopen])])
+AC_SEARCH_LIBS([dlmopen], [dl], [], [AC_MSG_ERROR([opev needs dlmopen, as glibc has it])])
 AC_SEARCH_LIBS([pthread_once], [pthread], [], [AC_MSG_ERROR([opev needs POSIX threads])])
 PKG_CHECK_MODULES([POPT], [popt])
 

@@ -3,7 +3,9 @@ include_HEADERS += libop/opev.h
 pkgconfig_DATA = libop/opev.pc
 EXTRA_DIST += libop/libopev.sym
 
-libopev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/libop/libopev.sym
+# nodelete: each new load would use up one of the few namespaces, for libpfm4.
+libopev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/libop/libopev.sym \
+	-Wl,-z,nodelete
 EXTRA_libopev_la_DEPENDENCIES = libop/libopev.sym
 libopev_la_LIBADD = libsupport.la
 libopev_la_SOURCES =
@@ -15,3 +17,13 @@ include libop/host/part.mk
 include libop/resolve/part.mk
 include libop/count/part.mk
 include libop/inspect/part.mk
+
+# An archive takes no notice of hidden visibility. So its members become one, whose inner names
+# can be local.
+install-exec-local: install-libLTLIBRARIES
+	archive='$(DESTDIR)$(libdir)/libopev.a'; test $(enable_static) = no || { \
+		$(LD) -r --force-group-allocation --whole-archive "$$archive" -o libopev-all.o && \
+		$(OBJCOPY) --wildcard --keep-global-symbol='opev_*' --remove-section='.gnu.lto_*' \
+			libopev-all.o && \
+		rm "$$archive" && $(AR) crs "$$archive" libopev-all.o && chmod 644 "$$archive"; }
+CLEANFILES += libopev-all.o

@@ -2,17 +2,28 @@
 #include "host/libpfm.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <errno.h>
+#include <locale.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #define LIBPFM_SONAME "libpfm.so.4"
 #define FUNCTIONS(each)                                                                            \
 	each(pfm_initialize) each(pfm_strerror) each(pfm_get_pmu_info) each(pfm_get_event_info)    \
 		each(pfm_get_event_next) each(pfm_get_event_attr_info)                             \
-			each(pfm_get_os_event_encoding)
+			each(pfm_get_os_event_encoding) each(uselocale)
+
+/* Packaging tools find the dependency here: see the UAPI group's "dlopen() Metadata for ELF". */
+#define NOTE_TEXT                                                                                  \
+	"[{\"feature\":\"libpfm4\",\"description\":\"Event names from libpfm4's tables\","         \
+	"\"priority\":\"required\",\"soname\":[\"" LIBPFM_SONAME "\"]}]"
+enum { NOTE_TYPE = 0x407c0c0a };
+
+__attribute__((used, section(".note.dlopen"), aligned(4))) static const struct {
+	Elf32_Nhdr header;
+	char owner[sizeof("FDO")], text[sizeof(NOTE_TEXT)];
+} note = { { sizeof("FDO"), sizeof(NOTE_TEXT), NOTE_TYPE }, "FDO", NOTE_TEXT };
 
 /* Linking to libpfm4 would cost every program milliseconds of relocations, needed or not. */
 static struct {
@@ -21,50 +32,52 @@ static struct {
 	bool is_ready;
 } library;
 
-/*
- * libpfm4 offers other CPUs' tables only if it starts with this variable set. setenv() could free
- * the environment under another thread, so a copy stands in for the moment, and is never freed.
- */
-static bool initialise(void)
+/* Held around every call, since the second C library hears of neither threads nor fork(). */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_lock(void)
 {
-	static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
-	static char **volatile stand_in; /* kept in sight of leak checkers */
-	char **const own = environ;
-	size_t count = 0;
-
-	while (own && own[count])
-		count++;
-	if (!(stand_in = calloc(count + 2, sizeof(*stand_in))))
-		return false;
-	for (size_t i = 0; i < count; i++)
-		stand_in[i] = own[i];
-	stand_in[count] = variable;
-	__atomic_store_n(&environ, stand_in, __ATOMIC_RELEASE);
-
-	const bool is_started = library.pfm_initialize() == PFM_SUCCESS;
-
-	__atomic_store_n(&environ, own, __ATOMIC_RELEASE);
-	return is_started;
+	pthread_mutex_lock(&lock);
 }
 
+static void leave(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+/*
+ * libpfm4 has one state for each process, and offers other CPUs' tables only if it starts with a
+ * variable set. A namespace gives opev a copy of its own, with a C library and so an environment
+ * of its own, which the program's libpfm4 never sees.
+ */
 static void load_library(void)
 {
-	void *const handle = dlopen(LIBPFM_SONAME, RTLD_LAZY | RTLD_LOCAL);
+	static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
+	static char *variables[] = { variable, NULL };
+	void *const handle = dlmopen(LM_ID_NEWLM, LIBPFM_SONAME, RTLD_LAZY);
+	char ***const environment = handle ? dlsym(handle, "environ") : NULL;
 	bool is_whole = true;
 
-	if (!handle)
+	if (!environment || pthread_atfork(take_lock, leave, leave) != 0)
 		return;
+	*environment = variables;
 #define LOOK_UP(function) is_whole &= (library.function = dlsym(handle, #function)) != NULL;
 	FUNCTIONS(LOOK_UP)
-	library.is_ready = is_whole && initialise();
+	library.is_ready = is_whole && library.pfm_initialize() == PFM_SUCCESS;
 }
 
-static bool is_ready(void)
+/* Returns false if libpfm4 cannot be loaded. Otherwise leave() must follow. */
+static bool enter(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, load_library);
-	return library.is_ready;
+	if (!library.is_ready)
+		return false;
+	take_lock();
+	/* This sets up isdigit()'s tables, which a thread has only for the first C library. */
+	library.uselocale(LC_GLOBAL_LOCALE);
+	return true;
 }
 
 static bool find_pmu(const char *name, pfm_pmu_info_t *info)
@@ -87,13 +100,11 @@ static bool read_event_info(int index, pfm_event_info_t *info)
 	return library.pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
-int libpfm_read_table(struct arena *arena, const char *pmu, struct libpfm_table **out)
+static int read_table(struct arena *arena, const char *pmu, struct libpfm_table **out)
 {
 	pfm_pmu_info_t pmu_info;
 	pfm_event_info_t info;
 
-	if (!is_ready())
-		return -ELIBACC;
 	if (!find_pmu(pmu, &pmu_info))
 		return -ENOENT;
 
@@ -122,11 +133,22 @@ int libpfm_read_table(struct arena *arena, const char *pmu, struct libpfm_table 
 	return 0;
 }
 
-int libpfm_read_masks(struct arena *arena, struct libpfm_event *event)
+int libpfm_read_table(struct arena *arena, const char *pmu, struct libpfm_table **out)
+{
+	if (!enter())
+		return -ELIBACC;
+
+	const int result = read_table(arena, pmu, out);
+
+	leave();
+	return result;
+}
+
+static int read_masks(struct arena *arena, struct libpfm_event *event)
 {
 	pfm_event_info_t info;
 
-	if (event->has_masks_read || !read_event_info(event->index, &info))
+	if (!read_event_info(event->index, &info))
 		return 0;
 
 	/* An event that is another's second name takes its masks, but does not list them. */
@@ -155,17 +177,29 @@ int libpfm_read_masks(struct arena *arena, struct libpfm_event *event)
 	return 0;
 }
 
+int libpfm_read_masks(struct arena *arena, struct libpfm_event *event)
+{
+	if (event->has_masks_read || !enter())
+		return 0;
+
+	const int result = read_masks(arena, event);
+
+	leave();
+	return result;
+}
+
 const char *libpfm_encode(const char *spec, struct libpfm_code *code)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
 
-	if (!is_ready())
+	if (!enter())
 		return "it could not be loaded";
 
 	const int result = library.pfm_get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3,
 							     PFM_OS_PERF_EVENT_EXT, &request);
 
+	leave();
 	*code = (struct libpfm_code){ attr.type, { attr.config, attr.config1, attr.config2 } };
 	return result == PFM_SUCCESS ? NULL : library.pfm_strerror(result);
 }

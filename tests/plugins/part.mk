@@ -1,5 +1,7 @@
-check_PROGRAMS += tests/plugins/load-locally tests/plugins/pfm-client
+check_PROGRAMS += tests/plugins/load-locally tests/plugins/pfm-client tests/plugins/pfm-host
 tests_plugins_pfm_client_LDADD = -lpfm
+tests_plugins_pfm_host_LDADD = libopev.la -lpfm
+tests_plugins_pfm_host_LDFLAGS = -pthread
 
 plugin_tests = \
 	tests/plugins/libpfm.test \
@@ -8,6 +10,7 @@ plugin_tests = \
 	tests/plugins/perf-attr.test \
 	tests/plugins/perf-options.test \
 	tests/plugins/perf.test \
+	tests/plugins/pfm-host.test \
 	tests/plugins/run.test
 TESTS += $(plugin_tests)
 
