@@ -4,16 +4,13 @@
 #include "tools/cli.h"
 #include "tools/count/table.h"
 #include "tools/json.h"
-#include "tools/workload/standard_fds.h"
+#include "tools/workload/signals.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *const status_names[] = {
 	[OPEV_EXACT] = "exact",
@@ -187,60 +184,20 @@ static void print_brief_heading(const struct output *output)
 	}
 }
 
-/* Opening /dev/stderr anew would empty a log behind it, and write over the command's lines. */
-static int standard_fd_for(const char *name)
-{
-	struct stat named, standard;
-
-	if (stat(name, &named) < 0)
-		return -1;
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fstat(fd, &standard) == 0 && standard.st_dev == named.st_dev &&
-		    standard.st_ino == named.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
-			return fd;
-	return -1;
-}
-
-static int open_file(struct output *output, const char *name)
-{
-	enum { FLAGS = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC };
-	const int standard = standard_fd_for(name);
-	struct stat status;
-
-	if (standard >= 0)
-		return fcntl(standard, F_DUPFD_CLOEXEC, 0);
-
-	int fd = open(name, FLAGS | O_EXCL, DEFFILEMODE);
-
-	output->is_unused = fd >= 0;
-	if (fd < 0 && errno == EEXIST) {
-		fd = open(name, FLAGS, DEFFILEMODE);
-		output->is_stale = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	}
-	return fd;
-}
-
 bool output_open(struct output *output, const struct options *options)
 {
-	*output = (struct output){ .options = options, .file = stdout };
-	if (!options->output_file)
-		return true;
-	standard_fds_reserve();
-
-	const int fd = open_file(output, options->output_file);
-
-	if (fd < 0)
-		cli_error("cannot write to %s: %s", options->output_file, strerror(errno));
-	else
-		output->file = cli_must(fdopen(fd, "w"));
-	return fd >= 0;
+	*output = (struct output){ .options = options };
+	if (!results_file_open(&output->results, options->output_file))
+		return false;
+	output->outlet =
+		(struct outlet){ .fd = output->results.fd, .must_stop = signals_must_stop };
+	output->file = outlet_open(&output->outlet);
+	return true;
 }
 
 void output_start(struct output *output)
 {
-	if (output->is_stale && ftruncate(fileno(output->file), 0) < 0)
-		output->error = errno;
-	output->is_stale = output->is_unused = false;
+	output->error = results_file_empty(&output->results);
 }
 
 bool output_report(struct output *output, const struct rows *rows)
@@ -271,14 +228,14 @@ bool output_close(struct output *output)
 {
 	const char *const name = output->options->output_file;
 
-	if (name && output->is_unused)
-		unlink(name);
-	if (name && fclose(output->file) != 0 && !output->error)
-		output->error = errno;
-	/* It is reported here, once. A reader that has had enough, such as head, is no news. */
-	clearerr(stdout);
-	if (output->error && output->error != EPIPE)
+	fclose(output->file);
+
+	const int late_error = results_file_close(&output->results);
+	const int error = output->error ? output->error : late_error;
+
+	/* A reader that has had enough, such as head, is no news. */
+	if (output->outlet.gave_up || (error && error != EPIPE))
 		cli_error("cannot write to %s: %s", name ? name : "standard output",
-			  strerror(output->error));
-	return !output->error;
+			  error ? strerror(error) : "its reader has stalled");
+	return !error && !output->outlet.gave_up;
 }

@@ -3,17 +3,19 @@
 #ifndef OPEV_TOOLS_COUNT_OUTPUT_H
 #define OPEV_TOOLS_COUNT_OUTPUT_H
 
+#include "tools/count/results_file.h"
 #include "tools/count/rows.h"
+#include "tools/workload/outlet.h"
 
 #include <stdio.h>
 
 struct output {
 	const struct options *options;
+	struct results_file results;
+	struct outlet outlet;
 	FILE *file;
 	uint64_t reports;
-	int error;	/* the errno of the first write that failed */
-	bool is_stale;	/* the file still holds what it held before */
-	bool is_unused; /* the file is new, and the count has not started */
+	int error; /* the errno of the first write that failed */
 };
 
 /*

@@ -11,6 +11,7 @@ libcount_la_SOURCES = \
 	tools/count/output.c tools/count/output.h \
 	tools/count/readings.c tools/count/readings.h \
 	tools/count/request.c tools/count/request.h \
+	tools/count/results_file.c tools/count/results_file.h \
 	tools/count/rows.c tools/count/rows.h \
 	tools/count/sampler.c tools/count/sampler.h \
 	tools/count/source.c tools/count/source.h \

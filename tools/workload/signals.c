@@ -2,6 +2,7 @@
 #include "tools/workload/signals.h"
 
 #include "tools/cli.h"
+#include "tools/workload/outlet.h"
 #include "tools/workload/standard_fds.h"
 
 #include <errno.h>
@@ -10,8 +11,10 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <time.h>
+#include <unistd.h>
 
 static sigset_t caught, original_mask;
+static bool has_had_stop;
 static sighandler_t original_child_action, original_pipe_action, original_file_size_action;
 
 bool signals_was_ignored(int number)
@@ -21,6 +24,17 @@ bool signals_was_ignored(int number)
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+static void guard_messages(void)
+{
+	static struct outlet messages = { .fd = STDERR_FILENO, .must_stop = signals_must_stop };
+	static FILE *stream;
+
+	if (stream)
+		return;
+	stream = stderr = outlet_open(&messages);
+	setbuf(stream, NULL);
+}
+
 int signals_catch(void)
 {
 	/* A shell ignores INT in a background job, yet scripts stop a count with kill -INT. */
@@ -28,6 +42,7 @@ int signals_catch(void)
 	static const int unless_ignored[] = { SIGHUP, SIGQUIT };
 
 	standard_fds_reserve();
+	guard_messages();
 	sigemptyset(&caught);
 	for (size_t i = 0; i < ARRAY_LENGTH(always); i++)
 		sigaddset(&caught, always[i]);
@@ -80,6 +95,7 @@ struct caught_signal signals_wait(uint64_t deadline)
 	} while (number < 0 && errno == EINTR);
 	if (number < 0)
 		return (struct caught_signal){ 0 };
+	has_had_stop |= signals_is_stop(number);
 	/* A hangup may reach the session's leader alone. */
 	return (struct caught_signal){ number, info.si_code == SI_KERNEL && number != SIGHUP };
 }
@@ -87,4 +103,15 @@ struct caught_signal signals_wait(uint64_t deadline)
 bool signals_is_stop(int number)
 {
 	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+bool signals_must_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int number = 1; number < NSIG; number++)
+		if (signals_is_stop(number) && sigismember(&pending, number))
+			return true;
+	return has_had_stop;
 }

@@ -17,8 +17,8 @@ struct caught_signal {
 
 /*
  * From now on INT, TERM, QUIT, HUP, USR1, USR2 and CHLD wait for signals_wait(), and a closed
- * pipe or a file at its size limit is a write error. Returns a descriptor that polls readable while
- * a signal waits.
+ * pipe or a file at its size limit is a write error. Standard error becomes an outlet. Returns a
+ * descriptor that polls readable while a signal waits.
  */
 int signals_catch(void);
 
@@ -33,6 +33,9 @@ struct caught_signal signals_wait(uint64_t deadline);
 
 /* Whether the signal asks opev to finish. */
 bool signals_is_stop(int number);
+
+/* Whether such a signal has come, even if it still waits its turn. */
+bool signals_must_stop(void);
 
 /* Whether opev was started with the signal ignored, as a workload then is. */
 bool signals_was_ignored(int number);
