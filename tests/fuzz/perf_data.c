@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* The size chooses the view, so that any file can serve as a seed. */
 	const enum view view = (enum view)(size / 2 % (VIEW_FOLDED + 1));
 	const bool has_stacks = view == VIEW_NONE || view == VIEW_FOLDED;
-	const struct options options = {
+	const struct view_options options = {
 		.inputs = { &input, 1 },
 		.collect = { .wants_chains = has_stacks || view == VIEW_CALLS,
 			     .wants_thread_names = has_stacks },

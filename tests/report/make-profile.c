@@ -24,7 +24,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_EVENTS = 8, FIRST_ID = 100 };
+enum { MAX_EVENTS = 4096, FIRST_ID = 100 };
 
 struct buffer {
 	char bytes[UINT16_MAX];

@@ -8,4 +8,4 @@ report_tests = \
 	tests/report/views.test
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/common.sh tests/report/browser.js \
-	tests/report/make-seeds tests/report/shares.c
+	tests/report/folding.js tests/report/make-seeds tests/report/shares.c

@@ -18,6 +18,7 @@ struct unit_range {
 
 struct binary {
 	struct pool *strings;
+	const char *path;
 	char *debug_path;
 	Dwfl_Callbacks callbacks;
 	Dwfl *session;
@@ -36,6 +37,7 @@ struct binary *binary_open(int fd, const char *path, const char *debug_path, str
 	Dwarf_Addr bias;
 
 	binary->strings = strings;
+	binary->path = pool_string(strings, path);
 	binary->debug_path = cli_must(strdup(debug_path));
 	binary->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_standard_find_debuginfo,
 					      .section_address = dwfl_offline_section_address,
@@ -60,6 +62,11 @@ void binary_close(struct binary *binary)
 	free(binary->symbols.symbols);
 	free(binary->debug_path);
 	free(binary);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->path;
 }
 
 const char *binary_build_id(const struct binary *binary)

@@ -15,6 +15,7 @@ struct binary;
 struct binary *binary_open(int fd, const char *path, const char *debug_path, struct pool *strings);
 void binary_close(struct binary *binary);
 
+const char *binary_path(const struct binary *binary);
 /* NULL if it has none. */
 const char *binary_build_id(const struct binary *binary);
 /* False if no part of the file that is loaded has this offset. */

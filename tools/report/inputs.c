@@ -19,7 +19,7 @@ static const char profile_name[] = "perf.data";
 
 struct input_reader {
 	struct profile *profile;
-	const struct options *options;
+	const struct view_options *options;
 	struct pool seen; /* devices and inodes */
 };
 
@@ -168,7 +168,7 @@ static bool read_session(struct input_reader *reader, const char *name)
 	return ok;
 }
 
-bool inputs_read(struct profile *profile, const struct options *options)
+bool inputs_read(struct profile *profile, const struct view_options *options)
 {
 	struct input_reader reader = { .profile = profile, .options = options };
 	bool ok = true;

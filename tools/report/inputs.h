@@ -10,6 +10,6 @@ bool inputs_is_profile(const char *path);
 /* Whether an operand names a file to read, even a useless one, and not an image to select. */
 bool inputs_is_input(const char *operand);
 /* False once the reason is printed. */
-bool inputs_read(struct profile *profile, const struct options *options);
+bool inputs_read(struct profile *profile, const struct view_options *options);
 
 #endif

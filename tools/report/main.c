@@ -1,20 +1,127 @@
 /* SPDX-License-Identifier: MIT */
 /* opev report: where the samples of perf.data files fell. */
-#include "tools/cli.h"
 #include "tools/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* The command line as popt leaves it. */
+static struct {
+	int symbols, details, callgraph, debug_info, show_address, accumulated;
+	int reverse, long_names, no_header, json, folded, xml;
+	char *output, *flame_graph;
+	const char **sort, **separate;
+} given;
+
+static const struct poptOption table[] = {
+	FLAG("symbols", 'l', symbols, "a row for each symbol"),
+	FLAG("debug-info", 'g', debug_info,
+	     "a row for each source line; with -l, -d or -c, a column"),
+	FLAG("details", 'd', details, "the addresses within each symbol"),
+	FLAG("callgraph", 'c', callgraph, "the callers and callees of each symbol"),
+	TEXT("flamegraph", '\0', flame_graph, "FILE", "draw a flame graph in SVG"),
+	FLAG("folded", '\0', folded, "a line for each stack"),
+	FLAG("json", '\0', json, "a JSON object for each row and event"),
+	FLAG("accumulated", 'a', accumulated, "add running totals"),
+	FLAG("show-address", 'w', show_address, "add each symbol's address"),
+	LIST("sort", 's', sort, "LIST", "sort by sample, image, app-name, symbol, debug or vma"),
+	FLAG("reverse-sort", 'r', reverse, "reverse the order"),
+	LIST("separate", '\0', separate, "LIST", "keep each host, cpu, tgid or tid apart"),
+	FLAG("long-filenames", 'f', long_names, "show whole paths"),
+	FLAG("no-header", 'n', no_header, "print only the rows"),
+	TEXT("output-file", 'o', output, "FILE", "write the report to FILE"),
+	{ "xml", 'X', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &given.xml, 0, NULL, NULL },
+	INCLUDE(options_for_input, "Input:"),
+	INCLUDE(options_for_selecting, "Selecting:"),
+	INCLUDE(options_for_symbols, "Symbols:"),
+	CLI_COMMON_OPTIONS
+};
+
+static bool take_sort_key(struct view_options *options, const char *word)
+{
+	static const char *const names[] = {
+		[SORT_SAMPLE] = "sample", [SORT_IMAGE] = "image", [SORT_APPLICATION] = "app-name",
+		[SORT_SYMBOL] = "symbol", [SORT_LINE] = "debug",  [SORT_ADDRESS] = "vma",
+	};
+
+	for (size_t key = 0; key < ARRAY_LENGTH(names); key++) {
+		if (strcmp(word, names[key]) == 0) {
+			APPEND(options->sort_keys, options->sort_key_count) = (enum sort_key)key;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int choose_view(struct view_options *options)
+{
+	const bool has_table = given.symbols || given.details || given.callgraph ||
+			       given.debug_info || options->counts_callees;
+
+	if (given.xml)
+		return cli_usage_error("opev report writes no XML; use --json");
+	if (given.details && given.callgraph)
+		return cli_usage_error("--details and --callgraph cannot be combined");
+	if (given.details && options->counts_callees)
+		return cli_usage_error("--details and --total cannot be combined");
+	if (given.folded && (has_table || given.json || given.accumulated || given.show_address))
+		return cli_usage_error("--folded is a view of its own; drop -l, -g, -d, -c, -a, "
+				       "-w, --total and --json");
+	if (given.folded)
+		options->view = VIEW_FOLDED;
+	else if (given.callgraph)
+		options->view = VIEW_CALLS;
+	else if (given.details)
+		options->view = VIEW_ADDRESSES;
+	else if (given.debug_info && !given.symbols)
+		options->view = VIEW_LINES;
+	else if (given.symbols || given.show_address || options->counts_callees)
+		options->view = VIEW_SYMBOLS;
+	else if (given.flame_graph && !given.json && !given.output)
+		options->view = VIEW_NONE;
+	else
+		options->view = options->included_symbols.count || options->excluded_symbols.count
+					? VIEW_SYMBOLS
+					: VIEW_IMAGES;
+	options->collect.wants_thread_names = given.folded || given.flame_graph;
+	options->collect.wants_chains |= options->collect.wants_thread_names || given.callgraph;
+	return 0;
+}
+
+static int parse_options(struct view_options *options, int argc, const char **argv)
+{
+	const char **const operands =
+		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
+
+	*options = (struct view_options){
+		.symbols.wants_lines = given.debug_info,
+		.reverses = given.reverse,
+		.accumulates = given.accumulated,
+		.shows_addresses = given.show_address || given.details,
+		.shows_paths = given.long_names,
+		.hides_header = given.no_header,
+		.is_json = given.json,
+		.output = given.output,
+		.flame_graph = given.flame_graph,
+	};
+	if (options_take(options, operands) || choose_view(options) ||
+	    options_take_words(options, given.sort, take_sort_key,
+			       "--sort takes sample, image, app-name, symbol, debug and vma"))
+		return EXIT_USAGE;
+	return options_take_words(options, given.separate, options_take_separation,
+				  "--separate takes host, cpu, tgid and tid");
+}
 
 int main(int argc, const char **argv)
 {
-	struct options options;
+	struct view_options options;
 
 	argv[0] = "opev report";
 
-	int status = options_parse(&options, argc, argv);
+	int status = parse_options(&options, argc, argv);
 
 	if (status == 0 && !report_run(&options))
 		status = EXIT_FAILURE;
-	options_free(&options);
+	options_release(&options);
 	return cli_finish(status);
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+/* The options of report, annotate and diff. Each has its own in its main.c. */
 #ifndef OPEV_TOOLS_REPORT_OPTIONS_H
 #define OPEV_TOOLS_REPORT_OPTIONS_H
 
+#include "tools/cli.h"
 #include "tools/report/collect.h"
 #include "tools/report/symbols.h"
 
@@ -24,7 +26,7 @@ struct words {
 };
 
 /* Its texts are kept in `strings`. */
-struct options {
+struct view_options {
 	struct pool strings;
 
 	struct words inputs, sessions;
@@ -37,6 +39,7 @@ struct options {
 	bool excludes_dependent;
 
 	enum view view;
+	bool counts_callees;
 	enum sort_key *sort_keys;
 	size_t sort_key_count;
 	double threshold;
@@ -45,8 +48,42 @@ struct options {
 	const char *output, *flame_graph;
 };
 
-/* Returns 0, or EXIT_USAGE once the reason is printed. Free the options in either case. */
-int options_parse(struct options *options, int argc, const char **argv);
-void options_free(struct options *options);
+/* Entries of a popt table, for members of a static struct `given`. */
+#define OPTION(name, letter, type, field, value, help)                                             \
+	{                                                                                          \
+		name, letter, type, &given.field, 0, help, value                                   \
+	}
+#define FLAG(name, letter, field, help) OPTION(name, letter, POPT_ARG_NONE, field, NULL, help)
+#define TEXT(name, letter, field, value, help)                                                     \
+	OPTION(name, letter, POPT_ARG_STRING, field, value, help)
+#define LIST(name, letter, field, value, help)                                                     \
+	OPTION(name, letter, POPT_ARG_ARGV, field, value, help)
+#define INCLUDE(table, heading)                                                                    \
+	{                                                                                          \
+		NULL, '\0', POPT_ARG_INCLUDE_TABLE, table, 0, heading, NULL                        \
+	}
+
+extern struct poptOption options_for_input[], options_for_selecting[], options_for_symbols[];
+
+/*
+ * Adds what those tables and the operands were given to `options`. This and the next return 0, or
+ * EXIT_USAGE once the reason is printed.
+ */
+int options_take(struct view_options *options, const char *const *operands);
+/* `take` is false for a word that it does not know, and `choices` then starts the message. */
+int options_take_words(struct view_options *options, const char **lists,
+		       bool (*take)(struct view_options *, const char *), const char *choices);
+/* Takes the words of --separate. */
+bool options_take_separation(struct view_options *options, const char *word);
+/* The words of comma lists. Free `items`. */
+struct words options_split(struct view_options *options, const char **lists);
+/* A number that is not negative, with or without its % sign. */
+bool options_parse_percent(const char *text, double *percent);
+void options_release(struct view_options *options);
+
+static inline bool options_count_every_frame(const struct view_options *options)
+{
+	return options->counts_callees || options->view == VIEW_CALLS;
+}
 
 #endif

@@ -8,9 +8,12 @@ noinst_LTLIBRARIES += libreport.la
 libreport_la_SOURCES = \
 	tools/report/address_map.c tools/report/address_map.h \
 	tools/report/binary.c tools/report/binary.h \
+	tools/report/cells.c tools/report/cells.h \
 	tools/report/collect.c tools/report/collect.h \
 	tools/report/demangle.c tools/report/demangle.h \
+	tools/report/describe.c tools/report/describe.h \
 	tools/report/event_names.c tools/report/event_names.h \
+	tools/report/flame.c tools/report/flame.h \
 	tools/report/history.c tools/report/history.h \
 	tools/report/images.c tools/report/images.h \
 	tools/report/inputs.c tools/report/inputs.h \
@@ -32,7 +35,7 @@ libreport_la_SOURCES = \
 	tools/report/symbols.c tools/report/symbols.h
 libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
-libreport_la_LIBADD = libperfdata.la libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6
+libreport_la_LIBADD = libperfdata.la libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6 -lm
 endif
 
 dist_man_MANS += docs/man/opev-report.1

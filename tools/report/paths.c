@@ -68,23 +68,28 @@ static const struct label *task_label(struct paths *paths, const struct origin *
 	return known->label;
 }
 
-static void add_stack(struct paths *paths, const struct selection *selection,
+static void add_stack(struct paths *paths, size_t series, const struct selection *selection,
 		      const struct stack *stack)
 {
-	const size_t depth = stack->depth + 1, size = depth * sizeof(struct label *);
+	const size_t first = paths->omits_tasks ? 0 : 1;
+	const size_t depth = first + stack->depth, size = depth * sizeof(struct label *);
 	const struct label **const labels = cli_must(malloc(size));
 
-	labels[0] = task_label(paths, stack->origin);
-	for (size_t i = 1; i < depth; i++)
+	if (!paths->omits_tasks)
+		labels[0] = task_label(paths, stack->origin);
+	for (size_t i = first; i < depth; i++)
 		labels[i] =
-			function_label(paths, selection, stack->frames[stack->depth - i]->function);
+			function_label(paths, selection, stack->frames[depth - 1 - i]->function);
 
 	struct path *const path = pool_intern(&paths->all, labels, size);
 
-	if (!path->depth)
+	if (!path->depth) {
 		APPEND(paths->sorted, paths->count) = path;
-	path->depth = depth;
-	tally_add(&path->tally, stack->tally);
+		path->depth = depth;
+		path->tallies = cli_must(
+			arena_alloc(&paths->tallies, paths->series_count * sizeof(struct tally)));
+	}
+	tally_add(&path->tallies[series], stack->tally);
 	free(labels);
 }
 
@@ -102,22 +107,32 @@ static int compare_paths(const void *left_item, const void *right_item)
 	return compare_numbers(left->depth, right->depth);
 }
 
-struct paths paths_new(const struct selection *selection, size_t column)
+struct paths paths_new(size_t series_count)
 {
-	struct paths paths = { .known_labels = POOL_OF(struct known_label, owner),
+	return (struct paths){ .series_count = series_count,
+			       .known_labels = POOL_OF(struct known_label, owner),
 			       .all = POOL_OF(struct path, labels) };
+}
 
-	for (size_t i = 0; i < selection->stack_count; i++)
-		if (selection->stacks[i]->origin->event->column == column)
-			add_stack(&paths, selection, selection->stacks[i]);
-	if (paths.count)
-		qsort(paths.sorted, paths.count, sizeof(struct path *), compare_paths);
-	return paths;
+void paths_add(struct paths *paths, size_t series, const struct selection *selection, size_t column)
+{
+	const struct stack *const *const stacks =
+		selection->stacks + selection->columns[column].first_stack;
+
+	for (size_t i = 0; i < selection->columns[column].stack_count; i++)
+		add_stack(paths, series, selection, stacks[i]);
+}
+
+void paths_sort(struct paths *paths)
+{
+	if (paths->count)
+		qsort(paths->sorted, paths->count, sizeof(struct path *), compare_paths);
 }
 
 void paths_free(struct paths *paths)
 {
 	free(paths->sorted);
+	arena_release(&paths->tallies);
 	pool_free(&paths->strings);
 	pool_free(&paths->labels);
 	pool_free(&paths->known_labels);

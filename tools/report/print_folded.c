@@ -18,12 +18,12 @@ static size_t choose_column(const struct selection *selection)
 	const struct event *const event = selection->columns[column].event;
 
 	if (selection->column_count > 1) {
-		text_warning("these are the stacks of %s only", event->name);
+		cli_warning("these are the stacks of %s only", event->name);
 		cli_hint("choose an event with event:NAME");
 	}
 	if (event->periods_vary)
-		text_warning("the period of %s varies, so the numbers are events, not samples",
-			     event->name);
+		cli_warning("the period of %s varies, so the numbers are events, not samples",
+			    event->name);
 	return column;
 }
 
@@ -43,10 +43,12 @@ void print_folded(FILE *out, const struct selection *selection)
 {
 	const size_t index = choose_column(selection);
 	const struct column *const column = &selection->columns[index];
-	struct paths paths = paths_new(selection, index);
+	struct paths paths = paths_new(1);
 
+	paths_add(&paths, 0, selection, index);
+	paths_sort(&paths);
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct tally tally = paths.sorted[i]->tally;
+		const struct tally tally = paths.sorted[i]->tallies[0];
 
 		if (tally_percent(tally, column->whole) < selection->options->threshold)
 			continue;

@@ -2,33 +2,41 @@
 /* An object for each row and event. A sample is in the "samples" of one object only. */
 #include "tools/report/print.h"
 
+#include "tools/cli.h"
 #include "tools/json.h"
 #include "tools/perfdata/records.h"
+#include "tools/report/rows.h"
 
-struct writer {
+#include <stdlib.h>
+
+struct row_list {
+	const struct view_row **items;
+	size_t count;
+};
+
+struct json_page {
 	struct json json;
 	const struct selection *selection;
 	size_t column;
+	bool has_parts;	      /* the indented rows are printed, and not those above them */
+	struct tally running; /* of this column's rows so far */
 };
 
-static void put_tally(struct writer *writer, const char *samples_key, const char *percent_key,
-		      const struct tally *tallies)
+static void put_tally(struct json_page *page, const char *samples_key, const char *percent_key,
+		      struct tally tally)
 {
-	if (!tallies)
-		return;
-	json_put_integer(&writer->json, samples_key, tallies[writer->column].samples);
-	json_put_real(&writer->json, percent_key,
-		      tally_percent(tallies[writer->column],
-				    writer->selection->columns[writer->column].whole));
+	json_put_integer(&page->json, samples_key, tally.samples);
+	json_put_real(&page->json, percent_key,
+		      tally_percent(tally, page->selection->columns[page->column].whole));
 }
 
-static void put_code(struct writer *writer, const struct row *row)
+static void put_code(struct json_page *page, const struct view_row *row)
 {
-	const struct options *const options = writer->selection->options;
+	const struct view_options *const options = page->selection->options;
 	const struct row_key *const key = &row->key;
-	struct json *const json = &writer->json;
+	struct json *const json = &page->json;
 
-	json_put_string(json, "image", selection_file_name(writer->selection, key->image));
+	json_put_string(json, "image", selection_file_name(page->selection, key->image));
 	if (key->function) {
 		json_put_string(json, "symbol", key->function->name);
 		if (!key->function->name)
@@ -43,24 +51,32 @@ static void put_code(struct writer *writer, const struct row *row)
 		else
 			json_put_string(json, "line", NULL);
 	}
-	put_tally(writer, "samples", "percent", row->own);
-	json_put_integer(json, "period", row->own[writer->column].period);
 }
 
-static void put_calls(struct writer *writer, const struct row *row, const char *key,
+static void put_samples(struct json_page *page, const struct view_row *row)
+{
+	const struct tally own = cells_at(&row->cells, page->column).own;
+
+	put_code(page, row);
+	put_tally(page, "samples", "percent", own);
+	json_put_integer(&page->json, "period", own.period);
+}
+
+static void put_calls(struct json_page *page, const struct view_row *row, const char *key,
 		      enum relation relation)
 {
-	json_open_array(&writer->json, key);
+	json_open_array(&page->json, key);
 	for (size_t i = 0; i < row->child_count; i++) {
-		const struct row *const call = row->children[i];
+		const struct view_row *const call = row->children[i];
 
-		if (call->key.relation == relation && call->own[writer->column].samples) {
-			json_open_object(&writer->json, NULL);
-			put_code(writer, call);
-			json_close_object(&writer->json);
+		if (call->key.relation == relation &&
+		    cells_at(&call->cells, page->column).own.samples) {
+			json_open_object(&page->json, NULL);
+			put_samples(page, call);
+			json_close_object(&page->json);
 		}
 	}
-	json_close_array(&writer->json);
+	json_close_array(&page->json);
 }
 
 static void put_id(struct json *json, const char *key, uint32_t id)
@@ -69,13 +85,13 @@ static void put_id(struct json *json, const char *key, uint32_t id)
 		json_put_integer(json, key, id);
 }
 
-static void put_origin(struct writer *writer, const struct row_key *key)
+static void put_origin(struct json_page *page, const struct row_key *key)
 {
-	struct json *const json = &writer->json;
+	struct json *const json = &page->json;
 
 	if (key->application)
 		json_put_string(json, "application",
-				selection_file_name(writer->selection, key->application));
+				selection_file_name(page->selection, key->application));
 	if (key->scope.host)
 		json_put_string(json, "host", key->scope.host);
 	put_id(json, "cpu", key->scope.cpu);
@@ -83,20 +99,23 @@ static void put_origin(struct writer *writer, const struct row_key *key)
 	put_id(json, "thread", key->scope.tid);
 }
 
-static void put_row(struct writer *writer, const struct row *row)
+static void put_row(struct json_page *page, const struct view_row *row)
 {
-	const struct profile *const profile = writer->selection->profile;
-	const struct event *const event = writer->selection->columns[writer->column].event;
-	struct json *const json = &writer->json;
+	const struct profile *const profile = page->selection->profile;
+	const struct event *const event = page->selection->columns[page->column].event;
+	struct json *const json = &page->json;
+	const struct view_options *const options = page->selection->options;
+	const struct cell cell = cells_at(&row->cells, page->column);
 
-	if ((row->total ? row->total : row->own)[writer->column].samples == 0)
-		return;
 	json_open_object(json, NULL);
 	json_put_string(json, "event", event->name);
-	put_code(writer, row);
-	put_tally(writer, "accumulated_samples", "accumulated_percent", row->running);
-	put_tally(writer, "total_samples", "total_percent", row->total);
-	put_origin(writer, &row->key);
+	put_samples(page, row);
+	tally_add(&page->running, cell.own);
+	if (options->accumulates && !page->has_parts)
+		put_tally(page, "accumulated_samples", "accumulated_percent", page->running);
+	if (row->has_total)
+		put_tally(page, "total_samples", "total_percent", cell.total);
+	put_origin(page, &row->key);
 	if (profile->is_partial)
 		json_put_bool(json, "partial", true);
 	if (profile->lost_records)
@@ -109,28 +128,46 @@ static void put_row(struct writer *writer, const struct row *row)
 		json_put_integer(json, "throttled", event->throttled);
 	if (event->cut_chains)
 		json_put_integer(json, "cut_chains", event->cut_chains);
-	if (row->total) {
-		put_calls(writer, row, "callers", RELATION_CALLER);
-		put_calls(writer, row, "callees", RELATION_CALLEE);
+	if (options->view == VIEW_CALLS) {
+		put_calls(page, row, "callers", RELATION_CALLER);
+		put_calls(page, row, "callees", RELATION_CALLEE);
 	}
 	json_close_object(json);
 }
 
-void print_json(FILE *out, const struct rows *rows)
+static void list_by_column(struct row_list *lists, const struct view_row *row)
 {
-	struct writer writer = { .json = { .out = out }, .selection = rows->selection };
-	const struct options *const options = rows->selection->options;
-	const bool has_parts = options->view == VIEW_ADDRESSES ||
-			       (options->view == VIEW_IMAGES && !options->merges_applications);
+	for (size_t i = 0; i < row->cells.count; i++)
+		CLI_APPEND(&lists[row->cells.items[i].column], row);
+}
 
-	for (; writer.column < rows->selection->column_count; writer.column++) {
-		for (size_t i = 0; i < rows->top.child_count; i++) {
-			const struct row *const row = rows->top.children[i];
+void print_json(FILE *out, const struct selection *selection)
+{
+	const struct view_options *const options = selection->options;
+	struct row_list *const lists = cli_must(calloc(selection->column_count, sizeof(*lists)));
+	struct json_page page = {
+		.json = { .out = out },
+		.selection = selection,
+		.has_parts = options->view == VIEW_ADDRESSES ||
+			     (options->view == VIEW_IMAGES && !options->merges_applications),
+	};
+	struct view_rows rows;
 
-			if (!has_parts)
-				put_row(&writer, row);
-			for (size_t part = 0; has_parts && part < row->child_count; part++)
-				put_row(&writer, row->children[part]);
-		}
+	rows_build(&rows, selection);
+	for (size_t i = 0; i < rows.top.child_count; i++) {
+		const struct view_row *const row = rows.top.children[i];
+
+		if (!page.has_parts)
+			list_by_column(lists, row);
+		for (size_t part = 0; page.has_parts && part < row->child_count; part++)
+			list_by_column(lists, row->children[part]);
 	}
+	for (; page.column < selection->column_count; page.column++) {
+		page.running = (struct tally){ 0 };
+		for (size_t i = 0; i < lists[page.column].count; i++)
+			put_row(&page, lists[page.column].items[i]);
+		free(lists[page.column].items);
+	}
+	free(lists);
+	rows_free(&rows);
 }

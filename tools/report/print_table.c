@@ -4,18 +4,24 @@
 
 #include "tools/perfdata/printable.h"
 #include "tools/perfdata/records.h"
+#include "tools/report/describe.h"
+#include "tools/report/rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79 };
+/* A table of more would be mostly zeros, and its size their number times that of the rows. */
+enum { MOST_EVENTS_ABREAST = 64 };
 
 /* Everything is laid out twice: first to measure the columns, then to print. */
 struct page {
 	FILE *out; /* NULL while measuring */
 	const struct selection *selection;
-	const struct options *options;
+	const struct view_options *options;
+	size_t first_column, end_column;
+	struct tally running[MOST_EVENTS_ABREAST]; /* of the rows so far */
 	size_t *widths;
 	size_t width_count;
 	size_t cell;	    /* the next in this line */
@@ -33,27 +39,39 @@ static size_t width_of(const char *text)
 	return width;
 }
 
-static void put_indented(struct page *page, size_t indent, const char *text)
+static void put_printable(struct page *page, size_t indent, const char *text)
 {
-	char *const printable = text_printable(text);
-	const size_t width = indent + width_of(printable);
+	const size_t width = indent + width_of(text);
 
 	if (page->cell == page->width_count)
 		APPEND(page->widths, page->width_count) = 0;
 	if (page->widths[page->cell] < width)
 		page->widths[page->cell] = width;
 	page->owed_blanks += indent;
-	if (page->out && *printable) {
-		fprintf(page->out, "%*s%s", (int)page->owed_blanks, "", printable);
-		page->owed_blanks = 0;
+	if (page->out && *text) {
+		for (; page->owed_blanks; page->owed_blanks--)
+			fputc_unlocked(' ', page->out);
+		fputs_unlocked(text, page->out);
 	}
 	page->owed_blanks += page->widths[page->cell++] - width + GAP;
+}
+
+static void put_indented(struct page *page, size_t indent, const char *text)
+{
+	char *const printable = text_printable(text);
+
+	put_printable(page, indent, printable);
 	free(printable);
+}
+
+static size_t indent_of_cell(const struct page *page)
+{
+	return page->cell == 0 && page->is_nested ? INDENT : 0;
 }
 
 static void put(struct page *page, const char *text)
 {
-	put_indented(page, page->cell == 0 && page->is_nested ? INDENT : 0, text);
+	put_indented(page, indent_of_cell(page), text);
 }
 
 /* Frees `text`. */
@@ -80,7 +98,7 @@ static void put_rule(const struct page *page)
 static size_t cells_per_event(const struct page *page)
 {
 	return 2 + (page->options->accumulates ? 2U : 0) +
-	       (page->options->view == VIEW_CALLS ? 2U : 0);
+	       (options_count_every_frame(page->options) ? 2U : 0);
 }
 
 /* Each name stands over all of its event's cells, and widens the last if it must. */
@@ -90,7 +108,7 @@ static void put_event_names(struct page *page)
 	size_t cell = page->options->shows_addresses ? 1 : 0;
 	size_t blanks = cell ? page->widths[0] + GAP : 0;
 
-	for (size_t i = 0; i < page->selection->column_count; i++) {
+	for (size_t i = page->first_column; i < page->end_column; i++) {
 		char *const name = text_printable(page->selection->columns[i].event->name);
 		const size_t needed = width_of(name) + GAP;
 		size_t room = 0;
@@ -114,17 +132,17 @@ static void put_if(struct page *page, bool is_shown, const char *text)
 
 static void put_headings(struct page *page)
 {
-	const struct options *const options = page->options;
+	const struct view_options *const options = page->options;
 	const bool has_symbols = options->view != VIEW_IMAGES;
 
 	put_if(page, options->shows_addresses, "vma");
-	for (size_t i = 0; i < page->selection->column_count; i++) {
+	for (size_t i = page->first_column; i < page->end_column; i++) {
 		put(page, "samples");
 		put(page, "       %");
 		put_if(page, options->accumulates, "cum. samples");
 		put_if(page, options->accumulates, "  cum. %");
-		put_if(page, options->view == VIEW_CALLS, "total");
-		put_if(page, options->view == VIEW_CALLS, " total %");
+		put_if(page, options_count_every_frame(options), "total");
+		put_if(page, options_count_every_frame(options), " total %");
 	}
 	put_if(page, page->shows_host, "host");
 	put_if(page, page->shows_cpu, "cpu");
@@ -137,16 +155,16 @@ static void put_headings(struct page *page)
 	end_line(page);
 }
 
-static void put_tally(struct page *page, const struct tally *tallies, size_t column,
-		      struct tally whole)
+static void put_tally(struct page *page, bool is_shown, struct tally tally, struct tally whole)
 {
-	if (!tallies) {
-		put(page, "");
-		put(page, "");
-		return;
+	char samples[32] = "0", percent[32] = "  0.0000";
+
+	if (tally.samples) {
+		snprintf(samples, sizeof(samples), "%" PRIu64, tally.samples);
+		snprintf(percent, sizeof(percent), "%8.4f", tally_percent(tally, whole));
 	}
-	put_new(page, cli_format("%" PRIu64, tallies[column].samples));
-	put_new(page, cli_format("%8.4f", tally_percent(tallies[column], whole)));
+	put_printable(page, indent_of_cell(page), is_shown ? samples : "");
+	put_printable(page, 0, is_shown ? percent : "");
 }
 
 static void put_id(struct page *page, bool is_shown, uint32_t id)
@@ -157,20 +175,25 @@ static void put_id(struct page *page, bool is_shown, uint32_t id)
 		put_new(page, cli_format("%" PRIu32, id));
 }
 
-static void put_numbers(struct page *page, const struct row *row, const struct tally *wholes)
+static void put_numbers(struct page *page, const struct view_row *row,
+			const struct view_row *parent)
 {
-	const struct options *const options = page->options;
+	const struct view_options *const options = page->options;
 
-	for (size_t i = 0; i < page->selection->column_count; i++) {
-		const struct tally whole = wholes && !options->has_global_percent
-						   ? wholes[i]
+	for (size_t i = page->first_column; i < page->end_column; i++) {
+		const struct cell cell = cells_at(&row->cells, i);
+		const struct tally whole = parent && !options->has_global_percent
+						   ? cells_at(&parent->cells, i).total
 						   : page->selection->columns[i].whole;
+		struct tally *const running = &page->running[i - page->first_column];
 
-		put_tally(page, row->own, i, whole);
+		if (!parent)
+			tally_add(running, cell.own);
+		put_tally(page, true, cell.own, whole);
 		if (options->accumulates)
-			put_tally(page, row->running, i, whole);
-		if (options->view == VIEW_CALLS)
-			put_tally(page, row->total, i, whole);
+			put_tally(page, !parent, *running, whole);
+		if (options_count_every_frame(options))
+			put_tally(page, row->has_total && !parent, cell.total, whole);
 	}
 }
 
@@ -197,17 +220,16 @@ static void put_names(struct page *page, const struct row_key *key, const char *
 	free(name);
 }
 
-/* A nested row has `wholes`, the tallies of which it is a part. */
-static void put_row(struct page *page, const struct row *row, const struct tally *wholes,
-		    const char *suffix)
+/* A nested row has a `parent`, which is the row itself for its own share. */
+static void put_row(struct page *page, const struct view_row *row, const struct view_row *parent)
 {
-	const struct options *const options = page->options;
+	const struct view_options *const options = page->options;
 	const struct row_key *const key = &row->key;
 
-	page->is_nested = wholes != NULL;
+	page->is_nested = parent != NULL;
 	if (options->shows_addresses)
 		put_new(page, cli_format("%08" PRIx64, key->address));
-	put_numbers(page, row, wholes);
+	put_numbers(page, row, parent);
 	put_if(page, page->shows_host, key->scope.host ? key->scope.host : "-");
 	put_id(page, page->shows_cpu, key->scope.cpu);
 	put_id(page, page->shows_pid, key->scope.pid);
@@ -220,103 +242,38 @@ static void put_row(struct page *page, const struct row *row, const struct tally
 	else
 		put_if(page, options->symbols.wants_lines, "-");
 	if (!page->is_nested || options->view != VIEW_ADDRESSES)
-		put_names(page, key, suffix);
+		put_names(page, key, parent == row ? " [self]" : "");
 	end_line(page);
 }
 
-static void put_children(struct page *page, const struct row *row, enum relation relation)
+static void put_children(struct page *page, const struct view_row *row, enum relation relation)
 {
 	for (size_t i = 0; i < row->child_count; i++)
 		if (row->children[i]->key.relation == relation)
-			put_row(page, row->children[i], row->total ? row->total : row->own, "");
+			put_row(page, row->children[i], row);
 }
 
-static void put_rows(struct page *page, const struct row *top)
+static void put_rows(struct page *page, const struct view_row *top)
 {
+	memset(page->running, 0, sizeof(page->running));
 	if (page->options->view == VIEW_CALLS && !page->options->hides_header)
 		put_rule(page);
 	for (size_t i = 0; i < top->child_count; i++) {
-		const struct row *const row = top->children[i];
+		const struct view_row *const row = top->children[i];
 
 		put_children(page, row, RELATION_CALLER);
-		put_row(page, row, NULL, "");
+		put_row(page, row, NULL);
 		put_children(page, row, RELATION_PART);
 		put_children(page, row, RELATION_CALLEE);
-		if (row->total) {
-			put_row(page, &(struct row){ .own = row->own, .key = row->key }, row->total,
-				" [self]");
+		if (page->options->view == VIEW_CALLS) {
+			put_row(page, row, row);
 			put_rule(page);
 		}
 	}
 }
 
-char *describe_column(const struct column *column)
-{
-	const struct event *const event = column->event;
-	char *text = NULL;
-	size_t size;
-	FILE *const out = cli_must(open_memstream(&text, &size));
-
-	fprintf(out, "%s: %" PRIu64 " samples", event->name, event->recorded.samples);
-	if (event->periods_vary)
-		fprintf(out, " for %" PRIu64 " events; percentages weigh each by its period",
-			event->recorded.period);
-	else if (event->recorded.samples)
-		fprintf(out, " with a period of %" PRIu64, event->period);
-	if (column->selected.samples != event->recorded.samples)
-		fprintf(out, "; %" PRIu64 " selected", column->selected.samples);
-	if (event->lost)
-		fprintf(out, "; %" PRIu64 " more were lost", event->lost);
-	if (event->time_off > 0)
-		fprintf(out, "; sampled for only %.1f%% of the time", 100 * (1 - event->time_off));
-	if (event->throttled)
-		fprintf(out, "; throttled %" PRIu64 " times", event->throttled);
-	if (event->cut_chains)
-		fprintf(out, "; %" PRIu64 " call chains were cut", event->cut_chains);
-	fclose(out);
-	return cli_must(text);
-}
-
-char *describe_gaps(const struct profile *profile)
-{
-	if (profile->lost_records)
-		return cli_format("%s%" PRIu64 " records were lost",
-				  profile->is_partial ? "This profile is partial, and " : "",
-				  profile->lost_records);
-	return profile->is_partial ? cli_format("This profile is partial") : NULL;
-}
-
-/* Frees `text`. */
-static void put_line(FILE *out, const char *label, char *text)
-{
-	if (!text)
-		return;
-
-	char *const printable = text_printable(text);
-
-	fprintf(out, "%s%s\n", label, printable);
-	free(printable);
-	free(text);
-}
-
-static void put_summary(FILE *out, const struct selection *selection)
-{
-	const struct profile *const profile = selection->profile;
-
-	put_line(out, "Profile: ",
-		 profile->file_count == 1 ? cli_format("%s", profile->first_file)
-					  : cli_format("%s and %zu more", profile->first_file,
-						       profile->file_count - 1));
-	if (profile->cpu_model)
-		put_line(out, "CPU: ", cli_format("%s", profile->cpu_model));
-	for (size_t i = 0; i < selection->column_count; i++)
-		put_line(out, "Counted ", describe_column(&selection->columns[i]));
-	put_line(out, "", describe_gaps(profile));
-	fputc('\n', out);
-}
-
 /* A column that would say the same in every row is left out, unless it was asked for. */
-static void choose_columns(struct page *page, const struct row *top)
+static void choose_columns(struct page *page, const struct view_row *top)
 {
 	page->shows_host = page->options->collect.hosts == SEPARATE_ALWAYS;
 	for (size_t i = 0; i < top->child_count; i++) {
@@ -331,19 +288,46 @@ static void choose_columns(struct page *page, const struct row *top)
 	}
 }
 
-void print_table(FILE *out, const struct rows *rows)
+static void put_table(FILE *out, const struct selection *selection, size_t first_column,
+		      size_t end_column)
 {
-	struct page page = { .selection = rows->selection, .options = rows->selection->options };
+	struct page page = { .selection = selection,
+			     .options = selection->options,
+			     .first_column = first_column,
+			     .end_column = end_column };
+	struct view_rows rows;
 
-	choose_columns(&page, &rows->top);
+	rows_build(&rows, selection);
+	choose_columns(&page, &rows.top);
 	put_headings(&page);
-	put_rows(&page, &rows->top);
+	put_rows(&page, &rows.top);
 	page.out = out;
-	if (!page.options->hides_header) {
-		put_summary(out, rows->selection);
+	if (!page.options->hides_header)
+		fputc('\n', out);
+	/* One of several tables cannot do without its event's name. */
+	if (!page.options->hides_header || selection->column_count > MOST_EVENTS_ABREAST)
 		put_event_names(&page);
+	if (!page.options->hides_header)
 		put_headings(&page);
-	}
-	put_rows(&page, &rows->top);
+	put_rows(&page, &rows.top);
 	free(page.widths);
+	rows_free(&rows);
+}
+
+void print_table(FILE *out, const struct selection *selection)
+{
+	if (!selection->options->hides_header)
+		describe_selection(out, "", selection);
+	if (selection->column_count <= MOST_EVENTS_ABREAST) {
+		put_table(out, selection, 0, selection->column_count);
+		return;
+	}
+	for (size_t i = 0; i < selection->column_count; i++) {
+		struct selection part = *selection;
+
+		part.stacks += selection->columns[i].first_stack;
+		part.stack_count = selection->columns[i].stack_count;
+		if (part.stack_count)
+			put_table(out, &part, i, i + 1);
+	}
 }

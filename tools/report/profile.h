@@ -61,6 +61,7 @@ struct image_key {
 struct image {
 	struct timespec recorded;   /* the end of the earliest recording that has it */
 	const char *vmlinux;	    /* as given to opev record */
+	const char *file;	    /* where symbols_resolve() found it, if it did */
 	struct location *locations; /* those that wait for their symbols */
 	struct image_key key;
 };

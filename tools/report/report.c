@@ -10,28 +10,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
-typedef void print_fn(FILE *out, const struct selection *selection);
+struct view_of {
+	void (*print)(FILE *out, const struct selection *selection);
+	struct selection selection;
+};
 
-static void print_rows(FILE *out, const struct selection *selection)
-{
-	struct rows rows;
-
-	rows_build(&rows, selection);
-	if (selection->options->is_json)
-		print_json(out, &rows);
-	else
-		print_table(out, &rows);
-	rows_free(&rows);
-}
-
-static bool write_to(const char *path, print_fn *print, const struct selection *selection)
+bool report_write(const char *path, report_print_fn *print, const void *subject)
 {
 	if (!path || strcmp(path, "-") == 0) {
-		print(stdout, selection);
+		print(stdout, subject);
 		return true;
 	}
 	if (inputs_is_profile(path)) {
-		text_error("%s is a profile, and is not overwritten", path);
+		cli_error("%s is a profile, and is not overwritten", path);
 		cli_hint("--input names the file to read");
 		return false;
 	}
@@ -40,12 +31,12 @@ static bool write_to(const char *path, print_fn *print, const struct selection *
 	bool ok = out != NULL;
 
 	if (out) {
-		print(out, selection);
+		print(out, subject);
 		ok = !ferror(out);
 		ok &= fclose(out) == 0;
 	}
 	if (!ok)
-		text_error("cannot write %s: %s", path, strerror(errno));
+		cli_error("cannot write %s: %s", path, strerror(errno));
 	return ok;
 }
 
@@ -55,14 +46,27 @@ static bool refuse_empty_selection(void)
 	return false;
 }
 
-static bool write_view(const struct profile *profile, const struct options *options,
-		       enum symbol_filter filter, print_fn *print, const char *path)
+bool report_select(struct selection *selection, const struct profile *profile,
+		   const struct view_options *options, enum symbol_filter filter)
 {
-	struct selection selection = selection_new(profile, options, filter);
-	const bool ok = selection.stack_count ? write_to(path, print, &selection)
-					      : refuse_empty_selection();
+	*selection = selection_new(profile, options, filter);
+	return selection->stack_count || refuse_empty_selection();
+}
 
-	selection_free(&selection);
+static void print_view(FILE *out, const void *subject)
+{
+	const struct view_of *const view = subject;
+
+	view->print(out, &view->selection);
+}
+
+static bool write_view(const struct profile *profile, const struct view_options *options,
+		       enum symbol_filter filter, struct view_of view, const char *path)
+{
+	const bool ok = report_select(&view.selection, profile, options, filter) &&
+			report_write(path, print_view, &view);
+
+	selection_free(&view.selection);
 	return ok;
 }
 
@@ -77,7 +81,7 @@ static bool has_samples(const struct profile *profile)
 	return false;
 }
 
-static bool check_chains(const struct profile *profile, const struct options *options)
+static bool check_chains(const struct profile *profile, const struct view_options *options)
 {
 	bool has_chains = false;
 
@@ -87,32 +91,31 @@ static bool check_chains(const struct profile *profile, const struct options *op
 		if (!event->is_shown)
 			continue;
 		if (event->unread_chains) {
-			text_error("%s has %s, which opev report cannot read", event->name,
-				   event->unread_chains);
+			cli_error("%s has %s, which opev report cannot read", event->name,
+				  event->unread_chains);
 			cli_hint(
 				"-l, -g and -d work; for callers, record with frame pointers (-g)");
 			return false;
 		}
 		if (event->lacks_chains)
-			text_warning("%s was recorded without call chains%s", event->name,
-				     profile->file_count > 1 ? " in one or more files" : "");
+			cli_warning("%s was recorded without call chains%s", event->name,
+				    profile->file_count > 1 ? " in one or more files" : "");
 		if (event->cut_chains) {
-			text_warning("%" PRIu64 " call chains of %s reach the kernel's limit, so "
-				     "their outer callers may be missing",
-				     event->cut_chains, event->name);
+			cli_warning("%" PRIu64 " call chains of %s reach the kernel's limit, so "
+				    "their outer callers may be missing",
+				    event->cut_chains, event->name);
 			cli_hint("raise kernel.perf_event_max_stack before recording");
 		}
 		has_chains |= event->has_chains;
 	}
-	if (has_chains || options->view != VIEW_CALLS)
+	if (has_chains || !options_count_every_frame(options))
 		return true;
-	cli_error("--callgraph needs call chains");
+	cli_error("%s needs call chains", options->view == VIEW_CALLS ? "--callgraph" : "--total");
 	cli_hint("record with -g");
 	return false;
 }
 
-/* The graph has been written, so that its file is known under any name. */
-static bool check_graph_is_kept(const struct options *options)
+bool report_check_graph_is_kept(const struct view_options *options)
 {
 	struct stat graph, output;
 
@@ -121,40 +124,43 @@ static bool check_graph_is_kept(const struct options *options)
 	    stat(options->output, &output) < 0 || !S_ISREG(graph.st_mode) ||
 	    graph.st_dev != output.st_dev || graph.st_ino != output.st_ino)
 		return true;
-	text_error("%s holds the flame graph, and is not overwritten", options->output);
+	cli_error("%s holds the flame graph, and is not overwritten", options->output);
 	cli_hint("give --output-file another name, or leave it out");
 	return false;
 }
 
-static bool write_report(struct profile *profile, const struct options *options)
+bool report_load(struct profile *profile, const struct view_options *options)
 {
-	if (!has_samples(profile) || !selection_mark_events(profile, options) ||
+	if (!inputs_read(profile, options) || !has_samples(profile) ||
+	    !selection_mark_events(profile, options) ||
 	    (options->collect.wants_chains && !check_chains(profile, options)))
 		return false;
 	selection_check_images(profile, options);
-	if (options->view != VIEW_IMAGES || options->flame_graph) {
-		symbols_resolve(profile, &options->symbols);
-		if (!selection_mark_functions(profile, options))
-			return refuse_empty_selection();
-	}
-	if (options->flame_graph && !write_view(profile, options, FILTER_ANY_FRAME,
-						print_flame_graph, options->flame_graph))
-		return false;
-	if (options->flame_graph && !check_graph_is_kept(options))
-		return false;
-	if (options->view == VIEW_FOLDED)
-		return write_view(profile, options, FILTER_ANY_FRAME, print_folded,
-				  options->output);
-	return options->view == VIEW_NONE ||
-	       write_view(profile, options,
-			  options->view == VIEW_CALLS ? FILTER_NO_FRAME : FILTER_OWN_FRAME,
-			  print_rows, options->output);
+	if (options->view == VIEW_IMAGES && !options->flame_graph)
+		return true;
+	symbols_resolve(profile, &options->symbols);
+	return selection_mark_functions(profile, options) || refuse_empty_selection();
 }
 
-bool report_run(const struct options *options)
+static bool write_report(const struct profile *profile, const struct view_options *options)
+{
+	const struct view_of graph = { .print = print_flame_graph };
+	const struct view_of rows = { .print = options->view == VIEW_FOLDED ? print_folded
+					       : options->is_json	    ? print_json
+									    : print_table };
+
+	if (options->flame_graph &&
+	    !(write_view(profile, options, FILTER_ANY_FRAME, graph, options->flame_graph) &&
+	      report_check_graph_is_kept(options)))
+		return false;
+	return options->view == VIEW_NONE ||
+	       write_view(profile, options, selection_filter_of(options), rows, options->output);
+}
+
+bool report_run(const struct view_options *options)
 {
 	struct profile profile = profile_new();
-	const bool ok = inputs_read(&profile, options) && write_report(&profile, options);
+	const bool ok = report_load(&profile, options) && write_report(&profile, options);
 
 	profile_free(&profile);
 	return ok;

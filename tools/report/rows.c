@@ -6,25 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct tally *new_tallies(const struct rows *rows)
-{
-	return cli_must(calloc(rows->selection->column_count, sizeof(struct tally)));
-}
-
-static struct row *child_of(struct rows *rows, struct row *parent, struct row_key key)
+static struct view_row *child_of(struct view_rows *rows, struct view_row *parent,
+				 struct row_key key)
 {
 	key.parent = parent;
 
-	struct row *const row = pool_intern(&rows->all, &key, sizeof(key));
+	struct view_row *const row = pool_intern(&rows->all, &key, sizeof(key));
 
-	if (!row->own) {
-		row->own = new_tallies(rows);
+	if (!row->cells.count)
 		APPEND(parent->children, parent->child_count) = row;
-	}
 	return row;
 }
 
-static struct row_key origin_key(const struct rows *rows, const struct stack *stack)
+static struct row_key origin_key(const struct view_rows *rows, const struct stack *stack)
 {
 	return (struct row_key){
 		.application = rows->selection->options->merges_applications
@@ -34,7 +28,8 @@ static struct row_key origin_key(const struct rows *rows, const struct stack *st
 	};
 }
 
-static struct row_key function_key(const struct rows *rows, const struct stack *stack, size_t frame)
+static struct row_key function_key(const struct view_rows *rows, const struct stack *stack,
+				   size_t frame)
 {
 	const struct function *const function = stack->frames[frame]->function;
 	struct row_key key = origin_key(rows, stack);
@@ -42,74 +37,63 @@ static struct row_key function_key(const struct rows *rows, const struct stack *
 	key.function = function;
 	key.image = function->key.image;
 	key.address = function->key.address;
-	key.line = function->line;
+	key.line = rows->selection->options->view == VIEW_LINES ? stack->frames[frame]->line
+								: function->line;
 	return key;
 }
 
-static struct row *count_in(struct row *row, const struct stack *stack)
+static struct view_row *count_in(struct view_row *row, const struct stack *stack)
 {
-	tally_add(&row->own[stack->origin->event->column], stack->tally);
+	cells_count(&row->cells, stack, true);
 	return row;
 }
 
-static void add_to_image(struct rows *rows, const struct stack *stack)
+static void add_to_image(struct view_rows *rows, const struct stack *stack)
 {
 	struct row_key key = origin_key(rows, stack);
-	struct row *const parent =
+	struct view_row *const parent =
 		key.application ? count_in(child_of(rows, &rows->top, key), stack) : &rows->top;
 
 	key.image = stack->frames[0]->key.image->key.path;
 	count_in(child_of(rows, parent, key), stack);
 }
 
-static void add_to_function(struct rows *rows, const struct stack *stack)
+static void add_to_function(struct view_rows *rows, const struct stack *stack)
 {
-	const enum view view = rows->selection->options->view;
 	const struct location *const location = stack->frames[0];
 	struct row_key key = function_key(rows, stack, 0);
+	struct view_row *const row = count_in(child_of(rows, &rows->top, key), stack);
 
-	if (view == VIEW_LINES)
-		key.line = location->line;
-
-	struct row *const row = count_in(child_of(rows, &rows->top, key), stack);
-
-	if (view == VIEW_ADDRESSES) {
+	if (rows->selection->options->view == VIEW_ADDRESSES) {
 		key.address = location->address;
 		key.line = location->line;
 		count_in(child_of(rows, row, key), stack);
 	}
 }
 
-static void add_call(struct rows *rows, struct row *row, enum relation relation,
+static void add_call(struct view_rows *rows, struct view_row *row, enum relation relation,
 		     const struct stack *stack, size_t frame)
 {
 	struct row_key key = function_key(rows, stack, frame);
 
 	key.relation = relation;
-
-	struct row *const call = child_of(rows, row, key);
-
-	if (call->last_stack != stack)
-		count_in(call, stack);
-	call->last_stack = stack;
+	count_in(child_of(rows, row, key), stack);
 }
 
-static void add_to_calls(struct rows *rows, const struct stack *stack)
+static void add_to_every_frame(struct view_rows *rows, const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++) {
 		if (!selection_allows(rows->selection->options, stack->frames[i]->function))
 			continue;
 
-		struct row *const row = child_of(rows, &rows->top, function_key(rows, stack, i));
+		struct view_row *const row =
+			child_of(rows, &rows->top, function_key(rows, stack, i));
 
-		if (!row->total)
-			row->total = new_tallies(rows);
-		if (row->last_stack != stack)
-			tally_add(&row->total[stack->origin->event->column], stack->tally);
-		row->last_stack = stack;
-		if (i == 0)
-			count_in(row, stack);
-		else
+		row->has_total = true;
+		cells_count(&row->cells, stack, i == 0);
+		if (rows->selection->options->view != VIEW_CALLS)
+			continue;
+		if (i > 0)
 			add_call(rows, row, RELATION_CALLEE, stack, i - 1);
 		if (i + 1 < stack->depth)
 			add_call(rows, row, RELATION_CALLER, stack, i + 1);
@@ -131,24 +115,16 @@ static int compare_files(const struct selection *selection, const char *left, co
 	return order ? order : compare_texts(left, right);
 }
 
-static int compare_tallies(const struct tally *left, const struct tally *right, size_t count)
+static int compare_by(enum sort_key key, const struct selection *selection,
+		      const struct view_row *left, const struct view_row *right)
 {
-	for (size_t i = 0; left && right && i < count; i++)
-		if (left[i].period != right[i].period)
-			return compare_numbers(right[i].period, left[i].period);
-	return 0;
-}
-
-static int compare_by(enum sort_key key, const struct selection *selection, const struct row *left,
-		      const struct row *right)
-{
+	const bool by_total = selection->options->counts_callees;
 	int order;
 
 	switch (key) {
 	case SORT_SAMPLE:
-		order = compare_tallies(left->own, right->own, selection->column_count);
-		return order ? order
-			     : compare_tallies(left->total, right->total, selection->column_count);
+		order = cells_compare(&left->cells, &right->cells, by_total);
+		return order ? order : cells_compare(&left->cells, &right->cells, !by_total);
 	case SORT_IMAGE:
 		return compare_files(selection, left->key.image, right->key.image);
 	case SORT_APPLICATION:
@@ -179,10 +155,10 @@ static int compare_scopes(const struct scope *left, const struct scope *right)
 
 static int compare_rows(const void *left_item, const void *right_item, void *context)
 {
-	const struct rows *const rows = context;
-	const struct options *const options = rows->selection->options;
-	const struct row *const left = *(struct row *const *)left_item;
-	const struct row *const right = *(struct row *const *)right_item;
+	const struct view_rows *const rows = context;
+	const struct view_options *const options = rows->selection->options;
+	const struct view_row *const left = *(struct view_row *const *)left_item;
+	const struct view_row *const right = *(struct view_row *const *)right_item;
 	int order = 0;
 
 	if (options->view == VIEW_ADDRESSES && left->key.parent != &rows->top)
@@ -196,75 +172,46 @@ static int compare_rows(const void *left_item, const void *right_item, void *con
 	return options->reverses ? compare_numbers(order<0, order> 0) : order;
 }
 
-static bool reaches_threshold(const struct selection *selection, const struct row *row)
-{
-	const struct tally *const tallies = row->total ? row->total : row->own;
-
-	for (size_t i = 0; i < selection->column_count; i++)
-		if (tally_percent(tallies[i], selection->columns[i].whole) >=
-		    selection->options->threshold)
-			return true;
-	return false;
-}
-
-static void arrange_children(struct rows *rows, struct row *parent)
+static void arrange_children(struct view_rows *rows, struct view_row *parent)
 {
 	if (parent == &rows->top || rows->selection->options->view == VIEW_IMAGES) {
 		size_t kept = 0;
 
 		for (size_t i = 0; i < parent->child_count; i++)
-			if (reaches_threshold(rows->selection, parent->children[i]))
+			if (selection_reaches_threshold(rows->selection,
+							&parent->children[i]->cells))
 				parent->children[kept++] = parent->children[i];
 		parent->child_count = kept;
 	}
 	if (parent->child_count)
-		qsort_r(parent->children, parent->child_count, sizeof(struct row *), compare_rows,
-			rows);
+		qsort_r(parent->children, parent->child_count, sizeof(struct view_row *),
+			compare_rows, rows);
 	for (size_t i = 0; i < parent->child_count; i++)
 		arrange_children(rows, parent->children[i]);
 }
 
-static void accumulate(struct rows *rows)
-{
-	for (size_t i = 0; i < rows->top.child_count; i++) {
-		struct row *const row = rows->top.children[i];
-
-		row->running = new_tallies(rows);
-		for (size_t column = 0; column < rows->selection->column_count; column++) {
-			row->running[column] = row->own[column];
-			if (i > 0)
-				tally_add(&row->running[column],
-					  rows->top.children[i - 1]->running[column]);
-		}
-	}
-}
-
-void rows_build(struct rows *rows, const struct selection *selection)
+void rows_build(struct view_rows *rows, const struct selection *selection)
 {
 	const enum view view = selection->options->view;
 
-	*rows = (struct rows){ .selection = selection, .all = POOL_OF(struct row, key) };
+	*rows = (struct view_rows){ .selection = selection, .all = POOL_OF(struct view_row, key) };
 	for (size_t i = 0; i < selection->stack_count; i++) {
 		if (view == VIEW_IMAGES)
 			add_to_image(rows, selection->stacks[i]);
-		else if (view == VIEW_CALLS)
-			add_to_calls(rows, selection->stacks[i]);
+		else if (options_count_every_frame(selection->options))
+			add_to_every_frame(rows, selection->stacks[i]);
 		else
 			add_to_function(rows, selection->stacks[i]);
 	}
 	arrange_children(rows, &rows->top);
-	if (selection->options->accumulates)
-		accumulate(rows);
 }
 
-void rows_free(struct rows *rows)
+void rows_free(struct view_rows *rows)
 {
 	for (size_t i = 0; i < rows->all.count; i++) {
-		struct row *const row = rows->all.items[i];
+		struct view_row *const row = rows->all.items[i];
 
-		free(row->own);
-		free(row->total);
-		free(row->running);
+		free(row->cells.items);
 		free(row->children);
 	}
 	free(rows->top.children);

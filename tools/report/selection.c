@@ -59,12 +59,12 @@ static bool mark_event(struct profile *profile, const char *pattern)
 			fprintf(list, " %s", event->name);
 	}
 	fclose(list);
-	text_error("the profile has no event '%s'; it has:%s", pattern, (char *)cli_must(names));
+	cli_error("the profile has no event '%s'; it has:%s", pattern, (char *)cli_must(names));
 	free(names);
 	return false;
 }
 
-bool selection_mark_events(struct profile *profile, const struct options *options)
+bool selection_mark_events(struct profile *profile, const struct view_options *options)
 {
 	size_t column = 0;
 
@@ -103,13 +103,13 @@ static void mark_functions(struct profile *profile, const struct words *patterns
 		}
 		if (found)
 			continue;
-		text_warning("no symbol with samples is named '%s'", patterns->items[p]);
+		cli_warning("no symbol with samples is named '%s'", patterns->items[p]);
 		if (inputs_is_profile(patterns->items[p]))
 			cli_hint("-i is --include-symbols here; --input names the file to read");
 	}
 }
 
-bool selection_mark_functions(struct profile *profile, const struct options *options)
+bool selection_mark_functions(struct profile *profile, const struct view_options *options)
 {
 	mark_functions(profile, &options->included_symbols, false);
 	mark_functions(profile, &options->excluded_symbols, true);
@@ -156,7 +156,7 @@ static bool names_any_image(const struct profile *profile, const char *pattern)
 	return false;
 }
 
-void selection_check_images(const struct profile *profile, const struct options *options)
+void selection_check_images(const struct profile *profile, const struct view_options *options)
 {
 	const struct words lists[] = { options->images, options->excluded_images,
 				       options->own_images };
@@ -164,12 +164,12 @@ void selection_check_images(const struct profile *profile, const struct options 
 	for (const struct words *list = lists; list < lists + ARRAY_LENGTH(lists); list++)
 		for (size_t i = 0; i < list->count; i++)
 			if (!names_any_image(profile, list->items[i]))
-				text_warning("'%s' is neither an image in the profile nor a "
-					     "perf.data file",
-					     list->items[i]);
+				cli_warning("'%s' is neither an image in the profile nor a "
+					    "perf.data file",
+					    list->items[i]);
 }
 
-static struct path_verdict judge(struct pool *verdicts, const struct options *options,
+static struct path_verdict judge(struct pool *verdicts, const struct view_options *options,
 				 const char *path)
 {
 	const size_t known = verdicts->count;
@@ -185,7 +185,7 @@ static struct path_verdict judge(struct pool *verdicts, const struct options *op
 	return *verdict;
 }
 
-static bool has_wanted_image(struct pool *verdicts, const struct options *options,
+static bool has_wanted_image(struct pool *verdicts, const struct view_options *options,
 			     const struct stack *stack)
 {
 	const struct path_verdict image =
@@ -198,13 +198,13 @@ static bool has_wanted_image(struct pool *verdicts, const struct options *option
 	       (!options->excludes_dependent || image.path == application.path);
 }
 
-bool selection_allows(const struct options *options, const struct function *function)
+bool selection_allows(const struct view_options *options, const struct function *function)
 {
 	return !function->is_excluded &&
 	       (function->is_included || !options->included_symbols.count);
 }
 
-static bool has_wanted_symbols(const struct options *options, const struct stack *stack,
+static bool has_wanted_symbols(const struct view_options *options, const struct stack *stack,
 			       enum symbol_filter filter)
 {
 	if (filter == FILTER_NO_FRAME ||
@@ -222,7 +222,34 @@ static bool has_wanted_symbols(const struct options *options, const struct stack
 	return is_allowed;
 }
 
-struct selection selection_new(const struct profile *profile, const struct options *options,
+enum symbol_filter selection_filter_of(const struct view_options *options)
+{
+	if (options->view == VIEW_FOLDED)
+		return FILTER_ANY_FRAME;
+	return options_count_every_frame(options) ? FILTER_NO_FRAME : FILTER_OWN_FRAME;
+}
+
+static void order_by_column(struct selection *selection)
+{
+	const struct stack **const ordered =
+		cli_must(calloc(selection->stack_count + 1, sizeof(struct stack *)));
+
+	for (size_t i = 0, first = 0; i < selection->column_count; i++) {
+		selection->columns[i].first_stack = first;
+		first += selection->columns[i].stack_count;
+		selection->columns[i].stack_count = 0;
+	}
+	for (size_t i = 0; i < selection->stack_count; i++) {
+		const struct stack *const stack = selection->stacks[i];
+		struct column *const column = &selection->columns[stack->origin->event->column];
+
+		ordered[column->first_stack + column->stack_count++] = stack;
+	}
+	free(selection->stacks);
+	selection->stacks = ordered;
+}
+
+struct selection selection_new(const struct profile *profile, const struct view_options *options,
 			       enum symbol_filter filter)
 {
 	struct selection selection = { .profile = profile, .options = options };
@@ -237,6 +264,7 @@ struct selection selection_new(const struct profile *profile, const struct optio
 		    has_wanted_symbols(options, stack, filter)) {
 			APPEND(selection.stacks, selection.stack_count) = stack;
 			tally_add(&selection.columns[event->column].selected, stack->tally);
+			selection.columns[event->column].stack_count++;
 		}
 	}
 	for (size_t i = 0; i < profile->events.count; i++) {
@@ -250,6 +278,7 @@ struct selection selection_new(const struct profile *profile, const struct optio
 				options->has_global_percent ? event->recorded : column->selected;
 		}
 	}
+	order_by_column(&selection);
 	pool_free(&verdicts);
 	return selection;
 }
@@ -258,6 +287,16 @@ void selection_free(struct selection *selection)
 {
 	free(selection->columns);
 	free(selection->stacks);
+}
+
+bool selection_reaches_threshold(const struct selection *selection, const struct cells *cells)
+{
+	for (size_t i = 0; i < cells->count; i++)
+		if (tally_percent(cells->items[i].total,
+				  selection->columns[cells->items[i].column].whole) >=
+		    selection->options->threshold)
+			return true;
+	return false;
 }
 
 const char *selection_file_name(const struct selection *selection, const char *path)

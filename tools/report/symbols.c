@@ -72,7 +72,7 @@ static void resolve_images(struct profile *profile, const struct symbol_options 
 	struct locator locator = locator_new(&options->search, &profile->strings);
 
 	for (size_t i = 0; i < profile->images.count; i++) {
-		const struct image *const image = profile->images.items[i];
+		struct image *const image = profile->images.items[i];
 
 		if (!image->locations || (image->key.kind >= IMAGE_KERNEL) != of_kernel)
 			continue;
@@ -83,6 +83,8 @@ static void resolve_images(struct profile *profile, const struct symbol_options 
 		for (struct location *location = image->locations; location;
 		     location = location->next)
 			resolve_location(&namer, location);
+		if (namer.located.binary && image->key.kind != IMAGE_VDSO)
+			image->file = binary_path(namer.located.binary);
 		binary_close(namer.located.binary);
 	}
 	locator_free(&locator);
