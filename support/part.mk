@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += libsupport.la
 libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
 	support/array.c support/array.h \
+	support/elf_file.c support/elf_file.h \
 	support/file.c support/file.h \
 	support/macros.h \
 	support/table.c support/table.h \

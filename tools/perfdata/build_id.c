@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/build_id.h"
 
+#include "support/elf_file.h"
 #include "tools/cli.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -13,11 +13,6 @@
 
 /* Linkers put the build id among the first few notes. */
 enum { NOTES_BYTES = 4096 };
-
-struct segment {
-	uint32_t type;
-	uint64_t offset, size, alignment;
-};
 
 static uint64_t round_up(uint64_t size, uint64_t multiple)
 {
@@ -50,54 +45,27 @@ static struct build_id find_in_notes(const unsigned char *notes, size_t size, ui
 	return id;
 }
 
-static struct build_id read_notes(int fd, const struct segment *segment)
+static struct build_id read_notes(int fd, const Elf64_Phdr *segment)
 {
 	unsigned char notes[NOTES_BYTES];
-	const ssize_t size = pread(
-		fd, notes, segment->size < sizeof(notes) ? (size_t)segment->size : sizeof(notes),
-		(off_t)segment->offset);
+	const ssize_t size =
+		pread(fd, notes,
+		      segment->p_filesz < sizeof(notes) ? (size_t)segment->p_filesz : sizeof(notes),
+		      (off_t)segment->p_offset);
 
-	return find_in_notes(notes, size > 0 ? (size_t)size : 0, segment->alignment);
-}
-
-static bool read_segment(int fd, bool is_wide, uint64_t table, size_t index,
-			 struct segment *segment)
-{
-	union {
-		Elf32_Phdr narrow;
-		Elf64_Phdr wide;
-	} entry;
-	const size_t size = is_wide ? sizeof(entry.wide) : sizeof(entry.narrow);
-
-	if (pread(fd, &entry, size, (off_t)(table + index * size)) != (ssize_t)size)
-		return false;
-	*segment = is_wide ? (struct segment){ entry.wide.p_type, entry.wide.p_offset,
-					       entry.wide.p_filesz, entry.wide.p_align }
-			   : (struct segment){ entry.narrow.p_type, entry.narrow.p_offset,
-					       entry.narrow.p_filesz, entry.narrow.p_align };
-	return true;
+	return find_in_notes(notes, size > 0 ? (size_t)size : 0, segment->p_align);
 }
 
 struct build_id build_id_of_elf(int fd)
 {
-	union {
-		Elf32_Ehdr narrow;
-		Elf64_Ehdr wide;
-	} header;
 	struct build_id id = { 0 };
-	struct segment segment;
+	struct elf_file file;
+	Elf64_Phdr segment;
 
-	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+	if (!elf_file_open(&file, fd))
 		return id;
-
-	const bool is_wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
-	const uint64_t table = is_wide ? header.wide.e_phoff : header.narrow.e_phoff;
-	const size_t count = is_wide ? header.wide.e_phnum : header.narrow.e_phnum;
-
-	for (size_t i = 0; !id.size && i < count && read_segment(fd, is_wide, table, i, &segment);
-	     i++)
-		if (segment.type == PT_NOTE)
+	for (size_t i = 0; !id.size && elf_file_segment(&file, i, &segment); i++)
+		if (segment.p_type == PT_NOTE)
 			id = read_notes(fd, &segment);
 	return id;
 }
@@ -113,7 +81,7 @@ struct build_id build_id_of_kernel(const char *root, const char *module)
 	if (fd < 0)
 		return (struct build_id){ 0 };
 
-	const struct build_id id = read_notes(fd, &(struct segment){ .size = NOTES_BYTES });
+	const struct build_id id = read_notes(fd, &(Elf64_Phdr){ .p_filesz = NOTES_BYTES });
 
 	close(fd);
 	return id;
