@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "support/text.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/json.h"
@@ -21,7 +22,11 @@ static const char *const source_names[] = {
 
 struct listing {
 	struct opev_ctx *ctx;
-	char *pattern; /* NULL: every name */
+	struct {
+		char **items; /* shell patterns, all of which must match */
+		size_t count;
+	} patterns;
+	bool in_descriptions; /* entries that match by name alone have been shown */
 	int as_json, names_only;
 	size_t shown;
 };
@@ -34,16 +39,26 @@ static char *with_colons(char *text)
 	return text;
 }
 
-static bool is_selected(const struct listing *listing, const char *name)
+static bool matches_all(const struct listing *listing, const char *name, const char *description)
 {
-	if (!listing->pattern)
-		return true;
+	char *const text =
+		with_colons(cli_format("%s%s%s", name, *description ? "\n" : "", description));
+	size_t matched = 0;
 
-	char *const folded = with_colons(cli_must(strdup(name)));
-	const bool matches = fnmatch(listing->pattern, folded, FNM_CASEFOLD) == 0;
+	while (matched < listing->patterns.count &&
+	       fnmatch(listing->patterns.items[matched], text, FNM_CASEFOLD) == 0)
+		matched++;
+	free(text);
+	return matched == listing->patterns.count;
+}
 
-	free(folded);
-	return matches;
+static bool is_selected(const struct listing *listing, const struct opev_entry *entry)
+{
+	const bool by_name = matches_all(listing, entry->name, "");
+
+	if (!listing->in_descriptions)
+		return by_name;
+	return !by_name && matches_all(listing, entry->name, entry->description);
 }
 
 /* Why a defined event cannot be used on this CPU, or NULL. */
@@ -102,7 +117,7 @@ static int show_entry(void *user, const struct opev_entry *entry)
 {
 	struct listing *const listing = user;
 
-	if (!is_selected(listing, entry->name))
+	if (!is_selected(listing, entry))
 		return 0;
 	listing->shown++;
 	if (!listing->names_only)
@@ -113,25 +128,67 @@ static int show_entry(void *user, const struct opev_entry *entry)
 	return 0;
 }
 
-static int list_events(struct listing *listing, const char *pattern)
+/* Returns whether they are plain words, which a description may have too. */
+static bool add_patterns(struct listing *listing, const char *const *operands)
+{
+	bool are_words = *operands;
+
+	for (; *operands; operands++) {
+		for (const char *word = *operands; *(word += strspn(word, BLANKS));) {
+			const size_t length = strcspn(word, BLANKS);
+			const char *const any = strcspn(word, "*?[") < length ? "" : "*";
+
+			CLI_APPEND(
+				&listing->patterns,
+				with_colons(cli_format("%s%.*s%s", any, (int)length, word, any)));
+			are_words &= *any != '\0';
+			word += length;
+		}
+	}
+	return are_words;
+}
+
+/* The resolver knows the nearest names, and which other CPUs have this one. */
+static void say_nothing_matches(struct opev_ctx *ctx, const char *const *operands)
+{
+	const char *const cpu = opev_ctx_cpu_name(ctx, 0);
+	struct opev_plan *plan;
+
+	if (operands[1]) {
+		cli_error("no event of %s matches all of these words", cpu);
+		return;
+	}
+	cli_error("no event of %s matches '%s'", cpu, operands[0]);
+	if (opev_resolve(ctx, operands[0], &plan) == 0) {
+		cli_hint("it is a valid spec, which 'opev explain' takes apart");
+		opev_plan_free(plan);
+	} else if (opev_ctx_error(ctx)->hint) {
+		cli_hint("%s", opev_ctx_error(ctx)->hint);
+	}
+}
+
+static int list_events(struct listing *listing, const char *const *operands)
 {
 	/* There are thousands of tracepoints, so they are shown only when searched for. */
-	const unsigned sources = pattern ? ~0U : ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT);
-	const char *const cpu = opev_ctx_cpu_name(listing->ctx, 0);
+	const unsigned described = ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT);
+	const bool are_words = add_patterns(listing, operands);
 
-	if (pattern)
-		listing->pattern =
-			with_colons(strpbrk(pattern, "*?[") ? cli_format("%s", pattern)
-							    : cli_format("*%s*", pattern));
-	else if (!listing->as_json && !listing->names_only)
-		cli_print(stdout, "Events for CPU type %s\n\n", cpu);
-	if (opev_list(listing->ctx, sources, show_entry, listing) < 0)
+	if (!*operands && !listing->as_json && !listing->names_only)
+		cli_print(stdout, "Events for CPU type %s\n\n", opev_ctx_cpu_name(listing->ctx, 0));
+
+	int result = opev_list(listing->ctx, *operands ? ~0U : described, show_entry, listing);
+
+	listing->in_descriptions = true;
+	if (result == 0 && are_words)
+		result = opev_list(listing->ctx, described, show_entry, listing);
+	if (result < 0)
 		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
 	else if (!listing->shown)
-		cli_error("no event of %s matches '%s'", cpu, pattern);
-	else
-		return EXIT_SUCCESS;
-	return EXIT_FAILURE;
+		say_nothing_matches(listing->ctx, operands);
+	for (size_t i = 0; i < listing->patterns.count; i++)
+		free(listing->patterns.items[i]);
+	free(listing->patterns.items);
+	return result == 0 && listing->shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static void show_cpu(const struct listing *listing, const char *key, const char *name)
@@ -165,12 +222,10 @@ int list_main(int argc, const char **argv)
 		CLI_COMMON_OPTIONS
 	};
 	const char *const *const operands =
-		cli_parse(argc, argv, table, "[OPTION...] [PATTERN]", 0);
+		cli_parse(argc, argv, table, "[OPTION...] [WORD...|PATTERN]", 0);
 	int status = EXIT_SUCCESS;
 	const char *name;
 
-	if (operands[0] && operands[1])
-		return cli_usage_error("only one pattern may be given");
 	if (listing.names_only && listing.as_json)
 		return cli_usage_error("--names and --json exclude each other");
 	if (wants_cpu + wants_cpu_types + wants_plugins + (operands[0] != NULL) > 1)
@@ -185,8 +240,7 @@ int list_main(int argc, const char **argv)
 	for (size_t i = 0; wants_cpu_types && (name = opev_ctx_cpu_type(listing.ctx, i)); i++)
 		show_cpu(&listing, "cpu_type", name);
 	if (!wants_cpu && !wants_cpu_types)
-		status = list_events(&listing, operands[0]);
-	free(listing.pattern);
+		status = list_events(&listing, operands);
 	opev_ctx_free(listing.ctx);
 	return status;
 }
