@@ -48,6 +48,17 @@ AS_IF([test "$with_elfutils" = yes], [
     [AC_MSG_ERROR([opev report needs libstdc++.so.6: install it, or pass --without-elfutils])])])
 OPEV_WITH([cunit], [CUNIT], [cunit], [the unit tests])
 
+AC_ARG_WITH([event-lists], [AS_HELP_STRING([--with-event-lists=DIR],
+  [install the vendors' tables with descriptions, from a Linux tools/perf/pmu-events/arch])],
+  [], [with_event_lists=no])
+AS_IF([test "$with_event_lists" != no], [
+  AS_IF([test "$with_jansson$cross_compiling" != yesno],
+    [AC_MSG_ERROR([--with-event-lists runs the importer, which needs jansson and a native build])])
+  AS_IF([test -f "$with_event_lists/x86/mapfile.csv"], [],
+    [AC_MSG_ERROR([--with-event-lists needs a tools/perf/pmu-events/arch folder])])
+  AC_SUBST([event_lists], [`cd "$with_event_lists" && pwd`])])
+AM_CONDITIONAL([WITH_EVENT_LISTS], [test "$with_event_lists" != no])
+
 AC_ARG_ENABLE([oprofile-names], [AS_HELP_STRING([--enable-oprofile-names],
   [install ocount, operf, opreport and ophelp as names for opev's commands])],
   [], [enable_oprofile_names=no])

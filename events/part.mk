@@ -1,29 +1,13 @@
+include events/generated/part.mk
+
 nobase_dist_pkgdata_DATA = \
+	$(generated_events) \
 	events/arm/v7/events \
+	events/arm64/apple/events \
 	events/arm64/pmuv3/events \
 	events/common/events \
 	events/common/stalls.events \
 	events/cpu-map \
-	events/generated/arm_1176.events \
-	events/generated/arm_a64fx.events \
-	events/generated/arm_ac15.events \
-	events/generated/arm_ac53.events \
-	events/generated/arm_ac57.events \
-	events/generated/arm_ac7.events \
-	events/generated/arm_ac8.events \
-	events/generated/arm_ac9.events \
-	events/generated/arm_kunpeng.events \
-	events/generated/arm_n1.events \
-	events/generated/arm_n2.events \
-	events/generated/arm_thunderx2.events \
-	events/generated/arm_v1.events \
-	events/generated/arm_v2.events \
-	events/generated/arm_xgene.events \
-	events/generated/power10.events \
-	events/generated/power7.events \
-	events/generated/power8.events \
-	events/generated/power9.events \
-	events/generated/qcom_krait.events \
 	events/ppc64/architected/events \
 	events/ppc64/common/edge.events \
 	events/ppc64/common/events \
@@ -47,3 +31,20 @@ nobase_dist_pkgdata_DATA = \
 # Where other packages and the administrator add their files.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)/events.d' '$(DESTDIR)$(sysconfdir)/opev/events.d'
+
+# The same tables from a packager's lists, with their descriptions, replace the shipped ones.
+if WITH_EVENT_LISTS
+all-local: described-tables/stamp
+
+described-tables/stamp: opev-import-json$(EXEEXT) $(srcdir)/scripts/make-tables
+	$(AM_V_GEN)rm -rf described-tables && $(builddir)/uninstalled $(srcdir)/scripts/make-tables \
+		./opev-import-json$(EXEEXT) '$(event_lists)' described-tables && touch $@
+
+install-data-hook: described-tables/stamp
+	cd described-tables && for table in */*.events; do \
+		$(INSTALL_DATA) "$$table" '$(DESTDIR)$(pkgdatadir)/events/generated/'"$$table" || exit; \
+	done
+
+clean-local:
+	rm -rf described-tables
+endif

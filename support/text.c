@@ -30,17 +30,33 @@ bool span_next(struct span *list, char separator, struct span *item)
 	return true;
 }
 
+static bool pattern_matches(struct span pattern, const char *name)
+{
+	char text[MAX_NAME_BYTES + 1];
+	size_t plain = 0;
+
+	/* Nearly every call is settled before the first wildcard, and fnmatch() is slow. */
+	for (; plain < pattern.length; plain++) {
+		const char c = pattern.start[plain];
+
+		if (c == '*' || c == '?' || c == '[' || c == '\\')
+			break;
+		if (c != name[plain] && (c == '.' || c == ':' || fold(c) != fold(name[plain])))
+			return false;
+	}
+	if (plain == pattern.length)
+		return name[plain] == '\0';
+	snprintf(text, sizeof(text), "%.*s", SPAN_ARGS(span_from(pattern, plain)));
+	return fnmatch(text, name + plain, FNM_CASEFOLD) == 0;
+}
+
 bool patterns_match(const char *patterns, const char *name)
 {
 	struct span list = span_of(patterns), item;
-	char pattern[MAX_NAME_BYTES + 1];
 
-	while (span_next(&list, ',', &item)) {
-		item = span_trim(item);
-		snprintf(pattern, sizeof(pattern), "%.*s", SPAN_ARGS(item));
-		if (fnmatch(pattern, name, FNM_CASEFOLD) == 0)
+	while (span_next(&list, ',', &item))
+		if (pattern_matches(span_trim(item), name))
 			return true;
-	}
 	return false;
 }
 

@@ -35,6 +35,12 @@ struct changes {
 
 enum def_kind { DEF_NATIVE, DEF_PSEUDO, DEF_FORMULA, DEF_SUFFIX };
 
+/* What a vendor's list says about a native event besides its bits. */
+struct notes {
+	const char *counters, *errata; /* comma lists, or NULL */
+	int8_t is_alone, is_deprecated;
+};
+
 struct def {
 	struct table_item item;
 	enum def_kind kind;
@@ -51,6 +57,7 @@ struct def {
 	struct place text_place;
 
 	uint64_t code, min_period;
+	struct notes notes;
 	const char *mask_tables; /* the um: list, or NULL */
 	bool code_is_index;	 /* OProfile's old POWER folders number groups, not events */
 	bool literal;		 /* no placeholder: line applies */
@@ -125,6 +132,14 @@ struct mapping {
 	struct place place;
 };
 
+/* A doubt: line: why the count of some native events may not be what their names say. */
+struct doubt {
+	const char *names;  /* patterns */
+	const char *unless; /* a comma list of fields, any of which lifts the doubt; or NULL */
+	const char *reason;
+	unsigned layer;
+};
+
 /* A cpu: word, of any line. */
 struct cpu_scope {
 	const char *patterns;
@@ -139,6 +154,7 @@ struct defs {
 	LIST_OF(struct cpu_scope) scopes;
 	LIST_OF(struct field) fields;
 	LIST_OF(struct rule) rules;
+	LIST_OF(struct doubt) doubts;
 	LIST_OF(struct pmu_traits) pmus;
 	LIST_OF(struct mask_place) mask_places;
 	LIST_OF(struct mapping) generics, placeholders;

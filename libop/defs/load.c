@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/load.h"
 
+#include "defs/cpu_map.h"
 #include "support/file.h"
 
 #include <sys/stat.h>
@@ -55,10 +56,7 @@ static bool is_for_this_cpu(const struct scope *scope, const struct line *line)
 {
 	const char *const patterns = line_value(line, "cpu");
 
-	for (const char *const *name = scope->names; patterns && *name; name++)
-		if (patterns_match(patterns, *name))
-			return true;
-	return !patterns;
+	return !patterns || cpu_patterns_match(patterns, scope->names, NULL);
 }
 
 /* `error` is what splitting the line gave. */
@@ -130,8 +128,8 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 }
 
 /* A line has one of these keys. */
-static const char *const kinds[] = { "name", "suffix", "include", "field",	 "rule", "core",
-				     "pmu",  "libpfm", "generic", "placeholder", "table" };
+static const char *const kinds[] = { "name", "suffix", "include", "field",	 "rule",  "core",
+				     "pmu",  "libpfm", "generic", "placeholder", "table", "doubt" };
 
 static bool has_kind(const struct line *line)
 {

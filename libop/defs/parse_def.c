@@ -10,6 +10,9 @@ enum key {
 	KEY_FILTER,
 	KEY_EXT,
 	KEY_LITERAL,
+	KEY_ALONE,
+	KEY_ERRATA,
+	KEY_DEPRECATED,
 	/* For any event. */
 	KEY_NAME,
 	KEY_BASE,
@@ -36,6 +39,9 @@ static const char *const keys[KEY_FIELD] = {
 	[KEY_FILTER] = "filter",
 	[KEY_EXT] = "ext",
 	[KEY_LITERAL] = "literal",
+	[KEY_ALONE] = "alone",
+	[KEY_ERRATA] = "errata",
+	[KEY_DEPRECATED] = "deprecated",
 	[KEY_NAME] = "name",
 	[KEY_BASE] = "base",
 	[KEY_FORMULA] = "formula",
@@ -170,6 +176,16 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		result = parse_small(word, 1, &literal, fault);
 		def->literal = literal;
 		return result;
+	case KEY_COUNTERS:
+		def->notes.counters = word->value;
+		return 0;
+	case KEY_ERRATA:
+		def->notes.errata = word->value;
+		return 0;
+	case KEY_ALONE:
+		return parse_small(word, 1, &def->notes.is_alone, fault);
+	case KEY_DEPRECATED:
+		return parse_small(word, 1, &def->notes.is_deprecated, fault);
 	case KEY_MINIMUM:
 		return word_number(word, 10, &def->min_period, fault);
 	case KEY_DESC:

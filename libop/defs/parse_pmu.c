@@ -72,6 +72,17 @@ static int parse_rule_line(const struct parser *parser, const struct line *line)
 	return result < 0 ? result : ADD_LINE(parser, line, rules, rule);
 }
 
+static int parse_doubt_line(const struct parser *parser, const struct line *line)
+{
+	const struct doubt doubt = { line_value(line, "doubt"), line_value(line, "unless"),
+				     line->description, parser->layer };
+
+	if (!*doubt.reason)
+		return FAIL(parser->fault, EINVAL, line->place,
+			    "this line needs a reason after ' : '");
+	return ADD_LINE(parser, line, doubts, doubt);
+}
+
 static int parse_filters(const struct line *line, const char *key, unsigned *modes,
 			 struct fault *fault)
 {
@@ -108,10 +119,12 @@ static int parse_core_line(const struct parser *parser, const struct line *line)
 
 static int parse_other_pmu_line(const struct parser *parser, const struct line *line)
 {
+	const struct word *const masks = line_find(line, "masks");
 	struct pmu_traits traits = { .name = line_value(line, "pmu") };
 
 	if (!require(line, "modes", parser->fault) ||
-	    parse_filters(line, "modes", &traits.modes, parser->fault) < 0)
+	    parse_filters(line, "modes", &traits.modes, parser->fault) < 0 ||
+	    (masks && parse_bits(masks, &traits.mask_bits, parser->fault) < 0))
 		return -EINVAL;
 	return ADD_LINE(parser, line, pmus, traits);
 }
@@ -158,9 +171,10 @@ int parse_pmu_line(const struct parser *parser, const struct line *line)
 	} kinds[] = {
 		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
 		{ { "rule", "when", "unless", "then", "cpu" }, parse_rule_line },
+		{ { "doubt", "unless", "cpu" }, parse_doubt_line },
 		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
 		  parse_core_line },
-		{ { "pmu", "modes", "cpu" }, parse_other_pmu_line },
+		{ { "pmu", "modes", "masks", "cpu" }, parse_other_pmu_line },
 		{ { "table", "bits", "cpu" }, parse_table_line },
 		{ { "generic", "config", "cpu" }, parse_mapping_line },
 		{ { "placeholder", "config", "cpu" }, parse_mapping_line },

@@ -1,4 +1,5 @@
 libopev_la_SOURCES += \
+	libop/defs/catalog.c libop/defs/catalog.h \
 	libop/defs/cpu_map.c libop/defs/cpu_map.h \
 	libop/defs/defs.c libop/defs/defs.h \
 	libop/defs/formula.c libop/defs/formula.h \

@@ -8,6 +8,8 @@
 
 /* An Arm core's MIDR_EL1 register. */
 static const struct bits midr_implementer = { .mask = 0xff000000 }, midr_part = { .mask = 0xfff0 };
+/* The variant and the revision together, so that r1p2 is 0x12. */
+static const struct bits midr_revision = { .mask = 0xf0000f };
 
 static void read_cpuinfo_line(struct arena *arena, struct span key, struct span value,
 			      struct cpu_identity *cpu)
@@ -24,10 +26,16 @@ static void read_cpuinfo_line(struct arena *arena, struct span key, struct span 
 		{ "CPU part", TRAIT_PART },
 		{ "isa", TRAIT_ISA },
 	};
-	static const char pvr_label[] = "(pvr ";
+	static const char pvr_label[] = "(pvr ", machine_label[] = "machine = ";
 	/* "revision : 2.0 (pvr 004e 1200)" is the chip's own, even in a compatibility mode. */
 	const char *const pvr = memmem(value.start, value.length, pvr_label, strlen(pvr_label));
+	/* On s390: "processor 0: version = 00,  identification = 0133E8,  machine = 3931" */
+	const char *const machine =
+		memmem(value.start, value.length, machine_label, strlen(machine_label));
 
+	if (machine && !cpu->traits[TRAIT_MACHINE])
+		cpu->traits[TRAIT_MACHINE] =
+			arena_printf(arena, "0x%.4s", machine + strlen(machine_label));
 	if (pvr && span_equals(key, "revision") && !cpu->traits[TRAIT_PVR])
 		cpu->traits[TRAIT_PVR] = arena_printf(arena, "0x%.4s", pvr + strlen(pvr_label));
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
@@ -49,6 +57,8 @@ static void read_midr(const struct sysfs *sysfs, const char *cpus, struct cpu_id
 		arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_implementer, midr));
 	cpu->traits[TRAIT_PART] =
 		arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_part, midr));
+	cpu->traits[TRAIT_REVISION] =
+		arena_printf(sysfs->arena, "%#" PRIx64, bits_get(midr_revision, midr));
 }
 
 void identify_cpu(const struct sysfs *sysfs, const struct pmu *pmu, struct cpu_identity *cpu)

@@ -12,9 +12,10 @@
 enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 8192, MAX_TEXT_BYTES = 3072 };
 enum { NAMES_SHOWN = 3 };
 
-struct definitions definitions_start(const char *cpus)
+struct definitions definitions_start(const char *cpus, const struct import_options *options)
 {
 	return (struct definitions){ .cpus = cpus,
+				     .options = options,
 				     .by_name = cli_must(json_object()),
 				     .remarks = cli_must(json_object()) };
 }
@@ -51,7 +52,7 @@ void print_on_one_line(FILE *stream, const char *text)
 bool is_plain_value(const char *text)
 {
 	for (const char *c = text; *c; c++)
-		if (iscntrl((unsigned char)*c) || *c == ' ' || *c == '"')
+		if (!isascii(*c) || !isgraph(*c) || *c == '"' || *c == '\'')
 			return false;
 	return *text && strlen(text) <= MAX_VALUE_BYTES;
 }
@@ -114,20 +115,21 @@ static void print_line(const struct definitions *all, const struct definition *d
 	const char *const description = row_description(definition->row);
 
 	printf("name:%s %s", definition->name, definition->words);
-	if (*definition->pmu)
+	/* A core's table is read for that kind of core alone. */
+	if (*definition->pmu && !(all->options->table && is_core_pmu(definition->pmu)))
 		printf(" pmu:%s", definition->pmu);
 	if (all->cpus)
 		printf(" cpu:%s", all->cpus);
 	if (scale != 1)
 		printf(" scale:%.*g", DBL_DIG, scale);
-	if (unit[strspn(unit, " \t\r\n\"")]) {
+	if (unit[strspn(unit, " \t\r\n\"" NO_BREAK_SPACE)]) {
 		const char *const quote = is_plain_value(unit) ? "" : "\"";
 
 		printf(" unit:%s", quote);
 		print_text(stdout, unit, "\"");
 		fputs(quote, stdout);
 	}
-	if (*description) {
+	if (*description && !all->options->no_descriptions) {
 		fputs(" : ", stdout);
 		print_on_one_line(stdout, description);
 	}
@@ -154,14 +156,11 @@ static const char *find_fault(const struct definitions *all, const struct defini
 
 bool definitions_add(struct definitions *all, const struct definition *definition)
 {
-	const char *const fault = find_fault(all, definition), *unit;
+	const char *fault = find_fault(all, definition), *unit;
 	double scale;
 
-	if (fault)
+	if (fault || (fault = row_scale(definition->row, &scale, &unit)))
 		return definitions_skip(all, definition->name, fault);
-	if (!row_scale(definition->row, &scale, &unit))
-		return definitions_skip(all, definition->name,
-					"ScaleUnit does not start with a number above 0");
 
 	char *const key = definition_key(definition->name, definition->pmu);
 

@@ -7,9 +7,11 @@
 #include <stdbool.h>
 
 #include "tools/cli.h"
+#include "tools/import/options.h"
 
 struct definitions {
 	const char *cpus; /* for each line's cpu: key, or NULL */
+	const struct import_options *options;
 	json_t *by_name;
 	json_t *remarks; /* for each warning, the names that it concerns */
 	size_t events, formulas, skipped;
@@ -22,7 +24,7 @@ struct definition {
 	const json_t *row; /* gives the scale, the unit and the description */
 };
 
-struct definitions definitions_start(const char *cpus);
+struct definitions definitions_start(const char *cpus, const struct import_options *options);
 
 /* Prints a line, or skips it and returns false. */
 bool definitions_add(struct definitions *all, const struct definition *definition);
@@ -42,7 +44,7 @@ void definitions_doubt(struct definitions *all, const char *name, const char *do
 /* Prints text on the current line, with no control character in it. */
 void print_on_one_line(FILE *stream, const char *text);
 
-/* Whether text can stand as a value without quotes. */
+/* Whether text can stand as a value without quotes. Outside ASCII, some blanks cannot be seen. */
 bool is_plain_value(const char *text);
 
 /* Prints the totals and the warnings, and frees `all`. Returns whether anything was defined. */

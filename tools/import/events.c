@@ -2,12 +2,14 @@
 /* Turns a row's keys into PMU fields. Where the bits of a field go is left to the CPU's file. */
 #include "tools/import/events.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "support/text.h"
 #include "tools/import/row.h"
 
 enum { MAX_FILTER_TERMS = 16 };
@@ -52,7 +54,7 @@ struct event {
 	const json_t *row;
 	const char *pmu;
 	uint64_t values[ARRAY_LENGTH(fields)];
-	bool is_literal;
+	bool is_literal, wants_period;
 	char reason[80];
 };
 
@@ -127,6 +129,14 @@ static void use_fixed_counter(struct event *event, struct fixed_counters *fixed,
 	free(key);
 }
 
+/* The kernel's lists use Filter for fields and their values instead. */
+static const char *register_name(const json_t *row)
+{
+	const char *const filter = row_text(row, "Filter");
+
+	return strchr(filter, '=') ? "" : filter;
+}
+
 static const char *check_row(const json_t *row, const char *pmu)
 {
 	/* The kernel's lists leave out a code of 0. */
@@ -135,7 +145,9 @@ static const char *check_row(const json_t *row, const char *pmu)
 		return "it has no EventCode";
 	if (strchr(pmu, ','))
 		return "its Unit stands for PMUs with numbers in the middle of their names";
-	if (row_is_set(row, "FILTER_VALUE"))
+	/* Intel names the register's bits, as in CBoFilter0[23:17], and may give no value. */
+	if (row_is_set(row, "FILTER_VALUE") ||
+	    patterns_match("*Filter*,*Match*,*Mask*", register_name(row)))
 		return "it needs a filter register, whose fields only the kernel's lists name";
 	if (strcasecmp(row_text(row, "CounterType"), "FREERUN") == 0 ||
 	    (strcasecmp(row_text(row, "Counter"), "FIXED") == 0 && !row_has(row, "PerPkg")))
@@ -149,8 +161,7 @@ static const char *write_filter(FILE *words, struct event *event)
 	static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
 	const char *term = row_text(event->row, "Filter");
 
-	/* Intel's own lists use the key to name a register. */
-	if (!strchr(term, '='))
+	if (*register_name(event->row))
 		return NULL;
 	for (unsigned count = 0; *term; count++) {
 		const size_t length = strspn(term, letters);
@@ -174,6 +185,40 @@ static const char *write_filter(FILE *words, struct event *event)
 	return NULL;
 }
 
+/* Writes a list such as "SKL091, SKL044" as one word. */
+static void write_list(FILE *words, const char *key, const char *text)
+{
+	enum { MAX_LIST_BYTES = 255 };
+	bool comma_due = false;
+	unsigned length = 0;
+
+	for (; *text && length < MAX_LIST_BYTES; text++) {
+		if (!isalnum((unsigned char)*text) && !strchr("_.-", *text)) {
+			comma_due = length > 0;
+			continue;
+		}
+		if (length++ == 0)
+			fprintf(words, " %s:", key);
+		fprintf(words, "%s%c", comma_due ? "," : "", *text);
+		comma_due = false;
+	}
+}
+
+/* What changes no bit, but tells why events do not fit together or cannot be trusted. */
+static void write_notes(FILE *words, const json_t *row)
+{
+	if (fixed_counter(row) >= 0 || strcasecmp(row_text(row, "Counter"), "FIXED") == 0)
+		fputs(" counters:fixed", words);
+	else if (row_has(row, "Counter"))
+		write_list(words, "counters", row_text(row, "Counter"));
+	if (row_is_set(row, "TakenAlone"))
+		fputs(" alone:1", words);
+	if (row_has(row, "Errata") && !patterns_match("0,na,none", row_text(row, "Errata")))
+		write_list(words, "errata", row_text(row, "Errata"));
+	if (row_is_set(row, "Deprecated"))
+		fputs(" deprecated:1", words);
+}
+
 static const char *write_words(FILE *words, struct event *event)
 {
 	const char *const fault = write_filter(words, event);
@@ -185,7 +230,8 @@ static const char *write_words(FILE *words, struct event *event)
 				fields[i].field, event->values[i]);
 	if (event->is_literal)
 		fputs(" literal:1", words);
-	if (row_number(event->row, "SampleAfterValue", 0, &period) && period)
+	write_notes(words, event->row);
+	if (event->wants_period && row_number(event->row, "SampleAfterValue", 0, &period) && period)
 		fprintf(words, " minimum:%" PRIu64, period);
 	return fault;
 }
@@ -241,7 +287,7 @@ static void import_event(struct definitions *all, json_t *row, const char *core_
 			 struct fixed_counters *fixed)
 {
 	char *const pmu = row_pmu(row, core_pmu);
-	struct event event = { .row = row, .pmu = pmu };
+	struct event event = { .row = row, .pmu = pmu, .wants_period = !all->options->table };
 	const int counter = fixed_counter(row);
 	const char *fault = check_row(row, pmu);
 

@@ -50,8 +50,8 @@ static int import_libpfm(const char *pmu)
 
 int import_main(int argc, const char **argv)
 {
-	const char *core_pmu;
-	const char **const operands = import_parse(argc, argv, &core_pmu);
+	const struct import_options *options;
+	const char **const operands = import_parse(argc, argv, &options);
 
 	if (!operands[0])
 		return cli_usage_error("say what to import: json FILE... or libpfm PMU");
@@ -62,7 +62,8 @@ int import_main(int argc, const char **argv)
 				       operands[0]);
 	if (!operands[1] || operands[2])
 		return cli_usage_error("import libpfm takes one PMU name, such as skx");
-	if (core_pmu)
-		return cli_usage_error("--pmu is for import json");
+	if (options->core_pmu || options->table)
+		return cli_usage_error("%s is for import json",
+				       options->table ? "--table" : "--pmu");
 	return cli_finish(import_libpfm(operands[1]));
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* opev import json: Intel's perfmon lists and the kernel's pmu-events files in, an event file out.
- */
+/* opev import json: Intel's, Arm's and the kernel's lists in, an event file out. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +11,8 @@
 /* Why a row can be neither an event nor a formula, or NULL. */
 static const char *check_row(const json_t *row)
 {
+	if (row_refusal(row))
+		return row_refusal(row);
 	if (row_has(row, "ArchStdEvent"))
 		return "its ArchStdEvent is not found; keep the architecture's common .json files "
 		       "in a "
@@ -37,36 +38,57 @@ static void skip_row(struct definitions *all, const struct list *list, size_t in
 	free(position);
 }
 
+static bool is_in_table(const char *table, const struct list *list, const json_t *row)
+{
+	char *const pmu = row_pmu(row, list->core_pmu);
+	const bool is_in =
+		strcmp(table, "uncore") == 0 ? !is_core_pmu(pmu) : !*pmu || strcmp(pmu, table) == 0;
+
+	free(pmu);
+	return is_in && row_has(row, "EventName");
+}
+
 static void drop_unusable_rows(struct definitions *all, const struct list *list)
 {
-	if (!list->rows)
+	const char *const table = all->options->table;
+
+	if (!list->rows && !table)
 		definitions_skip(all, basename(list->path), "the file is not a list of events");
 	for (size_t i = 0; i < json_array_size(list->rows); i++) {
-		const char *const reason = check_row(json_array_get(list->rows, i));
+		const json_t *const row = json_array_get(list->rows, i);
+		const bool is_wanted = !table || is_in_table(table, list, row);
+		const char *const reason = is_wanted ? check_row(row) : NULL;
 
-		if (reason) {
+		if (reason)
 			skip_row(all, list, i, reason);
+		if (reason || !is_wanted)
 			json_array_set_new(list->rows, i, json_null());
-		}
 	}
 }
 
-static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const char *cpus)
+static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const char *cpus,
+			 const struct import_options *options)
 {
-	struct definitions all = definitions_start(cpus);
+	struct definitions all = definitions_start(cpus, options);
 
 	lists_add_standard_events(lists);
-	puts("# Printed by opev import json. The descriptions are the lists' own, under their "
-	     "licence.");
+	printf("# Printed by opev import json.%s\n",
+	       options->no_descriptions
+		       ? ""
+		       : " The descriptions are the lists' own, under their licence.");
 	for (const struct list *list = lists->items; list < lists->items + lists->count; list++) {
-		fputs("\n# From ", stdout);
-		print_on_one_line(stdout, basename(list->path));
-		putchar('\n');
+		if (!options->table) {
+			fputs("\n# From ", stdout);
+			print_on_one_line(stdout, basename(list->path));
+			putchar('\n');
+		}
 		drop_unusable_rows(&all, list);
 		import_events(&all, list);
 	}
-	putchar('\n');
-	import_metrics(&all, ctx, lists);
+	if (!options->table) {
+		putchar('\n');
+		import_metrics(&all, ctx, lists);
+	}
 	if (definitions_finish(&all))
 		return true;
 	cli_error("nothing could be imported");
@@ -75,11 +97,12 @@ static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const 
 
 int main(int argc, const char **argv)
 {
-	const char *core_pmu;
+	const struct import_options *options;
 
 	argv[0] = "opev import";
 
-	const char **const operands = import_parse(argc, argv, &core_pmu);
+	const char **const operands = import_parse(argc, argv, &options);
+	const char *const core_pmu = options->core_pmu, *const table = options->table;
 	struct opev_opts opts = cli_context_options();
 	const char *const cpus = opts.cpu_type;
 
@@ -89,6 +112,10 @@ int main(int argc, const char **argv)
 		return cli_usage_error("--cpu-type: '%s' is not a CPU type", cpus);
 	if (core_pmu && !is_plain_value(core_pmu))
 		return cli_usage_error("--pmu: '%s' is not the name of a PMU", core_pmu);
+	if (table && strcmp(table, "core") != 0 && strcmp(table, "uncore") != 0 &&
+	    !(*table && is_core_pmu(table)))
+		return cli_usage_error(
+			"--table takes core, uncore or a PMU such as cpu_atom, not '%s'", table);
 
 	struct lists lists = { 0 };
 	struct opev_ctx *ctx = NULL;
@@ -98,7 +125,7 @@ int main(int argc, const char **argv)
 		ok = lists_read(&lists, *path, core_pmu);
 	/* The type only labels the lines, and may be a pattern or a CPU that no map has yet. */
 	opts.cpu_type = NULL;
-	ok = ok && opev_ctx_new(&opts, &ctx) == 0 && import_lists(ctx, &lists, cpus);
+	ok = ok && opev_ctx_new(&opts, &ctx) == 0 && import_lists(ctx, &lists, cpus, options);
 	opev_ctx_free(ctx);
 	lists_free(&lists);
 	return cli_finish(ok ? EXIT_SUCCESS : EXIT_FAILURE);

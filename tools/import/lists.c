@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tools/cli.h"
+#include "tools/import/arm.h"
 #include "tools/import/row.h"
 
 enum {
@@ -61,6 +62,14 @@ static void report_unread(const char *path, const struct input *input, const jso
 							  .severity = OPEV_ERROR });
 }
 
+/* Intel wraps its rows in an object; the kernel's files and Intel's old ones are bare. */
+static json_t *find_rows(json_t *top)
+{
+	json_t *const array = json_is_object(top) ? json_object_get(top, "Events") : top;
+
+	return json_is_array(array) ? json_incref(array) : arm_rows(top);
+}
+
 /* Returns false if the file cannot be read as JSON, and says why if `report` is set. */
 static bool read_rows(const char *path, bool report, json_t **rows)
 {
@@ -75,11 +84,9 @@ static bool read_rows(const char *path, bool report, json_t **rows)
 	if (input.stream && input.stream != stdin)
 		fclose(input.stream);
 
-	/* Intel wraps its rows in an object; the kernel's files and Intel's old ones are bare. */
-	json_t *const array = json_is_object(top) ? json_object_get(top, "Events") : top;
 	const bool read = top && !input.error;
 
-	*rows = read && json_is_array(array) ? json_incref(array) : NULL;
+	*rows = read ? find_rows(top) : NULL;
 	json_decref(top);
 	if (!read && report)
 		report_unread(path, &input, &error);

@@ -3,17 +3,20 @@
 
 #include "tools/cli.h"
 
-const char **import_parse(int argc, const char **argv, const char **core_pmu)
+const char **import_parse(int argc, const char **argv, const struct import_options **options)
 {
-	static char *pmu;
-	static const struct poptOption options[] = {
-		{ "pmu", '\0', POPT_ARG_STRING, &pmu, 0,
+	static struct import_options given;
+	static const struct poptOption table[] = {
+		{ "pmu", '\0', POPT_ARG_STRING, &given.core_pmu, 0,
 		  "json: the lists are for this kind of core, such as cpu_atom", "NAME" },
+		{ "table", '\0', POPT_ARG_STRING, &given.table, 0,
+		  "json: only the events of one table: core, uncore, cpu_core or cpu_atom",
+		  "PART" },
+		{ "no-descriptions", '\0', POPT_ARG_NONE, &given.no_descriptions, 0,
+		  "json: leave out the lists' descriptions", NULL },
 		CLI_COMMON_OPTIONS
 	};
-	const char **const operands =
-		cli_parse(argc, argv, options, "[OPTION...] json FILE... | libpfm PMU", 0);
 
-	*core_pmu = pmu;
-	return operands;
+	*options = &given;
+	return cli_parse(argc, argv, table, "[OPTION...] json FILE... | libpfm PMU", 0);
 }

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The command line of opev import, which opev and opev-import-json both read. */
 #ifndef OPEV_TOOLS_IMPORT_OPTIONS_H
 #define OPEV_TOOLS_IMPORT_OPTIONS_H
 
-/* As cli_parse(). The first operand is the kind of import; `core_pmu` is --pmu, or NULL. */
-const char **import_parse(int argc, const char **argv, const char **core_pmu);
+struct import_options {
+	char *core_pmu; /* NULL unless given */
+	char *table;	/* "core", "uncore" or one kind of core's PMU; NULL for everything */
+	int no_descriptions;
+};
+
+/* Parses the command line, for both of the programs that see it, and returns the operands. */
+const char **import_parse(int argc, const char **argv, const struct import_options **options);
 
 #endif

@@ -3,7 +3,8 @@ opev_SOURCES += tools/import/import.c tools/import/options.c tools/import/option
 # A program of its own, so that opev starts without loading jansson.
 if WITH_JANSSON
 pkglibexec_PROGRAMS += opev-import-json
-opev_import_json_SOURCES = tools/import/json_main.c tools/import/definitions.c \
+opev_import_json_SOURCES = tools/import/json_main.c tools/import/arm.c tools/import/arm.h \
+	tools/import/definitions.c \
 	tools/import/definitions.h tools/import/events.c tools/import/events.h \
 	tools/import/lists.c tools/import/lists.h tools/import/metrics.c tools/import/metrics.h \
 	tools/import/options.c tools/import/row.c tools/import/row.h
@@ -14,6 +15,6 @@ endif
 dist_man_MANS += docs/man/opev-import.1
 
 import_tests = tests/import/libpfm.test tests/import/intel.test tests/import/kernel.test \
-	tests/import/input.test
+	tests/import/input.test tests/import/arm.test
 TESTS += $(import_tests)
 EXTRA_DIST += $(import_tests) tests/import/common.sh tests/cross/libpfm-codes.c tests/cross/run

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "support/text.h"
 #include "tools/cli.h"
 
 const char *row_text(const json_t *row, const char *key)
@@ -23,6 +24,18 @@ bool row_has(const json_t *row, const char *key)
 	const char *const text = json_string_value(value);
 
 	return text ? *text && strcmp(text, "null") != 0 : value && !json_is_null(value);
+}
+
+static const char refusal_key[] = "Skipped";
+
+void row_refuse(json_t *row, const char *reason)
+{
+	json_object_set_new(row, refusal_key, cli_must(json_string_nocheck(reason)));
+}
+
+const char *row_refusal(const json_t *row)
+{
+	return json_string_value(json_object_get(row, refusal_key));
 }
 
 const char *read_number(const char *text, uint64_t *value)
@@ -60,17 +73,25 @@ bool row_is_set(const json_t *row, const char *key)
 	return row_number(row, key, 0, &value) && value;
 }
 
-bool row_scale(const json_t *row, double *scale, const char **unit)
+const char *row_scale(const json_t *row, double *scale, const char **unit)
 {
-	char *end;
+	const char *const text = row_text(row, "ScaleUnit");
 
 	*scale = 1;
 	*unit = "";
 	if (!row_has(row, "ScaleUnit"))
-		return true;
-	*scale = strtod(row_text(row, "ScaleUnit"), &end);
-	*unit = end;
-	return isnormal(*scale) && *scale > 0;
+		return NULL;
+
+	const bool is_number = parse_real(text, unit, scale);
+	const char *const rest = *unit + strspn(*unit, ",.'_ " NO_BREAK_SPACE);
+
+	/* What a spreadsheet makes of 6.1E-5MiB or 1000Bytes in some languages. */
+	if (is_number && rest > *unit && is_digit(*rest) &&
+	    (**unit != ' ' || strspn(rest, DIGITS) == 3))
+		return "ScaleUnit has a decimal comma, or its digits are in groups";
+	if (!is_number || !isnormal(*scale) || *scale < 0)
+		return "ScaleUnit does not start with a number above 0";
+	return NULL;
 }
 
 const char *row_description(const json_t *row)

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Event files read it as a blank. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* "" if the row lacks the key, or its value is not a string. */
 const char *row_text(const json_t *row, const char *key);
 
@@ -22,11 +25,16 @@ bool row_number(const json_t *row, const char *key, unsigned index, uint64_t *va
 /* Whether the key holds a number other than 0. */
 bool row_is_set(const json_t *row, const char *key);
 
+/* Marks a row that was made from another format as one to skip. row_refusal() gives the reason. */
+void row_refuse(json_t *row, const char *reason);
+/* NULL if the row is not marked. */
+const char *row_refusal(const json_t *row);
+
 /* Reads a decimal or 0x number and the blanks around it. Returns what follows, or NULL. */
 const char *read_number(const char *text, uint64_t *value);
 
-/* Splits ScaleUnit, as in "64Bytes". Returns false if it does not start with a number above 0. */
-bool row_scale(const json_t *row, double *scale, const char **unit);
+/* Splits ScaleUnit, as in "64Bytes". Returns NULL, or what is wrong with it. */
+const char *row_scale(const json_t *row, double *scale, const char **unit);
 
 const char *row_description(const json_t *row);
 
