@@ -16,12 +16,19 @@ struct arena_block {
 	alignas(max_align_t) char data[];
 };
 
+static char *fail(struct arena *arena)
+{
+	if (arena->on_failure)
+		arena->on_failure(arena);
+	return NULL;
+}
+
 static char *add_block(struct arena *arena, size_t size)
 {
 	struct arena_block *const block = malloc(sizeof(*block) + size);
 
 	if (!block)
-		return NULL;
+		return fail(arena);
 	block->previous = arena->blocks;
 	arena->blocks = block;
 	return block->data;
@@ -89,7 +96,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 
 	va_end(args);
 	if (length < 0)
-		return NULL;
+		return fail(arena);
 
 	char *const copy = arena_strndup(arena, text, (size_t)length);
 

@@ -12,6 +12,7 @@ struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t room, block_size;
+	void (*on_failure)(struct arena *arena); /* may be NULL; it may exit or jump away */
 };
 
 /* Zeroed, and aligned for any type. */

@@ -37,8 +37,10 @@ static int read_all(struct arena *arena, int fd, char **text, size_t *length)
 		if (used > MAX_FILE_BYTES)
 			return -EFBIG;
 		if (used == capacity) {
-			/* A pipe has no size. */
-			capacity = used ? 2 * used : (size_t)status.st_size + 1;
+			/* A pipe has no size, nor has a file in /proc. */
+			capacity = used		    ? 2 * used
+				   : status.st_size ? (size_t)status.st_size + 1
+						    : PAGE_BYTES;
 
 			char *const larger = arena_alloc(arena, capacity);
 
@@ -88,6 +90,27 @@ char *file_read_value(struct arena *arena, const char *path_format, ...)
 	const struct span value = span_trim((struct span){ page, (size_t)got });
 
 	return arena_strndup(arena, value.start, value.length);
+}
+
+char *file_read_text(struct arena *arena, const char *path_format, ...)
+{
+	char path[PATH_MAX], *text = NULL;
+	size_t length;
+
+	FORMAT_PATH(path, path_format);
+	return file_read(arena, path, &text, &length) == 0 ? text : NULL;
+}
+
+long file_read_number(const char *path, long otherwise)
+{
+	struct arena arena = { 0 };
+	const char *const text = file_read_value(&arena, "%s", path);
+	char *end = NULL;
+	const long number = text ? strtol(text, &end, 10) : 0;
+	const bool found = end != text;
+
+	arena_release(&arena);
+	return found ? number : otherwise;
 }
 
 bool file_exists(const char *path_format, ...)

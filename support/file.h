@@ -18,6 +18,13 @@ int file_read(struct arena *arena, const char *path, char **text, size_t *length
 char *file_read_value(struct arena *arena, const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* All of such a file, as it is, or NULL. */
+char *file_read_text(struct arena *arena, const char *path_format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* The number that starts such a file, or `otherwise`. */
+long file_read_number(const char *path, long otherwise);
+
 bool file_exists(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
 
 bool file_is_same(const char *left, const char *right);

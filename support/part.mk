@@ -3,8 +3,13 @@ noinst_LTLIBRARIES += libsupport.la
 libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
 	support/array.c support/array.h \
+	support/attr.h \
+	support/clock.h \
 	support/elf_file.c support/elf_file.h \
 	support/file.c support/file.h \
+	support/ids.c support/ids.h \
 	support/macros.h \
+	support/sized.h \
 	support/table.c support/table.h \
+	support/tasks.c support/tasks.h \
 	support/text.c support/text.h

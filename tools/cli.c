@@ -190,6 +190,14 @@ void *cli_must(void *memory)
 	return memory;
 }
 
+static void run_out(struct arena *arena)
+{
+	arena_release(arena);
+	cli_must(NULL);
+}
+
+struct arena cli_arena = { .on_failure = run_out };
+
 char *cli_format(const char *format, ...)
 {
 	va_list args;

@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_CLI_H
 #define OPEV_TOOLS_CLI_H
 
+#include "support/arena.h"
 #include "support/array.h"
 #include "support/macros.h"
 
@@ -58,6 +59,8 @@ void cli_print_warnings(const struct opev_plan *plan);
 
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
 void *cli_must(void *memory) __attribute__((returns_nonnull));
+/* For what lasts until exit. It exits likewise. */
+extern struct arena cli_arena;
 /* Appends an item to a struct with `items` and `count`. Earlier items may move. */
 #define CLI_APPEND(list, ...)                                                                      \
 	((list)->items = cli_must(array_with_room((list)->items, (list)->count,                    \

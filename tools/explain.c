@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/session/counter.h"
 #include "tools/specs.h"
-
-#include <stdlib.h>
-#include <unistd.h>
+#include "tools/target.h"
 
 struct explanation {
 	struct json json;
@@ -28,67 +25,47 @@ static void show_step(void *user, const struct opev_diag *step)
 	}
 }
 
-/* Opens the counter, disabled, on this process or on its PMU's first CPU. */
-static struct refusal try_to_open(const struct opev_ctx *ctx, const struct counter_view *view)
-{
-	struct counter_request request = { .attr = view->attr, .cpu = -1, .leader = -1 };
-	const struct refusal foreign = counter_refuse_foreign(ctx, view->counter);
-
-	if (foreign.cause)
-		return foreign;
-	request.attr.disabled = 1;
-	if (opev_counter_flags(view->counter) & OPEV_COUNTER_MACHINE_WIDE) {
-		request.pid = -1;
-		request.cpu = (int)strtol(opev_counter_cpus(view->counter), NULL, 10);
-	}
-
-	const int fd = counter_open(&request);
-
-	if (fd < 0)
-		return counter_explain(ctx, &request, fd);
-	close(fd);
-	return (struct refusal){ 0 };
-}
-
 static void show_counter(struct explanation *explanation, const struct counter_view *view,
-			 const struct refusal *refusal)
+			 const struct opev_refusal *refusal)
 {
+	const char *const hint = refusal ? refusal_hint(refusal) : NULL;
 	struct json *const json = &explanation->json;
 
 	if (!explanation->as_json) {
 		print_counter(view);
-		if (refusal->cause)
+		if (refusal)
 			printf("\n  does not open on this machine: %s\n", refusal->cause);
 		else
 			puts("\n  opens on this machine");
-		if (refusal->remedy)
-			printf("  hint: %s\n", refusal->remedy);
+		if (hint)
+			printf("  hint: %s\n", hint);
 		return;
 	}
 	json_open_object(json, NULL);
 	put_counter_json(json, view);
-	json_put_bool(json, "opens", !refusal->cause);
-	if (refusal->cause)
+	json_put_bool(json, "opens", !refusal);
+	if (refusal)
 		json_put_string(json, "reason", refusal->cause);
-	if (refusal->remedy)
-		json_put_string(json, "hint", refusal->remedy);
+	if (hint)
+		json_put_string(json, "hint", hint);
 	json_close_object(json);
 }
 
-static void show_counters(struct explanation *explanation, const struct opev_ctx *ctx,
+static void show_counters(struct explanation *explanation, struct opev_ctx *ctx,
 			  const struct opev_plan *plan)
 {
 	struct counter_walk walk = { .plan = plan };
+	struct opev_meter *const meter = target_new_meter(&(struct target){ 0 }, ctx, 0);
+	const struct opev_refusal *refusal;
 	struct counter_view view;
 
 	if (explanation->as_json)
 		json_open_array(&explanation->json, "counters");
-	while (next_counter(&walk, &view)) {
-		struct refusal refusal = try_to_open(ctx, &view);
-
-		show_counter(explanation, &view, &refusal);
-		refusal_free(&refusal);
+	while (meter && next_counter(&walk, &view)) {
+		target_must(opev_meter_try(meter, view.counter, &refusal));
+		show_counter(explanation, &view, refusal);
 	}
+	opev_meter_free(meter);
 	if (explanation->as_json)
 		json_close_array(&explanation->json);
 }

@@ -10,8 +10,9 @@ include tools/report/part.mk
 
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
+	tools/target.c tools/target.h \
 	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
-opev_LDADD = libperfdata.la libcli.la
+opev_LDADD = libperfdata.la libworkload.la libcli.la
 
 include tools/record/part.mk
 include tools/count/part.mk

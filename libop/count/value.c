@@ -1,76 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* From readings to values: scaling, sums and formulas. */
+/* Sums of values, and formulas. */
 #include "resolve/plan.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-/* The first number that a uint64_t cannot hold. */
-#define UINT64_END 0x1p64
-
 static struct opev_value not_counted(const char *reason)
 {
 	return (struct opev_value){ .status = OPEV_NOT_COUNTED, .reason = reason };
-}
-
-static struct opev_value scale_reading(struct opev_reading reading)
-{
-	struct opev_value value = { .is_integer = true,
-				    .integer = reading.count,
-				    .real = (double)reading.count,
-				    .running = 1 };
-
-	if (reading.running >= reading.enabled)
-		return value;
-	if (reading.running == 0)
-		return not_counted("the event never got a counter");
-
-	const long double scaled = (long double)reading.count * (long double)reading.enabled /
-					   (long double)reading.running +
-				   0.5L;
-
-	value.status = OPEV_SCALED;
-	value.running = (double)reading.running / (double)reading.enabled;
-	value.is_integer = scaled < UINT64_END;
-	value.integer = value.is_integer ? (uint64_t)scaled : 0;
-	value.real = value.is_integer ? (double)value.integer : (double)scaled;
-	return value;
-}
-
-/* The kinds of core take turns at a task, so their running times add up to its one enabled time. */
-static struct opev_reading join_cores(const struct opev_reading *readings, size_t count)
-{
-	/* The counters are started and read one after another, so their clocks differ a little. */
-	enum { SKEW_PARTS = 1000 };
-	struct opev_reading joined = { 0 };
-	size_t opened = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		joined.count += readings[i].count;
-		joined.running += readings[i].running;
-		if (readings[i].enabled)
-			joined.enabled = opened++ ? MIN(joined.enabled, readings[i].enabled)
-						  : readings[i].enabled;
-	}
-	if (opened > 1 && joined.running >= joined.enabled - joined.enabled / SKEW_PARTS)
-		joined.enabled = joined.running;
-	return joined;
-}
-
-struct opev_value opev_term_value(const struct opev_term *term, const struct opev_reading *readings)
-{
-	const bool is_core = term->counters.items[0].flags & OPEV_COUNTER_CORE;
-	struct opev_value value =
-		scale_reading(is_core ? join_cores(readings, term->counters.count) : readings[0]);
-
-	for (size_t i = 1; !is_core && i < term->counters.count; i++)
-		value = opev_value_add(value, scale_reading(readings[i]));
-	if (term->scale != 1) {
-		value.real *= term->scale;
-		value.is_integer = false;
-		value.integer = 0;
-	}
-	return value;
 }
 
 /* A result is only as good as its worst operand. */
@@ -87,6 +24,8 @@ struct opev_value opev_value_add(struct opev_value left, struct opev_value right
 {
 	struct opev_value sum = combine(left, right, left.real + right.real);
 
+	if (!isfinite(sum.real))
+		return not_counted("the sum is out of range");
 	if (sum.status != OPEV_NOT_COUNTED && left.is_integer && right.is_integer &&
 	    left.integer <= UINT64_MAX - right.integer) {
 		sum.is_integer = true;

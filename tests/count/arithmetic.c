@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Injected readings and measures, for what a machine without a PMU never produces. */
-#include "tools/cli.h"
-#include "tools/count/cpu_times.h"
-#include "tools/count/group.h"
-#include "tools/count/readings.h"
-#include "tools/session/ring.h"
+#include "count/cpu_times.h"
+#include "count/group.h"
+#include "count/readings.h"
+#include "count/ring.h"
 
 #include <CUnit/Basic.h>
 #include <stdlib.h>
@@ -13,30 +12,32 @@
 
 #define CLOSE(actual, expected) CU_ASSERT_DOUBLE_EQUAL(actual, expected, 1e-9)
 
-/* A source of one meter, on places 0 and 1. */
+/* A term of one counter, on sites 0 and 1. */
 static struct opev_ctx *ctx;
 static struct opev_plan *plan;
-static int place_ids[] = { 0, 1 };
+static int site_ids[] = { 0, 1 };
 static struct history history[2];
-static struct meter meter;
-static struct source source;
+static struct opev_reading readings[2];
+static struct open_counter counter;
+static struct open_term term;
 
-static void reset_source(void)
+static void reset_term(void)
 {
-	const struct ids places = { .items = place_ids, .count = 2 };
+	const struct ids sites = { .items = site_ids, .count = 2 };
 
 	memset(history, 0, sizeof(history));
-	meter = (struct meter){ .source = &source, .places = places, .history = history };
-	source = (struct source){ .term = opev_event_term(opev_plan_event(plan, 0), 0),
-				  .meters = &meter,
-				  .meter_count = 1,
-				  .on_tasks = true,
-				  .places = places };
+	counter = (struct open_counter){ .term = &term, .sites = sites, .history = history };
+	term = (struct open_term){ .planned = opev_event_term(opev_plan_event(plan, 0), 0),
+				   .counters = &counter,
+				   .count = 1,
+				   .on_tasks = true,
+				   .readings = readings,
+				   .sites = sites };
 }
 
 static struct opev_value total(void)
 {
-	return readings_value(&source, source.term, ALL_PLACES);
+	return readings_value(&term, term.planned, ALL_SITES);
 }
 
 static bool is_absent_because(struct opev_value value, const char *cause)
@@ -56,7 +57,7 @@ static void an_interval_is_scaled_by_its_own_times(void)
 {
 	history[0].now.reading = (struct opev_reading){ 1000, 100, 100 };
 	CU_ASSERT_EQUAL(total().status, OPEV_EXACT);
-	readings_mark_reported(&source);
+	readings_mark_reported(&term);
 	history[0].now.reading = (struct opev_reading){ 1250, 200, 125 };
 	CU_ASSERT_EQUAL(total().integer, 1000);
 	CLOSE(total().running, 0.25);
@@ -66,9 +67,9 @@ static void what_never_ran_has_a_cause_and_no_number(void)
 {
 	history[0].now.reading = (struct opev_reading){ 0, 100, 0 };
 	CU_ASSERT(is_absent_because(total(), "fewer events"));
-	meter.in_company = true;
+	counter.in_company = true;
 	CU_ASSERT(is_absent_because(total(), "group"));
-	meter.attr.exclusive = 1;
+	counter.attr.exclusive = 1;
 	CU_ASSERT(is_absent_because(total(), "exclusive"));
 }
 
@@ -80,22 +81,25 @@ static void a_sleeping_task_counts_zero(void)
 
 static void a_read_of_no_bytes_names_pinning(void)
 {
-	struct meter *members[] = { &meter };
+	struct open_counter *members[] = { &counter };
+	uint64_t words[3];
 	int ends[2];
 
 	CU_ASSERT_FATAL(pipe(ends) == 0);
 	close(ends[1]);
-	group_read(&(struct group){ .members = members,
-				    .count = 1,
-				    .places = { .items = place_ids, .count = 1 },
-				    .fds = ends });
+	counter.fds = ends;
+	group_read(&(struct group){ .members = { members, 1 },
+				    .threads = { site_ids, 1 },
+				    .cpus = any_site,
+				    .words = words,
+				    .is_open = true });
 	close(ends[0]);
 	CU_ASSERT(is_absent_because(total(), "pinned"));
 }
 
 static void a_witness_shows_that_a_pinned_counter_stopped(void)
 {
-	meter.attr.pinned = meter.witnessed = 1;
+	counter.attr.pinned = counter.witnessed = 1;
 	history[0].now = (struct tally){ .due = 1000 };
 	CU_ASSERT(is_absent_because(total(), "pinned"));
 	history[0].now.reading = (struct opev_reading){ 30, 250, 250 };
@@ -107,8 +111,8 @@ static void time_on_other_cores_is_not_scaled_for(void)
 {
 	static char first_cpu[] = "0";
 
-	source.only_cpus = first_cpu;
-	meter.witnessed = true;
+	term.only_cpus = first_cpu;
+	counter.witnessed = true;
 	history[0].now = (struct tally){ .reading = { 980, 1000, 400 }, .due = 400 };
 	CU_ASSERT_EQUAL(total().status, OPEV_EXACT);
 	CU_ASSERT_EQUAL(total().integer, 980);
@@ -119,28 +123,29 @@ static void time_on_other_cores_is_not_scaled_for(void)
 
 static void kinds_of_core_are_added_before_scaling(void)
 {
-	char *const root = cli_format("%s/tests/count/two-kinds", getenv("SRCDIR"));
+	struct arena arena = { 0 };
+	const char *const root = arena_printf(&arena, "%s/tests/count/two-kinds", getenv("SRCDIR"));
 	const struct opev_opts opts = { .size = sizeof(opts), .sysroot = root };
-	struct meter kinds[] = { meter, meter };
+	struct open_counter kinds[] = { counter, counter };
 	struct opev_ctx *hybrid;
 	struct opev_plan *instructions;
 
 	CU_ASSERT_FATAL(opev_ctx_new(&opts, &hybrid) == 0);
 	CU_ASSERT_FATAL(opev_resolve(hybrid, "instructions", &instructions) == 0);
 	CU_ASSERT_FATAL(opev_plan_count(instructions) == 2);
-	source.term = opev_event_term(opev_plan_event(instructions, 0), 0);
-	source.meters = kinds;
-	source.meter_count = 2;
-	kinds[0].places.count = kinds[1].places.count = 1;
+	term.planned = opev_event_term(opev_plan_event(instructions, 0), 0);
+	term.counters = kinds;
+	term.count = 2;
+	kinds[0].sites.count = kinds[1].sites.count = 1;
 	kinds[1].history = &history[1];
 	history[0].now.reading = (struct opev_reading){ 980, 100, 98 };
 	history[1].now.reading = (struct opev_reading){ 10, 100, 2 };
 	CU_ASSERT_EQUAL(total().status, OPEV_EXACT);
 	CU_ASSERT_EQUAL(total().integer, 990);
-	source.meters = &meter;
+	term.counters = &counter;
 	opev_plan_free(instructions);
 	opev_ctx_free(hybrid);
-	free(root);
+	arena_release(&arena);
 }
 
 static void threads_are_pooled_but_cpus_are_not(void)
@@ -148,7 +153,7 @@ static void threads_are_pooled_but_cpus_are_not(void)
 	history[0].now.reading = (struct opev_reading){ 900, 100, 90 };
 	history[1].now.reading = (struct opev_reading){ 1, 100, 10 };
 	CU_ASSERT_EQUAL(total().integer, 1802);
-	source.on_tasks = false;
+	term.on_tasks = false;
 	CU_ASSERT_EQUAL(total().integer, 1010);
 }
 
@@ -170,7 +175,7 @@ static void parts_add_up_with_idle_apart(void)
 
 	add_slice(&split, 100, 50, 20, 30);
 
-	const struct parts parts = split_apply(&split, joules(100));
+	const struct opev_parts parts = split_apply(&split, joules(100));
 
 	CLOSE(parts.user.real, 50);
 	CLOSE(parts.kernel.real, 20);
@@ -233,7 +238,7 @@ static void whole_counts_split_without_loss(void)
 		/* Inferred kernel time can be below zero. */
 		add_slice(&split, 1, 20 + erand48(seed), 20 * erand48(seed) - 5, i % 3);
 
-		const struct parts parts =
+		const struct opev_parts parts =
 			split_apply(&split, (struct opev_value){ .is_integer = true,
 								 .integer = count,
 								 .real = (double)count });
@@ -246,7 +251,7 @@ static void whole_counts_split_without_loss(void)
 
 static void cpu_times_follow_proc_stat(void)
 {
-	const struct ids cpus = { .items = place_ids + 1, .count = 1 };
+	const struct ids cpus = { .items = site_ids + 1, .count = 1 };
 	struct by_mode totals = { 0 };
 	struct measure measure;
 
@@ -259,8 +264,9 @@ static void cpu_times_follow_proc_stat(void)
 	CLOSE(measure.weights.idle, 8 + 16 + 128);
 }
 
-static void keep_payload(void *payload, const struct perf_event_header *record)
+static void keep_payload(void *payload, const struct perf_event_header *record, uint64_t id)
 {
+	CU_ASSERT_EQUAL(id, 7);
 	memcpy(payload, record + 1, record->size - sizeof(*record));
 }
 
@@ -268,13 +274,14 @@ static void a_record_that_wraps_arrives_whole(void)
 {
 	const struct perf_event_header header = { .size = 24 };
 	struct perf_event_mmap_page control = { .data_tail = 48, .data_head = 72 };
-	uint64_t data[4] = { 22, 0, 0, 11 }, payload[2] = { 0 };
-	struct ring ring = { .control = &control, .data = (void *)data, .size = sizeof(data) };
+	uint64_t data[4] = { 22, 0, 0, 11 }, payload[2] = { 0 }, unsplit[3];
+	struct ring ring = {
+		.control = &control, .data = (void *)data, .size = sizeof(data), .id = 7
+	};
 
 	memcpy(&data[2], &header, sizeof(header));
-	CU_ASSERT_EQUAL(ring_drain(&ring, keep_payload, payload), 24);
+	CU_ASSERT_EQUAL(ring_drain(&ring, unsplit, keep_payload, payload), 24);
 	CU_ASSERT(payload[0] == 11 && payload[1] == 22 && control.data_tail == 72);
-	free(ring.unsplit);
 }
 
 #define TEST(function)                                                                             \
@@ -304,7 +311,7 @@ int main(void)
 		TEST(a_record_that_wraps_arrives_whole),
 		CU_TEST_INFO_NULL,
 	};
-	CU_SuiteInfo suites[] = { { .pName = "count", .pSetUpFunc = reset_source, .pTests = tests },
+	CU_SuiteInfo suites[] = { { .pName = "count", .pSetUpFunc = reset_term, .pTests = tests },
 				  CU_SUITE_INFO_NULL };
 
 	if (opev_ctx_new(NULL, &ctx) < 0 || opev_resolve(ctx, "page-faults", &plan) < 0 ||

@@ -22,5 +22,8 @@ if WITH_CUNIT
 check_PROGRAMS += tests/count/arithmetic
 TESTS += tests/count/arithmetic
 tests_count_arithmetic_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
-tests_count_arithmetic_LDADD = libcount.la libsession.la libcli.la $(CUNIT_LIBS)
+tests_count_arithmetic_SOURCES = tests/count/arithmetic.c libop/count/cpu_times.c \
+	libop/count/group.c libop/count/readings.c libop/count/request.c libop/count/ring.c \
+	libop/count/scaling.c libop/count/split.c
+tests_count_arithmetic_LDADD = libsupport.la libopev.la $(CUNIT_LIBS)
 endif

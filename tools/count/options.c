@@ -60,27 +60,13 @@ static const char *last_of(const char *const *values)
 	return *values;
 }
 
-static int parse_ids(const char *const *lists, struct options *options)
-{
-	const bool cpus = options->target == TARGET_CPUS;
-
-	for (; *lists; lists++) {
-		if (cpus && !ids_parse_cpus(&options->target_ids, *lists))
-			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *lists);
-		if (!cpus && !ids_parse(&options->target_ids, *lists))
-			return cli_usage_error("'%s' is not a list of ids, such as 412,413",
-					       *lists);
-	}
-	return 0;
-}
-
 static void warn_of_repeat_count(const struct options *options)
 {
 	/* Lower ids go to what starts at boot, mostly the kernel's own threads. */
 	enum { RESERVED_PIDS = 300 };
-	const struct ids *const ids = &options->target_ids;
+	const struct ids *const ids = &options->target.ids;
 
-	if (options->target == TARGET_THREADS && options->command && ids->count == 1 &&
+	if (options->target.kind == OPEV_TARGET_THREADS && options->command && ids->count == 1 &&
 	    ids->items[0] < RESERVED_PIDS)
 		cli_warning(
 			"-r counts thread %d, not %s; unlike perf stat's -r, it does not repeat",
@@ -92,26 +78,21 @@ static int parse_target(struct options *options)
 	/* perf takes -a with -C, and means those CPUs. */
 	if ((given.system_wide || given.cpus) + !!given.processes + !!given.threads > 1)
 		return cli_usage_error("give only one of -s, -C, -p and -r");
-	if (given.cpus)
-		options->target = TARGET_CPUS;
-	else if (given.processes)
-		options->target = TARGET_PROCESSES;
-	else if (given.threads)
-		options->target = TARGET_THREADS;
-	else if (given.system_wide || !options->command)
-		options->target = TARGET_SYSTEM;
 
-	if (given.by_cpu && options->target != TARGET_CPUS && options->target != TARGET_SYSTEM)
+	const bool on_cpus = !given.processes && !given.threads &&
+			     (given.cpus || given.system_wide || !options->command);
+
+	if (given.by_cpu && !on_cpus)
 		return cli_usage_error("--separate-cpu needs --system-wide or --cpu-list");
 	if (given.by_thread && !given.processes && !given.threads)
 		return cli_usage_error("--separate-thread needs --process-list or --thread-list");
 	options->separate = given.by_cpu || given.by_thread;
-
-	const char *const *const lists = given.cpus	   ? given.cpus
-					 : given.processes ? given.processes
-							   : given.threads;
-
-	return lists ? parse_ids(lists, options) : 0;
+	if (given.processes)
+		return target_parse(&options->target, OPEV_TARGET_PROCESSES, given.processes);
+	if (given.threads)
+		return target_parse(&options->target, OPEV_TARGET_THREADS, given.threads);
+	return target_parse(&options->target, on_cpus ? OPEV_TARGET_CPUS : OPEV_TARGET_CHILD,
+			    given.cpus);
 }
 
 /* Returns 0 unless a number is next. */
@@ -184,6 +165,5 @@ int options_parse(int argc, const char **argv, struct options *options)
 
 void options_free(struct options *options)
 {
-	ids_free(&options->target_ids);
 	free(options->output_file);
 }

@@ -2,18 +2,16 @@
 #ifndef OPEV_TOOLS_COUNT_OPTIONS_H
 #define OPEV_TOOLS_COUNT_OPTIONS_H
 
-#include "tools/session/ids.h"
+#include "tools/target.h"
 
 #include <stdint.h>
 
-enum target_kind { TARGET_COMMAND, TARGET_PROCESSES, TARGET_THREADS, TARGET_CPUS, TARGET_SYSTEM };
 enum format { FORMAT_TABLE, FORMAT_BRIEF, FORMAT_JSON, FORMAT_CSV };
 
 struct options {
 	const char *const *event_lists; /* NULL for the default set */
 	const char *const *command;	/* NULL if there is none */
-	enum target_kind target;
-	struct ids target_ids; /* processes, threads or CPUs */
+	struct target target;
 	enum format format;
 	char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */

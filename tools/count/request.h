@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The values that the user asked for, and the sources that each draws on. */
+/* The specs that the user asked for, and what to tell them of those that cannot be counted. */
 #ifndef OPEV_TOOLS_COUNT_REQUEST_H
 #define OPEV_TOOLS_COUNT_REQUEST_H
 
 #include "tools/count/options.h"
-#include "tools/count/source.h"
 
 struct request {
-	char *name;
-	const struct opev_event *event; /* NULL if the spec did not resolve */
-	struct opev_plan *plan;		/* its group's first request owns it */
-	struct source **sources;	/* for each of the event's terms */
-	size_t term_count;
-	struct refusal refusal; /* one that is not a source's */
-	char *reason;		/* why it is not being counted, with the remedy */
-	bool omitted;		/* a default event that this machine lacks */
+	const char *spec;
+	struct opev_plan *plan; /* NULL if it did not resolve */
+	const char *reason;	/* why not, with the remedy */
+	size_t event_count;
 };
 
 struct requests {
@@ -23,18 +18,20 @@ struct requests {
 	bool are_defaults;
 };
 
-/* Resolves the specs and makes their sources. False once the reasons are printed. */
-bool requests_make(struct requests *requests, struct opev_ctx *ctx, const struct options *options,
-		   struct sources *sources);
+/* Resolves the specs. False once the reasons are printed. */
+bool requests_make(struct requests *requests, struct opev_ctx *ctx, const struct options *options);
+void requests_add_to(const struct requests *requests, struct opev_meter *meter);
 
-/*
- * After opening: gives each request its reason or its user-only label, and tells the user.
- * Returns whether counting should go ahead.
- */
-bool requests_review(struct requests *requests, const struct options *options);
+/* After opening: tells the user what was refused, and returns whether counting should go ahead. */
+bool requests_review(const struct requests *requests, const struct opev_meter *meter,
+		     const struct options *options);
+
+/* Whether it is a default event that this machine lacks. */
+bool requests_omit(const struct requests *requests, const struct opev_result *result);
 
 void requests_free(struct requests *requests);
 
-bool term_is_share(const struct opev_term *term);
+/* "cause; hint", in the arena. The hint may be NULL. */
+const char *join_reason(struct arena *arena, const char *cause, const char *hint);
 
 #endif

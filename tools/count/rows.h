@@ -8,23 +8,27 @@
 struct row {
 	const char *event, *unit;
 	struct opev_value value;
+	double error;	       /* its standard error, or NAN */
 	double elapsed;	       /* seconds that the value covers */
 	int cpu, thread;       /* -1 unless the row is for one */
 	const char *model;     /* NULL unless the value is an estimate */
 	const char *only_cpus; /* NULL unless some of the target's CPUs lack the event */
 	bool machine_wide;
 	bool has_parts; /* an estimate that is not a formula */
-	struct parts parts;
+	struct opev_parts parts;
 };
 
 struct rows {
 	struct row *items;
-	size_t count, capacity;
+	size_t count;
+	struct arena texts;
 	double time;	/* seconds from the start of counting to the end of the report */
 	double elapsed; /* seconds that the report covers */
 };
 
-/* Adds a row for each request or, if `separate`, for each place where it has a value. */
-void rows_collect(struct rows *rows, const struct requests *requests, bool separate);
+/* Adds a row for each of the meter's results, and for each request that did not resolve. */
+void rows_collect(struct rows *rows, const struct requests *requests,
+		  const struct opev_meter *meter);
+void rows_free(struct rows *rows);
 
 #endif

@@ -106,24 +106,21 @@ static struct columns measure_columns(const struct rows *rows)
 
 static void print_target(FILE *out, const struct options *options)
 {
-	static const char *const nouns[] = {
-		[TARGET_PROCESSES] = "process", [TARGET_THREADS] = "thread", [TARGET_CPUS] = "CPU"
-	};
-	static const char *const plurals[] = { [TARGET_PROCESSES] = "processes",
-					       [TARGET_THREADS] = "threads",
-					       [TARGET_CPUS] = "CPUs" };
+	static const char *const nouns[][2] = { [OPEV_TARGET_PROCESSES] = { "process",
+									    "processes" },
+						[OPEV_TARGET_THREADS] = { "thread", "threads" },
+						[OPEV_TARGET_CPUS] = { "CPU", "CPUs" } };
+	const struct target *const target = &options->target;
+	struct arena arena = { 0 };
 
-	if (options->target == TARGET_COMMAND) {
+	if (target->kind == OPEV_TARGET_CHILD)
 		fputs(options->command[0], out);
-	} else if (options->target == TARGET_SYSTEM) {
+	else if (target->ids.count == 0)
 		fputs("the whole system", out);
-	} else {
-		char *const list = ids_format(&options->target_ids);
-
-		fprintf(out, "%s %s",
-			(options->target_ids.count > 1 ? plurals : nouns)[options->target], list);
-		free(list);
-	}
+	else
+		fprintf(out, "%s %s", nouns[target->kind][target->ids.count > 1],
+			(char *)cli_must(ids_format(&arena, &target->ids)));
+	arena_release(&arena);
 }
 
 static void print_heading(FILE *out, const struct options *options, const struct rows *rows)

@@ -51,15 +51,15 @@ static void put_new_word(struct word_list *words, char *word)
 
 static void put_target(struct word_list *words, const struct record_options *options)
 {
-	const struct ids *const ids = &options->target_ids;
+	const struct ids *const ids = &options->target.ids;
 
-	if (options->target == RECORD_PROCESSES) {
+	if (options->target.kind == OPEV_TARGET_PROCESSES) {
 		for (size_t i = 0; i < ids->count; i++)
 			put_new_word(words, cli_format("--pid=%d", ids->items[i]));
 	} else if (ids->count) {
 		put_word(words, "--cpu-list");
-		put_new_word(words, ids_format(ids));
-	} else if (options->target == RECORD_CPUS) {
+		put_word(words, ids_format(&cli_arena, ids));
+	} else if (options->target.kind == OPEV_TARGET_CPUS) {
 		put_word(words, "--system-wide");
 	}
 }
@@ -95,12 +95,12 @@ static void put_command_line(void *user, struct writer *writer)
 static void put_cpu_counts(void *user, struct writer *writer)
 {
 	const struct facts *const facts = user;
-	const struct ids *const online = &streams_tracker(facts->streams)->cpus;
+	const struct opev_stream *const online = streams_tracker(facts->streams)->open;
 	const long configured = sysconf(_SC_NPROCESSORS_CONF);
-	const long needed = online->items[online->count - 1] + 1L;
+	const long needed = online->cpus[online->cpu_count - 1] + 1L;
 
 	writer_put_u32(writer, (size_t)(configured > needed ? configured : needed));
-	writer_put_u32(writer, online->count);
+	writer_put_u32(writer, online->cpu_count);
 }
 
 /* Reads only as far as the first CPU: some kernels wake each one to ask its speed. */

@@ -60,19 +60,12 @@ static int parse_target(struct record_options *options)
 	if (given.processes && (given.system_wide || given.cpus))
 		return cli_usage_error("--pid does not go with --system-wide or --cpu-list");
 	if (given.processes)
-		options->target = RECORD_PROCESSES;
-	else if (given.system_wide || given.cpus)
-		options->target = RECORD_CPUS;
-	else if (!options->command)
+		return target_parse(&options->target, OPEV_TARGET_PROCESSES, given.processes);
+	if (given.system_wide || given.cpus)
+		return target_parse(&options->target, OPEV_TARGET_CPUS, given.cpus);
+	if (!options->command)
 		return cli_usage_error("give a command to run, or --pid, or --system-wide");
-
-	for (const char **list = given.processes; list && *list; list++)
-		if (!ids_parse(&options->target_ids, *list))
-			return cli_usage_error("'%s' is not a list of ids, such as 412,413", *list);
-	for (const char **list = given.cpus; list && *list; list++)
-		if (!ids_parse_cpus(&options->target_ids, *list))
-			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *list);
-	return 0;
+	return target_parse(&options->target, OPEV_TARGET_CHILD, NULL);
 }
 
 /* Returns 0 unless the text is a number from 1 to `most`. */
@@ -182,7 +175,6 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 
 void record_options_free(struct record_options *options)
 {
-	ids_free(&options->target_ids);
 	free(options->session_dir);
 	free(options->output_file);
 	free(options->vmlinux);

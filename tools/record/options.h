@@ -3,20 +3,17 @@
 #ifndef OPEV_TOOLS_RECORD_OPTIONS_H
 #define OPEV_TOOLS_RECORD_OPTIONS_H
 
-#include "tools/session/ids.h"
+#include "tools/target.h"
 
 #include <stdint.h>
-
-enum record_target { RECORD_COMMAND, RECORD_PROCESSES, RECORD_CPUS };
 
 struct record_options {
 	const char *const *event_lists; /* NULL: the default event */
 	const char *const *command; /* with another target, it only sets how long; may be NULL */
-	enum record_target target;
-	struct ids target_ids; /* processes or CPUs; no CPUs means all */
-	uint64_t frequency;    /* 0 if none was given */
-	size_t ring_bytes;     /* likewise */
-	char *session_dir;     /* exactly one of these two is set */
+	struct target target;
+	uint64_t frequency; /* 0 if none was given */
+	size_t ring_bytes;  /* likewise */
+	char *session_dir;  /* exactly one of these two is set */
 	char *output_file;
 	char *vmlinux; /* an absolute path, or NULL */
 	bool append, call_graph, separate_cpu, separate_thread, quiet, verbose;

@@ -1,5 +1,4 @@
 opev_SOURCES += \
-	tools/record/counters.c tools/record/counters.h \
 	tools/record/destination.c tools/record/destination.h \
 	tools/record/finish.c tools/record/finish.h \
 	tools/record/kernel.c tools/record/kernel.h \

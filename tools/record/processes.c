@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/processes.h"
 
-#include "tools/session/kernel_file.h"
-#include "tools/session/tasks.h"
+#include "support/file.h"
+#include "support/tasks.h"
+#include "tools/cli.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -111,34 +112,32 @@ static enum visibility describe_memory(struct recording *recording, int process,
 /* A thread's id serves in /proc as well as its process's, but samples have the latter. */
 static int process_of(int task)
 {
-	char *const status = kernel_file_text("/proc/%d/status", task);
+	const char *const status = file_read_text(&cli_arena, "/proc/%d/status", task);
 	const char *const line = status ? strstr(status, "\nTgid:") : NULL;
-	const int process = line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : task;
 
-	free(status);
-	return process;
+	return line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : task;
 }
 
 static enum visibility describe_process(struct recording *recording, int process)
 {
+	struct arena arena = { .on_failure = cli_arena.on_failure };
 	struct ids threads = { 0 };
 	enum visibility visibility = MAPS_ABSENT;
 
-	tasks_list_threads(&(struct ids){ .items = &process, .count = 1 }, &threads);
+	tasks_list_threads(&arena, process, &threads);
 	for (size_t i = 0; i < threads.count; i++) {
 		char *const name =
-			kernel_file_text("/proc/%d/task/%d/comm", process, threads.items[i]);
+			file_read_text(&arena, "/proc/%d/task/%d/comm", process, threads.items[i]);
 
 		if (name && *name) {
 			name[strlen(name) - 1] = '\0';
 			recording_add_thread(recording, process, threads.items[i], name);
 		}
-		free(name);
 	}
 	/* A first thread that has ended shows no memory. */
 	for (size_t i = 0; visibility == MAPS_ABSENT && i < threads.count; i++)
 		visibility = describe_memory(recording, process, threads.items[i]);
-	ids_free(&threads);
+	arena_release(&arena);
 	return visibility;
 }
 
@@ -147,7 +146,7 @@ static void list_all(struct ids *processes)
 	DIR *const folder = opendir("/proc");
 
 	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		ids_parse(processes, entry->d_name);
+		ids_parse(&cli_arena, processes, entry->d_name);
 	if (folder)
 		closedir(folder);
 }
@@ -160,9 +159,8 @@ size_t processes_describe(struct recording *recording, const struct ids *process
 	if (!processes)
 		list_all(&chosen);
 	for (size_t i = 0; processes && i < processes->count; i++)
-		ids_add(&chosen, process_of(processes->items[i]));
+		ids_add(&cli_arena, &chosen, process_of(processes->items[i]));
 	for (size_t i = 0; i < chosen.count; i++)
 		hidden += describe_process(recording, chosen.items[i]) == MAPS_HIDDEN;
-	ids_free(&chosen);
 	return hidden;
 }

@@ -1,21 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* opev record: sets the counters up, and copies their records to a file until the end. */
+#include "support/attr.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/record/counters.h"
 #include "tools/record/destination.h"
 #include "tools/record/finish.h"
 #include "tools/record/kernel.h"
 #include "tools/record/names.h"
 #include "tools/record/processes.h"
 #include "tools/record/summary.h"
-#include "tools/session/cpus.h"
-#include "tools/session/exec_watch.h"
-#include "tools/session/tasks.h"
 #include "tools/workload/workload.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +20,6 @@
 enum {
 	/* The longest that a sample waits in a ring, and so the most that SIGKILL can take. */
 	ROUND_MS = 100,
-	/* Descriptors kept from the counters, for the output and for reading /proc. */
-	SPARE_FDS = 6,
 	/* With its NUL. */
 	TASK_NAME_SIZE = 16,
 };
@@ -33,10 +27,7 @@ enum {
 struct recorder {
 	struct record_options options;
 	struct opev_ctx *ctx;
-	struct ids online;
 	struct streams streams;
-	struct open_failure failure;
-	struct refusal user_only;
 	struct workload workload;
 	struct destination destination;
 	struct recording recording;
@@ -46,75 +37,54 @@ struct recorder {
 static const char *const cycles[] = { "cycles", NULL };
 static const char *const cpu_clock[] = { "cpu-clock", NULL };
 
-static bool make_streams(struct recorder *recorder, const char *const *lists)
-{
-	counters_close(&recorder->streams);
-	streams_free(&recorder->streams);
-	return streams_make(&recorder->streams, recorder->ctx, lists, &recorder->options,
-			    &recorder->online);
-}
-
-static bool open_on_threads(void *user, const struct ids *threads)
-{
-	struct recorder *const recorder = user;
-	int *const spares = counter_fds_new(SPARE_FDS);
-
-	/* If standard error is closed, the profile must not get its number. */
-	for (size_t i = 0; i < SPARE_FDS; i++)
-		spares[i] = fcntl(recorder->signal_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	recorder->failure =
-		counters_open(&recorder->streams, recorder->ctx, threads, &recorder->user_only);
-	counter_fds_free(spares, SPARE_FDS);
-	return !recorder->failure.refusal.cause;
-}
-
-static bool open_on_target(struct recorder *recorder)
-{
-	const struct record_options *const options = &recorder->options;
-	int task = options->target == RECORD_COMMAND ? recorder->workload.pid : -1;
-
-	counters_fit_kernel(&recorder->streams);
-	if (options->target == RECORD_PROCESSES)
-		return tasks_attach(&options->target_ids, open_on_threads, recorder);
-	return open_on_threads(recorder, &(struct ids){ .items = &task, .count = 1 });
-}
-
 /* Some PMUs count but cannot interrupt. */
-static bool should_try_clock(const struct recorder *recorder)
+static bool should_try_clock(const struct recorder *recorder, const struct opev_refusal *refusal)
 {
-	const int error = recorder->failure.refusal.error;
+	return !recorder->options.event_lists && !attr_is_clock(&recorder->streams.items->attr) &&
+	       (refusal->kind == OPEV_REFUSED_ABSENT || refusal->error == EOPNOTSUPP ||
+		refusal->error == EINVAL);
+}
 
-	return !recorder->options.event_lists &&
-	       !counter_is_clock(&recorder->streams.items->attr) &&
-	       (error == ENOENT || error == EOPNOTSUPP || error == EINVAL || error == ENODEV);
+static bool map_rings(struct opev_meter *meter, size_t bytes)
+{
+	const int result = opev_meter_map(meter, bytes);
+
+	if (result == -EPERM) {
+		cli_error("the buffers for the samples exceed the limit on locked memory");
+		cli_hint("raise 'ulimit -l' or kernel.perf_event_mlock_kb%s",
+			 bytes ? ", or lower --buffer-size" : "");
+	} else if (result < 0) {
+		cli_error("cannot set up buffers for the samples: %s", strerror(-result));
+	}
+	return result == 0;
 }
 
 static bool open_counters(struct recorder *recorder)
 {
-	struct open_failure *const failure = &recorder->failure;
-	bool opened = open_on_target(recorder);
+	struct streams *const streams = &recorder->streams;
+	const struct opev_result *refused = streams_open(streams, recorder->workload.pid);
 
-	if (!opened && should_try_clock(recorder)) {
-		cli_warning("sampling %s in place of %s: %s", *cpu_clock, failure->name,
-			    failure->refusal.cause);
-		refusal_free(&failure->refusal);
-		opened = make_streams(recorder, cpu_clock) && open_on_target(recorder);
+	if (refused && should_try_clock(recorder, refused->refusal)) {
+		cli_warning("sampling %s in place of %s: %s", *cpu_clock, refused->name,
+			    refused->refusal->cause);
+		streams_free(streams);
+		if (!streams_make(streams, recorder->ctx, cpu_clock, &recorder->options))
+			return false;
+		refused = streams_open(streams, recorder->workload.pid);
 	}
-	if (failure->refusal.cause)
-		refusal_print(&failure->refusal, "sample", failure->name);
-	if (!opened)
+	if (refused) {
+		refusal_print(refused, "sample");
 		return false;
-	if (!streams_tracker(&recorder->streams)->id_count) {
+	}
+	if (!map_rings(streams->meter, recorder->options.ring_bytes))
+		return false;
+	if (!streams_tracker(streams)->open->id_count) {
 		cli_error("what was to be sampled has ended");
 		return false;
 	}
-	if (recorder->user_only.cause) {
-		cli_warning("events relabelled with :u are sampled in user mode only: %s",
-			    recorder->user_only.cause);
-		cli_hint("%s", recorder->user_only.remedy);
-	}
-	names_drop_counts(&recorder->streams);
-	return counters_map_rings(&recorder->streams, recorder->options.ring_bytes);
+	warn_of_user_mode(streams->meter, "sampled");
+	names_drop_counts(streams);
+	return true;
 }
 
 static void describe_kernel(struct recorder *recorder)
@@ -139,15 +109,15 @@ static void describe_command(struct recorder *recorder)
 }
 
 /* Tracking starts before /proc is read, so that no mapping falls between the two. */
-static void start_on_running_tasks(struct recorder *recorder)
+static void describe_running_tasks(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
 
-	counters_start_tracking(&recorder->streams);
+	opev_meter_start_tracker(recorder->streams.meter);
 
 	const size_t hidden = processes_describe(
 		&recorder->recording,
-		options->target == RECORD_PROCESSES ? &options->target_ids : NULL);
+		options->target.kind == OPEV_TARGET_PROCESSES ? &options->target.ids : NULL);
 
 	if (hidden) {
 		cli_warning("the mappings of %zu process%s cannot be read, so samples there will "
@@ -156,7 +126,6 @@ static void start_on_running_tasks(struct recorder *recorder)
 		cli_hint("record as root, or with CAP_SYS_PTRACE");
 	}
 	recording_drain(&recorder->recording);
-	counters_start_sampling(&recorder->streams);
 }
 
 static bool has_ended(struct recorder *recorder)
@@ -166,11 +135,10 @@ static bool has_ended(struct recorder *recorder)
 
 	/* No ring is drained while a command is given its time to stop. */
 	if (signals_is_stop(signal.number))
-		counters_stop(&recorder->streams);
+		opev_meter_stop(recorder->streams.meter);
 	if (options->command)
 		return workload_notice(&recorder->workload, signal);
-	return signals_is_stop(signal.number) || (options->target == RECORD_PROCESSES &&
-						  !tasks_any_alive(&options->target_ids, true));
+	return signals_is_stop(signal.number) || opev_meter_target_ended(recorder->streams.meter);
 }
 
 static void follow(struct recorder *recorder)
@@ -183,12 +151,12 @@ static void follow(struct recorder *recorder)
 		fprintf(stderr, "opev: recording; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
 	do {
-		counters_wait(&recorder->streams, recorder->signal_fd, ROUND_MS);
+		opev_meter_wait(recorder->streams.meter, recorder->signal_fd, ROUND_MS);
 		recording_drain(&recorder->recording);
 		if (!options->quiet)
 			progress_show(&progress, &recorder->recording, monotonic_ns() - started);
 	} while (!recorder->recording.file.writer.error && !has_ended(recorder));
-	counters_stop(&recorder->streams);
+	opev_meter_stop(recorder->streams.meter);
 	progress_erase(&progress);
 }
 
@@ -198,7 +166,7 @@ static int finish_file(struct recorder *recorder)
 	struct recording *const recording = &recorder->recording;
 
 	recording_drain(recording);
-	counters_read_totals(&recorder->streams);
+	streams_total(&recorder->streams);
 	summary_save_gaps(recording);
 	recording_finish(recording, recorder->ctx, &recorder->options);
 
@@ -212,7 +180,7 @@ static void let_command_finish(struct recorder *recorder)
 {
 	struct workload *const workload = &recorder->workload;
 
-	counters_close(&recorder->streams);
+	streams_free(&recorder->streams);
 	if (!recorder->options.command || workload->ended || workload->stop.number)
 		return;
 	cli_hint("%s runs on without being sampled", workload->name);
@@ -223,16 +191,17 @@ static void let_command_finish(struct recorder *recorder)
 /* False, once the reason is printed, if the kernel took the counters off the command itself. */
 static bool check_followed(const struct recorder *recorder)
 {
-	if (recorder->options.target != RECORD_COMMAND || recorder->workload.stop.number)
+	if (recorder->options.target.kind != OPEV_TARGET_CHILD || recorder->workload.stop.number)
 		return true;
-	/* It does so before it maps the program. */
-	if (!streams_tracker(&recorder->streams)->totals.mappings) {
-		cli_error("cannot sample %s: " EXEC_WATCH_REASON, recorder->workload.name);
-		return false;
-	}
-	exec_watch_compare(recorder->workload.user_ns, recorder->workload.system_ns,
-			   recorder->streams.due);
-	return true;
+
+	const char *const lost = opev_meter_lost_child(recorder->streams.meter);
+
+	if (lost)
+		cli_error("cannot sample %s: %s", recorder->workload.name, lost);
+	else
+		opev_meter_check_child(recorder->streams.meter, recorder->workload.user_ns,
+				       recorder->workload.system_ns);
+	return !lost;
 }
 
 /* Returns false if opev failed. A command that cannot run has its own exit status. */
@@ -250,12 +219,13 @@ static bool record(struct recorder *recorder)
 		return false;
 	}
 	if (options->verbose)
-		counters_describe(&recorder->streams);
+		streams_describe(&recorder->streams);
 	describe_kernel(recorder);
-	if (options->target == RECORD_COMMAND)
+	if (options->target.kind == OPEV_TARGET_CHILD)
 		describe_command(recorder);
 	else
-		start_on_running_tasks(recorder);
+		describe_running_tasks(recorder);
+	opev_meter_start(recorder->streams.meter);
 	if (options->command && !workload_release(&recorder->workload)) {
 		destination_abandon(destination);
 		return true;
@@ -287,10 +257,8 @@ static bool prepare(struct recorder *recorder)
 
 	if (options->vmlinux && !kernel_check_image(options->vmlinux))
 		return false;
-	if (options->target == RECORD_PROCESSES && !tasks_check_alive(&options->target_ids, true))
-		return false;
-	return cpus_online(recorder->ctx, &recorder->online) &&
-	       make_streams(recorder, options->event_lists ? options->event_lists : usual);
+	return streams_make(&recorder->streams, recorder->ctx,
+			    options->event_lists ? options->event_lists : usual, options);
 }
 
 static int run(struct recorder *recorder)
@@ -323,11 +291,7 @@ int record_main(int argc, const char **argv)
 	}
 	recording_free(&recorder.recording);
 	destination_free(&recorder.destination);
-	refusal_free(&recorder.user_only);
-	refusal_free(&recorder.failure.refusal);
-	counters_close(&recorder.streams);
 	streams_free(&recorder.streams);
-	ids_free(&recorder.online);
 	opev_ctx_free(recorder.ctx);
 	record_options_free(&recorder.options);
 	workload_repeat_interrupt(&recorder.workload);

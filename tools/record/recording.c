@@ -3,14 +3,8 @@
 
 #include "tools/cli.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-	/* A ring with less room than this may have turned a record away. */
-	RING_MARGIN = PATH_MAX + 256,
-};
 
 /* How each sample of opev's starts. */
 struct sample_start {
@@ -23,7 +17,6 @@ struct sample_start {
 struct drain {
 	struct recording *recording;
 	struct stream *stream;
-	const struct tap *tap;
 };
 
 void recording_begin(struct recording *recording, int fd, struct streams *streams)
@@ -32,8 +25,8 @@ void recording_begin(struct recording *recording, int fd, struct streams *stream
 	for (const struct stream *stream = streams->items; stream < streams->items + streams->count;
 	     stream++)
 		CLI_APPEND(&recording->file.events,
-			   (struct written_event){ &stream->attr, stream->name, stream->ids,
-						   stream->id_count });
+			   (struct written_event){ &stream->attr, stream->name, stream->open->ids,
+						   stream->open->id_count });
 	perf_output_begin(&recording->file, fd);
 }
 
@@ -64,11 +57,10 @@ void recording_add_thread(struct recording *recording, int process, int thread, 
 		   streams_tracker(recording->streams));
 }
 
-static void note_sample(const struct drain *drain, struct sample_start *sample)
+static void note_sample(const struct drain *drain, const struct sample_start *sample)
 {
 	struct recording *const recording = drain->recording;
 
-	sample->id = drain->tap->id;
 	drain->stream->totals.samples++;
 	drain->stream->totals.saw_outsiders |=
 		sample->pid == 0 &&
@@ -87,7 +79,7 @@ static void note_mapping(const struct drain *drain, struct perfdata_mmap2 *mappi
 	mapped_files_identify(&drain->recording->file.mapped, mapping, (const char *)(mapping + 1));
 }
 
-static void copy_record(void *user, const struct perf_event_header *record)
+static void copy_record(void *user, const struct perf_event_header *record, uint64_t id)
 {
 	const struct drain *const drain = user;
 	struct stream_totals *const totals = &drain->stream->totals;
@@ -96,11 +88,11 @@ static void copy_record(void *user, const struct perf_event_header *record)
 	memcpy(copy, record, record->size);
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
+		((struct sample_start *)copy)->id = id;
 		note_sample(drain, copy);
 		break;
 	case PERF_RECORD_MMAP2:
 		note_mapping(drain, copy);
-		totals->mappings++;
 		break;
 	case PERF_RECORD_LOST:
 		totals->lost += ((const struct perfdata_lost *)copy)->count;
@@ -118,13 +110,8 @@ static void copy_record(void *user, const struct perf_event_header *record)
 
 static void drain_stream(struct recording *recording, struct stream *stream)
 {
-	for (struct tap *tap = stream->taps; tap->fds; tap++) {
-		const size_t size = ring_drain(&tap->ring, copy_record,
-					       &(struct drain){ recording, stream, tap });
-
-		if (size)
-			tap->was_full = size + RING_MARGIN > tap->ring.size;
-	}
+	stream->totals.was_full =
+		opev_stream_drain(stream->open, copy_record, &(struct drain){ recording, stream });
 }
 
 void recording_drain(struct recording *recording)
@@ -161,7 +148,7 @@ void recording_add_running_time(struct recording *recording, const struct stream
 		.reading = { .count = reading->count,
 			     .enabled = reading->enabled,
 			     .running = reading->running,
-			     .id = stream->ids[0] },
+			     .id = stream->open->ids[0] },
 	};
 
 	put_record(recording, &record.header, sizeof(record) - (has_lost ? 0 : sizeof(uint64_t)),

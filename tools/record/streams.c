@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/streams.h"
 
+#include "support/attr.h"
+#include "support/clock.h"
+#include "support/file.h"
+#include "tools/cli.h"
 #include "tools/perfdata/format.h"
-#include "tools/session/cpus.h"
-#include "tools/session/kernel_file.h"
 #include "tools/specs.h"
-#include "tools/workload/signals.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,28 +49,37 @@ bool streams_see_kernel(const struct streams *streams)
 
 uint64_t stream_least_period(const struct stream *stream)
 {
-	const uint64_t honoured = counter_is_clock(&stream->attr) ? LEAST_CLOCK_PERIOD_NS : 1;
+	const uint64_t honoured = attr_is_clock(&stream->attr) ? LEAST_CLOCK_PERIOD_NS : 1;
 	const uint64_t advised = opev_event_min_period(stream->event);
 
 	return advised > honoured ? advised : honoured;
 }
 
-static struct stream *append(struct streams *streams, const char *name)
+/* Takes on the meter's next stream, if it has one. */
+static struct stream *take_stream(struct streams *streams)
 {
-	streams->items =
-		cli_must(reallocarray(streams->items, streams->count + 1, sizeof(struct stream)));
+	struct opev_stream *const open = opev_meter_stream(streams->meter, streams->count);
 
-	struct stream *const stream = &streams->items[streams->count++];
+	if (!open)
+		return NULL;
 
-	*stream = (struct stream){ .name = cli_must(strdup(name)) };
-	return stream;
+	struct stream stream = {
+		.name = cli_format("%s", open->event ? opev_event_name(open->event) : "dummy:u"),
+		.event = open->event,
+		.counter = open->counter,
+		.open = open,
+	};
+
+	opev_stream_attr(open, &stream.attr, sizeof(stream.attr));
+	CLI_APPEND(streams, stream);
+	return &streams->items[streams->count - 1];
 }
 
 /* Faults and the like come in bursts, which a period that chases a frequency weighs badly. */
 static bool is_occasional(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE && !counter_is_clock(attr));
+	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
 static void choose_rate(const struct maker *maker, struct stream *stream)
@@ -104,7 +113,7 @@ static void choose_fields(const struct record_options *options, struct perf_even
 	if (is_tracepoint)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (options->call_graph) {
-		const long limit = kernel_file_number("/proc/sys/kernel/perf_event_max_stack", 0);
+		const long limit = file_read_number("/proc/sys/kernel/perf_event_max_stack", 0);
 
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		/* It is the default, but a report needs it to tell which chains were cut. */
@@ -114,73 +123,34 @@ static void choose_fields(const struct record_options *options, struct perf_even
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }
 
-static struct refusal refuse_rate(const struct maker *maker, const struct perf_event_attr *attr)
+/* False once the reason is printed. */
+static bool check_rate(const struct maker *maker, const struct stream *stream)
 {
+	const struct perf_event_attr *const attr = &stream->attr;
 	const uint64_t period =
 		attr->freq ? NS_PER_SECOND / attr->sample_freq : attr->sample_period;
 
-	if (attr->freq && attr->sample_freq > maker->top_frequency)
-		return (struct refusal){
-			.cause = cli_format("the kernel allows at most %" PRIu64 " Hz",
-					    maker->top_frequency),
-			.remedy =
-				cli_format("lower -F, or raise kernel.perf_event_max_sample_rate"),
-		};
-	if (counter_is_clock(attr) && period < LEAST_CLOCK_PERIOD_NS)
-		return (struct refusal){
-			.cause = cli_format("a clock's period is in nanoseconds, and the kernel "
-					    "keeps none shorter than %d",
-					    LEAST_CLOCK_PERIOD_NS),
-			.remedy = cli_format("a period of 1000000 gives 1000 samples a second"),
-		};
-	return (struct refusal){ 0 };
-}
-
-static struct refusal refuse_stream(const struct maker *maker, const struct opev_ctx *ctx,
-				    const struct stream *stream)
-{
-	const struct refusal foreign = counter_refuse_foreign(ctx, stream->counter);
-
-	if (foreign.cause)
-		return foreign;
-	if ((opev_counter_flags(stream->counter) & OPEV_COUNTER_MACHINE_WIDE) &&
-	    maker->options->target != RECORD_CPUS)
-		return (struct refusal){
-			.cause =
-				cli_format("its counter is machine-wide, and cannot follow a task"),
-			.remedy = cli_format("use 'opev count'"),
-		};
-	if (stream->attr.type == PERF_TYPE_SOFTWARE && stream->attr.config == PERF_COUNT_SW_DUMMY)
-		return (struct refusal){ .cause = cli_format("it never occurs") };
-	return refuse_rate(maker, &stream->attr);
-}
-
-static bool add_counter(struct maker *maker, struct opev_ctx *ctx, struct opev_plan *plan,
-			const struct counter_view *view)
-{
-	struct stream *const stream = append(maker->streams, opev_event_name(view->event));
-
-	stream->plan = plan;
-	stream->event = view->event;
-	stream->counter = view->counter;
-	stream->attr = view->attr;
-	cpus_of_counter(view->counter, maker->streams->sampled_cpus, &stream->cpus);
-	choose_rate(maker, stream);
-	choose_fields(maker->options, &stream->attr);
-
-	struct refusal refusal = refuse_stream(maker, ctx, stream);
-	const bool accepted = !refusal.cause;
-
-	if (!accepted)
-		refusal_print(&refusal, "sample", stream->name);
-	refusal_free(&refusal);
-	return accepted;
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY) {
+		cli_error("cannot sample %s: it never occurs", stream->name);
+	} else if (attr->freq && attr->sample_freq > maker->top_frequency) {
+		cli_error("cannot sample %s: the kernel allows at most %" PRIu64 " Hz",
+			  stream->name, maker->top_frequency);
+		cli_hint("lower -F, or raise kernel.perf_event_max_sample_rate");
+	} else if (attr_is_clock(attr) && period < LEAST_CLOCK_PERIOD_NS) {
+		cli_error("cannot sample %s: a clock's period is in nanoseconds, and the kernel "
+			  "keeps none shorter than %d",
+			  stream->name, LEAST_CLOCK_PERIOD_NS);
+		cli_hint("a period of 1000000 gives 1000 samples a second");
+	} else {
+		return true;
+	}
+	return false;
 }
 
 static bool is_repeat(const struct streams *streams, const char *spec)
 {
-	for (size_t i = 0; i < streams->count; i++)
-		if (strcmp(streams->items[i].spec, spec) == 0)
+	for (size_t i = 0; i < streams->plans.count; i++)
+		if (strcmp(streams->plans.items[i].spec, spec) == 0)
 			return true;
 	return false;
 }
@@ -188,9 +158,7 @@ static bool is_repeat(const struct streams *streams, const char *spec)
 static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 {
 	struct maker *const maker = user;
-	const size_t count_before = maker->streams->count;
 	struct opev_plan *plan;
-	struct counter_view view;
 	bool accepted = true;
 
 	if (is_repeat(maker->streams, spec))
@@ -200,102 +168,58 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 		return false;
 	}
 	cli_print_warnings(plan);
-	for (struct counter_walk walk = { .plan = plan }; accepted && next_counter(&walk, &view);)
-		accepted = add_counter(maker, ctx, plan, &view);
-	for (size_t i = count_before; i < maker->streams->count; i++)
-		maker->streams->items[i].spec = cli_must(strdup(spec));
-	if (accepted && maker->streams->count - count_before < opev_plan_count(plan)) {
-		cli_error(
-			"cannot sample %s: it needs newer kernel headers than opev was built with",
-			spec);
-		accepted = false;
+	CLI_APPEND(&maker->streams->plans,
+		   (struct resolved_spec){ arena_strdup(&cli_arena, spec), plan });
+	target_must(opev_meter_add(maker->streams->meter, plan));
+	for (struct stream *stream; (stream = take_stream(maker->streams));) {
+		stream->plan = plan;
+		choose_rate(maker, stream);
+		choose_fields(maker->options, &stream->attr);
+		accepted = accepted && check_rate(maker, stream);
 	}
-	if (maker->streams->count == count_before)
-		opev_plan_free(plan);
 	return accepted;
-}
-
-static bool review_event(struct stream *first)
-{
-	size_t cpu_count = 0;
-
-	for (const struct stream *stream = first; stream->event == first->event; stream++)
-		cpu_count += stream->cpus.count;
-	if (cpu_count == 0) {
-		cli_error("cannot sample %s: it works on none of the CPUs being sampled",
-			  first->name);
-		return false;
-	}
-	if (!first->attr.freq && first->attr.sample_period < stream_least_period(first))
-		cli_warning("the period of %s is below the %" PRIu64 " that its file advises",
-			    first->name, stream_least_period(first));
-	return true;
-}
-
-/* A process that runs on a sampled CPU may have mapped its code on any other. */
-static void add_tracker(struct streams *streams, const struct ids *online)
-{
-	struct stream *const tracker = append(streams, "dummy:u");
-
-	tracker->attr = (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IP,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-	};
-	ids_add_all(&tracker->cpus, online);
 }
 
 /* All streams have the same sample id, so that a reader can find any record's time. */
 static void add_common_settings(struct streams *streams, const struct record_options *options)
 {
-	bool with_cpu = options->separate_cpu || options->target == RECORD_CPUS;
+	bool with_cpu = options->separate_cpu || options->target.kind == OPEV_TARGET_CPUS;
 
 	for (size_t i = 0; i < streams->count; i++)
 		with_cpu |= streams->items[i].attr.type == PERF_TYPE_TRACEPOINT;
 	for (size_t i = 0; i < streams->count; i++) {
 		struct perf_event_attr *const attr = &streams->items[i].attr;
 
-		attr->size = sizeof(*attr);
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				     (with_cpu ? PERF_SAMPLE_CPU : 0);
 		attr->sample_id_all = 1;
-		attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-				    PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID |
-				    PERFDATA_FORMAT_LOST;
-		attr->disabled = 1;
-		attr->inherit = options->target != RECORD_CPUS;
-		attr->enable_on_exec = options->target == RECORD_COMMAND;
+		opev_stream_set_attr(streams->items[i].open, attr, sizeof(*attr));
 	}
 }
 
 bool streams_make(struct streams *streams, struct opev_ctx *ctx, const char *const *lists,
-		  const struct record_options *options, const struct ids *online)
+		  const struct record_options *options)
 {
-	const bool some_cpus = options->target == RECORD_CPUS && options->target_ids.count;
-	const long top = kernel_file_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
+	const long top = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
 	struct maker maker = { .streams = streams,
 			       .options = options,
 			       .top_frequency = top > 0 ? (uint64_t)top : INT32_MAX };
 	bool accepted = true, has_frequency = false;
 
-	streams->sampled_cpus = some_cpus ? &options->target_ids : online;
-	if (!cpus_check_online(streams->sampled_cpus, online))
+	streams->meter = target_new_meter(&options->target, ctx, OPEV_METER_SAMPLES);
+	if (!streams->meter)
 		return false;
 	for (; *lists; lists++)
 		accepted &= for_each_in_list(ctx, *lists, add_spec, &maker);
-	add_tracker(streams, online);
+	target_must(opev_meter_add_tracker(streams->meter));
+	take_stream(streams);
 	add_common_settings(streams, options);
 	for (struct stream *first = streams->items; accepted && first->event;
 	     first = stream_next_event(first)) {
-		accepted = review_event(first);
+		if (!first->attr.freq && first->attr.sample_period < stream_least_period(first))
+			cli_warning("the period of %s is below the %" PRIu64
+				    " that its file advises",
+				    first->name, stream_least_period(first));
 		has_frequency |= first->attr.freq;
 	}
 	if (accepted && options->frequency && !has_frequency)
@@ -303,17 +227,73 @@ bool streams_make(struct streams *streams, struct opev_ctx *ctx, const char *con
 	return accepted;
 }
 
-void streams_free(struct streams *streams)
+const struct opev_result *streams_open(struct streams *streams, pid_t child)
 {
-	for (size_t i = streams->count; i-- > 0;) {
+	const struct opev_result *result;
+
+	target_open(streams->meter, child);
+	for (size_t i = 0; (result = opev_meter_result(streams->meter, i)); i++)
+		if (result->refusal)
+			return result;
+	for (size_t i = 0; i < streams->count; i++) {
 		struct stream *const stream = &streams->items[i];
 
-		if (i == 0 || stream[-1].plan != stream->plan)
-			opev_plan_free(stream->plan);
-		ids_free(&stream->cpus);
-		free(stream->spec);
+		opev_stream_attr(stream->open, &stream->attr, sizeof(stream->attr));
+		if (!stream->event)
+			continue;
 		free(stream->name);
+		stream->name = cli_format(
+			"%s", opev_meter_result(streams->meter, stream->open->index)->name);
 	}
+	return NULL;
+}
+
+void streams_total(struct streams *streams)
+{
+	streams->due = opev_meter_sampled_time(streams->meter);
+	for (size_t i = 0; i < streams->count; i++) {
+		const struct stream *const stream = &streams->items[i];
+		struct stream_totals *const totals = &streams->items[i].totals;
+
+		totals->count = stream->open->count;
+		totals->running = stream->open->running;
+		totals->overflowed = totals->lost > 0 || totals->was_full;
+		totals->may_have_lost =
+			totals->was_full && !(stream->attr.read_format & PERFDATA_FORMAT_LOST);
+		/* The rings told of the same losses, except for the last ones. */
+		if (stream->open->lost > totals->lost)
+			totals->lost = stream->open->lost;
+	}
+}
+
+void streams_describe(const struct streams *streams)
+{
+	enum { KIB = 1024 };
+
+	for (const struct stream *stream = streams->items; stream->event; stream++) {
+		const struct perf_event_attr *const attr = &stream->attr;
+		struct ids cpus = { 0 };
+
+		for (size_t i = 0; i < stream->open->cpu_count; i++)
+			ids_add(&cli_arena, &cpus, stream->open->cpus[i]);
+		fprintf(stderr,
+			"opev: %s: pmu %s, type %u, config 0x%llx, %s %llu, on CPUs %s with %zu "
+			"KiB each\n",
+			stream->name, opev_counter_pmu(stream->counter), attr->type,
+			(unsigned long long)attr->config, attr->freq ? "frequency" : "period",
+			(unsigned long long)attr->sample_period, ids_format(&cli_arena, &cpus),
+			stream->open->ring_bytes / KIB);
+	}
+}
+
+void streams_free(struct streams *streams)
+{
+	target_close(streams->meter);
+	for (size_t i = 0; i < streams->count; i++)
+		free(streams->items[i].name);
+	for (size_t i = 0; i < streams->plans.count; i++)
+		opev_plan_free(streams->plans.items[i].plan);
+	free(streams->plans.items);
 	free(streams->items);
 	*streams = (struct streams){ 0 };
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/summary.h"
 
+#include "support/attr.h"
 #include "tools/cli.h"
 #include "tools/workload/signals.h"
 
@@ -123,7 +124,7 @@ static void warn_of_losses(const char *name, const struct stream_totals *total)
 static void explain_emptiness(const struct stream *first, uint64_t count)
 {
 	const struct perf_event_attr *const attr = &first->attr;
-	const bool is_clock = counter_is_clock(attr);
+	const bool is_clock = attr_is_clock(attr);
 	uint64_t period = 1;
 
 	if (count == 0) {
@@ -161,7 +162,7 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 		cli_warning(
 			"%s was on the PMU for %.1f%% of the time, and has samples only from then",
 			first->name, 100.0 * (double)reading.running / (double)reading.enabled);
-		if (opev_term_flags(opev_event_term(first->event, 0)) & OPEV_TERM_SOME_CORES)
+		if (opev_meter_result(streams->meter, first->open->index)->only_cpus)
 			cli_hint("some kinds of core lack it; taskset keeps a program off them");
 		else
 			cli_hint("sample fewer events at once");

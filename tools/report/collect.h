@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_REPORT_COLLECT_H
 #define OPEV_TOOLS_REPORT_COLLECT_H
 
+#include "support/ids.h"
 #include "tools/report/profile.h"
-#include "tools/session/ids.h"
 
 enum separation { SEPARATE_AS_RECORDED, SEPARATE_ALWAYS, SEPARATE_NEVER };
 

@@ -188,8 +188,8 @@ static int take_operand(struct view_options *options, const char *operand)
 			return cli_usage_error("'%s' needs a value", operand);
 		if (tags[i].words)
 			add_list(options, tags[i].words, value);
-		else if (!(ids == &options->collect.only_cpus ? ids_parse_cpus : ids_parse)(ids,
-											    value))
+		else if (!(ids == &options->collect.only_cpus ? ids_parse_cpus
+							      : ids_parse)(&cli_arena, ids, value))
 			return cli_usage_error("'%s' is not a list of numbers", operand);
 		return 0;
 	}
@@ -297,8 +297,5 @@ void options_release(struct view_options *options)
 	free(options->symbols.search.image_folders);
 	free(options->symbols.search.debug_folders);
 	free(options->sort_keys);
-	ids_free(&options->collect.only_cpus);
-	ids_free(&options->collect.only_processes);
-	ids_free(&options->collect.only_threads);
 	pool_free(&options->strings);
 }

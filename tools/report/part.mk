@@ -35,7 +35,7 @@ libreport_la_SOURCES = \
 	tools/report/symbols.c tools/report/symbols.h
 libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
-libreport_la_LIBADD = libperfdata.la libsession.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6 -lm
+libreport_la_LIBADD = libperfdata.la libworkload.la libcli.la $(ELFUTILS_LIBS) -l:libstdc++.so.6 -lm
 endif
 
 dist_man_MANS += docs/man/opev-report.1

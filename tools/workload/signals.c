@@ -72,14 +72,6 @@ void signals_restore(void)
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 struct caught_signal signals_wait(uint64_t deadline)
 {
 	siginfo_t info;

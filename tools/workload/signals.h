@@ -3,11 +3,11 @@
 #ifndef OPEV_TOOLS_WORKLOAD_SIGNALS_H
 #define OPEV_TOOLS_WORKLOAD_SIGNALS_H
 
+#include "support/clock.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
 #define NO_DEADLINE UINT64_MAX
 
 struct caught_signal {
@@ -24,9 +24,6 @@ int signals_catch(void);
 
 /* Puts back what opev was started with. */
 void signals_restore(void);
-
-/* CLOCK_MONOTONIC in nanoseconds, the clock of deadlines. */
-uint64_t monotonic_ns(void);
 
 /* A deadline of 0 only looks. */
 struct caught_signal signals_wait(uint64_t deadline);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/workload/workload.h"
 
-#include "tools/session/kernel_file.h"
+#include "support/file.h"
+#include "tools/cli.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,11 +19,12 @@
 
 static void list_children(struct ids *children)
 {
-	char *const text = kernel_file_text("/proc/thread-self/children");
+	struct arena arena = { 0 };
+	const char *const text = file_read_text(&arena, "/proc/thread-self/children");
 
 	if (text)
-		ids_parse(children, text);
-	free(text);
+		ids_parse(&cli_arena, children, text);
+	arena_release(&arena);
 }
 
 __attribute__((noreturn)) static void run_child(int gate, const char *const *argv)
@@ -63,7 +65,6 @@ bool workload_start(struct workload *workload, const char *const *argv)
 	}
 	if (workload->pid < 0) {
 		cli_error("cannot start %s: %s", argv[0], strerror(errno));
-		ids_free(&workload->strangers);
 		close(gate[0]);
 	} else {
 		workload->gate = gate[0];
@@ -163,11 +164,10 @@ static bool signal_orphans(const struct workload *workload, int number, struct i
 		if (ids_has(&workload->strangers, pid) || getsid(pid) != getsid(0))
 			continue;
 		if (ids_has(told, pid) || kill(pid, number) == 0) {
-			ids_add(told, pid);
+			ids_add(&cli_arena, told, pid);
 			found = true;
 		}
 	}
-	ids_free(&children);
 	return found;
 }
 
@@ -180,7 +180,6 @@ static void end_orphans(struct workload *workload, int number)
 	do
 		reap(workload);
 	while (signal_orphans(workload, number, &told) && signals_wait(deadline).number);
-	ids_free(&told);
 }
 
 static void end_family(struct workload *workload)
@@ -212,7 +211,6 @@ int workload_finish(struct workload *workload)
 	} else if (cut_short || workload->stop.number) {
 		end_family(workload);
 	}
-	ids_free(&workload->strangers);
 	if (cut_short)
 		return EXIT_SUCCESS;
 	if (!workload->ended)

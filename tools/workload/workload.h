@@ -9,7 +9,7 @@
 #ifndef OPEV_TOOLS_WORKLOAD_WORKLOAD_H
 #define OPEV_TOOLS_WORKLOAD_WORKLOAD_H
 
-#include "tools/session/ids.h"
+#include "support/ids.h"
 #include "tools/workload/signals.h"
 
 struct workload {

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/group.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+/* What a read gives, in 64-bit words. Without PERF_FORMAT_GROUP the count comes first. */
+enum { WORD_ENABLED = 1, WORD_RUNNING, WORD_COUNTS };
+
+#define WENT_OFFLINE                                                                               \
+	"a CPU went offline or was suspended, which stops its counters for good; count again, or " \
+	"count the CPUs separately to see the others"
+
+static int any_id = -1;
+const struct ids any_site = { &any_id, 1 };
+
+struct group *group_new(struct opev_meter *meter, struct group **list, struct open_counter *leader)
+{
+	struct group *const group = NEW(meter, struct group, 1);
+
+	LIST_ADD(&meter->arena, &group->members, leader);
+	group->next = *list;
+	return *list = group;
+}
+
+void attr_follow_target(const struct opev_meter *meter, struct perf_event_attr *attr)
+{
+	attr->inherit = meter->opts.target != OPEV_TARGET_THREADS;
+	attr->enable_on_exec = meter->opts.target == OPEV_TARGET_CHILD;
+}
+
+struct group *group_of_attr(struct opev_meter *meter, struct group **list,
+			    struct perf_event_attr attr, const struct ids *cpus)
+{
+	struct open_counter *const counter = NEW(meter, struct open_counter, 1);
+	struct group *const group = group_new(meter, list, counter);
+
+	counter->attr = attr;
+	attr_follow_target(meter, &counter->attr);
+	group->threads = meter->threads;
+	group->cpus = counter->cpus = *cpus;
+	return group;
+}
+
+static size_t read_size(const struct group *group)
+{
+	return (WORD_COUNTS + (group->members.count > 1 ? group->members.count : 0)) *
+	       sizeof(uint64_t);
+}
+
+/* Sites run through the threads on the first CPU, then on the second, and so on. */
+static struct request request_for(const struct opev_meter *meter, const struct group *group,
+				  size_t member, size_t site)
+{
+	const struct open_counter *const leader = group->members.items[0];
+	struct request request = { .attr = group->members.items[member]->attr,
+				   .pid = group->threads.items[site % group->threads.count],
+				   .cpu = group->cpus.items[site / group->threads.count],
+				   .leader = member ? leader->fds[site] : -1 };
+	struct perf_event_attr *const attr = &request.attr;
+
+	if (attr->read_format & PERF_FORMAT_ID)
+		attr->read_format = leader->attr.read_format;
+	else
+		attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (group->members.count > 1 && !meter_has(meter, OPEV_METER_SAMPLES))
+		attr->read_format |= PERF_FORMAT_GROUP;
+	/* Members wait for their leader. Arm checks that a group fits only if they are enabled. */
+	attr->disabled = member == 0;
+	attr->enable_on_exec &= member == 0;
+	/* A member that asks for more than its leader is left to be refused. */
+	if (member && attr->pinned <= leader->attr.pinned &&
+	    attr->exclusive <= leader->attr.exclusive)
+		attr->pinned = attr->exclusive = 0;
+	return request;
+}
+
+static void close_site(const struct group *group, size_t site)
+{
+	for (size_t i = group->members.count; i-- > 0;) {
+		int *const fd = &group->members.items[i]->fds[site];
+
+		if (*fd >= 0)
+			close(*fd);
+		*fd = -1;
+	}
+}
+
+static struct failure open_site(const struct opev_meter *meter, const struct group *group,
+				size_t site)
+{
+	for (size_t i = 0; i < group->members.count; i++) {
+		struct open_counter *const counter = group->members.items[i];
+		struct request request = request_for(meter, group, i, site);
+
+		counter->fds[site] = request_open(&request);
+		if (counter->fds[site] < 0)
+			return (struct failure){ counter->fds[site], i, request };
+		/* Keep to the form that the kernel took. */
+		counter->attr.read_format = request.attr.read_format;
+		counter->attr.build_id = request.attr.build_id;
+		counter->attr.exclude_guest = request.attr.exclude_guest;
+	}
+	return (struct failure){ 0 };
+}
+
+/*
+ * A thread that starts a task between two members gives it part of the group, which then cannot be
+ * read; and the kernel may swap the two tasks' counters, so that the next member finds no leader.
+ * A thread that ends there has the same look.
+ */
+static bool may_be_torn(const struct opev_meter *meter, const struct group *group, size_t site,
+			const struct failure *failure)
+{
+	if (meter->tasks.count == 0 || group->members.count == 1 || !group_is_on_tasks(group))
+		return false;
+	if (failure->result)
+		return failure->member > 0 && failure->result == -EINVAL;
+	return read(group->members.items[0]->fds[site], group->words, read_size(group)) < 0 &&
+	       errno == ECHILD;
+}
+
+struct failure group_open(struct opev_meter *meter, struct group *group)
+{
+	enum { TRIES_IF_TORN = 50 };
+	const size_t sites = group_site_count(group);
+
+	group_close(group);
+	group->words = arena_alloc(&meter->arena, read_size(group));
+	for (size_t i = 0; i < group->members.count; i++) {
+		struct open_counter *const counter = group->members.items[i];
+
+		counter->in_company = group->members.count > 1;
+		counter->sites = group_is_on_tasks(group) ? group->threads : group->cpus;
+		counter->history = NEW(meter, struct history, sites);
+		counter->fds = NEW(meter, int, sites);
+		for (size_t site = 0; site < sites; site++)
+			counter->fds[site] = -1;
+	}
+	group->is_open = true;
+	for (size_t site = 0; site < sites; site++) {
+		struct failure failure = open_site(meter, group, site);
+
+		for (int i = 0; i < TRIES_IF_TORN && may_be_torn(meter, group, site, &failure);
+		     i++) {
+			close_site(group, site);
+			failure = open_site(meter, group, site);
+		}
+		if (failure.result == -ESRCH)
+			close_site(group, site);
+		else if (failure.result)
+			return failure;
+	}
+	return (struct failure){ 0 };
+}
+
+void group_close(struct group *group)
+{
+	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
+		close_site(group, site);
+	group->is_open = false;
+}
+
+void group_switch(const struct group *group, bool on)
+{
+	const int *const fds = group->members.items[0]->fds;
+
+	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
+		if (fds[site] >= 0)
+			ioctl(fds[site], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Returns NULL, or why there is no reading. */
+static const char *read_words(int fd, uint64_t *words, size_t size)
+{
+	/* A group is unreadable for the moment that a child takes to fork or to exit. */
+	enum { TRIES = 200, PAUSE_NS = 500 * 1000 };
+	ssize_t length = read(fd, words, size);
+
+	for (int i = 0; length < 0 && errno == ECHILD && i < TRIES; i++) {
+		nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
+		length = read(fd, words, size);
+	}
+	if (length == 0)
+		return "it is pinned, and the PMU had no counter free for it; pin fewer events";
+	if (length < 0 && errno == ECHILD)
+		return "a child started while its group was being opened; attach again";
+	if (length < 0)
+		return "the kernel would not give its count";
+	/* Taking a CPU offline breaks its groups up. */
+	return length == (ssize_t)size ? NULL : WENT_OFFLINE;
+}
+
+void group_fault(const struct group *group, size_t site, const char *fault)
+{
+	for (size_t i = 0; i < group->members.count; i++)
+		group->members.items[i]->history[site].now.fault = fault;
+}
+
+static uint64_t witnessed_time(const struct group *witness, size_t thread)
+{
+	uint64_t time = 0;
+
+	for (size_t site = thread; site < group_site_count(witness); site += witness->threads.count)
+		time += witness->members.items[0]->history[site].now.reading.running;
+	return time;
+}
+
+static bool read_site(const struct group *group, size_t site)
+{
+	const uint64_t *const words = group->words;
+	const uint64_t *const counts = group->members.count > 1 ? words + WORD_COUNTS : words;
+	const char *const fault =
+		read_words(group->members.items[0]->fds[site], group->words, read_size(group));
+	const uint64_t due = group->witness ? witnessed_time(group->witness, site) : 0;
+
+	if (fault)
+		group_fault(group, site, fault);
+	for (size_t i = 0; !fault && i < group->members.count; i++)
+		group->members.items[i]->history[site].now = (struct tally){
+			{ counts[i], words[WORD_ENABLED], words[WORD_RUNNING] }, due, NULL
+		};
+	return !fault;
+}
+
+void group_read(const struct group *group)
+{
+	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
+		if (group->members.items[0]->fds[site] >= 0)
+			read_site(group, site);
+}
+
+void group_check_cpus(const struct group *group, uint64_t ns)
+{
+	/* The counters' clock may be as coarse as a tick. */
+	enum { SLACK_NS = 20 * 1000 * 1000 };
+
+	for (size_t site = 0; site < group_site_count(group); site++) {
+		const struct tally *const now = &group->members.items[0]->history[site].now;
+		const uint64_t enabled = now->reading.enabled;
+
+		if (now->fault || enabled + SLACK_NS >= ns)
+			continue;
+		/* It may also drift from the meter's, but then it still moves. */
+		if (read_site(group, site) && now->reading.enabled == enabled)
+			group_fault(group, site, WENT_OFFLINE);
+	}
+}

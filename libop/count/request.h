@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* perf_event_open(2). */
+#ifndef OPEV_COUNT_REQUEST_H
+#define OPEV_COUNT_REQUEST_H
+
+#include <opev.h>
+#include <sys/types.h>
+
+/* PERF_FORMAT_LOST, which Linux 6.0 added. */
+enum { FORMAT_LOST = 1 << 4 };
+
+/* One call. */
+struct request {
+	struct perf_event_attr attr;
+	pid_t pid;  /* -1: every task */
+	int cpu;    /* -1: every CPU */
+	int leader; /* the group leader's descriptor, or -1 */
+};
+
+/*
+ * Returns a close-on-exec descriptor or a negative errno. If the kernel takes only another form of
+ * the attr that counts the same, the request is left with that form.
+ */
+int request_open(struct request *request);
+
+/* 0 if it would open, or a negative errno. */
+int request_try(struct request request);
+
+/* Whether a driver gives that result for a code or a setting which it does not take. */
+bool is_invalid(int result);
+bool is_denied(int result);
+
+#endif

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/target.h"
+
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+static struct rlimit original_file_limit;
+
+int target_parse(struct target *target, enum opev_target kind, const char *const *lists)
+{
+	target->kind = kind;
+	for (; lists && *lists; lists++) {
+		if (kind == OPEV_TARGET_CPUS && !ids_parse_cpus(&cli_arena, &target->ids, *lists))
+			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *lists);
+		if (kind != OPEV_TARGET_CPUS && !ids_parse(&cli_arena, &target->ids, *lists))
+			return cli_usage_error("'%s' is not a list of ids, such as 412,413",
+					       *lists);
+	}
+	return 0;
+}
+
+struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
+				    unsigned flags)
+{
+	const struct opev_meter_opts opts = { .size = sizeof(opts),
+					      .target = target->kind,
+					      .flags = flags,
+					      .ids = target->ids.items,
+					      .id_count = target->ids.count,
+					      .on_warning = cli_print_diag };
+	struct opev_meter *meter;
+
+	if (opev_meter_new(ctx, &opts, &meter) < 0)
+		cli_print_diag(NULL, opev_ctx_error(ctx));
+	return meter;
+}
+
+int target_must(int result)
+{
+	if (result == -ENOMEM)
+		cli_must(NULL);
+	return result;
+}
+
+void target_open(struct opev_meter *meter, pid_t child)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+		original_file_limit = limit;
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+	target_must(opev_meter_open_child(meter, child));
+}
+
+void target_close(struct opev_meter *meter)
+{
+	opev_meter_free(meter);
+	if (original_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &original_file_limit);
+}
+
+const char *refusal_hint(const struct opev_refusal *refusal)
+{
+	switch (refusal->kind) {
+	case OPEV_REFUSED_FOREIGN:
+		return "name one of this CPU's events, without --cpu-type; "
+		       "'opev encode' shows another CPU's codes";
+	case OPEV_REFUSED_ON_TASKS:
+		return "measure whole CPUs, with -s or -C";
+	case OPEV_REFUSED_ESTIMATE:
+		return "drop --exact, or leave the mode out";
+	default:
+		return refusal->remedy;
+	}
+}
+
+void refusal_print(const struct opev_result *result, const char *verb)
+{
+	cli_error("cannot %s %s: %s", verb, result->name, result->refusal->cause);
+	if (refusal_hint(result->refusal))
+		cli_hint("%s", refusal_hint(result->refusal));
+}
+
+void warn_of_user_mode(const struct opev_meter *meter, const char *verb)
+{
+	const struct opev_result *result;
+
+	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++) {
+		if (!result->user_only)
+			continue;
+		cli_warning("events relabelled with :u are %s in user mode only: %s", verb,
+			    result->user_only->cause);
+		cli_hint("%s", result->user_only->remedy);
+		return;
+	}
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What count and record measure, and the library's meter on it. */
+#ifndef OPEV_TOOLS_TARGET_H
+#define OPEV_TOOLS_TARGET_H
+
+#include "support/ids.h"
+
+#include <opev-count.h>
+
+struct target {
+	enum opev_target kind;
+	struct ids ids; /* processes, threads or CPUs; no CPUs means all */
+};
+
+/* Sets the kind, and takes its ids from option values, if any. Returns 0 or a usage error. */
+int target_parse(struct target *target, enum opev_target kind, const char *const *lists);
+
+/* A meter that prints its warnings, or NULL once the reason is printed. */
+struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
+				    unsigned flags);
+
+/*
+ * Opens it, with as many files as the hard limit allows until it is closed. Start the workload
+ * first, so that it keeps its own limit.
+ */
+void target_open(struct opev_meter *meter, pid_t child);
+void target_close(struct opev_meter *meter);
+
+/* Exits with a message if a call on a meter ran out of memory; otherwise returns its result. */
+int target_must(int result);
+
+/* The remedy in terms of opev's options, or NULL. */
+const char *refusal_hint(const struct opev_refusal *refusal);
+/* Prints "cannot VERB NAME: cause" as an error, with that hint. */
+void refusal_print(const struct opev_result *result, const char *verb);
+/* Tells the user if events were kept to user mode. `verb` is as in "counted". */
+void warn_of_user_mode(const struct opev_meter *meter, const char *verb);
+
+#endif
