@@ -12,8 +12,10 @@ libopev_la_SOURCES =
 
 # Each folder uses only those above it.
 include libop/base/part.mk
+include libop/spec/part.mk
 include libop/defs/part.mk
 include libop/host/part.mk
+include libop/formula/part.mk
 include libop/resolve/part.mk
 include libop/count/part.mk
 include libop/inspect/part.mk

@@ -16,26 +16,13 @@ struct encode_options {
 	enum opev_format format;
 };
 
-/* perf takes pinned and exclusive from the group, and refuses them on a member. */
-static void drop_scheduling(char *text, const struct perf_event_attr *attr)
-{
-	char *out = text + strlen(text);
-
-	if (!attr->pinned && !attr->exclusive)
-		return;
-	while (!strchr(":/", out[-1]))
-		out--;
-	for (const char *letter = out; *letter; letter++)
-		if (!strchr("De", *letter))
-			*out++ = *letter;
-	out[out[-1] == ':' ? -1 : 0] = '\0';
-}
-
 /* Returns NULL, with the reason in `*refusal` or else in the context, if there is no spelling. */
 static char *spell_plan(struct opev_ctx *ctx, const struct opev_plan *plan, enum opev_format format,
 			const char **refusal)
 {
 	const bool is_group = opev_plan_is_group(plan) && format != OPEV_FORMAT_LIBPFM;
+	const struct opev_spelling how = { sizeof(how), format,
+					   .flags = is_group ? OPEV_SPELL_AS_MEMBER : 0 };
 	struct counter_walk walk = { .plan = plan };
 	struct counter_view view = { 0 };
 	char *joined = NULL, *text;
@@ -48,12 +35,10 @@ static char *spell_plan(struct opev_ctx *ctx, const struct opev_plan *plan, enum
 	while (!*refusal && next_counter(&walk, &view)) {
 		char *const before = joined;
 
-		if (opev_counter_format(ctx, view.counter, format, NULL, &text) < 0) {
+		if (opev_counter_spell(ctx, view.counter, &how, &text) < 0) {
 			free(joined);
 			return NULL;
 		}
-		if (is_group)
-			drop_scheduling(text, &view.attr);
 		joined = cli_format("%s%s%s", before ? before : "", before ? "," : "", text);
 		free(before);
 		free(text);
@@ -69,7 +54,7 @@ static char *spell_plan(struct opev_ctx *ctx, const struct opev_plan *plan, enum
 static void print_json(const struct opev_plan *plan, const char *spec, const char *format_name,
 		       const char *spelling)
 {
-	const struct opev_event *const first = opev_plan_event(plan, 0);
+	const struct opev_event *const sole = opev_plan_sole_event(plan);
 	struct counter_walk walk = { .plan = plan };
 	struct json json = { .out = stdout };
 	struct counter_view view;
@@ -83,10 +68,10 @@ static void print_json(const struct opev_plan *plan, const char *spec, const cha
 		json_close_object(&json);
 	}
 	json_close_array(&json);
-	if (!opev_plan_is_group(plan) && opev_event_formula(first))
-		json_put_string(&json, "formula", opev_event_formula(first));
-	if (!opev_plan_is_group(plan) && *opev_event_unit(first))
-		json_put_string(&json, "unit", opev_event_unit(first));
+	if (sole && opev_event_formula(sole))
+		json_put_string(&json, "formula", opev_event_formula(sole));
+	if (sole && *opev_event_unit(sole))
+		json_put_string(&json, "unit", opev_event_unit(sole));
 	if (spelling)
 		json_put_string(&json, format_name, spelling);
 	if (opev_plan_warning(plan, 0)) {
@@ -106,8 +91,8 @@ static void print_text(const struct opev_plan *plan)
 
 	for (size_t i = 0; (event = opev_plan_event(plan, i)); i++)
 		if (opev_event_formula(event))
-			printf("%s: formula=\"%s\"\n", opev_event_name(event),
-			       opev_event_formula(event));
+			cli_print(stdout, "%s: formula=\"%s\"\n", opev_event_name(event),
+				  opev_event_formula(event));
 	while (next_counter(&walk, &view)) {
 		print_counter(&view);
 		putchar('\n');

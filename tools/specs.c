@@ -11,20 +11,15 @@
 
 bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
-	for (bool all_good = true;; list++) {
-		list += strspn(list, BLANKS);
+	struct opev_spec *parsed;
+	bool all_good = true;
 
-		const size_t length = opev_spec_length(list);
-		char *const spec = cli_must(strndup(list, length));
-
-		for (size_t end = length; end && strchr(BLANKS, spec[end - 1]); end--)
-			spec[end - 1] = '\0';
-		all_good &= handle(ctx, spec, user);
-		free(spec);
-		list += length;
-		if (!*list)
-			return all_good;
-	}
+	opev_spec_parse(list, 0, &parsed);
+	cli_must(parsed);
+	for (size_t i = 0; parsed->members[i]; i++)
+		all_good &= handle(ctx, parsed->members[i]->text, user);
+	opev_spec_free(parsed);
+	return all_good;
 }
 
 static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
@@ -165,9 +160,9 @@ void print_counter(const struct counter_view *view)
 		{ attr->exclusive, "exclusive" },
 	};
 
-	printf("%s: ", opev_event_name(view->event));
+	cli_print(stdout, "%s: ", opev_event_name(view->event));
 	if (opev_event_formula(view->event))
-		printf("operand=%s ", opev_term_name(view->term));
+		cli_print(stdout, "operand=%s ", opev_term_name(view->term));
 	printf("pmu=%s type=%u config=0x%llx", opev_counter_pmu(view->counter), attr->type,
 	       attr->config);
 	if (attr->config1)

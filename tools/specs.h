@@ -5,7 +5,7 @@
 
 #include "tools/json.h"
 
-#include <opev.h>
+#include <opev-spec.h>
 
 /* Returns whether the spec was good. */
 typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, void *user);

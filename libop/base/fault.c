@@ -11,6 +11,8 @@ void fault_set(struct fault *fault, struct place place, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(fault->message, sizeof(fault->message), format, args);
 	va_end(args);
+	fault->subject = (struct span){ 0 };
+	fault->has_suggestion = false;
 	fault->diag = (struct opev_diag){
 		.file = place.file,
 		.line = place.line,
@@ -33,6 +35,14 @@ void fault_prefix(struct fault *fault, const char *format, ...)
 	const size_t used = strlen(fault->message);
 
 	snprintf(fault->message + used, sizeof(fault->message) - used, "%s", rest);
+}
+
+void fault_name(struct fault *fault, struct span subject)
+{
+	if (subject.length && (subject.length != fault->subject.length ||
+			       memcmp(subject.start, fault->subject.start, subject.length) != 0))
+		fault_prefix(fault, "%.*s: ", SHORT_ARGS(subject));
+	fault->subject = subject;
 }
 
 void fault_hint(struct fault *fault, const char *format, ...)
@@ -68,6 +78,7 @@ bool fault_suggest(struct fault *fault, const struct suggestion *suggestion)
 {
 	if (suggestion->best[0])
 		fault_hint(fault, "did you mean '%s'?", suggestion->best);
+	fault->has_suggestion |= suggestion->best[0] != '\0';
 	return suggestion->best[0];
 }
 

@@ -21,5 +21,4 @@ libopev_la_SOURCES += \
 	libop/count/split.c libop/count/split.h \
 	libop/count/stream.c libop/count/stream.h \
 	libop/count/term.c libop/count/term.h \
-	libop/count/trial.c libop/count/trial.h \
-	libop/count/value.c
+	libop/count/trial.c libop/count/trial.h

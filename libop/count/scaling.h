@@ -3,12 +3,7 @@
 #ifndef OPEV_COUNT_SCALING_H
 #define OPEV_COUNT_SCALING_H
 
-#include <opev.h>
-
-static inline struct opev_value not_counted(const char *reason)
-{
-	return (struct opev_value){ .status = OPEV_NOT_COUNTED, .reason = reason };
-}
+#include "formula/formula.h"
 
 /*
  * The sum of the counts, scaled for the time that they missed. If `joined`, the kinds of core share

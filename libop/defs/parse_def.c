@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "defs/formula.h"
 #include "defs/parse.h"
+#include "spec/formula.h"
 
 enum key {
 	/* For native events only. */

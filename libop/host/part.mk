@@ -1,5 +1,8 @@
 libopev_la_SOURCES += \
 	libop/host/builtin.c libop/host/builtin.h \
+	libop/host/context.c libop/host/context.h \
+	libop/host/core.c \
 	libop/host/identity.c libop/host/identity.h \
 	libop/host/libpfm.c libop/host/libpfm.h \
+	libop/host/pmu.c libop/host/pmu.h \
 	libop/host/sysfs.c libop/host/sysfs.h

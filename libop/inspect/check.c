@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/plan.h"
+#include "resolve/build.h"
 #include "support/file.h"
 
 #include <ctype.h>
@@ -111,14 +111,15 @@ static void report_failure(const struct checker *checker, const struct def *def,
 	    (lacks_hardware && is_shipped(checker, def->place)))
 		return;
 	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
-		if (fault->diag.file)
+		if (fault->diag.file) {
 			fault_prefix(fault, "%s:%u: ", fault->diag.file, fault->diag.line);
+			fault->subject.length = 0;
+		}
 		fault->diag.file = def->place.file;
 		fault->diag.line = def->place.line;
 		fault->diag.column = def->place.column;
 	}
-	if (strncmp(fault->message, def->item.name, strlen(def->item.name)) != 0)
-		fault_prefix(fault, "%s: ", def->item.name);
+	fault_name(fault, span_of(def->item.name));
 	emit(checker, lacks_hardware ? OPEV_WARNING : OPEV_ERROR);
 }
 

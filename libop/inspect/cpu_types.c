@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/context.h"
+#include "host/context.h"
 #include "support/file.h"
 
 static int add_type(struct opev_ctx *ctx, const char *name)

@@ -101,14 +101,14 @@ static int add_code(struct resolver *resolver, const char *code)
 {
 	const struct span text = span_trim(span_of(code));
 	uint64_t value;
-	const int result = plan_add_spec(resolver, code);
+	const int result = plan_add_spec(resolver, code, NULL);
 
 	if (result != -ENOENT || !parse_number(text, 16, &value))
 		return result;
 
 	const char *const raw = arena_printf(resolver->arena, "r%" PRIx64, value);
 
-	return raw ? plan_add_spec(resolver, raw) : FAIL_NO_MEMORY(resolver->fault);
+	return raw ? plan_add_spec(resolver, raw, NULL) : FAIL_NO_MEMORY(resolver->fault);
 }
 
 int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report, void *user)
@@ -121,9 +121,11 @@ int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report,
 	struct opev_plan *const plan = decoder.resolver.plan;
 	int result = add_code(&decoder.resolver, code);
 
-	if (result == 0 && (plan->is_group || plan->events.items[0].formula))
+	if (result == 0 && (!opev_plan_sole_event(plan) || plan->events.items[0].formula))
 		result = FAIL(&ctx->fault, EINVAL, NOWHERE, "%.255s is a %s, not one code", code,
-			      plan->is_group ? "group" : "formula");
+			      plan->is_set     ? "set"
+			      : plan->is_group ? "group"
+					       : "formula");
 	for (size_t i = 0; result == 0 && i < plan->events.items[0].terms.items[0].counters.count;
 	     i++) {
 		const struct opev_term *const term = &plan->events.items[0].terms.items[0];

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* A counter in other tools' spellings. */
+#include "base/stream.h"
 #include "resolve/plan.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 static bool has_modes(const struct perf_event_attr *attr)
 {
@@ -13,26 +12,41 @@ static bool has_modes(const struct perf_event_attr *attr)
 
 static bool is_unaltered(const struct opev_counter *counter)
 {
-	return counter->attr.config == counter->native[0] &&
-	       counter->attr.config1 == counter->native[1] &&
-	       counter->attr.config2 == counter->native[2];
+	return counter->attr.config == counter->native.config[0] &&
+	       counter->attr.config1 == counter->native.config[1] &&
+	       counter->attr.config2 == counter->native.config[2];
 }
 
-/* perf excludes guests unless told otherwise, which `says_guests` makes explicit. */
+/* Such an event is spelled by its alias, so that perf finds the scale and the unit. */
+static bool is_plain_alias(const struct opev_counter *counter)
+{
+	return counter->native.source == OPEV_SOURCE_SYSFS && counter->native.name &&
+	       is_unaltered(counter) && !(counter->flags & OPEV_COUNTER_CORE);
+}
+
+double opev_counter_perf_scale(const struct opev_counter *counter)
+{
+	return is_plain_alias(counter) ? counter->native.scale : 1;
+}
+
+/* perf excludes guests unless told otherwise. */
 static void put_perf_modifiers(FILE *out, const char *lead, const struct perf_event_attr *attr,
-			       bool says_guests)
+			       const struct opev_spelling *how)
 {
 	const bool modes = has_modes(attr);
-	const bool guests = says_guests || attr->exclude_host || attr->exclude_guest;
+	const bool guests = !(how->flags & OPEV_SPELL_DEFAULT_GUESTS) || attr->exclude_host ||
+			    attr->exclude_guest;
+	const bool leads = !(how->flags & OPEV_SPELL_AS_MEMBER);
 	char letters[16];
 
 	snprintf(letters, sizeof(letters), "%s%s%s%s%s%s%.*s%s%s",
 		 modes && !attr->exclude_user ? "u" : "", modes && !attr->exclude_kernel ? "k" : "",
 		 modes && !attr->exclude_hv ? "h" : "", guests && !attr->exclude_guest ? "G" : "",
 		 guests && !attr->exclude_host ? "H" : "", attr->exclude_idle ? "I" : "",
-		 (int)attr->precise_ip, "ppp", attr->pinned ? "D" : "", attr->exclusive ? "e" : "");
-	if (*letters)
-		fprintf(out, "%s%s", lead, letters);
+		 (int)attr->precise_ip, "ppp", leads && attr->pinned ? "D" : "",
+		 leads && attr->exclusive ? "e" : "");
+	if (*letters || *how->modifiers)
+		fprintf(out, "%s%s%s", lead, letters, how->modifiers);
 }
 
 static void put_perf_label(FILE *out, const char *label)
@@ -53,17 +67,15 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 	const struct builtin *const builtin =
 		generic ? generic : builtin_by_code(attr->type, attr->config);
 	const char *const pmu = opev_counter_pmu(counter);
-	/* By its alias, so that perf finds the scale and the unit. */
-	const bool is_alias = counter->native_source == OPEV_SOURCE_SYSFS && counter->native_name &&
-			      is_unaltered(counter) && !(counter->flags & OPEV_COUNTER_CORE);
+	const bool is_alias = is_plain_alias(counter);
 
 	*needs_words = !builtin && !is_alias;
 	if (is_alias || (generic && generic->config != attr->config)) {
-		fprintf(out, "%s/%s", pmu, generic ? generic->name : counter->native_name);
+		fprintf(out, "%s/%s", pmu, generic ? generic->name : counter->native.name);
 		return true;
 	}
 	if (builtin || attr->type == PERF_TYPE_TRACEPOINT) {
-		fputs(builtin ? builtin->name : counter->native_name, out);
+		fputs(builtin ? builtin->name : counter->native.name, out);
 		return false;
 	}
 	if (counter->pmu && !counter->pmu->in_sysfs) {
@@ -74,13 +86,14 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 	return true;
 }
 
-static int format_perf(FILE *out, const struct opev_counter *counter, const char *label)
+static int format_perf(FILE *out, const struct opev_counter *counter,
+		       const struct opev_spelling *how)
 {
 	const struct perf_event_attr *const attr = &counter->attr;
 	const bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	bool needs_words;
 
-	if (is_tracepoint && counter->native_source != OPEV_SOURCE_TRACEPOINT)
+	if (is_tracepoint && counter->native.source != OPEV_SOURCE_TRACEPOINT)
 		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
 			    "perf takes a tracepoint only by its name");
 
@@ -98,13 +111,17 @@ static int format_perf(FILE *out, const struct opev_counter *counter, const char
 				terms[i].value);
 			is_open = true;
 		}
-	if (label && !is_tracepoint) {
+	if (how->label && !is_tracepoint) {
 		fputc(is_open ? ',' : '/', out);
-		put_perf_label(out, label);
+		put_perf_label(out, how->label);
+		is_open = true;
+	}
+	if (*how->terms) {
+		fprintf(out, "%c%s", is_open ? ',' : '/', how->terms);
 		is_open = true;
 	}
 	fputs(is_open ? "/" : "", out);
-	put_perf_modifiers(out, is_open ? "" : ":", attr, true);
+	put_perf_modifiers(out, is_open ? "" : ":", attr, how);
 	return 0;
 }
 
@@ -131,7 +148,8 @@ static int find_raw_code(const struct opev_counter *counter, uint64_t config[CON
 	return 0;
 }
 
-static int format_raw(FILE *out, const struct opev_counter *counter)
+static int format_raw(FILE *out, const struct opev_counter *counter,
+		      const struct opev_spelling *how)
 {
 	uint64_t config[CONFIG_WORDS];
 	const int result = find_raw_code(counter, config);
@@ -145,7 +163,7 @@ static int format_raw(FILE *out, const struct opev_counter *counter)
 					 !(field->role == ROLE_KERNEL &&
 					   counter->attr.exclude_kernel));
 	fprintf(out, "r%" PRIx64, config[0]);
-	put_perf_modifiers(out, ":", &counter->attr, false);
+	put_perf_modifiers(out, ":", &counter->attr, how);
 	return 0;
 }
 
@@ -157,19 +175,19 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 	const struct builtin *const builtin = builtin_by_code(attr->type, attr->config);
 	const char *const table = counter->core->defs.libpfm ? counter->core->defs.libpfm
 							     : counter->core->type.libpfm;
-	const char *name = counter->native_name;
+	const char *name = counter->native.name;
 
 	if (builtin)
 		return arena_printf(arena, "perf::%s", builtin->name);
-	if (name && counter->native_source == OPEV_SOURCE_TRACEPOINT)
+	if (name && counter->native.source == OPEV_SOURCE_TRACEPOINT)
 		return arena_printf(arena, "perf::%s", name);
-	if (name && counter->native_source != OPEV_SOURCE_LIBPFM)
+	if (name && counter->native.source != OPEV_SOURCE_LIBPFM)
 		name = table ? arena_printf(arena, "%s::%s", table, name) : NULL;
 	for (size_t i = 0; name && counter->pmu && i < counter->pmu->fields.count; i++) {
 		const struct field *const field = &counter->pmu->fields.items[i];
 		const uint64_t value = bits_get(field->bits, config);
 
-		if (field->aliases && value != bits_get(field->bits, counter->native))
+		if (field->aliases && value != bits_get(field->bits, counter->native.config))
 			name = arena_printf(arena, "%s:%.*s=%" PRIu64, name,
 					    (int)strcspn(field->aliases, ","), field->aliases,
 					    value);
@@ -177,13 +195,15 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 	return name;
 }
 
-static const char *libpfm_modifiers(const struct perf_event_attr *attr, struct arena *arena)
+static const char *libpfm_modifiers(const struct perf_event_attr *attr, unsigned flags,
+				    struct arena *arena)
 {
 	static const char *const precise[] = { "", ":precise=1", ":precise=2", ":precise=3" };
 	const char *const modes =
-		has_modes(attr)
+		has_modes(attr) || (flags & OPEV_SPELL_ALL_MODES)
 			? arena_printf(arena, ":u=%d:k=%d%s", !attr->exclude_user,
-				       !attr->exclude_kernel, attr->exclude_hv ? "" : ":h=1")
+				       !attr->exclude_kernel,
+				       attr->exclude_hv || !has_modes(attr) ? "" : ":h=1")
 			: "";
 
 	return modes ? arena_printf(arena, "%s%s%s%s%s", modes,
@@ -205,13 +225,13 @@ static bool libpfm_agrees(const struct opev_counter *counter, const char *spec, 
 		 type == counter->pmu->type));
 }
 
-static int spell_for_libpfm(const struct opev_counter *counter, struct arena *arena,
+static int spell_for_libpfm(const struct opev_counter *counter, unsigned flags, struct arena *arena,
 			    const char **spec)
 {
 	struct fault *const fault = &counter->ctx->fault;
 	const struct perf_event_attr *const attr = &counter->attr;
-	const char *const name = libpfm_name(counter, arena);
-	const char *const modifiers = libpfm_modifiers(attr, arena);
+	const char *const name = flags & OPEV_SPELL_CODE ? NULL : libpfm_name(counter, arena);
+	const char *const modifiers = libpfm_modifiers(attr, flags, arena);
 	uint64_t config[CONFIG_WORDS];
 
 	if (!modifiers)
@@ -221,7 +241,7 @@ static int spell_for_libpfm(const struct opev_counter *counter, struct arena *ar
 			    "libpfm4 has no spelling for leaving out idle time");
 	*spec = name ? arena_printf(arena, "%s%s", name, modifiers) : NULL;
 	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
-	if (*spec && counter->is_generated && !core_libpfm(counter->ctx, counter->core) &&
+	if (*spec && counter->native.is_generated && !core_libpfm(counter->ctx, counter->core) &&
 	    is_unaltered(counter))
 		return 0;
 	if (libpfm_agrees(counter, *spec, attr->type, attr->config))
@@ -236,46 +256,60 @@ static int spell_for_libpfm(const struct opev_counter *counter, struct arena *ar
 	return FAIL(fault, ENOTSUP, NOWHERE, "libpfm4 does not take '%s' on this event", modifiers);
 }
 
-static int format_libpfm(FILE *out, const struct opev_counter *counter)
+static int format_libpfm(FILE *out, const struct opev_counter *counter,
+			 const struct opev_spelling *how)
 {
 	struct arena arena = { 0 };
 	const char *spec = NULL;
-	const int result = spell_for_libpfm(counter, &arena, &spec);
+	const int result = spell_for_libpfm(counter, how->flags, &arena, &spec);
 
 	if (result == 0)
-		fputs(spec, out);
+		fprintf(out, "%s%s%s", spec, *how->modifiers ? ":" : "", how->modifiers);
 	arena_release(&arena);
 	return result;
+}
+
+static int spell(FILE *out, const struct opev_counter *counter, struct opev_spelling how)
+{
+	struct fault *const fault = &counter->ctx->fault;
+
+	how.terms = how.terms ? how.terms : "";
+	how.modifiers = how.modifiers ? how.modifiers : "";
+	if (counter->is_share)
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "the counter cannot filter by mode, and only 'opev count' estimates "
+			    "the share");
+	switch (how.format) {
+	case OPEV_FORMAT_PERF:
+		return format_perf(out, counter, &how);
+	case OPEV_FORMAT_RAW:
+		how.flags |= OPEV_SPELL_DEFAULT_GUESTS;
+		return format_raw(out, counter, &how);
+	case OPEV_FORMAT_LIBPFM:
+		return format_libpfm(out, counter, &how);
+	}
+	return FAIL(fault, EINVAL, NOWHERE, "unknown format");
+}
+
+int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
+		       const struct opev_spelling *how, char **out)
+{
+	size_t size;
+	int result = how->size < sizeof(*how) ? FAIL(&ctx->fault, EINVAL, NOWHERE,
+						     "the spelling's size is too small")
+					      : load_fields(ctx, counter->core, counter->pmu);
+	FILE *const stream = open_memstream(out, &size);
+
+	if (result == 0 && stream)
+		result = spell(stream, counter, *how);
+	result = text_close(stream, result, out);
+	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }
 
 int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter,
 			enum opev_format format, const char *label, char **out)
 {
-	size_t size;
-	int result = load_fields(ctx, counter->core, counter->pmu);
+	const struct opev_spelling how = { sizeof(how), format, .label = label };
 
-	*out = NULL;
-	if (result < 0)
-		return result;
-	if (counter->is_share)
-		return FAIL(&ctx->fault, ENOTSUP, NOWHERE,
-			    "the counter cannot filter by mode, and only 'opev count' estimates "
-			    "the share");
-
-	FILE *const stream = open_memstream(out, &size);
-
-	if (!stream)
-		return FAIL_NO_MEMORY(&ctx->fault);
-	result = format == OPEV_FORMAT_PERF  ? format_perf(stream, counter, label)
-		 : format == OPEV_FORMAT_RAW ? format_raw(stream, counter)
-		 : format == OPEV_FORMAT_LIBPFM
-			 ? format_libpfm(stream, counter)
-			 : FAIL(&ctx->fault, EINVAL, NOWHERE, "unknown format");
-	if (fclose(stream) != 0 && result == 0)
-		result = FAIL_NO_MEMORY(&ctx->fault);
-	if (result < 0) {
-		free(*out);
-		*out = NULL;
-	}
-	return result;
+	return opev_counter_spell(ctx, counter, &how, out);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/context.h"
+#include "host/context.h"
 
 static int visit_code(struct opev_ctx *ctx, const char *spec, opev_code_fn *visit, void *user)
 {

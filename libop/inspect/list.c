@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/masks.h"
 #include "support/file.h"
 
 #include <limits.h>
 
 #define LOWEST_LAYER UINT_MAX
+
+static const enum opev_entry_kind kinds[] = { [DEF_NATIVE] = OPEV_ENTRY_NATIVE,
+					      [DEF_PSEUDO] = OPEV_ENTRY_PSEUDO,
+					      [DEF_FORMULA] = OPEV_ENTRY_FORMULA,
+					      [DEF_SUFFIX] = OPEV_ENTRY_SUFFIX };
 
 struct seen_name {
 	struct table_item item;
@@ -101,11 +106,6 @@ static int list_masks(struct walk *walk, const struct core *core, const struct d
 
 static int list_def(struct walk *walk, struct core *core, const struct def *def)
 {
-	static const enum opev_entry_kind kinds[] = { [DEF_NATIVE] = OPEV_ENTRY_NATIVE,
-						      [DEF_PSEUDO] = OPEV_ENTRY_PSEUDO,
-						      [DEF_FORMULA] = OPEV_ENTRY_FORMULA,
-						      [DEF_SUFFIX] = OPEV_ENTRY_SUFFIX };
-
 	if (def->error)
 		return claim_name(walk, def->item.name, def->layer) < 0 ? -ENOMEM : 0;
 
@@ -250,4 +250,23 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 	ctx->walks--;
 	arena_release(&walk.arena);
 	return result;
+}
+
+enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
+				     enum opev_entry_kind *kind)
+{
+	for (size_t i = 0; i < ctx->core_count; i++) {
+		const struct defs *const defs = &ctx->cores[i]->defs;
+		const struct def *const def = defs_find(defs, span_of(name), 0);
+
+		if (!def)
+			continue;
+		if (kind)
+			*kind = kinds[def->kind];
+		if (def->layer < ctx->sources.files.count)
+			return OPEV_LAYER_FILE;
+		return def->layer < defs->installed_layer ? OPEV_LAYER_EVENTS_DIR
+							  : OPEV_LAYER_INSTALLED;
+	}
+	return OPEV_LAYER_NONE;
 }

@@ -32,7 +32,7 @@ static bool encode(const struct search *search, const char *spec, struct encodin
 
 	if (!spec || plan_start(search->ctx, &resolver) < 0)
 		return false;
-	if (plan_end(&resolver, plan_add_spec(&resolver, spec), &plan) < 0)
+	if (plan_end(&resolver, plan_add_spec(&resolver, spec, NULL), &plan) < 0)
 		return false;
 
 	const struct opev_event *const event = &plan->events.items[0];

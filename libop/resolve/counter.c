@@ -36,6 +36,16 @@ unsigned opev_counter_flags(const struct opev_counter *counter)
 	return counter->flags;
 }
 
+bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
+			     const char **name)
+{
+	if (!counter->native.system)
+		return false;
+	*system = counter->native.system;
+	*name = counter->native.name + strlen(*system) + 1;
+	return true;
+}
+
 const struct builtin *counter_generic(const struct opev_counter *counter)
 {
 	if (counter->attr.type != PERF_TYPE_HARDWARE && counter->attr.type != PERF_TYPE_HW_CACHE)

@@ -1,97 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/fields.h"
 
 #include <inttypes.h>
-
-static const struct field word_fields[CONFIG_WORDS] = {
-	{ .name = "config", .bits = { 0, UINT64_MAX } },
-	{ .name = "config1", .bits = { 1, UINT64_MAX } },
-	{ .name = "config2", .bits = { 2, UINT64_MAX } },
-};
-
-static bool list_has(const char *list, struct span name)
-{
-	struct span rest = list ? span_of(list) : (struct span){ 0 }, item;
-
-	while (span_next(&rest, ',', &item))
-		if (item.length == name.length &&
-		    strncasecmp(item.start, name.start, name.length) == 0)
-			return true;
-	return false;
-}
-
-uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only)
-{
-	uint64_t mask = 0;
-
-	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (field->bits.word == word && (field->role != ROLE_NONE || !roles_only))
-			mask |= field->bits.mask;
-	return mask;
-}
-
-unsigned register_modes(const struct pmu *pmu, const uint64_t config[CONFIG_WORDS])
-{
-	unsigned modes = 0;
-
-	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (bits_get(field->bits, config))
-			modes |= field->role == ROLE_USER     ? OPEV_MODE_USER
-				 : field->role == ROLE_KERNEL ? OPEV_MODE_KERNEL
-							      : 0;
-	return modes;
-}
-
-int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu)
-{
-	if (!pmu || pmu->has_fields)
-		return 0;
-	pmu->fields.count = 0;
-	if (pmu->in_sysfs && sysfs_read_fields(&ctx->sysfs, pmu) < 0)
-		return FAIL(&ctx->fault, EIO, NOWHERE, "cannot read %s/%s/format: %s",
-			    ctx->sysfs.devices, pmu->name, strerror(errno));
-
-	const struct pmu from_kernel = *pmu;
-
-	for (size_t i = 0; pmu == core->pmu && i < core->defs.fields.count; i++) {
-		const struct field *const field = &core->defs.fields.items[i];
-		size_t same = 0;
-
-		while (same < pmu->fields.count &&
-		       !span_matches(span_of(field->name), pmu->fields.items[same].name))
-			same++;
-		if (same < pmu->fields.count) {
-			if (!pmu->fields.items[same].aliases)
-				pmu->fields.items[same].aliases = field->aliases;
-			pmu->fields.items[same].is_selector |= field->is_selector;
-			continue;
-		}
-		/* The kernel would drop, in silence, bits that none of its own fields covers. */
-		if (from_kernel.fields.count && field->role == ROLE_NONE &&
-		    (field->bits.mask & ~field_bits(&from_kernel, field->bits.word, false)))
-			continue;
-		if (LIST_ADD(&ctx->arena, &pmu->fields, *field) < 0)
-			return FAIL_NO_MEMORY(&ctx->fault);
-	}
-	pmu->has_fields = true;
-	return 0;
-}
-
-const struct field *find_field(const struct pmu *pmu, struct span name)
-{
-	if (!pmu)
-		return NULL;
-	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (span_matches(name, field->name))
-			return field;
-	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (list_has(field->aliases, name))
-			return field;
-	for (size_t i = 0; i < CONFIG_WORDS; i++)
-		if (span_matches(name, word_fields[i].name))
-			return &word_fields[i];
-	return NULL;
-}
 
 static void describe_missing_field(struct resolver *resolver, struct span name, struct place place,
 				   const struct draft *draft)
@@ -101,9 +11,9 @@ static void describe_missing_field(struct resolver *resolver, struct span name, 
 
 	if (!draft->pmu) {
 		fault_set(fault, place, "%s has no '%.*s' field",
-			  draft->formula		      ? "a formula"
-			  : draft->type == PERF_TYPE_SOFTWARE ? "a software event"
-							      : "a tracepoint",
+			  draft->formula			   ? "a formula"
+			  : draft->attr.type == PERF_TYPE_SOFTWARE ? "a software event"
+								   : "a tracepoint",
 			  SPAN_ARGS(name));
 	} else {
 		fault_set(fault, place, "the PMU %s%s%s has no '%.*s' field", draft->pmu->name,
@@ -203,7 +113,7 @@ static int check_rules(struct resolver *resolver, struct span name, struct place
 	memcpy(before, draft->config, sizeof(before));
 	if (field) {
 		name = span_of(field->name);
-		bits_put(field->bits, before, bits_get(field->bits, draft->native));
+		bits_put(field->bits, before, bits_get(field->bits, draft->native.config));
 	}
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
 		if (rule->action == RULE_SET || !list_has(rule->fields, name) ||
@@ -224,7 +134,7 @@ static int check_rules(struct resolver *resolver, struct span name, struct place
 static int make_native(struct resolver *resolver, struct span name, struct place place,
 		       struct draft *draft)
 {
-	const struct builtin *const generic = builtin_by_code(draft->type, draft->config[0]);
+	const struct builtin *const generic = builtin_by_code(draft->attr.type, draft->config[0]);
 	struct place from;
 
 	if (!generic || !find_generic_code(resolver->ctx, draft->core, resolver->arena, generic,
@@ -236,8 +146,8 @@ static int make_native(struct resolver *resolver, struct span name, struct place
 		fault_hint(resolver->fault, "name a native event; 'opev list' shows them");
 		return -ENOTSUP;
 	}
-	draft->type = draft->pmu->type;
-	memcpy(draft->native, draft->config, sizeof(draft->native));
+	draft->attr.type = draft->pmu->type;
+	memcpy(draft->native.config, draft->config, sizeof(draft->native.config));
 	TRACE(resolver, from, "a field needs the native code behind %s, which is %#" PRIx64,
 	      generic->name, draft->config[0]);
 	return 0;
@@ -250,7 +160,7 @@ int set_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
 
 	if (result == 0 &&
-	    (draft->type == PERF_TYPE_HARDWARE || draft->type == PERF_TYPE_HW_CACHE) &&
+	    (draft->attr.type == PERF_TYPE_HARDWARE || draft->attr.type == PERF_TYPE_HW_CACHE) &&
 	    find_field(draft->pmu, name))
 		result = make_native(resolver, name, place, draft);
 	if (result == 0 && value && is_on_core(draft))
@@ -279,7 +189,7 @@ static bool is_triggered(const struct rule *rule, const struct draft *draft)
 		const struct field *const field = find_field(draft->pmu, name);
 
 		if (was_set(draft, field) && bits_get(field->bits, draft->config) &&
-		    !bits_get(field->bits, draft->native))
+		    !bits_get(field->bits, draft->native.config))
 			return conditions_hold(rule, draft->pmu, draft->config);
 	}
 	return false;

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a PMU can do what was asked of it. What it would ignore is refused or estimated. */
-#include "resolve/resolver.h"
+#include "resolve/finish.h"
+
+#include "resolve/fields.h"
 
 enum { USER_AND_KERNEL = OPEV_MODE_USER | OPEV_MODE_KERNEL, ADVISED_PRECISION = 2 };
 
 static const struct builtin *software_event(const struct draft *draft)
 {
-	return draft->type == PERF_TYPE_SOFTWARE ? builtin_by_code(draft->type, draft->config[0])
-						 : NULL;
+	return draft->attr.type == PERF_TYPE_SOFTWARE
+		       ? builtin_by_code(draft->attr.type, draft->config[0])
+		       : NULL;
 }
 
 static bool is_clock(const struct draft *draft)
@@ -33,13 +35,13 @@ static unsigned filtered_modes(const struct resolver *resolver, const struct dra
 		return OPEV_MODE_KERNEL;
 	if (is_clock(draft) && !resolver->is_sampling)
 		return 0;
-	if (!draft->pmu || draft->type == PERF_TYPE_SOFTWARE)
+	if (!draft->pmu || draft->attr.type == PERF_TYPE_SOFTWARE)
 		return USER_AND_KERNEL;
 	if (draft->pmu->is_core && !defs->core.name)
 		return OPEV_MODE_ALL;
 	if (draft->pmu->is_core)
-		return draft->type == draft->pmu->type ? defs->core.modes
-						       : defs->core.generic_modes;
+		return draft->attr.type == draft->pmu->type ? defs->core.modes
+							    : defs->core.generic_modes;
 	LIST_FOR_EACH(struct pmu_traits, traits, &defs->pmus)
 		if (patterns_match(traits->name, draft->pmu->name))
 			return traits->modes;
@@ -68,7 +70,7 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 	return -ENOTSUP;
 }
 
-static int apply_modes(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
+static int apply_modes(struct resolver *resolver, struct draft *draft)
 {
 	if (draft->modes == OPEV_MODE_ALL)
 		return 0;
@@ -76,9 +78,9 @@ static int apply_modes(struct resolver *resolver, struct draft *draft, struct pe
 	const unsigned filtered = filtered_modes(resolver, draft);
 
 	if (filtered & draft->modes) {
-		attr->exclude_user = !(draft->modes & OPEV_MODE_USER);
-		attr->exclude_kernel = !(draft->modes & OPEV_MODE_KERNEL);
-		attr->exclude_hv = !(draft->modes & OPEV_MODE_HYPERVISOR);
+		draft->attr.exclude_user = !(draft->modes & OPEV_MODE_USER);
+		draft->attr.exclude_kernel = !(draft->modes & OPEV_MODE_KERNEL);
+		draft->attr.exclude_hv = !(draft->modes & OPEV_MODE_HYPERVISOR);
 		return 0;
 	}
 	if (draft->modes == USER_AND_KERNEL && !filtered) {
@@ -99,17 +101,17 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 {
 	const bool is_core = draft->pmu && draft->pmu->is_core;
 
-	if (draft->exclude_idle && !(is_core && draft->core->defs.core.skips_idle) &&
+	if (draft->attr.exclude_idle && !(is_core && draft->core->defs.core.skips_idle) &&
 	    !(is_clock(draft) && resolver->is_sampling))
 		return FAIL(resolver->fault, ENOTSUP, resolver->place,
 			    "this event's PMU cannot leave out idle time (':I')");
-	if (draft->exclude_host && draft->exclude_guest)
+	if (draft->attr.exclude_host && draft->attr.exclude_guest)
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "nothing is left: both host and guest are excluded");
-	if (draft->exclude_host && !draft->pmu)
+	if (draft->attr.exclude_host && !draft->pmu)
 		return FAIL(resolver->fault, ENOTSUP, resolver->place,
 			    "software events and tracepoints cannot count only in guests (':G')");
-	if (draft->period && !resolver->is_sampling)
+	if (draft->attr.sample_period && !resolver->is_sampling)
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "a period has a meaning only when sampling");
 	return 0;
@@ -117,47 +119,39 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 
 static int warn_of_modes(struct resolver *resolver, const struct draft *draft)
 {
-	if (draft->type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL)) {
+	if (draft->attr.type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL)) {
 		fault_set(resolver->fault, resolver->place,
 			  "in user mode, a tracepoint reads 0 unless it is a system call's or a "
 			  "uprobe");
 		return keep_warning(resolver);
 	}
-	if (!draft->register_modes || draft->register_modes == USER_AND_KERNEL ||
-	    draft->register_modes == draft->modes)
+	if (!draft->native.register_modes || draft->native.register_modes == USER_AND_KERNEL ||
+	    draft->native.register_modes == draft->modes)
 		return 0;
 	fault_set(resolver->fault, resolver->place,
 		  "the kernel ignores the mode bits inside a raw code: this counts in %s mode",
 		  modes_name(draft->modes));
-	fault_hint(resolver->fault, "add ':%c'", modes_name(draft->register_modes)[0]);
+	fault_hint(resolver->fault, "add ':%c'", modes_name(draft->native.register_modes)[0]);
 	return keep_warning(resolver);
 }
 
-int finish_draft(struct resolver *resolver, struct draft *draft, struct perf_event_attr *attr)
+int finish_draft(struct resolver *resolver, struct draft *draft)
 {
 	const bool takes_advice =
-		resolver->is_sampling && draft->wants_precise && !draft->has_precise;
+		resolver->is_sampling && draft->native.wants_precise && !draft->has_precise;
 	int result = settle_fields(resolver, draft);
 
-	*attr = (struct perf_event_attr){
-		.type = draft->type,
-		.config = draft->config[0],
-		.config1 = draft->config[1],
-		.config2 = draft->config[2],
-		.sample_period = draft->period,
-		.pinned = draft->pinned,
-		.exclusive = draft->exclusive,
-		.exclude_idle = draft->exclude_idle,
-		.exclude_host = draft->exclude_host,
-		.exclude_guest = draft->exclude_guest,
-		.precise_ip = (takes_advice ? ADVISED_PRECISION : draft->precise) & 3U,
-	};
-	if (is_kernel_only(draft) || draft->type == PERF_TYPE_TRACEPOINT)
+	draft->attr.config = draft->config[0];
+	draft->attr.config1 = draft->config[1];
+	draft->attr.config2 = draft->config[2];
+	if (takes_advice)
+		set_precision(draft, ADVISED_PRECISION);
+	if (is_kernel_only(draft) || draft->attr.type == PERF_TYPE_TRACEPOINT)
 		draft->term_flags |= OPEV_TERM_KERNEL_ONLY;
-	if (is_clock(draft) && !*draft->unit && draft->scale == 1)
-		draft->unit = "ns";
+	if (is_clock(draft) && !*draft->about.unit && draft->scale == 1)
+		draft->about.unit = "ns";
 	if (result == 0)
-		result = apply_modes(resolver, draft, attr);
+		result = apply_modes(resolver, draft);
 	if (result == 0)
 		result = check_other_filters(resolver, draft);
 	return result < 0 ? result : warn_of_modes(resolver, draft);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* libpfm4 encodes an event and its masks. Modifiers are opev's, so that one set of rules holds. */
-#include "resolve/resolver.h"
+#include "resolve/libpfm_event.h"
 
 #include <inttypes.h>
 
@@ -24,11 +24,11 @@ static bool encode_mask(struct resolver *resolver, const struct libpfm_event *ev
 bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, struct span word)
 {
 	const struct libpfm_mask *const mask =
-		draft->libpfm ? find_libpfm_mask(draft->libpfm, word) : NULL;
+		draft->native.libpfm ? find_libpfm_mask(draft->native.libpfm, word) : NULL;
 	const struct field *const field = mask ? find_field(draft->pmu, word) : NULL;
 	struct libpfm_code code;
 
-	return mask && !(field && encode_mask(resolver, draft->libpfm, mask, &code) &&
+	return mask && !(field && encode_mask(resolver, draft->native.libpfm, mask, &code) &&
 			 bits_get(field->bits, code.config));
 }
 
@@ -63,38 +63,38 @@ static int check_numeric_mask(struct resolver *resolver, const struct libpfm_eve
 	return keep_warning(resolver);
 }
 
-/* Appends the masks among `parts` to draft->native_name. */
+/* Appends the masks among `words` to draft->native.name. */
 static int take_masks(struct resolver *resolver, const struct libpfm_event *event,
-		      struct parts *parts, struct draft *draft)
+		      struct words *words, struct draft *draft)
 {
-	for (struct part *part = parts->items; part < parts->items + parts->count; part++) {
+	for (size_t i = 0; i < words->all.count; i++) {
+		const struct part *const part = &words->all.items[i];
 		const struct libpfm_mask *const mask = find_libpfm_mask(event, part->text);
-		const bool may_modify =
-			!part->after_dot && is_modifier(resolver->ctx, draft->core, part->text);
+		const bool may_modify = is_modifier(resolver->ctx, draft->core, part);
 
-		if (part->is_used || !draft->native_name || (may_modify && !mask))
+		if (is_taken(words, i) || !draft->native.name || (may_modify && !mask))
 			continue;
 		if (!mask) {
-			fault_set(resolver->fault, resolver->place,
+			fault_set(resolver->fault, place_of(resolver, part->text),
 				  "%s has no mask or modifier '%.*s'", event->item.name,
 				  SPAN_ARGS(part->text));
 			hint_masks(resolver->fault, event, part->text);
 			return -ENOENT;
 		}
-		if (may_modify && parts->has_mask)
+		if (may_modify && words->has_mask)
 			continue;
-		parts->has_mask = part->is_used = true;
-		draft->description = mask->description;
-		draft->native_name =
-			arena_printf(resolver->arena, "%s:%s", draft->native_name, mask->name);
+		take_as_mask(words, i);
+		draft->about.description = mask->description;
+		draft->native.name =
+			arena_printf(resolver->arena, "%s:%s", draft->native.name, mask->name);
 	}
-	return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
+	return draft->native.name ? 0 : FAIL_NO_MEMORY(resolver->fault);
 }
 
 /* An event from a table other than the core's goes where the kernel's type number says. */
 static int place_by_type(struct resolver *resolver, uint32_t type, struct draft *draft)
 {
-	draft->type = type;
+	draft->attr.type = type;
 	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) {
 		draft->pmu = draft->core->pmu;
 		return 0;
@@ -104,47 +104,46 @@ static int place_by_type(struct resolver *resolver, uint32_t type, struct draft 
 	draft->pmu = sysfs_find_type(&resolver->ctx->sysfs, type);
 	if (!draft->pmu)
 		return FAIL(resolver->fault, ENODEV, resolver->place,
-			    "the kernel lists no PMU for %s", draft->native_name);
+			    "the kernel lists no PMU for %s", draft->native.name);
 	return 0;
 }
 
-int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, struct parts *parts,
+int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, struct words *words,
 			 struct draft *draft)
 {
 	struct libpfm_code code;
 	uint64_t number = 0;
 
 	/* OProfile's form needs a mask before the modes, and 0 is what people write for "any". */
-	take_numeric_mask(parts, &number);
-	draft->libpfm = event;
-	draft->description = event->description;
-	draft->native_name = arena_printf(resolver->arena, number ? "%s::%s:0x%" PRIx64 : "%s::%s",
+	take_numeric_mask(words, &number);
+	draft->native.libpfm = event;
+	draft->about.description = event->description;
+	draft->native.name = arena_printf(resolver->arena, number ? "%s::%s:0x%" PRIx64 : "%s::%s",
 					  event->table->name, event->item.name, number);
-	if (!draft->native_name || libpfm_read_masks(&resolver->ctx->arena, event) < 0)
+	if (!draft->native.name || libpfm_read_masks(&resolver->ctx->arena, event) < 0)
 		return FAIL_NO_MEMORY(resolver->fault);
 
-	const int result = take_masks(resolver, event, parts, draft);
+	const int result = take_masks(resolver, event, words, draft);
 
 	if (result < 0)
 		return result;
 
-	const char *const refusal = libpfm_encode(draft->native_name, &code);
+	const char *const refusal = libpfm_encode(draft->native.name, &code);
 
 	if (refusal) {
 		fault_set(resolver->fault, resolver->place, "libpfm4 cannot encode %s: %s",
-			  draft->native_name, refusal);
+			  draft->native.name, refusal);
 		hint_masks(resolver->fault, event, span_of(""));
-		return -ENODATA;
+		return fault_about(resolver->fault, span_of(event->item.name), ENODATA);
 	}
 	if (number && check_numeric_mask(resolver, event, number, code.config[0]) < 0)
 		return -ENOMEM;
 	memcpy(draft->config, code.config, sizeof(draft->config));
-	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native_name,
+	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native.name,
 	      code.config[0]);
 	if (!event->table->is_core)
 		return place_by_type(resolver, code.type, draft);
-	draft->pmu = draft->core->pmu;
-	draft->type = draft->pmu->type;
+	use_core_pmu(draft);
 	draft->is_foreign |= event->table != draft->core->libpfm && !event->table->is_present;
 	return 0;
 }

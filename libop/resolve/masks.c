@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/masks.h"
+
+#include "resolve/fields.h"
 
 #include <inttypes.h>
 
@@ -137,7 +139,7 @@ static int default_mask(struct resolver *resolver, const struct def *def,
 				  "%s needs a mask: its table has no default among its masks",
 				  def->item.name);
 			hint_masks(resolver, set, NULL);
-			return -ENODATA;
+			return fault_about(resolver->fault, span_of(def->item.name), ENODATA);
 		}
 		*out = *named;
 		if (set->count == 1)
@@ -148,21 +150,21 @@ static int default_mask(struct resolver *resolver, const struct def *def,
 }
 
 /* Takes the first word, or run of words joined by dots, that names a mask. */
-static const struct mask *take_named_mask(const struct mask_set *set, struct parts *parts)
+static const struct mask *take_named_mask(const struct mask_set *set, struct words *words)
 {
-	for (size_t first = 0; first < parts->count; first++) {
+	for (size_t first = 0; first < words->all.count; first++) {
 		size_t last = first;
 
-		while (last + 1 < parts->count && parts->items[last + 1].after_dot)
+		while (last + 1 < words->all.count && words->all.items[last + 1].separator == '.')
 			last++;
 
-		const char *const start = parts->items[first].text.start;
-		const struct span end = parts->items[last].text;
+		const char *const start = words->all.items[first].text.start;
+		const struct span end = words->all.items[last].text;
 		const struct mask *const mask = find_mask(
 			set, (struct span){ start, (size_t)(end.start - start) + end.length });
 
 		for (size_t i = first; mask && i <= last; i++)
-			parts->has_mask = parts->items[i].is_used = true;
+			take_as_mask(words, i);
 		if (mask)
 			return mask;
 	}
@@ -170,14 +172,14 @@ static const struct mask *take_named_mask(const struct mask_set *set, struct par
 }
 
 static int refuse_strange_word(struct resolver *resolver, const struct def *def,
-			       const struct mask_set *set, const struct parts *parts,
+			       const struct mask_set *set, const struct words *words,
 			       const struct draft *draft)
 {
-	for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
+	for (size_t i = 0; i < words->all.count; i++) {
+		const struct part *const part = &words->all.items[i];
 		struct suggestion suggestion = { .typed = part->text };
 
-		if (part->is_used ||
-		    (!part->after_dot && is_modifier(resolver->ctx, draft->core, part->text)))
+		if (is_taken(words, i) || is_modifier(resolver->ctx, draft->core, part))
 			continue;
 		if (find_mask(set, part->text))
 			return FAIL(resolver->fault, EINVAL, resolver->place,
@@ -186,8 +188,9 @@ static int refuse_strange_word(struct resolver *resolver, const struct def *def,
 		FOR_EACH_MASK(mask, set)
 			if (mask->name)
 				suggestion_offer(&suggestion, mask->name);
-		fault_set(resolver->fault, resolver->place, "%s has no mask or modifier '%.*s'",
-			  def->item.name, SPAN_ARGS(part->text));
+		fault_set(resolver->fault, place_of(resolver, part->text),
+			  "%s has no mask or modifier '%.*s'", def->item.name,
+			  SPAN_ARGS(part->text));
 		if (!fault_suggest(resolver->fault, &suggestion))
 			hint_masks(resolver, set, NULL);
 		return -ENOENT;
@@ -228,14 +231,14 @@ static int put_mask(struct resolver *resolver, const struct mask_set *set, const
 	for (size_t word = 0; word < CONFIG_WORDS; word++)
 		draft->config[word] |= apart[word];
 	if (mask->name && *mask->description)
-		draft->description = mask->description;
-	draft->wants_precise = mask->wants_precise;
+		draft->about.description = mask->description;
+	draft->native.wants_precise = mask->wants_precise;
 	TRACE(resolver, mask->place, "the mask is %s%s0x%" PRIx64, mask->name ? mask->name : "",
 	      mask->name ? ", " : "", mask->value);
 	return put_fields(resolver, mask->fields, draft);
 }
 
-int apply_table_mask(struct resolver *resolver, const struct def *def, struct parts *parts,
+int apply_table_mask(struct resolver *resolver, const struct def *def, struct words *words,
 		     struct draft *draft)
 {
 	struct mask_set set;
@@ -246,14 +249,14 @@ int apply_table_mask(struct resolver *resolver, const struct def *def, struct pa
 
 	if (result < 0 || set.count == 0)
 		return result;
-	draft->masked = def;
-	if (take_numeric_mask(parts, &value))
+	draft->native.masked = def;
+	if (take_numeric_mask(words, &value))
 		result = mask_by_value(resolver, def, &set, value, false, &mask);
-	else if ((named = take_named_mask(&set, parts)))
+	else if ((named = take_named_mask(&set, words)))
 		mask = *named;
-	else if ((result = refuse_strange_word(resolver, def, &set, parts, draft)) == 0)
+	else if ((result = refuse_strange_word(resolver, def, &set, words, draft)) == 0)
 		result = default_mask(resolver, def, &set, &mask);
 	if (result == 0)
-		result = refuse_strange_word(resolver, def, &set, parts, draft);
+		result = refuse_strange_word(resolver, def, &set, words, draft);
 	return result < 0 ? result : put_mask(resolver, &set, &mask, draft);
 }

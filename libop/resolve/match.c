@@ -4,7 +4,11 @@
  * its masks or a modifier. The first sound one wins; if there is none, the one with the fewest
  * strange words does, so that the error is about those words.
  */
-#include "resolve/resolver.h"
+#include "resolve/match.h"
+
+#include "resolve/libpfm_event.h"
+#include "resolve/masks.h"
+#include "resolve/unknown.h"
 
 /* Bounds the search through stacked and overlapping suffixes. */
 enum { MAX_LOOKUPS = 64 };
@@ -36,22 +40,24 @@ static bool is_mask(const struct search *search, const struct match *match, stru
 
 static size_t count_strange_words(const struct search *search, const struct match *match)
 {
+	struct span tail = match_tail(match);
+	struct part word;
 	size_t strange = 0;
 
 	/* What a bad line meant is unknown, so nothing else may stand in for it. */
 	if (match->target == TARGET_DEF && match->def->error)
 		return 0;
-	for (const char *rest = match->name.start + match->name.length; *rest;) {
-		struct span word = { rest + 1, strcspn(rest + 1, ":") };
+	while (word_next(&tail, &word)) {
+		struct span dotted = word.text, rest = tail;
 
 		/* A few of OProfile's masks have a dot in their name. */
-		if (!is_mask(search, match, word)) {
-			word.length = strcspn(word.start, ":.");
-			strange += !is_mask(search, match, word) &&
-				   (*rest == '.' ||
-				    !is_modifier(search->resolver->ctx, search->core, word));
-		}
-		rest = word.start + word.length;
+		for (struct part more;
+		     rest.length && rest.start[0] == '.' && word_next(&rest, &more);)
+			dotted.length += 1 + more.text.length;
+		if (is_mask(search, match, dotted))
+			tail = rest;
+		else if (dotted.length == word.text.length || !is_mask(search, match, word.text))
+			strange += !is_modifier(search->resolver->ctx, search->core, &word);
 	}
 	return strange;
 }
@@ -201,19 +207,17 @@ static bool search_suffixes(struct search *search, const struct cuts *cuts)
 
 static bool search_text(struct search *search, const char *text)
 {
+	struct span tail = span_of(text);
+	struct part word;
 	struct cuts cuts;
 
 	if (++search->lookups > MAX_LOOKUPS)
 		return true;
 	cuts.text = text;
-	cuts.ends[0] = strcspn(text, ":.");
-	for (cuts.count = 1;
-	     cuts.count < ARRAY_LENGTH(cuts.ends) && text[cuts.ends[cuts.count - 1]];
-	     cuts.count++) {
-		const size_t start = cuts.ends[cuts.count - 1] + 1;
-
-		cuts.ends[cuts.count] = start + strcspn(text + start, ":.");
-	}
+	cuts.ends[0] = spec_head(tail).length;
+	tail = span_from(tail, cuts.ends[0]);
+	for (cuts.count = 1; cuts.count < ARRAY_LENGTH(cuts.ends) && word_next(&tail, &word);)
+		cuts.ends[cuts.count++] = (size_t)(tail.start - text);
 	return search_libpfm(search, search->first, (struct span){ text, cuts.ends[0] }) ||
 	       search_files(search, &cuts) || search_lowest_layer(search, &cuts) ||
 	       search_suffixes(search, &cuts);

@@ -1,27 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* What may follow a name, in OProfile's, libpfm4's and perf's spellings. */
-#include "resolve/resolver.h"
+#include "resolve/modifiers.h"
 
-/* perf's letters, which may run together. libpfm4 ignores case, hence U and K. */
-static const char letters[] = "ukhUKpeDGHI";
-
-enum keyword {
-	KEYWORD_USER,
-	KEYWORD_KERNEL,
-	KEYWORD_HYPERVISOR,
-	KEYWORD_PINNED,
-	KEYWORD_EXCLUSIVE,
-	KEYWORD_EXCL,
-	KEYWORD_GUEST,
-	KEYWORD_HOST,
-	KEYWORD_PRECISE,
-	KEYWORD_PERIOD,
-	KEYWORD_NONE,
-};
-
-static const char *const keywords[KEYWORD_NONE] = {
-	"u", "k", "h", "pinned", "exclusive", "excl", "mg", "mh", "precise", "period",
-};
+#include "resolve/fields.h"
+#include "resolve/libpfm_event.h"
+#include "resolve/masks.h"
 
 /* The modifiers of one spec, which add up before they narrow the event's modes. */
 struct level {
@@ -30,90 +12,6 @@ struct level {
 	uint8_t precise;
 	uint64_t fields[CONFIG_WORDS];
 };
-
-int split_parts(struct resolver *resolver, const char *text, struct parts *parts)
-{
-	parts->count = 0;
-	parts->has_mask = parts->is_named = false;
-	while (*text) {
-		/* pmu/.../u has no separator. */
-		const size_t separator = fold(*text) == ':';
-		const struct span word = { text + separator, strcspn(text + separator, ":.") };
-
-		if (parts->count == MAX_SPEC_PARTS)
-			return FAIL(resolver->fault, E2BIG, resolver->place,
-				    "an event may have at most %d masks and modifiers",
-				    MAX_SPEC_PARTS);
-		parts->items[parts->count++] =
-			(struct part){ .text = word, .after_dot = *text == '.' };
-		text = word.start + word.length;
-	}
-	return 0;
-}
-
-static enum keyword find_keyword(struct span name)
-{
-	enum keyword keyword = 0;
-
-	while (keyword < KEYWORD_NONE && !span_matches(name, keywords[keyword]))
-		keyword++;
-	return keyword;
-}
-
-static bool is_position(struct span word)
-{
-	uint64_t number;
-
-	return word.length == 0 || parse_number(word, 0, &number);
-}
-
-static bool is_letters(struct span word)
-{
-	return strspn(word.start, letters) >= word.length;
-}
-
-/* NAME=NUMBER, or NAME alone for 1. */
-static bool split_assignment(struct span word, struct span *name, uint64_t *value)
-{
-	*value = 1;
-	return span_next(&word, '=', name) && (!word.start || parse_number(word, 0, value));
-}
-
-bool is_modifier(struct opev_ctx *ctx, struct core *core, struct span word)
-{
-	struct span name;
-	uint64_t value;
-
-	if (is_position(word) || is_letters(word))
-		return true;
-	if (!split_assignment(word, &name, &value))
-		return false;
-	return name.length < word.length || find_keyword(name) != KEYWORD_NONE ||
-	       (load_fields(ctx, core, core->pmu) == 0 && find_field(core->pmu, name));
-}
-
-bool take_numeric_mask(struct parts *parts, uint64_t *mask)
-{
-	struct part *const first = &parts->items[0];
-
-	if (parts->has_mask || parts->count == 0 || first->is_used || first->after_dot ||
-	    !is_position(first->text))
-		return false;
-	parts->has_mask = first->is_used = true;
-	return parse_number(first->text, 0, mask);
-}
-
-int narrow_modes(struct resolver *resolver, unsigned modes, struct place place, struct draft *draft)
-{
-	if (!(draft->modes & modes))
-		return FAIL(resolver->fault, EINVAL, place,
-			    "no mode is left: %s mode was asked of an event that counts in %s mode",
-			    modes_name(modes), modes_name(draft->modes));
-	draft->modes &= modes;
-	draft->term_flags |= OPEV_TERM_MODES_CHOSEN;
-	TRACE(resolver, place, "counts in %s mode", modes_name(draft->modes));
-	return 0;
-}
 
 /* OProfile's KERNEL and USER. */
 static int apply_position(struct resolver *resolver, struct span word, struct level *level)
@@ -159,9 +57,9 @@ static int apply_letters(struct resolver *resolver, struct span word, bool is_na
 							 : 0;
 		level->guest |= letter == 'G';
 		level->host |= letter == 'H';
-		draft->exclusive |= letter == 'e';
-		draft->pinned |= letter == 'D';
-		draft->exclude_idle |= letter == 'I';
+		draft->attr.exclusive |= letter == 'e';
+		draft->attr.pinned |= letter == 'D';
+		draft->attr.exclude_idle |= letter == 'I';
 	}
 	return 0;
 }
@@ -176,24 +74,25 @@ static int apply_keyword(struct resolver *resolver, enum keyword keyword, uint64
 			    keywords[keyword], (unsigned)largest);
 	switch (keyword) {
 	case KEYWORD_PINNED:
-		draft->pinned = value;
+		draft->attr.pinned = value != 0;
 		break;
 	case KEYWORD_EXCLUSIVE:
 	case KEYWORD_EXCL:
-		draft->exclusive = value;
+		draft->attr.exclusive = value != 0;
 		break;
 	case KEYWORD_GUEST:
-		*(value ? &level->guest : &draft->exclude_guest) = true;
+		level->guest |= value;
+		draft->attr.exclude_guest |= !value;
 		break;
 	case KEYWORD_HOST:
-		*(value ? &level->host : &draft->exclude_host) = true;
+		level->host |= value;
+		draft->attr.exclude_host |= !value;
 		break;
 	case KEYWORD_PRECISE:
-		draft->precise = (uint8_t)value;
-		draft->has_precise = true;
+		set_precision(draft, value);
 		break;
 	case KEYWORD_PERIOD:
-		draft->period = value;
+		draft->attr.sample_period = value;
 		break;
 	default:
 		*(value ? &level->modes_on : &level->modes_off) |= 1U << keyword;
@@ -230,7 +129,7 @@ static int apply_field(struct resolver *resolver, struct span name, uint64_t val
 static int warn_if_mask(struct resolver *resolver, struct span word, const struct draft *draft)
 {
 	if (!is_other_libpfm_mask(resolver, draft, word) &&
-	    !(draft->masked && def_has_mask(&draft->core->defs, draft->masked, word)))
+	    !(draft->native.masked && def_has_mask(&draft->core->defs, draft->native.masked, word)))
 		return 0;
 	fault_set(resolver->fault, resolver->place,
 		  "':%.*s' is read as a modifier, because the event's mask is chosen already",
@@ -245,11 +144,11 @@ static int warn_if_mask(struct resolver *resolver, struct span word, const struc
 static int apply_part(struct resolver *resolver, const struct part *part, bool is_named,
 		      struct level *level, struct draft *draft)
 {
-	struct span name;
+	const struct span name = part->name;
 	uint64_t value;
 
 	/* X.ANY is a vendor's name, and must never be read as X with the any-thread bit. */
-	if (part->after_dot)
+	if (part->separator == '.')
 		return FAIL(resolver->fault, ENOENT, resolver->place,
 			    "the event has no mask '%.*s'", SPAN_ARGS(part->text));
 	if (is_position(part->text))
@@ -257,9 +156,9 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 	level->positions = 2;
 	if (is_named && warn_if_mask(resolver, part->text, draft) < 0)
 		return -ENOMEM;
-	if (is_letters(part->text))
+	if (is_letters(part->text, OPEV_LETTERS))
 		return apply_letters(resolver, part->text, is_named, level, draft);
-	if (!split_assignment(part->text, &name, &value))
+	if (!part_number(part, &value))
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "'%.*s' needs a number of at most 64 bits after its '='",
 			    SPAN_ARGS(part->text));
@@ -271,39 +170,38 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 
 	const int result = apply_field(resolver, name, value, level, draft);
 
-	if (result == -ENOTSUP && !is_modifier(resolver->ctx, draft->core, name))
+	if (result == -ENOTSUP &&
+	    !is_modifier(resolver->ctx, draft->core, &(struct part){ .text = name, .name = name }))
 		fault_prefix(resolver->fault, "unknown modifier '%.*s': ", SPAN_ARGS(name));
 	return result;
 }
 
-int apply_modifiers(struct resolver *resolver, struct parts *parts, struct draft *draft)
+int apply_modifiers(struct resolver *resolver, struct words *words, struct draft *draft)
 {
 	struct level level = { 0 };
 	uint64_t mask;
 
-	if (take_numeric_mask(parts, &mask) && mask != 0) {
+	if (take_numeric_mask(words, &mask) && mask != 0) {
 		fault_set(resolver->fault, resolver->place,
 			  "the event has no masks, so its mask must be 0, not %.*s",
-			  SPAN_ARGS(parts->items[0].text));
+			  SPAN_ARGS(words->all.items[0].text));
 		if (!resolver->is_sampling)
 			fault_hint(resolver->fault, "NAME:COUNT is read only when sampling");
 		return -EINVAL;
 	}
-	for (size_t i = 0; i < parts->count; i++) {
-		const struct part *const part = &parts->items[i];
-		const int result =
-			part->is_used ? 0
-				      : apply_part(resolver, part, parts->is_named, &level, draft);
+	for (size_t i = 0; i < words->all.count; i++) {
+		const struct part *const word = &words->all.items[i];
+		const int result = is_taken(words, i) ? 0
+						      : apply_part(resolver, word, words->is_named,
+								   &level, draft);
 
 		if (result < 0)
-			return result;
+			return blame(resolver, word->text, result);
 	}
-	if (level.precise) {
-		draft->precise = level.precise;
-		draft->has_precise = true;
-	}
-	draft->exclude_host |= level.guest && !level.host;
-	draft->exclude_guest |= level.host && !level.guest;
+	if (level.precise)
+		set_precision(draft, level.precise);
+	draft->attr.exclude_host |= level.guest && !level.host;
+	draft->attr.exclude_guest |= level.host && !level.guest;
 	if (level.has_mode_digit)
 		draft->term_flags |= OPEV_TERM_MODES_CHOSEN;
 	if (!level.modes_on && !level.modes_off)
@@ -316,4 +214,12 @@ int apply_modifiers(struct resolver *resolver, struct parts *parts, struct draft
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "no mode is left: the modifiers exclude them all");
 	return narrow_modes(resolver, modes, resolver->place, draft);
+}
+
+int apply_tail(struct resolver *resolver, struct span tail, struct draft *draft)
+{
+	struct words words;
+	const int result = read_words(resolver, tail, &words);
+
+	return result < 0 ? result : apply_modifiers(resolver, &words, draft);
 }

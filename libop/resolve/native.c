@@ -1,80 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/native.h"
+
+#include "resolve/fields.h"
+#include "resolve/libpfm_event.h"
+#include "resolve/masks.h"
+#include "resolve/terms.h"
 
 #include <inttypes.h>
-
-static void use_core_pmu(struct draft *draft)
-{
-	draft->pmu = draft->core->pmu;
-	draft->type = draft->pmu->type;
-}
-
-int choose_pmu(struct resolver *resolver, struct span name, struct place place, struct draft *draft)
-{
-	const struct sysfs *const sysfs = &resolver->ctx->sysfs;
-	const char *const text = arena_strndup(resolver->arena, name.start, name.length);
-
-	if (!text)
-		return FAIL_NO_MEMORY(resolver->fault);
-	if (span_matches(name, draft->core->pmu->name) ||
-	    (name.length && patterns_match(draft->core->pmu_names, text))) {
-		use_core_pmu(draft);
-		return 0;
-	}
-	draft->pmu = sysfs_find_pmu(sysfs, name);
-	if (!draft->pmu && (draft->pmu = sysfs_next_instance(sysfs, name, NULL)))
-		draft->instances = pmu_stem(draft->pmu);
-	if (draft->pmu && !draft->pmu->is_core) {
-		draft->type = draft->pmu->type;
-		return 0;
-	}
-	if (draft->pmu)
-		return FAIL(resolver->fault, ENOENT, place, "%s is not the PMU of %s", text,
-			    draft->core->type.name);
-
-	struct suggestion suggestion = { .typed = name };
-
-	resolver->lacks_hardware = true;
-	fault_set(resolver->fault, place, "this machine has no PMU '%s'", text);
-	for (size_t i = 0; i < sysfs->count; i++) {
-		suggestion_offer(&suggestion, sysfs->pmus[i].name);
-		fault_hint_choice(resolver->fault, "it has", sysfs->pmus[i].name);
-	}
-	fault_suggest(resolver->fault, &suggestion);
-	return -ENOENT;
-}
-
-bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
-			      const struct builtin *generic, uint64_t config[CONFIG_WORDS],
-			      struct place *from)
-{
-	const struct alias *alias = find_alias(ctx, core->pmu, span_of(generic->name));
-	struct alias_details details;
-	struct fault ignored;
-
-	if (!alias && generic->other_name)
-		alias = find_alias(ctx, core->pmu, span_of(generic->other_name));
-	if (!alias || sysfs_read_alias(&ctx->sysfs, alias, arena, &details, &ignored) < 0)
-		return false;
-	*from = (struct place){ .file = details.path };
-	return read_terms(ctx, core, details.terms, config);
-}
-
-bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
-		       const struct builtin *generic, uint64_t config[CONFIG_WORDS],
-		       struct place *from)
-{
-	if (find_kernel_generic_code(ctx, core, arena, generic, config, from))
-		return true;
-	LIST_FOR_EACH(struct mapping, mapping, &core->defs.generics)
-		if (builtin_by_name(span_of(mapping->name)) == generic) {
-			memset(config, 0, CONFIG_WORDS * sizeof(*config));
-			config[0] = mapping->config;
-			*from = mapping->place;
-			return true;
-		}
-	return false;
-}
 
 static int put_code(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
@@ -94,7 +26,7 @@ static int put_code(struct resolver *resolver, const struct def *def, struct dra
 			    "other field covers",
 			    def->code, draft->core->type.name);
 	draft->config[0] = def->code;
-	draft->register_modes = register_modes(draft->pmu, draft->config);
+	draft->native.register_modes = register_modes(draft->pmu, draft->config);
 	return 0;
 }
 
@@ -118,26 +50,27 @@ static void replace_placeholder(struct resolver *resolver, struct draft *draft)
 		}
 }
 
-static int resolve_native_def(struct resolver *resolver, const struct def *def, struct parts *parts,
+static int resolve_native_def(struct resolver *resolver, const struct def *def, struct words *words,
 			      struct draft *draft)
 {
 	const char *const refusal = draft->core->defs.core.refusal;
 	int result = 0;
 
 	use_core_pmu(draft);
-	draft->native_name = def->item.name;
+	draft->native.name = def->item.name;
 	/* Events that people wrote have descriptions. */
-	draft->is_generated = def->layer == draft->core->defs.installed_layer && !*def->description;
+	draft->native.is_generated =
+		def->layer == draft->core->defs.installed_layer && !*def->description;
 	if (def->pmu)
 		result = choose_pmu(resolver, span_of(def->pmu), def->place, draft);
 	else if (refusal)
-		return FAIL(resolver->fault, ENOTSUP, def->place, "%s cannot be encoded: %s",
-			    def->item.name, refusal);
+		return FAIL_ABOUT(resolver->fault, span_of(def->item.name), ENOTSUP, def->place,
+				  "%s cannot be encoded: %s", def->item.name, refusal);
 	if (result < 0)
 		return result == -ENOENT ? -ENOLINK : result;
 	result = put_code(resolver, def, draft);
 	if (result == 0 && def->mask_tables)
-		result = apply_table_mask(resolver, def, parts, draft);
+		result = apply_table_mask(resolver, def, words, draft);
 	if (result == 0)
 		result = put_fields(resolver, def->changes.fields, draft);
 	if (result < 0)
@@ -160,7 +93,7 @@ static int resolve_raw(struct resolver *resolver, uint64_t code, struct draft *d
 
 	const uint64_t known = field_bits(draft->pmu, 0, false);
 
-	draft->register_modes = register_modes(draft->pmu, draft->config);
+	draft->native.register_modes = register_modes(draft->pmu, draft->config);
 	if (!find_field(draft->pmu, span_of("event")) || !(code & ~known))
 		return 0;
 	fault_set(resolver->fault, resolver->place,
@@ -192,52 +125,55 @@ static int resolve_bare_alias(struct resolver *resolver, const struct alias *ali
 
 	const int result = choose_pmu(resolver, pmu, resolver->place, draft);
 
-	return result < 0 ? result : resolve_alias(resolver, alias, draft);
+	return result < 0 ? result : apply_alias(resolver, alias, NULL, draft);
 }
 
-static int resolve_target(struct resolver *resolver, const struct match *match, struct parts *parts,
+static int resolve_target(struct resolver *resolver, const struct match *match, struct words *words,
 			  struct draft *draft)
 {
 	switch (match->target) {
 	case TARGET_DEF:
-		return resolve_native_def(resolver, match->def, parts, draft);
+		return resolve_native_def(resolver, match->def, words, draft);
 	case TARGET_BUILTIN:
-		draft->type = match->builtin->type;
+		draft->attr.type = match->builtin->type;
 		draft->config[0] = match->builtin->config;
-		draft->description = match->builtin->description;
-		draft->pmu = draft->type == PERF_TYPE_SOFTWARE ? NULL : draft->core->pmu;
-		draft->source = draft->pmu ? OPEV_SOURCE_GENERIC : OPEV_SOURCE_SOFTWARE;
+		draft->about.description = match->builtin->description;
+		draft->pmu = draft->attr.type == PERF_TYPE_SOFTWARE ? NULL : draft->core->pmu;
+		draft->about.source = draft->pmu ? OPEV_SOURCE_GENERIC : OPEV_SOURCE_SOFTWARE;
 		TRACE(resolver, NOWHERE, "%s is one of the kernel's %s events",
 		      match->builtin->name, draft->pmu ? "generic" : "software");
 		return 0;
 	case TARGET_RAW:
-		draft->source = OPEV_SOURCE_RAW;
+		draft->about.source = OPEV_SOURCE_RAW;
 		return resolve_raw(resolver, match->code, draft);
 	case TARGET_LIBPFM:
-		draft->source = OPEV_SOURCE_LIBPFM;
-		return resolve_libpfm_event(resolver, match->libpfm, parts, draft);
+		draft->about.source = OPEV_SOURCE_LIBPFM;
+		return resolve_libpfm_event(resolver, match->libpfm, words, draft);
 	case TARGET_ALIAS:
-		draft->source = OPEV_SOURCE_SYSFS;
+		draft->about.source = OPEV_SOURCE_SYSFS;
 		return resolve_bare_alias(resolver, match->alias, draft);
 	case TARGET_TRACEPOINT:
-		draft->source = OPEV_SOURCE_TRACEPOINT;
-		draft->type = PERF_TYPE_TRACEPOINT;
+		draft->about.source = OPEV_SOURCE_TRACEPOINT;
+		draft->attr.type = PERF_TYPE_TRACEPOINT;
 		draft->config[0] = match->code;
-		draft->native_name =
+		draft->native.name =
 			arena_strndup(resolver->arena, match->name.start, match->name.length);
+		draft->native.system = arena_strndup(resolver->arena, match->name.start,
+						     spec_head(match->name).length);
 		TRACE(resolver, NOWHERE, "%.*s is tracepoint %" PRIu64, SPAN_ARGS(match->name),
 		      match->code);
-		return draft->native_name ? 0 : FAIL_NO_MEMORY(resolver->fault);
+		return draft->native.name && draft->native.system ? 0
+								  : FAIL_NO_MEMORY(resolver->fault);
 	}
 	return -EINVAL;
 }
 
-int resolve_native(struct resolver *resolver, const struct match *match, struct parts *parts,
+int resolve_native(struct resolver *resolver, const struct match *match, struct words *words,
 		   struct draft *draft)
 {
-	const int result = resolve_target(resolver, match, parts, draft);
+	const int result = resolve_target(resolver, match, words, draft);
 
-	memcpy(draft->native, draft->config, sizeof(draft->native));
-	draft->native_source = draft->source;
+	memcpy(draft->native.config, draft->config, sizeof(draft->native.config));
+	draft->native.source = draft->about.source;
 	return result;
 }

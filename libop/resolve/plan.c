@@ -1,67 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A plan's life, and the public view of it. */
+/* The public view of a plan. */
 #include "resolve/plan.h"
-
-int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
-{
-	struct arena arena = { 0 };
-	struct opev_plan *const plan = arena_alloc(&arena, sizeof(*plan));
-
-	if (!plan)
-		return FAIL_NO_MEMORY(&ctx->fault);
-	plan->arena = arena;
-	*resolver = (struct resolver){ .ctx = ctx,
-				       .plan = plan,
-				       .arena = &plan->arena,
-				       .fault = &ctx->fault,
-				       .suggests = !ctx->walks };
-	return 0;
-}
-
-int plan_end(struct resolver *resolver, int result, struct opev_plan **out)
-{
-	*out = result == 0 ? resolver->plan : NULL;
-	if (result != 0)
-		opev_plan_free(resolver->plan);
-	return result;
-}
-
-int keep_warning(struct resolver *resolver)
-{
-	struct opev_plan *const plan = resolver->plan;
-
-	for (size_t i = 0; i < plan->warnings.count; i++)
-		if (strcmp(plan->warnings.items[i]->message, resolver->fault->message) == 0)
-			return 0;
-	resolver->fault->diag.severity = OPEV_WARNING;
-
-	const struct opev_diag *const kept = fault_keep(resolver->fault, resolver->arena);
-
-	if (!kept || LIST_ADD(resolver->arena, &plan->warnings, kept) < 0)
-		return FAIL_NO_MEMORY(resolver->fault);
-	return 0;
-}
-
-static int resolve(struct opev_ctx *ctx, const char *spec, bool is_sampling, struct opev_plan **out)
-{
-	struct resolver resolver;
-
-	*out = NULL;
-	if (plan_start(ctx, &resolver) < 0)
-		return -ENOMEM;
-	resolver.is_sampling = is_sampling;
-	return plan_end(&resolver, plan_add_spec(&resolver, spec), out);
-}
-
-int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
-{
-	return resolve(ctx, spec, false, out);
-}
-
-int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
-{
-	return resolve(ctx, spec, true, out);
-}
 
 void opev_plan_free(struct opev_plan *plan)
 {
@@ -120,9 +59,19 @@ bool opev_plan_is_group(const struct opev_plan *plan)
 	return plan->is_group;
 }
 
+const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan)
+{
+	return plan->is_group || plan->is_set ? NULL : plan->events.items;
+}
+
 const char *opev_event_name(const struct opev_event *event)
 {
 	return event->name;
+}
+
+const char *opev_event_name_without_count(const struct opev_event *event)
+{
+	return event->name_without_count;
 }
 
 const char *opev_event_unit(const struct opev_event *event)
@@ -178,4 +127,10 @@ unsigned opev_term_flags(const struct opev_term *term)
 double opev_term_scale(const struct opev_term *term)
 {
 	return term->scale;
+}
+
+struct opev_value opev_event_value(const struct opev_event *event, const struct opev_value *terms,
+				   double elapsed)
+{
+	return event->formula ? formula_evaluate(event->steps, terms, elapsed) : terms[0];
 }

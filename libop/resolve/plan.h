@@ -2,19 +2,31 @@
 #ifndef OPEV_RESOLVE_PLAN_H
 #define OPEV_RESOLVE_PLAN_H
 
-#include "defs/formula.h"
-#include "resolve/resolver.h"
+#include "formula/formula.h"
+#include "host/pmu.h"
+
+/* The event at the bottom of a spec, before any field was set on top. */
+struct native {
+	uint64_t config[CONFIG_WORDS];
+	const char *name;   /* what it is called where it came from, or NULL */
+	const char *system; /* the start of a tracepoint's name; otherwise NULL */
+	enum opev_source source;
+	double scale;
+	/* Where its masks are, if it has any. */
+	const struct libpfm_event *libpfm;
+	const struct def *masked;
+	unsigned register_modes; /* the mode bits inside a raw code, which the kernel ignores */
+	bool wants_precise;
+	bool is_generated; /* it is from a shipped copy of a libpfm4 table */
+};
 
 struct opev_counter {
 	struct perf_event_attr attr;
 	struct opev_ctx *ctx;
 	struct core *core;
 	struct pmu *pmu; /* NULL for software events and tracepoints */
-	/* As in struct draft. */
-	const char *native_name;
-	enum opev_source native_source;
-	uint64_t native[CONFIG_WORDS];
-	bool is_generated, is_share;
+	struct native native;
+	bool is_share;
 	unsigned flags;
 };
 
@@ -25,17 +37,10 @@ struct opev_term {
 	double scale;
 };
 
-/* A step of a formula, in postfix order. */
-struct step {
-	enum step_kind kind;
-	size_t term;
-	double constant;
-};
-
 struct opev_event {
-	const char *name, *unit, *description, *formula;
+	const char *name, *name_without_count, *unit, *description, *formula;
 	LIST_OF(struct opev_term) terms;
-	LIST_OF(struct step) steps;
+	struct steps steps;
 	uint64_t period, min_period;
 	enum opev_source source;
 	bool is_pseudo;
@@ -45,19 +50,8 @@ struct opev_plan {
 	struct arena arena;
 	LIST_OF(struct opev_event) events;
 	LIST_OF(const struct opev_diag *) warnings;
-	bool is_group;
+	bool is_group, is_set;
 };
-
-/* An empty plan, and a resolver that fills it. */
-int plan_start(struct opev_ctx *ctx, struct resolver *resolver);
-/* Adds one event. `group_modifiers` may be NULL. */
-int plan_add_event(struct resolver *resolver, struct span text, const char *group_modifiers);
-/* Adds an event or a group. */
-int plan_add_spec(struct resolver *resolver, const char *spec);
-/* Adds a definition itself, on one core, whatever its name would find. */
-int plan_add_def(struct resolver *resolver, struct core *core, const struct def *def);
-/* Hands over the plan if `result` is 0, and frees it otherwise. Returns `result`. */
-int plan_end(struct resolver *resolver, int result, struct opev_plan **out);
 
 /* The counter's bits; for a generic event, those of the native code. False if none is known. */
 bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS]);

@@ -1,42 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/resolve.h"
 
+#include "resolve/fields.h"
+#include "resolve/modifiers.h"
+#include "resolve/native.h"
+#include "resolve/terms.h"
+
+#include <inttypes.h>
 #include <stdio.h>
-
-void draft_start(struct draft *draft, struct core *core)
-{
-	*draft = (struct draft){ .core = core,
-				 .modes = OPEV_MODE_ALL,
-				 .scale = 1,
-				 .unit = "",
-				 .description = "",
-				 .is_foreign = core->is_foreign };
-}
-
-int enter_def(struct resolver *resolver, const struct def *def)
-{
-	for (size_t i = 0; i < resolver->depth; i++) {
-		if (resolver->chain[i] != def)
-			continue;
-		fault_set(resolver->fault, def->place, "%s", def->item.name);
-		for (size_t j = resolver->depth; j-- > i;)
-			fault_prefix(resolver->fault, "%s -> ", resolver->chain[j]->item.name);
-		fault_prefix(resolver->fault, "%s is defined in a cycle: ", def->item.name);
-		return -ELOOP;
-	}
-	if (resolver->depth == MAX_BASE_DEPTH)
-		return FAIL(resolver->fault, E2BIG, def->place,
-			    "definitions may be built on each other at most %d deep",
-			    MAX_BASE_DEPTH);
-	resolver->chain[resolver->depth++] = def;
-	return 0;
-}
 
 static int refuse_bad_line(struct resolver *resolver, const struct def *def)
 {
 	fault_restore(resolver->fault, def->error);
 	fault_prefix(resolver->fault, "%.255s is defined on a bad line: ", def->item.name);
-	return -EINVAL;
+	return fault_about(resolver->fault, span_of(def->item.name), EINVAL);
 }
 
 static int apply_changes(struct resolver *resolver, const struct def *def, struct draft *draft)
@@ -57,19 +34,17 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 		result = narrow_modes(resolver, changes->modes,
 				      blames_use ? resolver->place : def->place, draft);
 	if (changes->pinned != UNSET)
-		draft->pinned = changes->pinned;
+		draft->attr.pinned = changes->pinned != 0;
 	if (changes->exclusive != UNSET)
-		draft->exclusive = changes->exclusive;
-	if (changes->precise != UNSET) {
-		draft->precise = (uint8_t)changes->precise;
-		draft->has_precise = true;
-	}
+		draft->attr.exclusive = changes->exclusive != 0;
+	if (changes->precise != UNSET)
+		set_precision(draft, (uint64_t)changes->precise);
 	if (changes->scale > 0)
 		draft->scale *= changes->scale;
 	if (changes->unit)
-		draft->unit = changes->unit;
+		draft->about.unit = changes->unit;
 	if (def->min_period)
-		draft->min_period = def->min_period;
+		draft->about.min_period = def->min_period;
 	return result;
 }
 
@@ -90,7 +65,7 @@ static int resolve_base(struct resolver *resolver, const struct def *def, struct
 	result = resolve_text(resolver, draft->core, base, draft);
 	resolver->place = outer;
 	resolver->depth--;
-	draft->label = NULL;
+	draft->about.label = NULL;
 	draft->names_its_pmu &= !def->cpus;
 	return result == -ENOENT ? -ENOLINK : result;
 }
@@ -109,11 +84,11 @@ static int resolve_indexed(struct resolver *resolver, const struct def *def, str
 		  "%s has a group index here, not a code, and no table for %s has its code",
 		  def->item.name, draft->core->type.name);
 	fault_hint(resolver->fault, "define it in an event file, with its code in event:");
-	return -ENOLINK;
+	return fault_about(resolver->fault, span_of(def->item.name), ENOLINK);
 }
 
 static int resolve_def_match(struct resolver *resolver, const struct match *match,
-			     struct parts *parts, struct draft *draft)
+			     struct words *words, struct draft *draft)
 {
 	const struct def *const def = match->def;
 	int result = 0;
@@ -128,41 +103,42 @@ static int resolve_def_match(struct resolver *resolver, const struct match *matc
 	} else if (def->code_is_index) {
 		result = resolve_indexed(resolver, def, draft);
 	} else {
-		result = resolve_native(resolver, match, parts, draft);
+		result = resolve_native(resolver, match, words, draft);
 	}
 	if (result < 0)
 		return result;
-	draft->source = OPEV_SOURCE_FILE;
-	draft->is_pseudo |= def->kind != DEF_NATIVE;
-	if (*def->description && (def->kind != DEF_NATIVE || !*draft->description))
-		draft->description = def->description;
+	draft->about.source = OPEV_SOURCE_FILE;
+	draft->about.is_pseudo |= def->kind != DEF_NATIVE;
+	if (*def->description && (def->kind != DEF_NATIVE || !*draft->about.description))
+		draft->about.description = def->description;
 	return apply_changes(resolver, def, draft);
 }
 
 int resolve_def(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
 	const struct match match = { .target = TARGET_DEF, .def = def };
-	struct parts parts;
+	struct words words;
 
-	split_parts(resolver, "", &parts);
-	return resolve_def_match(resolver, &match, &parts, draft);
+	read_words(resolver, span_of(""), &words);
+	return resolve_def_match(resolver, &match, &words, draft);
 }
 
 /* In inst_retired:any_p:1:0 the name took in OProfile's MASK, unless three numbers follow. */
-static bool name_holds_mask(const struct match *match, const struct parts *parts)
+static bool name_holds_mask(const struct match *match, const struct words *words)
 {
-	return strcspn(match->name.start, ":.") < match->name.length &&
-	       !(parts->count >= 3 && is_digit(parts->items[2].text.start[0]));
+	return spec_head(match->name).length < match->name.length &&
+	       !(words->all.count >= 3 && is_digit(words->all.items[2].text.start[0]));
 }
 
 /* A file outranks libpfm4 however the event was spelled: behind a prefix, or in another order. */
 static int prefer_file(struct resolver *resolver, unsigned layer, struct draft *draft)
 {
-	const char *const name = strstr(draft->native_name, "::") + 2;
+	const char *const name =
+		draft->native.name + strlen(draft->native.libpfm->table->name) + strlen("::");
 	const struct def *const def = defs_find(&draft->core->defs, span_of(name), layer);
 	const bool names_its_pmu = draft->names_its_pmu;
 
-	if (!def || draft->libpfm->table != draft->core->libpfm)
+	if (!def || draft->native.libpfm->table != draft->core->libpfm)
 		return 0;
 	for (size_t i = 0; i < resolver->depth; i++)
 		if (resolver->chain[i] == def)
@@ -179,28 +155,27 @@ static int resolve_name(struct resolver *resolver, const char *text, unsigned la
 			struct libpfm_table *first, struct draft *draft)
 {
 	struct match match;
-	struct parts parts;
+	struct words words;
 	int result = match_name(resolver, draft->core, text, layer, first, &match);
 
-	if (result < 0 ||
-	    (result = split_parts(resolver, match.name.start + match.name.length, &parts)) < 0)
+	if (result < 0 || (result = read_words(resolver, match_tail(&match), &words)) < 0)
 		return result;
-	parts.has_mask = name_holds_mask(&match, &parts);
-	parts.is_named = match.target == TARGET_DEF || match.target == TARGET_LIBPFM ||
+	words.has_mask = name_holds_mask(&match, &words);
+	words.is_named = match.target == TARGET_DEF || match.target == TARGET_LIBPFM ||
 			 match.target == TARGET_ALIAS || match.suffix_count;
-	result = match.target == TARGET_DEF ? resolve_def_match(resolver, &match, &parts, draft)
-					    : resolve_native(resolver, &match, &parts, draft);
+	result = match.target == TARGET_DEF ? resolve_def_match(resolver, &match, &words, draft)
+					    : resolve_native(resolver, &match, &words, draft);
 	if (result == 0 && match.target == TARGET_LIBPFM)
 		result = prefer_file(resolver, layer, draft);
 	for (size_t i = 0; result == 0 && i < match.suffix_count; i++) {
 		const struct def *const suffix = match.suffixes[i];
 
 		TRACE(resolver, suffix->place, "the suffix rule %s applies", suffix->item.name);
-		draft->is_pseudo = true;
+		draft->about.is_pseudo = true;
 		result = suffix->error ? refuse_bad_line(resolver, suffix)
 				       : apply_changes(resolver, suffix, draft);
 	}
-	return result < 0 ? result : apply_modifiers(resolver, &parts, draft);
+	return result < 0 ? result : apply_modifiers(resolver, &words, draft);
 }
 
 static int find_guest_table(struct resolver *resolver, const char *name, struct libpfm_table **out)
@@ -225,10 +200,14 @@ static int find_guest_table(struct resolver *resolver, const char *name, struct 
 }
 
 /* libpfm4's pmu::EVENT. */
-static int resolve_prefixed(struct resolver *resolver, const char *prefix, const char *text,
-			    struct draft *draft)
+static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, struct draft *draft)
 {
 	struct opev_ctx *const ctx = resolver->ctx;
+	const char *const text = spec->head.start;
+	char prefix[MAX_NAME_BYTES + 1];
+
+	snprintf(prefix, sizeof(prefix), "%.*s", SPAN_ARGS(spec->prefix));
+
 	const struct cpu_type *const type = cpu_map_find(&ctx->map, prefix);
 	struct libpfm_table *table = NULL;
 	struct core *core = draft->core;
@@ -236,8 +215,7 @@ static int resolve_prefixed(struct resolver *resolver, const char *prefix, const
 
 	if (!type) {
 		result = find_guest_table(resolver, prefix, &table);
-		if (result == 0 &&
-		    !table_find(&table->events, (struct span){ text, strcspn(text, ":.") }))
+		if (result == 0 && !table_find(&table->events, spec->head))
 			return FAIL(resolver->fault, ENOENT, resolver->place,
 				    "libpfm4's %s table has no event '%.255s'", prefix, text);
 	} else if (!cpu_type_has_name(&core->type, prefix)) {
@@ -254,32 +232,122 @@ static int resolve_prefixed(struct resolver *resolver, const char *prefix, const
 	return resolve_name(resolver, text, 0, type ? core_libpfm(ctx, core) : table, draft);
 }
 
+static int resolve_span(struct resolver *resolver, struct span text, struct draft *draft)
+{
+	const char *const copy = arena_strndup(resolver->arena, text.start, text.length);
+
+	return copy ? resolve_text(resolver, draft->core, copy, draft)
+		    : FAIL_NO_MEMORY(resolver->fault);
+}
+
+/* A term that is no field names the event: an alias, a raw code, or any event of the core. */
+static int resolve_event_term(struct resolver *resolver, struct span name,
+			      const struct parts *terms, struct draft *draft)
+{
+	struct pmu *const pmu = draft->pmu;
+	const struct alias *const alias = find_alias(resolver->ctx, pmu, name);
+
+	if (alias)
+		return apply_alias(resolver, alias, terms, draft);
+	if (!pmu->is_core) {
+		if (name.length && name.start[0] == 'r' &&
+		    parse_number(span_from(name, 1), 16, &draft->config[0]))
+			return 0;
+		return refuse_term(resolver, name, pmu);
+	}
+
+	const int result = resolve_span(resolver, name, draft);
+
+	if (result == 0 && draft->pmu != pmu && !draft->formula)
+		return refuse_term(resolver, name, pmu);
+	return result;
+}
+
+/* pmu/terms/ */
+static int resolve_on_pmu(struct resolver *resolver, struct span pmu, struct parts *terms,
+			  struct draft *draft)
+{
+	if (terms->count == 0 && draft->pmu->is_core)
+		return FAIL(resolver->fault, EINVAL, resolver->place, "'%.*s//' names no event",
+			    SPAN_ARGS(pmu));
+
+	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+
+	sort_terms(draft->pmu, terms);
+
+	const struct part *const event = find_event_term(draft->pmu, terms);
+
+	if (result == 0 && event)
+		result = resolve_event_term(resolver, event->name, terms, draft);
+	if (event && !draft->about.is_pseudo)
+		memcpy(draft->native.config, draft->config, sizeof(draft->config));
+	for (size_t i = 0; result == 0 && i < terms->count; i++)
+		if (&terms->items[i] != event)
+			result = apply_term(resolver, &terms->items[i], event != NULL, draft);
+	if (result < 0)
+		return result;
+	if (!event) {
+		memcpy(draft->native.config, draft->config, sizeof(draft->config));
+		draft->native.register_modes = register_modes(draft->pmu, draft->config);
+	}
+	draft->about.source = OPEV_SOURCE_SYSFS;
+	draft->names_its_pmu = true;
+	TRACE(resolver, NOWHERE, "the terms make config %#" PRIx64 " on the PMU %.*s",
+	      draft->config[0], SPAN_ARGS(pmu));
+	return 0;
+}
+
+/* perf's event/terms/, for a head that is no PMU. If it is no event either, that failure stands. */
+static int resolve_event_with_terms(struct resolver *resolver, struct span head,
+				    const struct parts *terms, struct draft *draft)
+{
+	const struct opev_diag *const no_pmu = fault_keep(resolver->fault, resolver->arena);
+	int result = no_pmu ? resolve_span(resolver, head, draft) : FAIL_NO_MEMORY(resolver->fault);
+
+	if (result == -ENOENT)
+		fault_restore(resolver->fault, no_pmu);
+	for (size_t i = 0; result == 0 && i < terms->count; i++)
+		result = apply_term(resolver, &terms->items[i], true, draft);
+	return result;
+}
+
+static int resolve_with_terms(struct resolver *resolver, const struct spec *spec,
+			      struct draft *draft)
+{
+	const bool lacked_hardware = resolver->lacks_hardware;
+	struct parts terms;
+	int result = read_terms(resolver, spec, &terms);
+
+	if (result < 0)
+		return result;
+	result = choose_pmu(resolver, spec->head, resolver->place, draft);
+	if (result == 0)
+		result = resolve_on_pmu(resolver, spec->head, &terms, draft);
+	else if (result == -ENOENT && !draft->pmu && spec->head.length &&
+		 (result = resolve_event_with_terms(resolver, spec->head, &terms, draft)) !=
+			 -ENOENT)
+		resolver->lacks_hardware = lacked_hardware;
+	return result < 0 ? result : apply_tail(resolver, spec->tail, draft);
+}
+
 int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 		 struct draft *draft)
 {
-	const size_t first = strcspn(text, ":/{}," BLANKS);
-	const size_t plain = first + strcspn(text + first, "/{}," BLANKS);
+	struct spec spec;
+	const int result = spec_parse(span_of(text), resolver->place, &spec, resolver->fault);
 
 	draft_start(draft, core);
-	if (strnlen(text + plain, MAX_SPEC_BYTES + 1) + plain > MAX_SPEC_BYTES)
-		return FAIL(resolver->fault, E2BIG, resolver->place,
-			    "an event may have at most %d bytes", MAX_SPEC_BYTES);
-	if (text[plain] == '/')
-		return resolve_pmu_spec(resolver, text, draft);
-	if (text[plain])
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "'%.255s' is not one event: it holds a '%c'", text, text[plain]);
-	if (first == 0)
-		return FAIL(resolver->fault, EINVAL, resolver->place, "an event's name is missing");
-	if (text[first] != ':' || text[first + 1] != ':')
-		return resolve_name(resolver, text, 0, NULL, draft);
-
-	const char *const rest = text + first + 2;
-	char prefix[MAX_NAME_BYTES + 1];
-
-	/* NAME::1:0 is OProfile's form with the default mask. */
-	if (strchr(":", rest[strspn(rest, DIGITS)]))
-		return resolve_name(resolver, text, 0, NULL, draft);
-	snprintf(prefix, sizeof(prefix), "%.*s", (int)first, text);
-	return resolve_prefixed(resolver, prefix, rest, draft);
+	if (spec.kind == OPEV_SPEC_GROUP)
+		return FAIL_ABOUT(resolver->fault, spec.text, EINVAL, resolver->place,
+				  "'%.255s' is not one event: it holds a '{'", text);
+	if (result < 0)
+		return result;
+	if (spec.kind == OPEV_SPEC_PROBE)
+		return FAIL(resolver->fault, ENOTSUP, resolver->place,
+			    "%.*s: is a feature of perf's that opev lacks", SPAN_ARGS(spec.head));
+	if (spec.kind == OPEV_SPEC_TERMS)
+		return resolve_with_terms(resolver, &spec, draft);
+	if (spec.prefix.length)
+		return resolve_prefixed(resolver, &spec, draft);
+	return resolve_name(resolver, text, 0, NULL, draft);
 }

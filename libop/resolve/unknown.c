@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/resolver.h"
+#include "resolve/unknown.h"
+
+#include "resolve/words.h"
 
 static void offer_table(struct suggestion *suggestion, const struct table *table)
 {
@@ -50,6 +52,7 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 		length = find_suffix(core, stem);
 		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion) &&
 		    (!length || stripped < MAX_SUFFIXES)) {
+			resolver->fault->has_suggestion = true;
 			fault_hint(resolver->fault, "did you mean '%s%.*s'?", suggestion.best,
 				   SPAN_ARGS(span_from(name, stem.length)));
 			return true;
@@ -73,6 +76,7 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 		LIST_FOR_EACH(struct def, suffix, &core->defs.suffixes)
 			suggestion_offer(&suggestion, suffix->item.name);
 		if (suggestion.best[0]) {
+			resolver->fault->has_suggestion = true;
 			fault_hint(resolver->fault, "did you mean '%.*s%s'?", SPAN_ARGS(head),
 				   suggestion.best);
 			return true;
@@ -83,18 +87,22 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text)
 {
-	const struct span first_word = { text, strcspn(text, ":") };
 	struct fault *const fault = resolver->fault;
+	struct span name = spec_head(span_of(text)), tail = span_of(text + name.length);
+	struct part word = { 0 };
+
+	while (word_next(&tail, &word) && word.separator == '.')
+		name.length += 1 + word.text.length;
 
 	fault_set(fault, resolver->place, "unknown event '%.255s'", text);
+	fault_about(fault, span_of(text), ENOENT);
 	if (hint_near_name(resolver, core, span_of(text)) ||
-	    (text[first_word.length] && hint_near_name(resolver, core, first_word)))
+	    (text[name.length] && hint_near_name(resolver, core, name)))
 		return -ENOENT;
 
-	const bool may_be_tracepoint =
-		text[first_word.length] &&
-		!tracefs_events(&resolver->ctx->sysfs, resolver->arena) &&
-		!is_modifier(resolver->ctx, core, span_of(text + first_word.length + 1));
+	const bool may_be_tracepoint = text[name.length] &&
+				       !tracefs_events(&resolver->ctx->sysfs, resolver->arena) &&
+				       !is_modifier(resolver->ctx, core, &word);
 
 	resolver->lacks_hardware |= may_be_tracepoint;
 	if (core->libpfm_error == -ELIBACC)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/context.h"
+#include "host/context.h"
 
 #include "support/file.h"
 
+#include <opev-spec.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -111,4 +112,16 @@ const char *opev_ctx_sysroot(const struct opev_ctx *ctx)
 bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx)
 {
 	return ctx->cores[0]->pmu->in_sysfs;
+}
+
+unsigned opev_ctx_core_modes(const struct opev_ctx *ctx)
+{
+	const struct pmu_traits *const traits = &ctx->cores[0]->defs.core;
+
+	return traits->name ? traits->modes : OPEV_MODE_ALL;
+}
+
+const char *opev_ctx_events_dir(const struct opev_ctx *ctx)
+{
+	return ctx->sources.user_tree;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_RESOLVE_CONTEXT_H
-#define OPEV_RESOLVE_CONTEXT_H
+#ifndef OPEV_HOST_CONTEXT_H
+#define OPEV_HOST_CONTEXT_H
 
 #include "defs/cpu_map.h"
 #include "defs/load.h"
@@ -18,6 +18,7 @@ struct core {
 	bool has_asked_libpfm;
 	int libpfm_error;
 	struct libpfm_table *libpfm;
+	struct table facts; /* those that formulas have asked for */
 };
 
 struct opev_ctx {

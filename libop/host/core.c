@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+#include "host/context.h"
 #include "host/identity.h"
-#include "resolve/context.h"
 
 static const struct cpu_type unknown_type = { .name = "unknown" };
 

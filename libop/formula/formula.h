@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* Formulas as steps: made once from their text, and taken for each reading. */
+#ifndef OPEV_FORMULA_FORMULA_H
+#define OPEV_FORMULA_FORMULA_H
+
+#include "spec/formula.h"
+
+enum { MAX_PENDING_VALUES = 512 };
+
+struct step {
+	enum step_kind kind;
+	unsigned slot; /* where on the stack its operands start, and its value goes */
+	size_t term;
+	double constant;
+};
+
+/* In postfix order. */
+struct steps {
+	struct step *items;
+	size_t count;
+};
+
+/* Makes the steps of one event, from its formula and from those that it uses. */
+struct compiler {
+	struct arena *arena;
+	struct fault *fault;
+	struct steps *steps;
+	struct place place;
+	size_t terms; /* how many the steps use */
+	size_t work;  /* steps added, even those that were then settled */
+	bool in_condition;
+};
+
+/* What names mean is for the caller to say. Both calls may fail with a negative errno. */
+struct operands {
+	/* Adds the steps of a name, with compiler_add() or formula_compile(). */
+	int (*add)(void *user, const struct node *name);
+	/* Returns the answer to has_event() or source_count(). */
+	int (*ask)(void *user, const struct node *question);
+	void *user;
+};
+
+/*
+ * Adds the steps of a formula times `scale`. What is known beforehand is settled here, so the
+ * names in a branch that cannot be taken are never asked for.
+ */
+int formula_compile(struct compiler *compiler, const char *text, struct place place, double scale,
+		    const struct operands *operands);
+int compiler_add(struct compiler *compiler, struct step step);
+
+struct opev_value formula_evaluate(struct steps steps, const struct opev_value *terms,
+				   double elapsed);
+/* One step that takes two values. */
+struct opev_value value_operate(enum step_kind kind, struct opev_value left,
+				struct opev_value right);
+
+static inline struct opev_value not_counted(const char *reason)
+{
+	return (struct opev_value){ .status = OPEV_NOT_COUNTED, .reason = reason };
+}
+
+static inline struct opev_value constant_value(double number)
+{
+	return (struct opev_value){ .real = number, .running = 1 };
+}
+
+#endif

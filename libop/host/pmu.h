@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A PMU's fields and named events, as the kernel and the event files together describe them. */
+#ifndef OPEV_HOST_PMU_H
+#define OPEV_HOST_PMU_H
+
+#include "host/builtin.h"
+#include "host/context.h"
+#include "spec/spec.h"
+
+/* Reads the PMU's fields if need be. `core` gives those of a core PMU. */
+int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu);
+/* By name or alias. `pmu` may be NULL. The config words are fields of any PMU. */
+const struct field *find_field(const struct pmu *pmu, struct span name);
+/* Whether a comma list of fields, which may be NULL, has the name. */
+bool list_has(const char *list, struct span name);
+/* The bits of a config word that some field covers; with `roles_only`, those the kernel owns. */
+uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only);
+/* The modes that a register value has switched on. */
+unsigned register_modes(const struct pmu *pmu, const uint64_t config[CONFIG_WORDS]);
+void sort_terms(const struct pmu *pmu, struct parts *terms);
+
+const struct alias *find_alias(struct opev_ctx *ctx, const struct pmu *pmu, struct span name);
+
+/* Finds the native code behind a generic event, and where that is said. */
+bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
+		       const struct builtin *generic, uint64_t config[CONFIG_WORDS],
+		       struct place *from);
+/* The same, from sysfs alone. */
+bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
+			      const struct builtin *generic, uint64_t config[CONFIG_WORDS],
+			      struct place *from);
+
+#endif

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * For programs that stand between a user and another profiler: specs and formulas taken apart,
+ * and counters spelled for that profiler. The conventions are those of <opev.h>.
+ */
+#ifndef OPEV_SPEC_H
+#define OPEV_SPEC_H
+
+#include <opev.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Parsed specs. Parsing needs no context, and looks up no name. ---- */
+
+enum opev_spec_kind {
+	OPEV_SPEC_LIST,	 /* MEMBER,MEMBER */
+	OPEV_SPEC_GROUP, /* HEAD{MEMBER,MEMBER}:WORD; only perf takes a HEAD */
+	OPEV_SPEC_NAMED, /* PREFIX::HEAD.WORD:WORD, with or without the prefix */
+	OPEV_SPEC_TERMS, /* HEAD/TERM,TERM/WORD:WORD, where HEAD is a PMU or an event */
+	OPEV_SPEC_PROBE, /* HEAD:WORD:WORD, whose words may hold '/' and '.': uprobe:/bin/sh:main */
+};
+
+enum opev_part_flag {
+	OPEV_PART_TERM = 1 << 0,      /* between the slashes; otherwise it is a word */
+	OPEV_PART_AFTER_DOT = 1 << 1, /* joined by '.', so it is a mask or more of the name */
+	OPEV_PART_NUMBER = 1 << 2,  /* `number` holds its value or, with no '=', the word itself */
+	OPEV_PART_LETTERS = 1 << 3, /* nothing but modifier letters, opev's or perf's */
+	OPEV_PART_COUNT = 1 << 4,   /* OProfile's COUNT, if the spec is for sampling */
+};
+
+/* A term or a word. Only the event can tell a mask from a modifier: the flags say how it looks. */
+struct opev_part {
+	const char *text;  /* all of it, without its separator */
+	const char *name;  /* up to the '=', or all of it */
+	const char *value; /* after the '=', without quotes; NULL if there is no '=' */
+	uint64_t number;
+	unsigned flags;	 /* enum opev_part_flag bits */
+	unsigned column; /* in the list, from 1 */
+};
+
+struct opev_spec {
+	enum opev_spec_kind kind;
+	unsigned column;    /* in the list, from 1 */
+	const char *text;   /* as typed, less the blanks around it */
+	const char *prefix; /* "" if there is none */
+	const char *head;   /* may be "" */
+	/* These three end with NULL. */
+	const struct opev_spec *const *members;
+	const struct opev_part *const *terms, *const *words;
+	/* NULL, or why the syntax is wrong, with the column. Only `text` is then sure to be whole.
+	 */
+	const struct opev_diag *error;
+};
+
+enum opev_parse_flag {
+	/* As perf does, skip blanks anywhere outside quotes. Each `text` keeps them. */
+	OPEV_PARSE_SKIP_BLANKS = 1 << 0,
+};
+
+/*
+ * Parses a comma list.
+ *   list   the text; "" is a list of one empty spec
+ *   flags  enum opev_parse_flag bits
+ *   out    gets an OPEV_SPEC_LIST with at least one member; release it with opev_spec_free()
+ * Returns 0 or -ENOMEM. Bad syntax is the `error` of the member that has it, so that the others
+ * can be used.
+ */
+int opev_spec_parse(const char *list, unsigned flags, struct opev_spec **out);
+
+/* Releases a list and everything lent by it. `list` may be NULL. */
+void opev_spec_free(struct opev_spec *list);
+
+/* Returns the text to write for a term or a word: part->text, another, or NULL for none. */
+typedef const char *opev_part_fn(void *user, const struct opev_part *part);
+
+/*
+ * Writes a spec with changes, and the separators that it then needs. One that loses all of its
+ * terms loses its slashes. A list's or a group's members are written as they were typed.
+ *   edit   is called for each term and then each word; NULL keeps them all
+ *   word   is added at the end, such as "u"; may be NULL or ""
+ *   out    gets the text; release it with free()
+ * Returns 0 or -ENOMEM.
+ */
+int opev_spec_write(const struct opev_spec *spec, opev_part_fn *edit, void *user, const char *word,
+		    char **out);
+
+enum opev_letter_class {
+	OPEV_LETTERS_MODE,	 /* user, kernel and hypervisor */
+	OPEV_LETTERS_FILTER,	 /* those, and guest and host */
+	OPEV_LETTERS_SCHEDULING, /* pinned and exclusive, which belong to a group's leader */
+	OPEV_LETTERS_SHARED,	 /* all that mean the same to opev and to perf */
+	OPEV_LETTERS_PERF_ONLY,	 /* those that only perf has */
+};
+
+/* Returns perf's modifier letters of one class as a static string; "" for an unknown class. */
+const char *opev_modifier_letters(enum opev_letter_class which);
+
+/* ---- Formulas in other tools' languages ---- */
+
+enum opev_operand_kind {
+	OPEV_OPERAND_EVENT, /* an event, a metric or any other name */
+	OPEV_OPERAND_FACT,  /* #NAME; `text` has the '#' */
+	OPEV_OPERAND_CALL,  /* FUNCTION(TEXT), such as has_event() or source_count() */
+};
+
+struct opev_operand {
+	enum opev_operand_kind kind;
+	unsigned column;
+	const char *text;	      /* without escapes, and with pmu@terms@ as pmu/terms/ */
+	const struct opev_spec *spec; /* `text`, parsed */
+	const char *function;	      /* NULL unless it is a call */
+};
+
+/*
+ * Returns what to write for an operand (for a call, for all of it), in brackets if it needs them.
+ * The text is copied at once. NULL ends the translation.
+ */
+typedef const char *opev_operand_fn(void *user, const struct opev_operand *operand);
+
+/*
+ * Rewrites an expression of perf's metrics as the text of a formula. Intel's, Arm's and LIKWID's
+ * files use parts of the same language. Numbers, operators, min(), max(), d_ratio() and if/else
+ * are taken care of.
+ *   write   is called for each operand, from left to right; it may translate other expressions
+ *   report  gets the cause of a syntax error, with its column; may be NULL
+ *   out     gets the formula; release it with free()
+ * Returns 0, -EINVAL for bad syntax, -E2BIG if it nests too deeply, -ECANCELED
+ * if `write` gave NULL, or -ENOMEM.
+ */
+int opev_formula_translate(const char *expression, opev_operand_fn *write, opev_diag_fn *report,
+			   void *user, char **out);
+
+/* ---- Resolving, and what is known of the result ---- */
+
+enum opev_resolve_flag {
+	OPEV_RESOLVE_SAMPLING = 1 << 0, /* as opev_resolve_sampling() */
+};
+
+/*
+ * As opev_resolve(), with more modifiers on top of the spec's own. Like a group's, they can only
+ * narrow an event's modes, and they are added to its name.
+ *   modifiers  such as "u" or "uk:pinned"; may be NULL or ""
+ *   flags      enum opev_resolve_flag bits
+ */
+int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *modifiers,
+			  unsigned flags, struct opev_plan **out);
+
+/* Returns the plan's one event, or NULL if the spec was a group or a set, even of one member. */
+const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan);
+
+/* Returns opev_event_name() without OProfile's COUNT. */
+const char *opev_event_name_without_count(const struct opev_event *event);
+
+/* Returns the modes (enum opev_mode bits) that the core PMU can count alone for a native code. */
+unsigned opev_ctx_core_modes(const struct opev_ctx *ctx);
+
+/* Returns the events_dir in use, from the options or the environment, or NULL. */
+const char *opev_ctx_events_dir(const struct opev_ctx *ctx);
+
+enum opev_layer {
+	OPEV_LAYER_NONE,       /* no event file has the name */
+	OPEV_LAYER_FILE,       /* a file that was named, or a drop-in, and what it includes */
+	OPEV_LAYER_EVENTS_DIR, /* the tree of opev_ctx_events_dir() */
+	OPEV_LAYER_INSTALLED,  /* opev's own tree */
+};
+
+/*
+ * Finds the line that defines exactly `name`, even a bad one. Suffixes and masks are not read.
+ *   kind  gets what the line defines, if there is one; may be NULL
+ * Returns the layer that the line is in.
+ */
+enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
+				     enum opev_entry_kind *kind);
+
+/*
+ * Gives a tracepoint's two names, which the plan lends.
+ * Returns false if the counter is no tracepoint, or was chosen by number.
+ */
+bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
+			     const char **name);
+
+/* Returns what perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter. */
+double opev_counter_perf_scale(const struct opev_counter *counter);
+
+enum opev_spelling_flag {
+	/* Leave out pinned and exclusive, which perf takes only from a group. */
+	OPEV_SPELL_AS_MEMBER = 1 << 0,
+	/* If neither guests nor the host are excluded, say nothing and let perf choose. */
+	OPEV_SPELL_DEFAULT_GUESTS = 1 << 1,
+	/* For libpfm4, state user and kernel mode even if both count. */
+	OPEV_SPELL_ALL_MODES = 1 << 2,
+	/* For libpfm4, give the raw code even if it has a name for the event. */
+	OPEV_SPELL_CODE = 1 << 3,
+};
+
+struct opev_spelling {
+	size_t size; /* sizeof(struct opev_spelling) */
+	enum opev_format format;
+	unsigned flags;	   /* enum opev_spelling_flag bits */
+	const char *label; /* as for opev_counter_format(); may be NULL */
+	/* What only the other tool understands, written as it is. Either may be NULL or "". */
+	const char *terms;     /* for perf: "call-graph=fp,freq=99" */
+	const char *modifiers; /* for perf, letters: "PS"; for libpfm4, words: "cpu=1:freq=99" */
+};
+
+/* As opev_counter_format(), with more say in the result. -EINVAL if `how->size` is too small. */
+int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
+		       const struct opev_spelling *how, char **out);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

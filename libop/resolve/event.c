@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: MIT */
+#include "resolve/event.h"
+
+#include "formula/facts.h"
+
+#include <math.h>
+
+/* One formula on its way into an event. */
+struct expansion {
+	struct resolver *resolver;
+	struct opev_event *event;
+	struct compiler *compiler;
+	struct subject operand; /* the name in hand, with what it inherits */
+};
+
+static int add_operand(const struct expansion *outer, const struct subject *subject);
+
+static bool same_term(const struct opev_term *left, const struct opev_term *right)
+{
+	if (left->counters.count != right->counters.count || left->modes != right->modes ||
+	    left->scale != right->scale)
+		return false;
+	for (size_t i = 0; i < left->counters.count; i++) {
+		const void *const left_attr = &left->counters.items[i].attr;
+
+		if (memcmp(left_attr, &right->counters.items[i].attr,
+			   sizeof(struct perf_event_attr)) != 0)
+			return false;
+	}
+	return true;
+}
+
+static int add_default(const struct expansion *expansion, const struct fact *fact, bool is_shipped)
+{
+	struct resolver *const resolver = expansion->resolver;
+	const bool is_described =
+		expansion->operand.formula->core->is_foreign || *resolver->ctx->sysfs.root;
+
+	/* A shipped file gives the value for that type of CPU. */
+	if (is_shipped)
+		return add_operand(expansion, &expansion->operand);
+	if (!is_described || isnan(fact->by_default)) {
+		resolver->lacks_hardware = true;
+		fault_set(resolver->fault, resolver->place, "%s is not known for this machine",
+			  fact->name);
+		fault_hint(resolver->fault, "give it in an event file, as in: name:%s formula:4",
+			   fact->name);
+		return -ENOLINK;
+	}
+	TRACE(resolver, NOWHERE, "%s is %.15g by default", fact->name, fact->by_default);
+	/* A condition only chooses among events, but in a sum a default would be a wrong number. */
+	if (!expansion->compiler->in_condition) {
+		fault_set(resolver->fault, NOWHERE,
+			  "%s is not known for this machine, and is taken as %.15g", fact->name,
+			  fact->by_default);
+		if (keep_warning(resolver) < 0)
+			return -ENOMEM;
+	}
+	return compiler_add(expansion->compiler,
+			    (struct step){ .kind = STEP_CONSTANT, .constant = fact->by_default });
+}
+
+/* A user's definition outranks the machine, which outranks a shipped one. */
+static int add_fact(const struct expansion *expansion, const struct fact *fact)
+{
+	struct resolver *const resolver = expansion->resolver;
+	struct core *const core = expansion->operand.formula->core;
+	const struct def *const def = defs_find(&core->defs, span_of(fact->name), 0);
+	struct step step = { .kind = STEP_CONSTANT };
+
+	if (def && def->layer < core->defs.installed_layer)
+		return add_operand(expansion, &expansion->operand);
+	if (!fact_read(resolver->ctx, core, fact, &step.constant))
+		return add_default(expansion, fact, def != NULL);
+	TRACE(resolver, NOWHERE, "%s is %.15g", fact->name, step.constant);
+	return compiler_add(expansion->compiler, step);
+}
+
+/* Released names may hold a sign, so a sign that touches its operands is part of a name. */
+static void hint_operand(struct fault *fault, const char *text)
+{
+	const char *const sign = strpbrk(text, "-<>&|");
+
+	if (text[0] == '#')
+		hint_facts(fault);
+	else if (fault->has_suggestion || strchr(text, '/'))
+		return;
+	else if (sign && *sign == '-')
+		fault_hint(fault, "to subtract, put blanks around the '-'");
+	else if (sign || strstr(text, "==") || strstr(text, "!="))
+		fault_hint(fault, "to compare or to join conditions, put blanks around the sign");
+}
+
+static int add_name(void *user, const struct node *node)
+{
+	struct expansion named = *(const struct expansion *)user;
+	struct resolver *const resolver = named.resolver;
+	const struct fact *const fact = fact_find(node->text);
+
+	named.operand.text = arena_strndup(resolver->arena, node->text.start, node->text.length);
+	if (!named.operand.text)
+		return FAIL_NO_MEMORY(resolver->fault);
+	resolver->place = node->place;
+
+	const int result = fact ? add_fact(&named, fact) : add_operand(&named, &named.operand);
+
+	if (result == -ENOENT)
+		hint_operand(resolver->fault, named.operand.text);
+	return result == -ENOENT ? -ENOLINK : result;
+}
+
+/* Resolves the name on the side, and keeps nothing of it. */
+static int answer(void *user, const struct node *node)
+{
+	const struct expansion *const expansion = user;
+	struct resolver *const resolver = expansion->resolver, aside = *resolver;
+	const size_t warnings = resolver->plan->warnings.count;
+	const size_t steps = expansion->compiler->steps->count;
+	const bool wants_count = span_matches(node->function, "source_count");
+	struct opev_event event = { 0 };
+
+	aside.trace.report = NULL;
+	aside.suggests = false;
+
+	const int result = add_name(
+		&(struct expansion){ &aside, &event, expansion->compiler, expansion->operand },
+		node);
+
+	resolver->plan->warnings.count = warnings;
+	expansion->compiler->steps->count = steps;
+	resolver->lacks_hardware |= wants_count && aside.lacks_hardware;
+	if (result < 0 && (wants_count || (result != -ENOLINK && result != -ENODEV)))
+		return result;
+
+	const struct opev_term *const term = result == 0 ? event.terms.items : NULL;
+	const bool has_instances =
+		wants_count && term && !(term->counters.items[0].flags & OPEV_COUNTER_CORE);
+	const int value = has_instances ? (int)term->counters.count : result == 0;
+
+	TRACE(resolver, NOWHERE, "%.*s(%.*s) is %d", SPAN_ARGS(node->function),
+	      SPAN_ARGS(node->text), value);
+	return value;
+}
+
+static int expand_formula(const struct expansion *outer, const struct drafts *drafts,
+			  struct core *core)
+{
+	struct resolver *const resolver = outer->resolver;
+	const struct draft *const draft = &drafts->items[0];
+	struct expansion expansion = *outer;
+	const struct place place = resolver->place;
+	int result = enter_def(resolver, draft->formula);
+
+	if (result < 0)
+		return result;
+	expansion.operand = (struct subject){ .core = core,
+					      .formula = draft,
+					      .skipped_cores = drafts->skipped_cores };
+	result = formula_compile(outer->compiler, draft->formula->text, draft->formula->text_place,
+				 draft->scale, &(struct operands){ add_name, answer, &expansion });
+	resolver->place = place;
+	resolver->depth--;
+	return result;
+}
+
+static int add_operand(const struct expansion *outer, const struct subject *subject)
+{
+	struct resolver *const resolver = outer->resolver;
+	struct opev_event *const event = outer->event;
+	struct step step = { .kind = STEP_OPERAND };
+	struct opev_term term;
+	struct drafts drafts;
+	int result = draft_on_cores(resolver, subject, &drafts);
+
+	if (result == 0 && drafts.items[0].formula)
+		return expand_formula(outer, &drafts, subject->core);
+	if (result < 0 || (result = build_term(resolver, subject, &drafts, &term)) < 0)
+		return result;
+	while (step.term < event->terms.count && !same_term(&event->terms.items[step.term], &term))
+		step.term++;
+	if (step.term == event->terms.count && LIST_ADD(resolver->arena, &event->terms, term) < 0)
+		return FAIL_NO_MEMORY(resolver->fault);
+	return compiler_add(outer->compiler, step);
+}
+
+int plan_add_event(struct resolver *resolver, const char *name, const char *name_without_count,
+		   const struct subject *subject)
+{
+	struct opev_event event = { 0 };
+	struct opev_term term;
+	struct drafts drafts;
+	const struct draft *const draft = &drafts.items[0];
+	int result = draft_on_cores(resolver, subject, &drafts);
+
+	if (result < 0)
+		return result;
+	if (draft->formula && resolver->is_sampling)
+		return FAIL_ABOUT(resolver->fault, span_of(name), ENOTSUP, resolver->place,
+				  "%s is a formula, which can be counted but not sampled", name);
+	if (draft->formula) {
+		struct compiler compiler = { resolver->arena, resolver->fault,
+					     .steps = &event.steps };
+
+		event.formula = draft->formula->text;
+		result = expand_formula(
+			&(struct expansion){ resolver, &event, .compiler = &compiler }, &drafts,
+			subject->core);
+	} else if ((result = build_term(resolver, subject, &drafts, &term)) == 0 &&
+		   LIST_ADD(resolver->arena, &event.terms, term) < 0) {
+		result = FAIL_NO_MEMORY(resolver->fault);
+	}
+	if (result < 0)
+		return result;
+	event.name = draft->about.label ? draft->about.label : name;
+	event.name_without_count = draft->about.label ? draft->about.label : name_without_count;
+	event.unit = draft->about.unit;
+	event.description = draft->about.description;
+	event.period = draft->attr.sample_period;
+	event.min_period = draft->about.min_period;
+	event.source = draft->about.source;
+	event.is_pseudo = draft->about.is_pseudo;
+	return LIST_ADD(resolver->arena, &resolver->plan->events, event) < 0
+		       ? FAIL_NO_MEMORY(resolver->fault)
+		       : 0;
+}

@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: MIT */
+#include "spec/spec.h"
+
+/* Released names may hold a '"', so one opens a string only where a value starts. */
+size_t quoted_length(struct span text, size_t offset, bool in_terms)
+{
+	const char quote = text.start[offset];
+
+	if (quote == '\'' ? !in_terms : quote != '"' || !offset || text.start[offset - 1] != '=')
+		return 0;
+
+	const char *const end = memchr(text.start + offset + 1, quote, text.length - offset - 1);
+
+	if (end)
+		return (size_t)(end + 1 - text.start) - offset;
+	return quote == '\'' ? text.length - offset : 0;
+}
+
+/* The offset of the first of `stops` outside quotes; text.length if there is none. */
+static size_t find_unquoted(struct span text, const char *stops, bool in_terms)
+{
+	for (size_t i = 0; i < text.length; i++) {
+		if (is_word_byte(text.start[i]))
+			continue;
+
+		const size_t quoted = quoted_length(text, i, in_terms);
+
+		if (quoted)
+			i += quoted - 1;
+		else if (strchr(stops, text.start[i]))
+			return i;
+	}
+	return text.length;
+}
+
+static bool starts_with(struct span text, const char *start)
+{
+	return text.length >= strlen(start) && memcmp(text.start, start, strlen(start)) == 0;
+}
+
+static bool names_a_path(struct span text)
+{
+	while (text.length && is_blank(text.start[0]))
+		text = span_from(text, 1);
+	return starts_with(text, "uprobe:") || starts_with(text, "uretprobe:");
+}
+
+/* As in mem:0x1000/8, whose slash nothing closes. */
+static bool names_an_address(struct span text)
+{
+	const size_t length = strlen("mem:");
+
+	return starts_with(text, "mem:") && text.length > length && is_digit(text.start[length]);
+}
+
+static size_t spec_length(struct span list)
+{
+	bool in_terms = false, in_group = false, in_path = names_a_path(list);
+
+	for (size_t i = 0; i < list.length; i++) {
+		const size_t quoted = quoted_length(list, i, in_terms);
+		const char c = list.start[i];
+
+		if (quoted)
+			i += quoted - 1;
+		else if (c == '/' && !in_path)
+			in_terms =
+				!in_terms && !(i + 1 < list.length && is_digit(list.start[i + 1]));
+		if (in_terms || (c != ',' && c != '{' && c != '}'))
+			continue;
+		if (c == ',' && !in_group)
+			return i;
+		in_group = c != '}';
+		in_path = names_a_path(span_from(list, i + 1));
+	}
+	return list.length;
+}
+
+size_t opev_spec_length(const char *list)
+{
+	return spec_length(span_of(list));
+}
+
+bool spec_next(struct span *list, struct span *text)
+{
+	if (!list->start)
+		return false;
+
+	const size_t length = spec_length(*list);
+
+	*text = span_trim((struct span){ list->start, length });
+	*list = length < list->length ? span_from(*list, length + 1) : (struct span){ 0 };
+	return true;
+}
+
+struct span spec_head(struct span text)
+{
+	size_t length = 0;
+
+	while (length < text.length && fold(text.start[length]) != ':')
+		length++;
+	return (struct span){ text.start, length };
+}
+
+/* Cuts out the body that opens at `open`, and returns the character that ends it, or 0. */
+static char cut_body(struct spec *spec, size_t open, const char *stops)
+{
+	const struct span rest = span_from(spec->text, open + 1);
+	const size_t length = find_unquoted(rest, stops, true);
+
+	spec->head = (struct span){ spec->text.start, open };
+	spec->body = (struct span){ rest.start, length };
+	spec->tail = span_from(rest, length + (length < rest.length));
+	return length < rest.length ? rest.start[length] : '\0';
+}
+
+static int parse_group(struct spec *spec, size_t open, struct place place, struct fault *fault)
+{
+	const char closer = cut_body(spec, open, "{}");
+	const size_t end = open + 1 + spec->body.length;
+
+	spec->kind = OPEV_SPEC_GROUP;
+	if (closer != '}')
+		return FAIL(fault, EINVAL, place_after(place, closer ? end : open),
+			    closer ? "groups cannot be nested" : "the group has no closing '}'");
+	spec->tail = span_trim(spec->tail);
+	if (spec->tail.length && spec->tail.start[0] != ':')
+		return FAIL(fault, EINVAL, place_after(place, end + 1),
+			    "only ':' and modifiers may follow a group, not '%.*s'",
+			    SHORT_ARGS(spec->tail));
+	return 0;
+}
+
+static int parse_terms(struct spec *spec, size_t open, struct place place, struct fault *fault)
+{
+	spec->kind = OPEV_SPEC_TERMS;
+	if (cut_body(spec, open, "/"))
+		return 0;
+	fault_set(fault, place_after(place, open), "'%.*s' has no closing '/'",
+		  SHORT_ARGS(spec->text));
+	fault_hint(fault, "the form is pmu/event/ or pmu/field=value,.../");
+	return fault_about(fault, spec->text, EINVAL);
+}
+
+/* libpfm4's pmu::EVENT. NAME::1:0 has no prefix: it is OProfile's form with the default mask. */
+static size_t prefix_length(struct span text)
+{
+	const char *const colon = memchr(text.start, ':', text.length);
+	const size_t length = colon ? (size_t)(colon - text.start) : text.length;
+	size_t end = length + 2;
+
+	if (end > text.length || colon[1] != ':')
+		return 0;
+	while (end < text.length && is_digit(text.start[end]))
+		end++;
+	return end == text.length || text.start[end] == ':' ? 0 : length;
+}
+
+int spec_parse(struct span text, struct place place, struct spec *spec, struct fault *fault)
+{
+	const size_t plain = find_unquoted(text, "/{}," BLANKS, false);
+	const char joint = plain < text.length ? text.start[plain] : '\0';
+	const struct span nothing = { text.start, 0 };
+
+	*spec = (struct spec){ OPEV_SPEC_NAMED, text, nothing, nothing, nothing, nothing };
+	if (joint == '{')
+		return parse_group(spec, plain, place, fault);
+	if (text.length > MAX_SPEC_BYTES)
+		return FAIL(fault, E2BIG, place, "an event may have at most %d bytes",
+			    MAX_SPEC_BYTES);
+	if (joint == '/' && !names_a_path(text) && !names_an_address(text))
+		return parse_terms(spec, plain, place, fault);
+	if (joint && joint != '/') {
+		fault_set(fault, place_after(place, plain),
+			  "'%.*s' is not one event: it holds a '%c'", SHORT_ARGS(text), joint);
+		return fault_about(fault, text, EINVAL);
+	}
+	if (!text.length || text.start[0] == ':')
+		return FAIL(fault, EINVAL, place, "an event's name is missing");
+	if (joint)
+		spec->kind = OPEV_SPEC_PROBE;
+	else if ((spec->prefix.length = prefix_length(text)))
+		text = span_from(text, spec->prefix.length + 2);
+	spec->head = spec_head(text);
+	spec->tail = span_from(text, spec->head.length);
+	return 0;
+}
+
+static void cut_value(struct part *part)
+{
+	part->value = part->text;
+	span_next(&part->value, '=', &part->name);
+}
+
+static bool take_word(struct span *tail, const char *separators, struct part *word)
+{
+	if (!tail->length)
+		return false;
+	word->separator = fold(tail->start[0]) == ':' ? tail->start[0] : '\0';
+	word->text = span_from(*tail, word->separator != '\0');
+	*tail = span_from(word->text, find_unquoted(word->text, separators, false));
+	word->text.length -= tail->length;
+	cut_value(word);
+	return true;
+}
+
+bool word_next(struct span *tail, struct part *word)
+{
+	return take_word(tail, ":.", word);
+}
+
+int words_split(const struct spec *spec, struct place place, struct parts *words,
+		struct fault *fault)
+{
+	const char *const separators = spec->kind == OPEV_SPEC_PROBE ? ":" : ":.";
+	struct span tail = spec->tail;
+
+	words->count = 0;
+	while (words->count < MAX_SPEC_PARTS &&
+	       take_word(&tail, separators, &words->items[words->count]))
+		words->count++;
+	if (tail.length)
+		return FAIL(fault, E2BIG, place, "an event may have at most %d masks and modifiers",
+			    MAX_SPEC_PARTS);
+	return 0;
+}
+
+int terms_split(struct span body, struct place place, struct parts *terms, struct fault *fault)
+{
+	for (terms->count = 0; body.length && terms->count < MAX_SPEC_PARTS; terms->count++) {
+		struct part *const term = &terms->items[terms->count];
+		const size_t length = find_unquoted(body, ",", true);
+
+		*term = (struct part){ .text = span_trim((struct span){ body.start, length }) };
+		cut_value(term);
+		term->name = span_trim(term->name);
+		if (term->value.start)
+			term->value = span_trim(term->value);
+		body = span_from(body, length + (length < body.length));
+	}
+	if (body.length)
+		return FAIL(fault, E2BIG, place, "an event may have at most %d terms",
+			    MAX_SPEC_PARTS);
+	return 0;
+}
+
+bool part_number(const struct part *part, uint64_t *value)
+{
+	*value = 1;
+	return !part->value.start || parse_number(part->value, 0, value);
+}
+
+struct span part_unquoted(const struct part *part)
+{
+	const struct span value = part->value;
+
+	if (value.length > 2 && strchr("'\"", value.start[0]) &&
+	    value.start[value.length - 1] == value.start[0])
+		return (struct span){ value.start + 1, value.length - 2 };
+	return value;
+}
+
+bool is_letters(struct span word, const char *letters)
+{
+	size_t length = 0;
+
+	while (length < word.length && strchr(letters, word.start[length]))
+		length++;
+	return length && length == word.length;
+}
+
+struct span spec_find_count(const struct spec *spec, uint64_t *count)
+{
+	struct span tail = spec->tail;
+	/* A probe's first word is its address or its file. */
+	bool may_be_count = spec->kind != OPEV_SPEC_PROBE;
+
+	for (struct part word; take_word(&tail, ":", &word); may_be_count = true)
+		if (may_be_count && word.separator == ':' && parse_number(word.text, 10, count))
+			return word.text;
+	return (struct span){ 0 };
+}
+
+const char *opev_modifier_letters(enum opev_letter_class which)
+{
+	static const char *const classes[] = {
+		[OPEV_LETTERS_MODE] = MODE_LETTERS,
+		[OPEV_LETTERS_FILTER] = MODE_LETTERS GUEST_LETTERS,
+		[OPEV_LETTERS_SCHEDULING] = SCHEDULING_LETTERS,
+		[OPEV_LETTERS_SHARED] = SHARED_LETTERS,
+		[OPEV_LETTERS_PERF_ONLY] = PERF_ONLY_LETTERS,
+	};
+
+	return (size_t)which < ARRAY_LENGTH(classes) ? classes[which] : "";
+}
