@@ -216,7 +216,7 @@ double opev_meter_elapsed(const struct opev_meter *meter);
 /* One counter in a group that the kernel schedules as one. */
 struct opev_member {
 	size_t group, position; /* each from 0; a group's leader is at position 0 */
-	const char *name;	/* of its term */
+	const char *name;	/* of its term, or "(leader)" for one that the driver demands */
 	const char *pmu;
 	uint32_t type;
 	uint64_t config;

@@ -6,21 +6,68 @@
 
 #include <string.h>
 
-static bool may_join(const struct open_counter *leader, const struct open_counter *counter)
-{
-	const struct open_term *const term = counter->term;
+/* Those that others need as a leader go first, and any core counter before a software one. */
+enum turn { TURN_LEADERS, TURN_FOLLOWERS, TURN_CORE, TURN_REST, TURN_COUNT };
 
-	if (leader->term->cluster != term->cluster || !ids_equal(&leader->cpus, &counter->cpus) ||
+static bool on_same_pmu(const struct open_counter *left, const struct open_counter *right)
+{
+	return strcmp(opev_counter_pmu(left->planned), opev_counter_pmu(right->planned)) == 0;
+}
+
+/* A follower counts in its leader's modes. */
+static bool can_lead(const struct open_counter *leader, const struct open_counter *follower)
+{
+	const struct perf_event_attr *const its = &leader->attr, *const wanted = &follower->attr;
+
+	return follower->leader_config && its->config == follower->leader_config &&
+	       its->type == wanted->type && its->exclude_user == wanted->exclude_user &&
+	       its->exclude_kernel == wanted->exclude_kernel &&
+	       its->exclude_hv == wanted->exclude_hv && its->exclude_host == wanted->exclude_host &&
+	       its->exclude_guest == wanted->exclude_guest;
+}
+
+static bool has_cluster(const struct group *group, unsigned cluster)
+{
+	for (size_t i = 0; i < group->members.count; i++)
+		if (group->members.items[i]->term->cluster == cluster)
+			return true;
+	return false;
+}
+
+static bool may_join(const struct group *group, const struct open_counter *counter)
+{
+	const struct open_counter *const leader = group->members.items[0];
+	const struct open_term *const term = counter->term;
+	/* The PMU has one counter for a leader, so followers share it, whoever asked for it. */
+	const bool any_cluster = counter->leader_config && !term->braces;
+
+	if ((!any_cluster && !has_cluster(group, term->cluster)) ||
+	    (counter->leader_config && !can_lead(leader, counter)) ||
+	    !ids_equal(&leader->cpus, &counter->cpus) || leader->term->on_tasks != term->on_tasks ||
 	    leader->term->machine_wide != term->machine_wide)
 		return false;
 	if (!term->braces && (leader->attr.pinned != counter->attr.pinned ||
 			      leader->attr.exclusive != counter->attr.exclusive))
 		return false;
 	if (counter_is_core(counter) || term->machine_wide)
-		return strcmp(opev_counter_pmu(leader->planned),
-			      opev_counter_pmu(counter->planned)) == 0;
+		return on_same_pmu(leader, counter);
 	/* A software counter is exact unless it shares a hardware group's turns. */
 	return term->braces || !counter_is_core(leader);
+}
+
+/* No event draws on its term. */
+static struct open_counter *make_leader(struct opev_meter *meter,
+					const struct open_counter *follower)
+{
+	struct open_counter *const leader = arena_copy(&meter->arena, follower, sizeof(*follower));
+
+	leader->attr = attr_of_leader(follower->attr, follower->leader_config);
+	leader->leader_config = 0;
+	leader->is_made_up = true;
+	leader->term = arena_copy(&meter->arena, follower->term, sizeof(*follower->term));
+	leader->term->counters = leader;
+	leader->term->count = 1;
+	return leader;
 }
 
 static void arrange_counter(struct opev_meter *meter, struct open_counter *counter)
@@ -29,27 +76,36 @@ static void arrange_counter(struct opev_meter *meter, struct open_counter *count
 		!counter->term->braces && (counter_is_core(counter) || counter->term->machine_wide);
 	struct group **at = &meter->groups;
 
-	for (struct group *group; (group = *at); at = &group->next) {
-		if (may_join(group->members.items[0], counter) &&
-		    (!needs_trial || trial_fits(meter, group, counter))) {
-			LIST_ADD(&meter->arena, &group->members, counter);
-			return;
-		}
-	}
-	group_new(meter, at, counter);
+	while (*at &&
+	       !(may_join(*at, counter) && (!needs_trial || trial_fits(meter, *at, counter))))
+		at = &(*at)->next;
+	if (!*at && counter->leader_config)
+		group_new(meter, at, make_leader(meter, counter));
+	if (*at)
+		LIST_ADD(&meter->arena, &(*at)->members, counter);
+	else
+		group_new(meter, at, counter);
+}
+
+static enum turn turn_of(const struct opev_meter *meter, const struct open_counter *counter)
+{
+	if (!counter_is_core(counter))
+		return TURN_REST;
+	if (counter->leader_config)
+		return TURN_FOLLOWERS;
+	for (const struct open_term *term = meter->terms; term; term = term->next)
+		for (size_t i = 0; i < term->count; i++)
+			if (can_lead(counter, &term->counters[i]))
+				return TURN_LEADERS;
+	return TURN_CORE;
 }
 
 void arrange_groups(struct opev_meter *meter)
 {
-	/* Core counters go first, so that they lead. */
-	for (int core = 1; core >= 0; core--) {
-		for (const struct open_term *term = meter->terms; term; term = term->next) {
-			for (size_t i = 0; !term->refusal.cause && i < term->count; i++) {
-				struct open_counter *const counter = &term->counters[i];
-
-				if (counter->cpus.count && counter_is_core(counter) == core)
-					arrange_counter(meter, counter);
-			}
-		}
-	}
+	for (enum turn turn = 0; turn < TURN_COUNT; turn++)
+		for (const struct open_term *term = meter->terms; term; term = term->next)
+			for (size_t i = 0; !term->refusal.cause && i < term->count; i++)
+				if (term->counters[i].cpus.count &&
+				    turn_of(meter, &term->counters[i]) == turn)
+					arrange_counter(meter, &term->counters[i]);
 }

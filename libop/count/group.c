@@ -58,7 +58,9 @@ static struct request request_for(const struct opev_meter *meter, const struct g
 	struct request request = { .attr = group->members.items[member]->attr,
 				   .pid = group->threads.items[site % group->threads.count],
 				   .cpu = group->cpus.items[site / group->threads.count],
-				   .leader = member ? leader->fds[site] : -1 };
+				   .leader = member ? leader->fds[site] : -1,
+				   .planned = group->members.items[member]->planned,
+				   .leader_config = group->members.items[member]->leader_config };
 	struct perf_event_attr *const attr = &request.attr;
 
 	if (attr->read_format & PERF_FORMAT_ID)

@@ -192,7 +192,10 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 {
 	RETURN_IF_MEMORY_RUNS_OUT(meter);
 
-	struct request request = { .cpu = -1, .leader = -1 };
+	struct request request = { .cpu = -1,
+				   .leader = -1,
+				   .planned = counter,
+				   .leader_config = leader_config_of(counter) };
 	struct opev_refusal found = refusal_of_counter(meter, counter, &request.attr);
 
 	request.attr.disabled = 1;
@@ -234,7 +237,8 @@ void opev_meter_describe(const struct opev_meter *meter, opev_member_fn *visit, 
 			const struct open_counter *const counter =
 				group->members.items[member.position];
 
-			member.name = opev_term_name(counter->term->planned);
+			member.name = counter->is_made_up ? "(leader)"
+							  : opev_term_name(counter->term->planned);
 			member.pmu = opev_counter_pmu(counter->planned);
 			member.type = counter->attr.type;
 			member.config = counter->attr.config;

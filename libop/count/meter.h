@@ -31,11 +31,14 @@ struct history {
 };
 
 struct open_counter {
-	const struct opev_counter *planned; /* NULL, as is the term, if the meter made it up */
+	const struct opev_counter
+		*planned; /* NULL, as is the term, for a helper, such as a witness */
 	struct open_term *term;
 	struct perf_event_attr attr;
-	struct ids cpus; /* where it is opened or, on tasks, works; none if it is unused */
-	bool witnessed;	 /* see open.c */
+	struct ids cpus;	/* where it is opened or, on tasks, works; none if it is unused */
+	uint64_t leader_config; /* what the driver wants as its leader, or 0 */
+	bool is_made_up;	/* it is such a leader, which nobody asked for */
+	bool witnessed;		/* see open.c */
 	/* From here on, set when it is opened. */
 	bool in_company;  /* its group has other members */
 	struct ids sites; /* threads or else CPUs */

@@ -59,7 +59,7 @@ static void handle_failure(struct opev_meter *meter, struct group *group,
 	} else if (is_invalid(result) && term->user_only.cause && !opens_alone(failure->request)) {
 		/* The PMU cannot filter, so the lack of permission is the cause. */
 		term->refusal = term->user_only;
-	} else if (failure->member > 0 && !term->braces &&
+	} else if (failure->member > 0 && !term->braces && !counter->leader_config &&
 		   (is_invalid(result) || result == -E2BIG)) {
 		group_close(group);
 		remove_member(group, failure->member);
@@ -74,9 +74,15 @@ static void handle_failure(struct opev_meter *meter, struct group *group,
 static bool open_what_can_be(struct opev_meter *meter, struct group *group)
 {
 	for (;;) {
-		for (size_t i = group->members.count; i-- > 0;)
-			if (group->members.items[i]->term->refusal.cause)
+		for (size_t i = group->members.count; i-- > 0;) {
+			const struct open_counter *const member = group->members.items[i];
+
+			/* What needs its leader falls with it. */
+			if (member->leader_config && !member->term->refusal.cause)
+				member->term->refusal = group->members.items[0]->term->refusal;
+			if (member->term->refusal.cause)
 				remove_member(group, i);
+		}
 		if (group->members.count == 0)
 			return false;
 

@@ -1,15 +1,35 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/refusal.h"
 
+#include "resolve/plan.h"
 #include "support/attr.h"
 #include "support/file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 /* The highest kernel.perf_event_paranoid that lets an ordinary user measure each thing. */
 enum { PARANOID_FOR_CPUS = 0, PARANOID_FOR_KERNEL = 1, PARANOID_FOR_USER = 2 };
+
+static const struct demand *find_demand(const struct opev_counter *counter)
+{
+	if (!counter || !(counter->flags & OPEV_COUNTER_CORE) || attr_is_generic(&counter->attr))
+		return NULL;
+	LIST_FOR_EACH(struct demand, demand, &counter->core->defs.demands)
+		if ((counter->attr.config & demand->mask) == demand->code)
+			return demand;
+	return NULL;
+}
+
+uint64_t leader_config_of(const struct opev_counter *counter)
+{
+	const struct demand *const demand = find_demand(counter);
+
+	return demand && demand->leader != counter->attr.config ? demand->leader : 0;
+}
 
 static bool opens(const struct request *request)
 {
@@ -79,11 +99,111 @@ static struct opev_refusal explain_missing(const struct opev_ctx *ctx,
 		return REFUSAL(ABSENT, "this machine has no core PMU",
 			       "in a virtual machine, have the host expose one; "
 			       "software events such as task-clock work without it");
+	if (attr_is_generic(attr))
+		return REFUSAL(ABSENT,
+			       "the kernel does not support this event here: its driver has no "
+			       "code for it on this CPU",
+			       "name one of the CPU's own events, which 'opev list' shows");
 	return REFUSAL(ABSENT, "the kernel does not support this event here",
 		       "'opev list' shows this machine's events");
 }
 
-static struct opev_refusal explain_invalid(const struct request *request)
+/*
+ * A driver gives one error for many causes. The next three take one setting after another out of
+ * the request, and blame the first without which it opens.
+ */
+static struct opev_refusal blame_sampling(struct request *request, int error)
+{
+	enum { LONG_PERIOD = 1 << 24 };
+	const struct perf_event_attr asked = request->attr;
+
+	request->attr.precise_ip = 0;
+	if (asked.precise_ip && opens(request))
+		return asked.sample_period ? REFUSAL(OTHER, "the PMU cannot give that precision",
+						     "ask for less, or for none")
+					   : REFUSAL(OTHER,
+						     "the PMU cannot give that precision to a "
+						     "count, only to samples",
+						     "leave the precision out");
+	if (!asked.sample_period)
+		return NO_REFUSAL;
+	request->attr.freq = 0;
+	request->attr.sample_period = LONG_PERIOD;
+	if (opens(request))
+		return REFUSAL(OTHER, "the PMU cannot sample this event at that rate",
+			       "give a longer period, as in NAME:1000000");
+	request->attr.sample_period = 0;
+	if (!opens(request))
+		return NO_REFUSAL;
+	return REFUSAL(
+		SAMPLING,
+		error == EOPNOTSUPP
+			? "the PMU cannot sample this event, since its counter has no interrupt"
+			: "the PMU cannot sample this event, only count it",
+		"use 'opev count', or sample cpu-clock");
+}
+
+static struct opev_refusal blame_filters(struct request *request)
+{
+	struct perf_event_attr *const attr = &request->attr;
+	const bool has_others = attr->exclude_idle || attr->exclude_host || attr->exclude_guest;
+
+	attr->exclude_idle = attr->exclude_host = attr->exclude_guest = 0;
+	if (has_others && opens(request))
+		return REFUSAL(OTHER,
+			       "the PMU cannot filter this event by guest, host or idle time",
+			       "leave out :G, :H and :I");
+
+	struct request unfiltered = *request;
+
+	unfiltered.attr.exclude_user = unfiltered.attr.exclude_kernel = unfiltered.attr.exclude_hv =
+		0;
+	if (opens(&unfiltered))
+		return REFUSAL(OTHER, "the PMU cannot filter this event by mode",
+			       "leave the mode out");
+	unfiltered.pid = -1;
+	unfiltered.cpu = MAX(request->cpu, 0);
+	unfiltered.attr.inherit = unfiltered.attr.enable_on_exec = 0;
+	if (request->pid != -1 && opens(&unfiltered))
+		return REFUSAL(ON_TASKS, "the PMU cannot follow a task", "measure whole CPUs");
+	return NO_REFUSAL;
+}
+
+static struct opev_refusal blame_code(struct arena *arena, struct request *request)
+{
+	const struct demand *const demand = find_demand(request->planned);
+	struct perf_event_attr *const attr = &request->attr;
+	const uint64_t extra = attr->config1 ? attr->config1 : attr->config2;
+	const uint64_t native = request->planned ? request->planned->native.config[0] : 0;
+
+	attr->config1 = attr->config2 = 0;
+	if (extra && opens(request))
+		return REFUSAL(OTHER,
+			       arena_printf(arena,
+					    "the driver does not allow %#" PRIx64
+					    " in this event's extra register",
+					    extra),
+			       "choose other masks or values; 'opev explain' shows which set it");
+	if (native && native != attr->config) {
+		const uint64_t changed = native ^ attr->config;
+
+		attr->config = native;
+		if (opens(request))
+			return REFUSAL(OTHER,
+				       arena_printf(arena,
+						    "the driver takes this event, but not with the "
+						    "modifiers in bits %#" PRIx64,
+						    changed),
+				       "leave them out; 'opev explain' shows which set them");
+	}
+	if (demand && *demand->reason)
+		return REFUSAL(ABSENT, demand->reason, demand->hint);
+	return REFUSAL(ABSENT, "the kernel rejects this event's code or settings",
+		       "'opev explain' shows how they came about");
+}
+
+static struct opev_refusal explain_invalid(struct opev_meter *meter, const struct request *request,
+					   int error)
 {
 	struct request other = *request;
 
@@ -95,26 +215,15 @@ static struct opev_refusal explain_invalid(const struct request *request)
 	if (request->leader >= 0 && opens(&other))
 		return REFUSAL(NO_ROOM, "it does not fit on the PMU with the rest of its group",
 			       "split the group, or drop the braces to take turns");
-	other.attr.precise_ip = 0;
-	if (request->attr.precise_ip && opens(&other))
-		return REFUSAL(OTHER, "the PMU cannot give that precision",
-			       "ask for less, or for none");
-	other.attr.sample_period = 0;
-	other.attr.freq = 0;
-	if (request->attr.sample_period && opens(&other))
-		return REFUSAL(SAMPLING, "the PMU cannot sample this event, or not at that rate",
-			       "see kernel.perf_event_max_sample_rate, or use 'opev count'");
-	other.attr.exclude_user = other.attr.exclude_kernel = other.attr.exclude_hv = 0;
-	other.attr.exclude_idle = other.attr.exclude_host = other.attr.exclude_guest = 0;
-	if (opens(&other))
-		return REFUSAL(OTHER, "the PMU cannot filter this event by mode",
-			       "leave the mode out");
-	other.pid = -1;
-	other.cpu = 0;
-	if (request->pid != -1 && opens(&other))
-		return REFUSAL(ON_TASKS, "the PMU cannot follow a task", "measure whole CPUs");
-	return REFUSAL(ABSENT, "the kernel rejects this event's code or settings",
-		       "'opev explain' shows how they came about");
+
+	struct opev_refusal refusal = blame_sampling(&other, error);
+
+	if (!refusal.cause)
+		refusal = blame_filters(&other);
+	if (refusal.cause)
+		return refusal;
+	return attr_is_generic(&other.attr) ? explain_missing(meter->ctx, &other.attr)
+					    : blame_code(&meter->arena, &other);
 }
 
 static struct opev_refusal explain_file_limit(struct arena *arena)
@@ -140,13 +249,19 @@ static struct opev_refusal explain(struct opev_meter *meter, const struct reques
 		if (lacks_core_pmu(meter->ctx, &request->attr))
 			return explain_missing(meter->ctx, &request->attr);
 		return explain_permission(&meter->arena, request, error);
+	case ENXIO:
+		if (!request->attr.config1)
+			return explain_missing(meter->ctx, &request->attr);
+		return REFUSAL(ABSENT,
+			       "the event needs an extra register, which this machine hides, as a "
+			       "virtual one often does",
+			       "measure on the host, or choose an event with no config1");
 	case ENOENT:
 	case ENODEV:
-	case ENXIO:
 		return explain_missing(meter->ctx, &request->attr);
 	case EINVAL:
 	case EOPNOTSUPP:
-		return explain_invalid(request);
+		return explain_invalid(meter, request, error);
 	case EMFILE:
 		return explain_file_limit(&meter->arena);
 	case ENFILE:

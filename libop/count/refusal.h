@@ -18,4 +18,7 @@ struct opev_refusal refusal_explain(struct opev_meter *meter, const struct reque
 struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct opev_counter *counter,
 				       struct perf_event_attr *attr);
 
+/* The config that must lead its group, by a codes: line; or 0. */
+uint64_t leader_config_of(const struct opev_counter *counter);
+
 #endif

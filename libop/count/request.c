@@ -56,12 +56,34 @@ int request_open(struct request *request)
 	return result;
 }
 
+struct perf_event_attr attr_of_leader(struct perf_event_attr attr, uint64_t config)
+{
+	attr.config = config;
+	attr.config1 = attr.config2 = attr.sample_period = 0;
+	attr.freq = 0;
+	attr.precise_ip = 0;
+	return attr;
+}
+
 int request_try(struct request request)
 {
+	const bool needs_leader = request.leader < 0 && request.leader_config;
+
+	if (needs_leader) {
+		struct request leader = request;
+
+		leader.attr = attr_of_leader(request.attr, request.leader_config);
+		request.leader = request_open(&leader);
+		if (request.leader < 0)
+			return request.leader;
+		request.attr.pinned = request.attr.exclusive = 0;
+	}
+
 	const int fd = request_open(&request);
 
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
+	if (fd >= 0)
+		close(fd);
+	if (needs_leader)
+		close(request.leader);
+	return fd < 0 ? fd : 0;
 }

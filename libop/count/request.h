@@ -12,9 +12,11 @@ enum { FORMAT_LOST = 1 << 4 };
 /* One call. */
 struct request {
 	struct perf_event_attr attr;
-	pid_t pid;  /* -1: every task */
-	int cpu;    /* -1: every CPU */
-	int leader; /* the group leader's descriptor, or -1 */
+	pid_t pid;			    /* -1: every task */
+	int cpu;			    /* -1: every CPU */
+	int leader;			    /* the group leader's descriptor, or -1 */
+	const struct opev_counter *planned; /* may be NULL */
+	uint64_t leader_config;		    /* what the driver wants as its leader, or 0 */
 };
 
 /*
@@ -23,8 +25,11 @@ struct request {
  */
 int request_open(struct request *request);
 
-/* 0 if it would open, or a negative errno. */
+/* 0 if it would open, behind the leader that it needs if it has none; or a negative errno. */
 int request_try(struct request request);
+
+/* The leader that a driver wants for a counter: the same in all but what it counts. */
+struct perf_event_attr attr_of_leader(struct perf_event_attr attr, uint64_t config);
 
 /* Whether a driver gives that result for a code or a setting which it does not take. */
 bool is_invalid(int result);

@@ -96,6 +96,7 @@ struct open_term *term_new(struct opev_meter *meter, const struct opev_term *pla
 
 		counter->term = term;
 		counter->planned = opev_term_counter(planned, i);
+		counter->leader_config = leader_config_of(counter->planned);
 		counter->cpus = cpus_of_counter(meter, counter->planned, among);
 		if (!term->on_tasks && term_has(term, OPEV_TERM_PER_PACKAGE))
 			counter->cpus = one_cpu_per_package(meter, &counter->cpus);

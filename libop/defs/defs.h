@@ -132,6 +132,14 @@ struct mapping {
 	struct place place;
 };
 
+/* A codes: line: what the core PMU's driver demands of the codes for which config & mask is `code`.
+ */
+struct demand {
+	uint64_t code, mask;
+	uint64_t leader;	   /* the config of the counter that must lead their group, or 0 */
+	const char *reason, *hint; /* for when the driver refuses one; the hint may be NULL */
+};
+
 /* A doubt: line: why the count of some native events may not be what their names say. */
 struct doubt {
 	const char *names;  /* patterns */
@@ -155,6 +163,7 @@ struct defs {
 	LIST_OF(struct field) fields;
 	LIST_OF(struct rule) rules;
 	LIST_OF(struct doubt) doubts;
+	LIST_OF(struct demand) demands;
 	LIST_OF(struct pmu_traits) pmus;
 	LIST_OF(struct mask_place) mask_places;
 	LIST_OF(struct mapping) generics, placeholders;

@@ -128,8 +128,9 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 }
 
 /* A line has one of these keys. */
-static const char *const kinds[] = { "name", "suffix", "include", "field",	 "rule",  "core",
-				     "pmu",  "libpfm", "generic", "placeholder", "table", "doubt" };
+static const char *const kinds[] = { "name",  "suffix", "include", "field",   "rule",
+				     "core",  "pmu",	"libpfm",  "generic", "placeholder",
+				     "table", "doubt",	"codes" };
 
 static bool has_kind(const struct line *line)
 {

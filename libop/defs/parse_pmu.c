@@ -83,6 +83,28 @@ static int parse_doubt_line(const struct parser *parser, const struct line *line
 	return ADD_LINE(parser, line, doubts, doubt);
 }
 
+static int parse_codes_line(const struct parser *parser, const struct line *line)
+{
+	const struct word *const codes = line_find(line, "codes");
+	const struct word *const mask = line_find(line, "mask");
+	const struct word *const leader = line_find(line, "leader");
+	struct demand demand = { .mask = UINT64_MAX,
+				 .reason = line->description,
+				 .hint = line_value(line, "hint") };
+
+	if (word_number(codes, 0, &demand.code, parser->fault) < 0 ||
+	    (mask && word_number(mask, 0, &demand.mask, parser->fault) < 0) ||
+	    (leader && word_number(leader, 0, &demand.leader, parser->fault) < 0))
+		return -EINVAL;
+	if (demand.code & ~demand.mask)
+		return FAIL(parser->fault, EINVAL, codes->place,
+			    "no code can match, since this one has bits outside the mask");
+	if (!demand.leader && !*demand.reason)
+		return FAIL(parser->fault, EINVAL, line->place,
+			    "this line needs leader:, or a reason after ' : '");
+	return ADD_LINE(parser, line, demands, demand);
+}
+
 static int parse_filters(const struct line *line, const char *key, unsigned *modes,
 			 struct fault *fault)
 {
@@ -172,6 +194,7 @@ int parse_pmu_line(const struct parser *parser, const struct line *line)
 		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
 		{ { "rule", "when", "unless", "then", "cpu" }, parse_rule_line },
 		{ { "doubt", "unless", "cpu" }, parse_doubt_line },
+		{ { "codes", "mask", "leader", "hint", "cpu" }, parse_codes_line },
 		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
 		  parse_core_line },
 		{ { "pmu", "modes", "masks", "cpu" }, parse_other_pmu_line },

@@ -94,6 +94,9 @@ static void copy_record(void *user, const struct perf_event_header *record, uint
 	case PERF_RECORD_MMAP2:
 		note_mapping(drain, copy);
 		break;
+	case PERF_RECORD_FORK:
+		totals->forks++;
+		break;
 	case PERF_RECORD_LOST:
 		totals->lost += ((const struct perfdata_lost *)copy)->count;
 		break;

@@ -8,7 +8,7 @@
 #include <opev-sample.h>
 
 struct stream_totals {
-	uint64_t samples, throttled;
+	uint64_t samples, forks, throttled;
 	uint64_t lost, dropped;	 /* at a full ring; by the hardware */
 	uint64_t count, running; /* as read from the counters at the end */
 	bool saw_outsiders;	 /* user code of tasks that have no number in this PID namespace */

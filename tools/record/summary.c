@@ -152,6 +152,23 @@ static void explain_emptiness(const struct stream *first, uint64_t count)
 		cli_hint("try a period of %" PRIu64 ", as in -e NAME:%" PRIu64, period, period);
 }
 
+/* Whether one of the event's counters, of which each task has one on each CPU, must have
+ * overflowed. */
+static bool was_due_interrupts(const struct streams *streams, const struct stream *first,
+			       uint64_t count)
+{
+	/* At a frequency, the first period is as short as the PMU allows. */
+	enum { FIRST_PERIOD = 10000, MARGIN = 2 };
+	const struct stream *const tracker = streams_tracker(streams);
+	const uint64_t counters =
+		tracker->open->id_count +
+		(first->attr.inherit ? tracker->totals.forks : 0) * tracker->open->cpu_count;
+
+	return (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE) &&
+	       count / MARGIN / counters >=
+		       (first->attr.freq ? FIRST_PERIOD : first->attr.sample_period);
+}
+
 static void warn_of_event(const struct streams *streams, struct stream *first)
 {
 	const struct stream_totals total = sum(first, stream_next_event(first));
@@ -167,8 +184,16 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 		else
 			cli_hint("sample fewer events at once");
 	}
-	if (!total.samples && !total.lost && total.running)
+	if (total.samples || total.lost || !total.running)
+		return;
+	if (!was_due_interrupts(streams, first, total.count)) {
 		explain_emptiness(first, total.count);
+		return;
+	}
+	cli_warning("%s has no samples: it counted %" PRIu64 ", but the PMU sent no interrupts, as "
+		    "happens in some virtual machines and with some firmware",
+		    first->name, total.count);
+	cli_hint("sample with -e cpu-clock, which needs none; 'opev count' works too");
 }
 
 void summary_warn_of_gaps(const struct streams *streams)
