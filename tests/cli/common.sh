@@ -3,6 +3,12 @@
 # shellcheck source=tests/tap.sh
 . "$SRCDIR/tests/tap.sh"
 
+# A machine with no PMUs, so that no result depends on the host's.
+use_bare_machine() {
+	export OPEV_SYSROOT=$scratch/bare
+	mkdir "$OPEV_SYSROOT"
+}
+
 # encodes EXPECTED ARGUMENT...: the text after "config=" for the one counter of a spec.
 encodes() {
 	run 0 opev encode "${@:2}"
