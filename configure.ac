@@ -46,6 +46,22 @@ OPEV_WITH([elfutils], [ELFUTILS], [libdw libelf], [opev report])
 AS_IF([test "$with_elfutils" = yes], [
   AC_CHECK_LIB([:libstdc++.so.6], [__cxa_demangle], [:],
     [AC_MSG_ERROR([opev report needs libstdc++.so.6: install it, or pass --without-elfutils])])])
+OPEV_WITH([zstd], [ZSTD], [libzstd], [the reader of compressed profiles])
+AS_IF([test "$with_zstd" = yes], [AC_DEFINE([HAVE_ZSTD], [1], [Define to read compressed profiles.])])
+
+AC_ARG_WITH([libiberty], [AS_HELP_STRING([--with-libiberty],
+  [demangle Rust's symbols (default: if found)])], [], [with_libiberty=auto])
+AS_IF([test "$with_libiberty" != no], [
+  AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [
+    AC_CHECK_LIB([iberty], [rust_demangle_callback], [LIBIBERTY_LIBS=-liberty])
+    break])
+  AS_IF([test "$with_libiberty$LIBIBERTY_LIBS" = yes],
+    [AC_MSG_ERROR([--with-libiberty needs the libiberty of binutils 2.36 or later])])])
+AS_IF([test -n "$LIBIBERTY_LIBS"],
+  [with_libiberty=yes; AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle Rust's symbols.])],
+  [with_libiberty=no])
+AC_SUBST([LIBIBERTY_LIBS])
+AC_SUBST([with_libiberty])
 OPEV_WITH([cunit], [CUNIT], [cunit], [the unit tests])
 
 AC_ARG_WITH([event-lists], [AS_HELP_STRING([--with-event-lists=DIR],
@@ -85,3 +101,4 @@ AC_CONFIG_FILES([uninstalled], [chmod +x uninstalled])
 AC_OUTPUT
 
 AC_MSG_NOTICE([import json: $with_jansson; report: $with_elfutils; unit tests: $with_cunit])
+AC_MSG_NOTICE([compressed profiles: $with_zstd; Rust names: $with_libiberty])

@@ -4,7 +4,8 @@ TEST_LOG_COMPILER = $(abs_top_builddir)/uninstalled bash
 LOG_COMPILER = $(abs_top_builddir)/uninstalled
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)' \
 	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' \
-	PUBLIC_HEADERS='$(include_HEADERS)' WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils);
+	PUBLIC_HEADERS='$(include_HEADERS)' WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils) \
+	WITH_ZSTD=$(with_zstd) WITH_LIBIBERTY=$(with_libiberty);
 
 EXTRA_DIST += tests/tap.sh
 

@@ -16,7 +16,7 @@ chmod a+rx "$scratch"
 
 # The user's own definitions must not reach the tests.
 unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
-export XDG_CONFIG_HOME=$scratch/config
+export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
 
 # Test files run side by side. One that measures CPU time calls run_alone before its first check.
 [ ! -d "$BUILDDIR" ] || { exec 9<"$BUILDDIR" && flock --shared 9; }

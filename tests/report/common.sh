@@ -77,3 +77,15 @@ reports() {
 	# shellcheck disable=SC2086 # a list of fields
 	equal "$(rows $1)" "$2"
 }
+
+need_sampling() {
+	need_program jq
+	may-count user || skip 'perf_event_open is not permitted'
+}
+
+need_perf() {
+	need_sampling
+	perf --version >/dev/null 2>&1 || skip 'perf is not installed'
+}
+
+perf_record() { perf record -q --no-buildid-cache --no-bpf-event -e cpu-clock:u "$@"; }

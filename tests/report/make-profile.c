@@ -3,17 +3,19 @@
  * Writes a perf.data file with known contents to standard output. Each line of standard input is
  * one of these, and records get rising times unless `time` sets one:
  *
- *	event NAME|dummy [FIELDS]	a counter, with more sample_type bits; before all records
- *	code TYPE CONFIG		of the last counter
+ *	event NAME|dummy|- [FIELDS]	a counter, with more sample_type bits; before all records
+ *	code TYPE CONFIG [CONFIG1]	of the last counter
  *	host NAME, command WORD...	features
- *	feature BIT			one with no contents
- *	unfinished			as if the recorder was killed
- *	task PID TID, cpu N, time N, period N, use EVENT-INDEX		for the records that follow
- *	exec NAME, name NAME, fork PARENT
- *	map START LENGTH OFFSET BUILD-ID|- PATH
- *	ksymbol START LENGTH NAME
- *	sample COUNT ADDRESS [CALLER...]
- *	lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
+ *	feature BIT [FILE]		one with no contents, or the file's
+ *	machine NAME, clock WALL-NS	features; the second is the time of day at time 0
+ *	monotonic			the last counter's times are CLOCK_MONOTONIC's
+ *	bare				write only the records
+ *	packed TYPE FILE SIZE		the file's bytes, in records of that type with SIZE in each
+ *	dump COUNT IP SP BP [WORD...]	x86-64 samples with a copy of the stack, if FIELDS has
+ *0x3000 unfinished			as if the recorder was killed task PID TID, cpu N, time N,
+ *period N, use EVENT-INDEX		for the records that follow exec NAME, name NAME, fork
+ *PARENT map START LENGTH OFFSET BUILD-ID|- PATH ksymbol START LENGTH NAME sample COUNT ADDRESS
+ *[CALLER...] lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
  *
  * Addresses with the top bit set are the kernel's.
  */
@@ -23,6 +25,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MAX_EVENTS = 4096, FIRST_ID = 100 };
 
@@ -35,7 +38,7 @@ static struct perf_event_attr attrs[MAX_EVENTS];
 static size_t event_count;
 static struct buffer body, features[PERFDATA_FEATURE_BITS];
 static struct perfdata_header header = { .magic = PERFDATA_MAGIC, .size = sizeof(header) };
-static bool is_unfinished;
+static bool is_unfinished, is_bare;
 static FILE *data;
 static uint32_t pid = 1, tid = 1;
 static uint64_t cpu, now = 1, period = 1, event;
@@ -127,7 +130,7 @@ static void add_event(void)
 
 	put_u64(PERFDATA_UPDATE_NAME);
 	put_u64(FIRST_ID + event_count);
-	put_text(name);
+	put_text(strcmp(name, "-") == 0 ? "" : name);
 	emit(PERFDATA_RECORD_EVENT_UPDATE, 0, 1);
 	attrs[event_count++] = (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
@@ -135,6 +138,8 @@ static void add_event(void)
 		.config = strcmp(name, "dummy") == 0 ? PERF_COUNT_SW_DUMMY : 0,
 		.sample_period = 1,
 		.sample_id_all = 1,
+		.sample_regs_user = 0x1c0, /* BP, SP and IP */
+		.sample_stack_user = 64,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | number(),
 	};
@@ -192,17 +197,78 @@ static void add_kernel_symbol(void)
 	emit(PERF_RECORD_KSYMBOL, 0, 1);
 }
 
+static void start_sample(uint64_t address)
+{
+	put_u64(FIRST_ID + event);
+	put_u64(address);
+	put_pair(pid, tid);
+	put_u64(now++);
+	put_pair((uint32_t)cpu, 0);
+	put_u64(period);
+}
+
+static void add_dumps(void)
+{
+	const uint64_t copies = number(), ip = number(), sp = number(), bp = number();
+	uint64_t words[64] = { 0 }, size = 0;
+
+	for (const char *text; size < sizeof(words) && (text = word()); size += sizeof(*words))
+		words[size / sizeof(*words)] = strtoull(text, NULL, 0);
+	start_sample(ip);
+	put(&body, (uint64_t[]){ PERF_SAMPLE_REGS_ABI_64, bp, sp, ip }, 4 * sizeof(uint64_t));
+	/* As the kernel does, it leaves more room than it fills. */
+	put_u64(size + sizeof(*words));
+	put(&body, words, (size_t)size);
+	put_u64(ip);
+	put_u64(size);
+	emit(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, copies);
+}
+
+static FILE *open_word(void)
+{
+	FILE *const file = fopen(word(), "r");
+
+	if (!file)
+		abort();
+	return file;
+}
+
+static void add_packed(void)
+{
+	static char piece[sizeof(body.bytes) / 2];
+	const uint32_t type = (uint32_t)number();
+	FILE *const file = open_word();
+	const size_t most = (size_t)number() % sizeof(piece);
+
+	for (size_t size; (size = fread(piece, 1, most, file));) {
+		if (type == PERFDATA_RECORD_COMPRESSED2)
+			put_u64(size);
+		put(&body, piece, size);
+		if (type == PERFDATA_RECORD_COMPRESSED2)
+			put(&body, &(uint64_t){ 0 }, -size % sizeof(uint64_t));
+		emit(type, 0, 1);
+	}
+	fclose(file);
+}
+
+static void add_feature(void)
+{
+	struct buffer *const contents = feature(number());
+	const char *const path = word();
+	FILE *const file = path ? fopen(path, "r") : NULL;
+
+	if (file) {
+		contents->size = fread(contents->bytes, 1, sizeof(contents->bytes), file);
+		fclose(file);
+	}
+}
+
 static void add_samples(void)
 {
 	const uint64_t copies = number(), first = number();
 	uint16_t mode = 0;
 
-	put_u64(FIRST_ID + event);
-	put_u64(first);
-	put_pair(pid, tid);
-	put_u64(now++);
-	put_pair((uint32_t)cpu, 0);
-	put_u64(period);
+	start_sample(first);
 	if (attrs[event].sample_type & PERF_SAMPLE_CALLCHAIN) {
 		const size_t start = body.size;
 
@@ -235,6 +301,10 @@ static bool add_record(const char *verb)
 		add_kernel_symbol();
 	} else if (strcmp(verb, "sample") == 0) {
 		add_samples();
+	} else if (strcmp(verb, "dump") == 0) {
+		add_dumps();
+	} else if (strcmp(verb, "packed") == 0) {
+		add_packed();
 	} else if (strcmp(verb, "lost") == 0) {
 		put_u64(FIRST_ID + event);
 		put_u64(number());
@@ -266,12 +336,24 @@ static bool obey(const char *verb)
 	} else if (strcmp(verb, "code") == 0) {
 		attrs[event_count - 1].type = (uint32_t)number();
 		attrs[event_count - 1].config = number();
+		attrs[event_count - 1].config1 = number();
 	} else if (strcmp(verb, "host") == 0) {
 		put_string(feature(PERFDATA_FEATURE_HOSTNAME), word());
 	} else if (strcmp(verb, "command") == 0) {
 		add_command();
 	} else if (strcmp(verb, "feature") == 0) {
-		feature(number());
+		add_feature();
+	} else if (strcmp(verb, "machine") == 0) {
+		put_string(feature(PERFDATA_FEATURE_ARCH), word());
+	} else if (strcmp(verb, "clock") == 0) {
+		put(feature(PERFDATA_FEATURE_CLOCK_DATA),
+		    &(struct perfdata_clock_data){ 1, CLOCK_MONOTONIC, number(), 0 },
+		    sizeof(struct perfdata_clock_data));
+	} else if (strcmp(verb, "monotonic") == 0) {
+		attrs[event_count - 1].use_clockid = 1;
+		attrs[event_count - 1].clockid = CLOCK_MONOTONIC;
+	} else if (strcmp(verb, "bare") == 0) {
+		is_bare = true;
 	} else if (strcmp(verb, "unfinished") == 0) {
 		is_unfinished = true;
 	} else if (strcmp(verb, "task") == 0) {
@@ -349,6 +431,9 @@ int main(void)
 	}
 	if (!data || fclose(data) != 0)
 		return EXIT_FAILURE;
-	write_file(records, size);
+	if (is_bare)
+		fwrite(records, 1, size, stdout);
+	else
+		write_file(records, size);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -67,7 +67,7 @@ static inline const char *cursor_text(struct cursor *cursor)
 static inline const char *cursor_string(struct cursor *cursor)
 {
 	struct cursor part = cursor_take(cursor, cursor_u32(cursor));
-	const char *const text = cursor_text(&part);
+	const char *const text = part.left ? cursor_text(&part) : "";
 
 	cursor->failed |= part.failed;
 	return text;

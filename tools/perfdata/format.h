@@ -66,12 +66,31 @@ enum perfdata_feature {
 	PERFDATA_FEATURE_SAMPLE_TIME = 21, /* uint64_t first, last */
 	PERFDATA_FEATURE_DIR_FORMAT = 24,
 	PERFDATA_FEATURE_COMPRESSED = 27,
+	PERFDATA_FEATURE_CLOCK_DATA = 29, /* struct perfdata_clock_data */
+	/* opev's own, which perf passes over. */
+	PERFDATA_FEATURE_JIT_SYMBOLS = 240, /* struct perfdata_jit_symbol, to the section's end */
+	PERFDATA_FEATURE_DOUBTS = 241,	    /* strings, likewise: what a report must warn of */
+};
+
+/* One moment by the wall clock and by the clock of the samples, in nanoseconds. */
+struct perfdata_clock_data {
+	uint32_t version, clock;
+	uint64_t wall_time, sample_time;
+};
+
+/* Followed by the name, unpadded. With no size, it says that the process's file was refused. */
+struct perfdata_jit_symbol {
+	uint64_t start, size;
+	uint64_t time; /* by CLOCK_MONOTONIC, or 0 */
+	uint32_t pid;
+	uint32_t name_size; /* with its NUL */
 };
 
 /* Records that the recorder makes. Unlike the kernel's, they never end in a sample id. */
 enum perfdata_record_type {
 	PERFDATA_RECORD_FIRST = 64,
 	PERFDATA_RECORD_ATTR = 64,
+	PERFDATA_RECORD_EVENT_TYPE = 65, /* uint64_t config, and the name */
 	PERFDATA_RECORD_TRACING_DATA = 66,
 	PERFDATA_RECORD_BUILD_ID = 67,
 	/* No later record is older than the newest one before the previous such mark. */
@@ -80,6 +99,7 @@ enum perfdata_record_type {
 	PERFDATA_RECORD_AUXTRACE = 71,
 	PERFDATA_RECORD_EVENT_UPDATE = 78,
 	PERFDATA_RECORD_FEATURE = 80,
+	/* Pieces of one zstd stream of records. The second kind starts with a uint64_t size. */
 	PERFDATA_RECORD_COMPRESSED = 81,
 	PERFDATA_RECORD_COMPRESSED2 = 83,
 };

@@ -2,8 +2,10 @@
 noinst_LTLIBRARIES += libperfdata.la
 libperfdata_la_SOURCES = \
 	tools/perfdata/build_id.c tools/perfdata/build_id.h \
+	tools/perfdata/cache.c tools/perfdata/cache.h \
 	tools/perfdata/cursor.h \
 	tools/perfdata/format.h \
+	tools/perfdata/jit_files.c tools/perfdata/jit_files.h \
 	tools/perfdata/mapped_files.c tools/perfdata/mapped_files.h \
 	tools/perfdata/modules.c tools/perfdata/modules.h \
 	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
@@ -11,4 +13,8 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/pool.c tools/perfdata/pool.h \
 	tools/perfdata/printable.c tools/perfdata/printable.h \
 	tools/perfdata/records.c tools/perfdata/records.h \
+	tools/perfdata/registers.c tools/perfdata/registers.h \
+	tools/perfdata/unpacker.c tools/perfdata/unpacker.h \
 	tools/perfdata/writer.c tools/perfdata/writer.h
+# Only the reader calls zstd, so only the programs that read link it.
+libperfdata_la_CFLAGS = $(AM_CFLAGS) $(ZSTD_CFLAGS)

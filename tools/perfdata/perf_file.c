@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_COUNTERS = 4096, MAX_SECTION_SIZE = 64 << 20, PIPE_HEADER_SIZE = 16 };
+enum { MAX_COUNTERS = 4096, MAX_SECTION_SIZE = 1 << 30, PIPE_HEADER_SIZE = 16 };
 
 static const char cut_short[] = "the file is cut short";
 
@@ -25,14 +25,14 @@ struct listed_build_id {
 
 static bool refuse(const struct perf_file *file, const char *feature, const char *hint)
 {
-	text_error("%s has %s, which opev report cannot read", file->name, feature);
+	cli_error("%s has %s, which opev report cannot read", file->name, feature);
 	cli_hint("%s", hint);
 	return false;
 }
 
 static bool damaged(const struct perf_file *file, const char *part)
 {
-	text_error("%s is cut short or damaged in its %s", file->name, part);
+	cli_error("%s is cut short or damaged in its %s", file->name, part);
 	return false;
 }
 
@@ -166,8 +166,6 @@ static bool accept_feature(const struct perf_file *file, uint64_t feature)
 		return refuse(file, "the counts of perf stat record", "use perf stat report");
 	case PERFDATA_FEATURE_DIR_FORMAT:
 		return refuse(file, "the directory format", "record without --threads");
-	case PERFDATA_FEATURE_COMPRESSED:
-		return refuse(file, "compressed records", "record without -z");
 	default:
 		return true;
 	}
@@ -181,6 +179,10 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
 		file->host = pool_string(file->strings, cursor_string(contents));
 	else if (feature == PERFDATA_FEATURE_CPUDESC)
 		file->cpu_model = pool_string(file->strings, cursor_string(contents));
+	else if (feature == PERFDATA_FEATURE_ARCH)
+		file->machine = pool_string(file->strings, cursor_string(contents));
+	else if (feature == PERFDATA_FEATURE_CLOCK_DATA)
+		cursor_copy(contents, &file->clock, sizeof(file->clock));
 	else if (feature == PERFDATA_FEATURE_CMDLINE)
 		read_command_line(file, contents);
 	else if (feature == PERFDATA_FEATURE_EVENT_DESC)
@@ -194,6 +196,23 @@ static void read_event_update(struct perf_file *file, struct cursor *body)
 
 	if (counter && type == PERFDATA_UPDATE_NAME && *cursor_text(body))
 		counter->name = pool_string(file->strings, cursor_text(body));
+}
+
+/* Old pipes name their events by config alone, so a name serves only if that is enough. */
+static void read_event_type(struct perf_file *file, struct cursor *body)
+{
+	const uint64_t config = cursor_u64(body);
+	struct perf_counter *named = NULL;
+
+	for (size_t i = 0; i < file->counter_count; i++) {
+		if (file->counters[i].attr.config != config)
+			continue;
+		if (named)
+			return;
+		named = &file->counters[i];
+	}
+	if (named && !named->name && *cursor_text(body))
+		named->name = pool_string(file->strings, cursor_text(body));
 }
 
 static bool read_attr_record(struct perf_file *file, struct cursor *body)
@@ -213,6 +232,9 @@ bool perf_file_describe(struct perf_file *file, const struct perf_event_header *
 	switch (header->type) {
 	case PERFDATA_RECORD_ATTR:
 		return read_attr_record(file, body);
+	case PERFDATA_RECORD_EVENT_TYPE:
+		read_event_type(file, body);
+		return true;
 	case PERFDATA_RECORD_BUILD_ID:
 		read_build_id(file, header->misc, body);
 		return true;
@@ -229,9 +251,6 @@ bool perf_file_describe(struct perf_file *file, const struct perf_event_header *
 	case PERFDATA_RECORD_AUXTRACE_INFO:
 	case PERFDATA_RECORD_AUXTRACE:
 		return accept_feature(file, PERFDATA_FEATURE_AUXTRACE);
-	case PERFDATA_RECORD_COMPRESSED:
-	case PERFDATA_RECORD_COMPRESSED2:
-		return accept_feature(file, PERFDATA_FEATURE_COMPRESSED);
 	default:
 		return true;
 	}
@@ -242,9 +261,8 @@ static bool holds(const struct perf_file *file, struct perfdata_section section)
 	return section.offset <= file->size && section.size <= file->size - section.offset;
 }
 
-/* The section's bytes, to be freed, with a cursor on them; NULL if they are not all there. */
-static char *load(const struct perf_file *file, struct perfdata_section section,
-		  struct cursor *cursor)
+char *perf_file_load(const struct perf_file *file, struct perfdata_section section,
+		     struct cursor *cursor)
 {
 	if (!holds(file, section) || section.size > MAX_SECTION_SIZE)
 		return NULL;
@@ -268,7 +286,7 @@ static bool read_counter(struct perf_file *file, struct cursor entry)
 
 	cursor_copy(&entry, &section, sizeof(section));
 
-	char *const bytes = load(file, section, &ids);
+	char *const bytes = perf_file_load(file, section, &ids);
 	const bool ok = bytes ? add_counter(file, attr, ids) : damaged(file, "list of events");
 
 	free(bytes);
@@ -278,7 +296,7 @@ static bool read_counter(struct perf_file *file, struct cursor entry)
 static bool read_counters(struct perf_file *file, const struct perfdata_header *header)
 {
 	struct cursor list;
-	char *const bytes = load(file, header->attrs, &list);
+	char *const bytes = perf_file_load(file, header->attrs, &list);
 	bool ok = true;
 
 	if (!bytes)
@@ -299,10 +317,16 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 		file->partial = cut_short;
 		return;
 	}
-	if (feature == PERFDATA_FEATURE_TRACING_DATA || feature > PERFDATA_FEATURE_EVENT_DESC)
+	if (feature == PERFDATA_FEATURE_JIT_SYMBOLS)
+		file->jit_symbols = section;
+	if (feature == PERFDATA_FEATURE_DOUBTS)
+		file->doubts = section;
+	/* A recorder leaves a section empty when it cannot find the fact. */
+	if (section.size == 0 || feature == PERFDATA_FEATURE_TRACING_DATA ||
+	    (feature > PERFDATA_FEATURE_EVENT_DESC && feature != PERFDATA_FEATURE_CLOCK_DATA))
 		return;
 
-	char *const bytes = load(file, section, &contents);
+	char *const bytes = perf_file_load(file, section, &contents);
 
 	if (bytes)
 		read_feature(file, feature, &contents);
@@ -336,7 +360,7 @@ static bool check_magic(const struct perf_file *file, uint64_t magic)
 	if (memcmp(&magic, "PERFFILE", sizeof(magic)) == 0)
 		return refuse(file, "version 1 of the format", "use perf report");
 	if (magic != PERFDATA_MAGIC)
-		text_error("%s is %s", file->name, file->size ? "not a perf.data file" : "empty");
+		cli_error("%s is %s", file->name, file->size ? "not a perf.data file" : "empty");
 	return magic == PERFDATA_MAGIC;
 }
 
@@ -354,11 +378,12 @@ bool perf_file_open(struct perf_file *file, int fd, const char *name, struct poo
 		.build_ids = POOL_OF(struct listed_build_id, path),
 	};
 	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0) {
-		text_error("cannot read %s: %s", name, strerror(errno));
+		cli_error("cannot read %s: %s", name, strerror(errno));
 		return false;
 	}
 	file->data_end = file->size = (uint64_t)status.st_size;
 	file->modified = status.st_mtim;
+	file->owner = status.st_uid;
 	if (!check_magic(file, header.magic))
 		return false;
 	if (header.size == PIPE_HEADER_SIZE && file->size >= PIPE_HEADER_SIZE) {

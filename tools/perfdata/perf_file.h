@@ -7,6 +7,7 @@
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/pool.h"
 
+#include <sys/types.h>
 #include <time.h>
 
 struct event;
@@ -42,6 +43,11 @@ struct perf_file {
 	struct pool counter_ids, build_ids;
 
 	const char *host, *cpu_model, *vmlinux;
+	const char *machine; /* as uname has it */
+	uid_t owner;
+	struct perfdata_clock_data clock; /* all zeros if the file has none */
+	struct perfdata_section jit_symbols, doubts;
+	bool is_refused; /* for something in its records; the reason is printed */
 	bool separates_cpus, separates_threads;
 };
 
@@ -53,6 +59,10 @@ void perf_file_close(struct perf_file *file);
 /* For a record of type PERFDATA_RECORD_FIRST or above; `body` is what follows its header. */
 bool perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
 			struct cursor *body);
+
+/* A section's bytes, to be freed, with a cursor on them; NULL if they are not all there. */
+char *perf_file_load(const struct perf_file *file, struct perfdata_section section,
+		     struct cursor *cursor);
 
 /* NULL if no counter has this id. */
 struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id);

@@ -9,83 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Controls, which terminals obey, and the two characters that XML forbids. */
-static bool is_unprintable(const unsigned char *character, size_t length)
-{
-	if (length == 1)
-		return character[0] < ' ' || character[0] == 0x7f;
-	if (length == 2)
-		return character[0] == 0xc2 && character[1] < 0xa0;
-	return character[0] == 0xef && character[1] == 0xbf && character[2] >= 0xbe;
-}
-
 char *text_printable(const char *text)
 {
-	char *const copy = cli_must(malloc(strlen(text) * strlen("\\xNN") + 1));
-	char *end = copy;
+	char *copy = NULL;
+	size_t size;
+	FILE *const stream = cli_must(open_memstream(&copy, &size));
 
-	while (*text) {
-		const size_t length = utf8_length(text);
-
-		if (length == 0 || is_unprintable((const unsigned char *)text, length)) {
-			end += sprintf(end, "\\x%02x", (unsigned char)*text++);
-		} else {
-			end = mempcpy(end, text, length);
-			text += length;
-		}
-	}
-	*end = '\0';
-	return copy;
-}
-
-__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list args)
-{
-	char *text;
-
-	return cli_must(vasprintf(&text, format, args) < 0 ? NULL : text);
-}
-
-__attribute__((format(printf, 2, 0))) static void say(bool is_error, const char *format,
-						      va_list args)
-{
-	char *const message = format_list(format, args);
-	char *const printable = text_printable(message);
-
-	if (is_error)
-		cli_error("%s", printable);
-	else
-		cli_warning("%s", printable);
-	free(printable);
-	free(message);
-}
-
-void text_warning(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(false, format, args);
-	va_end(args);
-}
-
-void text_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(true, format, args);
-	va_end(args);
+	utf8_write_printable(stream, text, "");
+	fclose(stream);
+	return cli_must(copy);
 }
 
 const char *text_format(struct pool *strings, const char *format, ...)
 {
 	va_list args;
+	char *text;
 
 	va_start(args, format);
-	char *const text = format_list(format, args);
+	cli_must(vasprintf(&text, format, args) < 0 ? NULL : text);
+	va_end(args);
+
 	const char *const kept = pool_string(strings, text);
 
-	va_end(args);
 	free(text);
 	return kept;
 }

@@ -8,9 +8,6 @@
 
 /* A copy, to be freed, with \xNN for each byte that is not part of a printable character. */
 char *text_printable(const char *text);
-/* cli_warning() and cli_error() for messages that quote such names. */
-void text_warning(const char *format, ...) PRINTF_LIKE(1);
-void text_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* A formatted text, kept in `strings`. */
 const char *text_format(struct pool *strings, const char *format, ...) PRINTF_LIKE(2);

@@ -2,6 +2,7 @@
 #include "tools/perfdata/records.h"
 
 #include "tools/perfdata/printable.h"
+#include "tools/perfdata/unpacker.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,11 +12,15 @@
 /* Holds the largest record, and stays in the cache. Mapping the file would count as memory. */
 enum { BUFFER_SIZE = 128 << 10 };
 
+static const char damaged[] = "the file is damaged";
+static const char cut_short[] = "the file is cut short";
+
 static bool stop(struct records *records, uint64_t position, const char *reason)
 {
 	struct perf_file *const file = records->file;
 
-	records->position = file->data_end = position;
+	records->has_stopped = true;
+	file->data_end = position;
 	if (!file->partial)
 		file->partial = text_format(file->strings, "%s at byte %" PRIu64, reason, position);
 	return false;
@@ -23,7 +28,7 @@ static bool stop(struct records *records, uint64_t position, const char *reason)
 
 void records_reject(struct records *records, const struct record *record)
 {
-	stop(records, record->position, "the file is damaged");
+	stop(records, record->position, damaged);
 }
 
 /* The bytes at the present position that are both in the buffer and in the file's data. */
@@ -48,8 +53,7 @@ static bool refill(struct records *records, size_t needed)
 		return stop(records, records->position, strerror(errno));
 	records->buffer_position = records->position;
 	records->buffer_size = (size_t)got;
-	return available(records) >= needed ||
-	       stop(records, records->position, "the file is cut short");
+	return available(records) >= needed || stop(records, records->position, cut_short);
 }
 
 /* The `size` bytes at the present position, or NULL once reading has stopped. */
@@ -60,7 +64,7 @@ static inline const char *peek(struct records *records, size_t size)
 	return records->buffer + (records->position - records->buffer_position);
 }
 
-bool records_next(struct records *records, struct record *record)
+static bool read_from_file(struct records *records, struct record *record)
 {
 	struct perf_event_header header;
 	const char *bytes;
@@ -88,8 +92,69 @@ bool records_next(struct records *records, struct record *record)
 	return true;
 }
 
+static bool refuse(struct records *records, uint64_t position)
+{
+	records->file->is_refused = true;
+	return stop(records, position, "it cannot be unpacked");
+}
+
+static void start_unpacking(struct records *records, struct record *record)
+{
+	if (!records->unpacker && !(records->unpacker = unpacker_new())) {
+		cli_error("%s has compressed records, and this opev was built without zstd",
+			  records->file->name);
+		cli_hint("record without -z, or unpack it with 'perf inject -i IN -o OUT'");
+		refuse(records, record->position);
+		return;
+	}
+	if (record->header.type == PERFDATA_RECORD_COMPRESSED2)
+		record->body = cursor_take(&record->body, cursor_u64(&record->body));
+	if (record->body.failed)
+		records_reject(records, record);
+	records->packed_position = record->position;
+	unpacker_feed(records->unpacker, record->body);
+}
+
+static bool take_unpacked(struct records *records, enum unpack_status status, struct record *record)
+{
+	if (status == UNPACK_DAMAGED)
+		return stop(records, records->packed_position, damaged);
+	if (status == UNPACK_TOO_LARGE) {
+		cli_error("%s has compressed records that expand more than %d times",
+			  records->file->name, UNPACK_MAX_RATIO);
+		cli_hint("if it is sound, unpack it with 'perf inject -i IN -o OUT'");
+		return refuse(records, records->packed_position);
+	}
+	record->position = records->packed_position;
+	record->body = record->whole;
+	cursor_copy(&record->body, &record->header, sizeof(record->header));
+	return true;
+}
+
+bool records_next(struct records *records, struct record *record)
+{
+	record->serial = ++records->count;
+	while (!records->has_stopped) {
+		const enum unpack_status status =
+			records->unpacker ? unpacker_next(records->unpacker, &record->whole)
+					  : UNPACK_NEEDS_MORE;
+
+		if (status != UNPACK_NEEDS_MORE)
+			return take_unpacked(records, status, record);
+		if (!read_from_file(records, record))
+			return records->unpacker && unpacker_is_midway(records->unpacker) &&
+			       stop(records, records->position, cut_short);
+		if (record->header.type != PERFDATA_RECORD_COMPRESSED &&
+		    record->header.type != PERFDATA_RECORD_COMPRESSED2)
+			return true;
+		start_unpacking(records, record);
+	}
+	return false;
+}
+
 void records_free(struct records *records)
 {
+	unpacker_free(records->unpacker);
 	free(records->buffer);
 }
 
@@ -123,6 +188,34 @@ static struct perf_counter *counter_of_sample(const struct perf_file *file, stru
 	return NULL;
 }
 
+/* `body` is just past the call chain. */
+static void read_stack_dump(const struct perf_event_attr *attr, struct cursor *body,
+			    struct sample *sample)
+{
+	/* PERF_SAMPLE_BRANCH_COUNTERS, which headers before Linux 6.8 lack. */
+	const uint64_t branch_counters = UINT64_C(1) << 19;
+
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		cursor_take(body, cursor_u32(body));
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
+		const uint64_t count = cursor_u64(body);
+
+		cursor_take(body,
+			    size_of_fields(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
+		cursor_take(body,
+			    count * (sizeof(struct perf_branch_entry) +
+				     size_of_fields(attr->branch_sample_type & branch_counters)));
+	}
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		sample->registers_abi = cursor_u64(body);
+	sample->registers = cursor_take(
+		body, sample->registers_abi ? size_of_fields(attr->sample_regs_user) : 0);
+
+	struct cursor room = cursor_take(body, cursor_u64(body));
+
+	sample->stack = room.left ? cursor_take(&room, cursor_u64(body)) : room;
+}
+
 bool record_sample(const struct perf_file *file, const struct record *record, struct sample *sample)
 {
 	struct cursor body = record->body;
@@ -141,7 +234,7 @@ bool record_sample(const struct perf_file *file, const struct record *record, st
 	sample->tid = fields & PERF_SAMPLE_TID ? cursor_u32(&body) : NO_ID;
 	sample->time = fields & PERF_SAMPLE_TIME ? cursor_u64(&body) : 0;
 	if (!file->has_times)
-		sample->time = record->position;
+		sample->time = record->serial;
 	cursor_take(&body, size_of_fields(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
 						    PERF_SAMPLE_STREAM_ID)));
 	sample->cpu = NO_ID;
@@ -157,6 +250,9 @@ bool record_sample(const struct perf_file *file, const struct record *record, st
 	const uint64_t depth = fields & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
 
 	sample->chain = cursor_take(&body, depth * sizeof(uint64_t));
+	sample->registers_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	if (fields & PERF_SAMPLE_STACK_USER)
+		read_stack_dump(attr, &body, sample);
 	return !body.failed && depth <= UINT16_MAX;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the records of a perf.data file in the order in which they were written. */
+/* Reads the records of a perf.data file in the order in which they were written, unpacked. */
 #ifndef OPEV_TOOLS_PERFDATA_RECORDS_H
 #define OPEV_TOOLS_PERFDATA_RECORDS_H
 
@@ -15,13 +15,19 @@ struct records {
 	char *buffer;
 	uint64_t buffer_position;
 	size_t buffer_size;
+	struct unpacker *unpacker; /* from the first compressed record on */
+	uint64_t packed_position;  /* of the last such record */
+	uint64_t count;
+	bool has_stopped;
 };
 
 /* Valid until the next one is read. */
 struct record {
 	struct perf_event_header header;
 	struct cursor whole, body; /* with and without the header */
-	uint64_t position;
+	uint64_t
+		position; /* in the file; of the compressed record that ends it, if it was in one */
+	uint64_t serial;  /* from 1 */
 };
 
 struct sample {
@@ -29,6 +35,9 @@ struct sample {
 	uint64_t address, time, period;
 	uint32_t pid, tid, cpu;
 	struct cursor chain; /* 64-bit addresses and PERF_CONTEXT_ marks, innermost first */
+	/* For unwinding: those of attr.sample_regs_user, and the stack from its pointer up. */
+	uint64_t registers_abi; /* PERF_SAMPLE_REGS_ABI_NONE in a kernel thread */
+	struct cursor registers, stack;
 };
 
 /* False at the end. Damage ends the file's data there, and marks the file as partial. */

@@ -6,6 +6,7 @@
 #ifndef OPEV_TOOLS_REPORT_ADDRESS_MAP_H
 #define OPEV_TOOLS_REPORT_ADDRESS_MAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ struct code_mapping {
 	uint64_t start, end;
 	uint64_t offset; /* of `start` in the image */
 	struct image *image;
+	bool may_be_generated;
 };
 
 /* Starts as all zeros. */

@@ -29,6 +29,8 @@ struct binary {
 	struct unit_range *ranges;
 	size_t range_count;
 	Dwarf_Addr dwarf_bias;
+	struct inlines inlines;
+	GElf_Phdr placed_code; /* of a debug file that stands alone */
 };
 
 struct binary *binary_open(int fd, const char *path, const char *debug_path, struct pool *strings)
@@ -37,6 +39,7 @@ struct binary *binary_open(int fd, const char *path, const char *debug_path, str
 	Dwarf_Addr bias;
 
 	binary->strings = strings;
+	binary->inlines = inlines_new();
 	binary->path = pool_string(strings, path);
 	binary->debug_path = cli_must(strdup(debug_path));
 	binary->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_standard_find_debuginfo,
@@ -58,6 +61,7 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 	dwfl_end(binary->session);
+	inlines_free(&binary->inlines);
 	free(binary->ranges);
 	free(binary->symbols.symbols);
 	free(binary->debug_path);
@@ -78,17 +82,49 @@ const char *binary_build_id(const struct binary *binary)
 	return size > 0 ? text_build_id(binary->strings, bytes, (size_t)size) : NULL;
 }
 
+bool binary_place_code(struct binary *binary, uint64_t offset, uint64_t length)
+{
+	/* That of the recording machine is not known. */
+	static const uint64_t page_sizes[] = { 1, 4 << 10, 16 << 10, 64 << 10 };
+	GElf_Phdr segment, code = { 0 };
+	size_t count = 0;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
+			code = segment;
+			count++;
+		}
+	}
+	for (size_t i = 0; count == 1 && i < ARRAY_LENGTH(page_sizes); i++) {
+		const uint64_t page = page_sizes[i], lead = code.p_vaddr % page;
+
+		if ((lead + code.p_memsz + page - 1) / page * page != length)
+			continue;
+		binary->placed_code = (GElf_Phdr){ .p_offset = offset + lead,
+						   .p_vaddr = code.p_vaddr,
+						   .p_filesz = code.p_memsz };
+		return true;
+	}
+	return false;
+}
+
+static bool address_in(const GElf_Phdr *segment, uint64_t offset, uint64_t *address)
+{
+	if (offset < segment->p_offset || offset - segment->p_offset >= segment->p_filesz)
+		return false;
+	*address = offset - segment->p_offset + segment->p_vaddr;
+	return true;
+}
+
 bool binary_address(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && offset >= segment.p_offset &&
-		    offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr;
+	if (binary->placed_code.p_filesz)
+		return address_in(&binary->placed_code, offset, address);
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address_in(&segment, offset, address))
 			return true;
-		}
-	}
 	return false;
 }
 
@@ -258,23 +294,32 @@ static Dwarf_Die *unit_at(struct binary *binary, uint64_t *address)
 	return range ? &range->unit : NULL;
 }
 
-static struct source_line describe(const struct binary *binary, Dwarf_Die *unit, Dwarf_Line *line)
+/* With its whole path, kept in `strings`. */
+static struct source_line keep_line(const struct binary *binary, Dwarf_Die *unit,
+				    struct source_line line)
 {
-	const char *const file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
 	Dwarf_Attribute attribute;
-	int number;
 
-	if (!file || dwarf_lineno(line, &number) != 0 || number <= 0)
+	if (!line.file || !line.number)
 		return (struct source_line){ 0 };
 
 	const char *const folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 
-	return (struct source_line){
-		.file = *file != '/' && folder && *folder == '/'
-				? text_format(binary->strings, "%s/%s", folder, file)
-				: pool_string(binary->strings, file),
-		.number = (uintptr_t)number,
-	};
+	line.file = *line.file != '/' && folder && *folder == '/'
+			    ? text_format(binary->strings, "%s/%s", folder, line.file)
+			    : pool_string(binary->strings, line.file);
+	return line;
+}
+
+static struct source_line describe(const struct binary *binary, Dwarf_Die *unit, Dwarf_Line *line)
+{
+	int number;
+
+	if (!line || dwarf_lineno(line, &number) != 0 || number < 0)
+		return (struct source_line){ 0 };
+	return keep_line(
+		binary, unit,
+		(struct source_line){ dwarf_linesrc(line, NULL, NULL), (uintptr_t)number });
 }
 
 struct source_line binary_line(struct binary *binary, uint64_t address)
@@ -316,4 +361,55 @@ struct source_line binary_first_line(struct binary *binary, uint64_t function_ad
 	Dwarf_Die *const unit = unit_at(binary, &function_address);
 
 	return describe(binary, unit, unit ? first_row_at(unit, function_address) : NULL);
+}
+
+struct call_visitor {
+	const struct binary *binary;
+	Dwarf_Die *unit;
+	inlined_call_fn *visit;
+	void *user;
+};
+
+static void keep_call(void *user, const struct inlined_call *call)
+{
+	const struct call_visitor *const visitor = user;
+	const struct binary *const binary = visitor->binary;
+
+	visitor->visit(visitor->user,
+		       &(struct inlined_call){ pool_string(binary->strings, call->symbol),
+					       keep_line(binary, visitor->unit, call->opening),
+					       keep_line(binary, visitor->unit, call->call) });
+}
+
+void binary_inlined(struct binary *binary, uint64_t address, bool wants_lines,
+		    inlined_call_fn *visit, void *user)
+{
+	Dwarf_Die *const unit = unit_at(binary, &address);
+
+	if (unit)
+		inlines_visit(&binary->inlines, unit, address, wants_lines, keep_call,
+			      &(struct call_visitor){ binary, unit, visit, user });
+}
+
+Dwarf_Frame *binary_frame(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Addr bias;
+	Dwarf_CFI *table = dwfl_module_eh_cfi(binary->module, &bias);
+
+	if (table && dwarf_cfi_addrframe(table, address - bias, &frame) == 0)
+		return frame;
+	/* Only now, since this unpacks all of a debug file. */
+	table = dwfl_module_dwarf_cfi(binary->module, &bias);
+	return table && dwarf_cfi_addrframe(table, address - bias, &frame) == 0 ? frame : NULL;
+}
+
+bool binary_is_entry(const struct binary *binary, uint64_t address)
+{
+	/* Such code is written by hand, and the dynamic linker's has no call frame information. */
+	enum { ENTRY_BYTES = 96 };
+	GElf_Ehdr header;
+
+	return gelf_getehdr(binary->elf, &header) && header.e_entry &&
+	       address - header.e_entry < ENTRY_BYTES;
 }

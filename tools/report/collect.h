@@ -4,7 +4,7 @@
 #define OPEV_TOOLS_REPORT_COLLECT_H
 
 #include "support/ids.h"
-#include "tools/report/profile.h"
+#include "tools/report/locate.h"
 
 enum separation { SEPARATE_AS_RECORDED, SEPARATE_ALWAYS, SEPARATE_NEVER };
 
@@ -16,6 +16,6 @@ struct collect_options {
 
 /* `fd` must be seekable. Warns of what is missing; on failure prints why and returns false. */
 bool collect_file(struct profile *profile, int fd, const char *name,
-		  const struct collect_options *options);
+		  const struct collect_options *options, const struct search_options *search);
 
 #endif

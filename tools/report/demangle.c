@@ -5,6 +5,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#if defined(HAVE_LIBIBERTY_DEMANGLE_H)
+#include <libiberty/demangle.h>
+#elif defined(HAVE_DEMANGLE_H)
+#include <demangle.h>
+#endif
 
 /* In the C++ runtime, which has no header for C. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
@@ -54,14 +59,25 @@ static void shorten(char *name)
 		replace(name, forms[i][0], forms[i][1]);
 }
 
+/* NULL if it is not Rust's. The older of its two schemes passes for C++, so it is tried first. */
+static char *demangle_rust(const char *symbol)
+{
+#ifdef HAVE_LIBIBERTY
+	return rust_demangle(symbol, DMGL_NO_OPTS);
+#else
+	(void)symbol;
+	return NULL;
+#endif
+}
+
 const char *demangle(struct pool *strings, const char *symbol, enum demangling how)
 {
 	int status;
-	/* Without the prefix, a function named `f` would be read as the type float. */
-	char *const name = how != DEMANGLE_NONE && strncmp(symbol, "_Z", 2) == 0
-				   ? __cxa_demangle(symbol, NULL, NULL, &status)
-				   : NULL;
+	char *name = how == DEMANGLE_NONE ? NULL : demangle_rust(symbol);
 
+	/* Without the prefix, a function named `f` would be read as the type float. */
+	if (!name && how != DEMANGLE_NONE && strncmp(symbol, "_Z", 2) == 0)
+		name = __cxa_demangle(symbol, NULL, NULL, &status);
 	if (name && how == DEMANGLE_SMART)
 		shorten(name);
 

@@ -9,7 +9,8 @@
 /* Smart names leave out the standard library's default template arguments. */
 enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
 
-/* The name that a C++ symbol stands for, or any other symbol as it is; kept in `strings`. */
+/* The name that a C++ or Rust symbol stands for, or any other symbol as it is; kept in `strings`.
+ */
 const char *demangle(struct pool *strings, const char *symbol, enum demangling how);
 /* Whether `name` is a demangled function without its parameters, and maybe more decoration. */
 bool demangled_is_named(const char *demangled, const char *name);

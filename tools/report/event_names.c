@@ -2,19 +2,40 @@
 #include "tools/report/event_names.h"
 
 #include "tools/perfdata/printable.h"
+#include "tools/perfdata/registers.h"
 
 #include <inttypes.h>
 
-/* An unfinished file of perf's has no names. */
+static const char *mode_of(const struct perf_event_attr *attr)
+{
+	if (attr->exclude_kernel)
+		return attr->exclude_user ? ":h" : ":u";
+	return attr->exclude_user ? ":k" : "";
+}
+
+/* Unfinished files and some recorders' have no names. Files are merged by them, so none is vague.
+ */
 static const char *invent_name(struct pool *strings, const struct perf_event_attr *attr)
 {
-	const char *const name = opev_generic_name(attr->type, attr->config);
-	const char *const mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+	/* On a hybrid CPU, the upper half of a generic event's config is its PMU. */
+	const bool has_pmu = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	const uint64_t words[] = { attr->config1, attr->config2 };
+	const char *name =
+		opev_generic_name(attr->type, has_pmu ? attr->config & UINT32_MAX : attr->config);
 
-	if (name)
-		return text_format(strings, "%s%s", name, mode);
-	return text_format(strings, "type=%" PRIu32 "/config=0x%" PRIx64 "%s", attr->type,
-			   (uint64_t)attr->config, mode);
+	if (name && has_pmu && attr->config >> 32)
+		name = text_format(strings, "type=%" PRIu32 "/%s", (uint32_t)(attr->config >> 32),
+				   name);
+	if (!name)
+		name = text_format(strings, "type=%" PRIu32 "/config=0x%" PRIx64, attr->type,
+				   (uint64_t)attr->config);
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+		if (words[i])
+			name = text_format(strings, "%s/config%zu=0x%" PRIx64, name, i + 1,
+					   words[i]);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		name = text_format(strings, "%s/bp_type=%" PRIu32, name, attr->bp_type);
+	return text_format(strings, "%s%s", name, mode_of(attr));
 }
 
 /* The type of the hardware PMU, or 0 for the kernel's own events. */
@@ -42,10 +63,10 @@ static size_t count_earlier_twins(const struct perf_file *file, const struct per
 	return count;
 }
 
-static const char *unread_chains(const struct perf_event_attr *attr)
+static const char *unread_chains(const struct perf_file *file, const struct perf_event_attr *attr)
 {
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		return "DWARF stack dumps (--call-graph dwarf)";
+	if ((attr->sample_type & PERF_SAMPLE_STACK_USER) && !register_set_find(file->machine, 0))
+		return "DWARF stacks (--call-graph dwarf) from that kind of machine";
 	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return "LBR call stacks (--call-graph lbr)";
@@ -56,6 +77,8 @@ static void assign(struct profile *profile, const struct perf_file *file,
 		   struct perf_counter *counter)
 {
 	const struct perf_event_attr *const attr = &counter->attr;
+	const bool has_chains =
+		attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 
 	if (!counter->name)
 		counter->name = invent_name(&profile->strings, attr);
@@ -68,16 +91,17 @@ static void assign(struct profile *profile, const struct perf_file *file,
 			      ? text_format(&profile->strings, "%s#%zu", key.name, key.repeat + 1)
 			      : key.name;
 	event->is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-	event->has_chains |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
-	event->lacks_chains |= !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
-	if (unread_chains(attr))
-		event->unread_chains = unread_chains(attr);
+	event->has_chains |= has_chains;
+	event->lacks_chains |= !has_chains;
+	event->has_stack_copies |= (attr->sample_type & PERF_SAMPLE_STACK_USER) != 0;
+	if (unread_chains(file, attr))
+		event->unread_chains = unread_chains(file, attr);
 }
 
 bool events_assign(struct profile *profile, struct perf_file *file)
 {
 	if (file->counter_count == 0) {
-		text_error("%s describes no events", file->name);
+		cli_error("%s describes no events", file->name);
 		return false;
 	}
 	for (size_t i = 0; i < file->counter_count; i++)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/history.h"
 
+#include "tools/perfdata/jit_files.h"
 #include "tools/report/images.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 enum change_kind { CHANGE_MAP, CHANGE_NAME, CHANGE_EXEC, CHANGE_FORK, CHANGE_LISTED_TASK };
 
 struct change {
-	uint64_t time, position;
+	uint64_t time, serial;
 	enum change_kind kind;
 	uint32_t pid, tid, parent_pid, parent_tid;
 	const char *name;
@@ -19,6 +20,7 @@ struct change {
 struct task {
 	struct task_state *states;
 	size_t state_count;
+	const char *jitdump;
 	uint64_t tid;
 };
 
@@ -74,7 +76,7 @@ static void read_fork(struct change *change, struct cursor *bytes)
 bool history_note(struct task_history *history, const struct perf_file *file,
 		  const struct record *record)
 {
-	struct change change = { .position = record->position };
+	struct change change = { .serial = record->serial };
 	struct cursor bytes = record->whole;
 
 	switch (record->header.type) {
@@ -95,7 +97,7 @@ bool history_note(struct task_history *history, const struct perf_file *file,
 	default:
 		return true;
 	}
-	change.time = file->has_times ? record_time(file, record) : record->position;
+	change.time = file->has_times ? record_time(file, record) : record->serial;
 	if (bytes.failed)
 		return false;
 	if (change.pid == 0)
@@ -124,19 +126,28 @@ const struct task_state *history_state(const struct task_history *history, uint3
 	return low ? &task->states[low - 1] : &unknown;
 }
 
+const char *history_jitdump(const struct task_history *history, uint32_t pid)
+{
+	const uint64_t key = pid;
+	const struct task *const task = pool_find(&history->tasks, &key, sizeof(key));
+
+	return task ? task->jitdump : NULL;
+}
+
 static struct task_state latest(const struct task_history *history, uint32_t tid)
 {
 	return *history_state(history, tid, UINT64_MAX);
 }
 
-static void set_state(struct task_history *history, uint32_t tid, uint64_t time,
-		      struct task_state state)
+static struct task *set_state(struct task_history *history, uint32_t tid, uint64_t time,
+			      struct task_state state)
 {
 	const uint64_t key = tid;
 	struct task *const task = pool_intern(&history->tasks, &key, sizeof(key));
 
 	state.since = time;
 	APPEND(task->states, task->state_count) = state;
+	return task;
 }
 
 static struct program *new_program(struct task_history *history)
@@ -154,7 +165,7 @@ static void apply_mapping(struct task_history *history, const struct perf_file *
 		pool_intern(&history->paths, &code->name, sizeof(code->name));
 	struct task_state state = latest(history, code->pid);
 
-	change->mapping = images_mapping(profile, file, code, use->has_several_files);
+	change->mapping = images_mapping(profile, file, code, change->time, use->has_several_files);
 	state.map = address_map_with(&history->maps, state.map, &change->mapping);
 	history->has_kernel_map |= change->mapping.image->key.kind == IMAGE_KERNEL;
 	if (!state.program)
@@ -162,7 +173,11 @@ static void apply_mapping(struct task_history *history, const struct perf_file *
 	/* exec maps the program before its interpreter. */
 	if (!state.program->path && change->mapping.image->key.kind == IMAGE_FILE)
 		state.program->path = change->mapping.image->key.path;
-	set_state(history, code->pid, change->time, state);
+
+	struct task *const task = set_state(history, code->pid, change->time, state);
+
+	if (jit_is_dump(code->name))
+		task->jitdump = code->name;
 }
 
 static void apply_task_change(struct task_history *history, const struct change *change)
@@ -199,7 +214,7 @@ static int compare_changes(const void *left_change, const void *right_change)
 	const struct change *const left = left_change, *const right = right_change;
 	const int by_time = compare_numbers(left->time, right->time);
 
-	return by_time ? by_time : compare_numbers(left->position, right->position);
+	return by_time ? by_time : compare_numbers(left->serial, right->serial);
 }
 
 void history_finish(struct task_history *history, const struct perf_file *file,

@@ -48,8 +48,10 @@ void history_finish(struct task_history *history, const struct perf_file *file,
 		    struct profile *profile);
 void history_free(struct task_history *history);
 
-/* Never NULL. In a file without times, `time` is a position in it. */
+/* Never NULL. In a file without times, `time` is a record's serial number. */
 const struct task_state *history_state(const struct task_history *history, uint32_t tid,
 				       uint64_t time);
+/* The path of the jitdump that a process mapped, or NULL. */
+const char *history_jitdump(const struct task_history *history, uint32_t pid);
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/images.h"
 
+#include "tools/perfdata/jit_files.h"
 #include "tools/perfdata/printable.h"
 #include "tools/perfdata/records.h"
 
@@ -137,7 +138,7 @@ static struct image_key identify_user_code(const struct perf_file *file,
 		return (struct image_key){
 			.kind = IMAGE_NO_FILE,
 			.path = code->name[0] == '[' ? code->name
-						     : pool_string(file->strings, "[anon]"),
+						     : pool_string(file->strings, ANONYMOUS_NAME),
 		};
 	} else {
 		key.kind = IMAGE_FILE;
@@ -152,10 +153,38 @@ static struct image_key identify_user_code(const struct perf_file *file,
 	return key;
 }
 
-struct code_mapping images_mapping(struct profile *profile, const struct perf_file *file,
-				   const struct mapped_code *code, bool path_is_shared)
+/* What was mapped before the recording began has the time 0, and counts as mapped then. */
+static struct timespec wall_time(const struct perfdata_clock_data *clock, uint64_t time)
 {
-	struct code_mapping mapping = { .start = code->start };
+	const uint64_t second = 1000000000;
+	const uint64_t wall =
+		clock->wall_time + (time > clock->sample_time ? time - clock->sample_time : 0);
+
+	return (struct timespec){ .tv_sec = (time_t)(wall / second),
+				  .tv_nsec = (long)(wall % second) };
+}
+
+static void note_use(struct image *image, const struct perf_file *file,
+		     const struct mapped_code *code, uint64_t time)
+{
+	const bool is_dated = file->has_times && file->clock.wall_time;
+	const struct timespec mapped = is_dated ? wall_time(&file->clock, time) : file->modified;
+
+	if (!image->mapped.tv_sec || is_later(image->mapped, mapped))
+		image->mapped = mapped;
+	image->is_undated |= !is_dated;
+	image->pids[image->pids[0] != 0] = code->pid;
+	image->code_offset = code->offset;
+	image->code_length = code->length;
+}
+
+struct code_mapping images_mapping(struct profile *profile, const struct perf_file *file,
+				   const struct mapped_code *code, uint64_t time,
+				   bool path_is_shared)
+{
+	struct code_mapping mapping = { .start = code->start,
+					.may_be_generated = !code->is_kernel &&
+							    jit_may_generate_in(code->name) };
 	const struct image_key key =
 		code->is_kernel ? identify_kernel_code(file, code, &mapping.offset)
 				: identify_user_code(file, code, path_is_shared, &mapping.offset);
@@ -166,8 +195,8 @@ struct code_mapping images_mapping(struct profile *profile, const struct perf_fi
 	/* With kptr_restrict the recorder sees every module at 0. */
 	if (key.kind == IMAGE_MODULE && code->start == 0)
 		mapping.end = 0;
-	if (!image->recorded.tv_sec || is_later(image->recorded, file->modified))
-		image->recorded = file->modified;
+	if (key.kind == IMAGE_FILE)
+		note_use(image, file, code, time);
 	if (key.kind == IMAGE_KERNEL && file->vmlinux)
 		image->vmlinux = file->vmlinux;
 	mapping.image = image;

@@ -21,7 +21,8 @@ bool images_read_code(struct mapped_code *code, const struct perf_file *file,
 		      const struct perf_event_header *header, struct cursor *record);
 /* With `path_is_shared`, the build id that the file lists for the path is not trusted. */
 struct code_mapping images_mapping(struct profile *profile, const struct perf_file *file,
-				   const struct mapped_code *code, bool path_is_shared);
+				   const struct mapped_code *code, uint64_t time,
+				   bool path_is_shared);
 /* Stands for code of which only the name is known. */
 struct image *images_placeholder(struct profile *profile, enum image_kind kind, const char *name);
 

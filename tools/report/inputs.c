@@ -73,8 +73,9 @@ static bool read_pipe(const struct input_reader *reader, int fd, const char *nam
 	bool ok = size == 0 && fflush(copy) == 0;
 
 	if (!ok)
-		text_error("cannot copy %s to a temporary file: %s", name, strerror(errno));
-	ok = ok && collect_file(reader->profile, fileno(copy), name, &reader->options->collect);
+		cli_error("cannot copy %s to a temporary file: %s", name, strerror(errno));
+	ok = ok && collect_file(reader->profile, fileno(copy), name, &reader->options->collect,
+				&reader->options->symbols.search);
 	if (copy)
 		fclose(copy);
 	return ok;
@@ -85,11 +86,11 @@ static bool read_open_file(struct input_reader *reader, int fd, const char *name
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) != 0) {
-		text_error("cannot read %s: %s", name, strerror(errno));
+		cli_error("cannot read %s: %s", name, strerror(errno));
 		return false;
 	}
 	if (S_ISDIR(status.st_mode)) {
-		text_error("%s is a folder", name);
+		cli_error("%s is a folder", name);
 		cli_hint("%s", faccessat(fd, "data", F_OK, 0) == 0
 				       ? "opev report cannot read perf's directory format; record "
 					 "without --threads"
@@ -102,11 +103,12 @@ static bool read_open_file(struct input_reader *reader, int fd, const char *name
 	const uint64_t identity[] = { status.st_dev, status.st_ino };
 
 	if (pool_find(&reader->seen, identity, sizeof(identity))) {
-		text_warning("%s is named twice, and counts once", name);
+		cli_warning("%s is named twice, and counts once", name);
 		return true;
 	}
 	pool_intern(&reader->seen, identity, sizeof(identity));
-	return collect_file(reader->profile, fd, name, &reader->options->collect);
+	return collect_file(reader->profile, fd, name, &reader->options->collect,
+			    &reader->options->symbols.search);
 }
 
 static bool read_file(struct input_reader *reader, const char *path)
@@ -136,8 +138,8 @@ static int is_run(const struct dirent *entry)
 static void explain_missing_session(struct pool *strings, const char *session_dir,
 				    const char *folder, int error)
 {
-	text_error("there is no profile in %s%s%s", folder, error ? ": " : "",
-		   error ? strerror(error) : "");
+	cli_error("there is no profile in %s%s%s", folder, error ? ": " : "",
+		  error ? strerror(error) : "");
 	if (access(text_format(strings, "%s/samples/current", session_dir), F_OK) == 0)
 		cli_hint("the samples there are in OProfile's format, which only opreport reads");
 	else if (inputs_is_profile(profile_name))

@@ -3,14 +3,15 @@
 #ifndef OPEV_TOOLS_REPORT_KALLSYMS_H
 #define OPEV_TOOLS_REPORT_KALLSYMS_H
 
+#include "support/arena.h"
 #include "tools/perfdata/pool.h"
 #include "tools/report/symbol_table.h"
 
 struct kernel {
 	const char *root; /* above proc and sys; "" for the running kernel */
 	struct pool *strings;
-	bool has_read;
-	char *kallsyms;
+	bool has_read_start, has_read_all;
+	struct arena names;
 	struct pool parts;
 };
 

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/locate.h"
 
+#include "tools/perfdata/cache.h"
 #include "tools/perfdata/printable.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <link.h>
 #include <linux/fs.h>
 #include <stdlib.h>
@@ -44,6 +46,15 @@ struct locator locator_new(const struct search_options *options, struct pool *st
 
 void locator_free(struct locator *locator)
 {
+	if (locator->undated_count == 1)
+		cli_warning("neither a build id nor the time of day was recorded for %s, so it is "
+			    "taken on trust",
+			    locator->first_undated);
+	else if (locator->undated_count)
+		cli_warning("neither a build id nor the time of day was recorded for %s and %zu "
+			    "more, so "
+			    "they are taken on trust",
+			    locator->first_undated, locator->undated_count - 1);
 	kernel_free(&locator->kernel);
 }
 
@@ -57,7 +68,7 @@ static bool is_same_file(const struct image *image, int fd, const struct stat *s
 	} generation = { 0 };
 
 	/* Not the time of modification, which `cp -p` sets back. */
-	if (is_later(status->st_ctim, image->recorded))
+	if (is_later(status->st_ctim, image->mapped))
 		return false;
 	if (image->key.inode && image->key.inode != status->st_ino)
 		return false;
@@ -90,9 +101,9 @@ static struct located try_file(const struct locator *locator, const struct image
 		binary_close(binary);
 		return (struct located){ .reason = changed };
 	}
-	if (!build_id && !is_original)
-		text_warning("no build id was recorded for %s, so %s is taken on trust",
-			     image->key.path, path);
+	if (!build_id && !is_original && !locator->is_quiet)
+		cli_warning("no build id was recorded for %s, so %s is taken on trust",
+			    image->key.path, path);
 	return (struct located){ .binary = binary };
 }
 
@@ -109,32 +120,111 @@ static struct located try_by_build_id(const struct locator *locator, const struc
 		false);
 }
 
-static struct located locate_file(const struct locator *locator, const struct image *image)
+static struct binary *try_image_folders(const struct locator *locator, const struct image *image)
 {
-	const struct search_options *const options = locator->options;
+	struct binary *found = NULL;
+
+	for (const char **folder = locator->options->image_folders; !found && folder && *folder;
+	     folder++)
+		found = try_file(locator, image,
+				 text_format(locator->strings, "%s/%s", *folder,
+					     text_base_name(image->key.path)),
+				 false)
+				.binary;
+	return found;
+}
+
+/* A process that still runs shows the files of its mount namespace, and its debug files too. */
+static struct binary *try_container(const struct locator *locator, const struct image *image)
+{
+	struct locator inside = *locator;
+	struct binary *found = NULL;
+
+	for (size_t i = 0; !found && !*locator->root && i < ARRAY_LENGTH(image->pids); i++) {
+		inside.root =
+			text_format(locator->strings, "/proc/%" PRIu32 "/root", image->pids[i]);
+		inside.debug_path = text_format(locator->strings, "%s:%s/usr/lib/debug",
+						locator->debug_path, inside.root);
+		found = try_file(
+				&inside, image,
+				text_format(locator->strings, "%s%s", inside.root, image->key.path),
+				true)
+				.binary;
+	}
+	return found;
+}
+
+/* opev record keeps a copy of what it finds only in a container. */
+static struct binary *try_cache(const struct locator *locator, const struct image *image)
+{
+	char *const path =
+		image->key.build_id ? cache_path(CACHE_BINARIES, image->key.build_id) : NULL;
+	struct binary *const found = path ? try_file(locator, image, path, false).binary : NULL;
+
+	free(path);
+	return found;
+}
+
+/* Beside a debug file, distributions link to its binary. Without that, it serves alone. */
+static struct binary *try_debug_folder(const struct locator *locator, const struct image *image,
+				       const char *folder)
+{
+	struct binary *found = try_by_build_id(locator, image, folder, "").binary;
+
+	if (found)
+		return found;
+	found = try_by_build_id(locator, image, folder, ".debug").binary;
+	if (found && binary_place_code(found, image->code_offset, image->code_length))
+		return found;
+	binary_close(found);
+	return NULL;
+}
+
+static struct binary *try_debug_folders(const struct locator *locator, const struct image *image)
+{
+	struct binary *found = try_debug_folder(
+		locator, image, text_format(locator->strings, "%s/usr/lib/debug", locator->root));
+
+	for (const char **folder = locator->options->debug_folders; !found && folder && *folder;
+	     folder++)
+		found = try_debug_folder(locator, image, *folder);
+	return found;
+}
+
+static struct binary *try_elsewhere(const struct locator *locator, const struct image *image,
+				    const char *path, const char *reason)
+{
+	const char *const perf_cache = locator->options->perf_cache;
+	struct binary *found = try_image_folders(locator, image);
+
+	if (found || (found = try_container(locator, image)) || (found = try_cache(locator, image)))
+		return found;
+	found = try_by_build_id(locator, image, perf_cache, "/elf").binary;
+	if (found && !locator->is_quiet)
+		cli_warning("%s: %s; its symbols come from the copy in %s", path, reason,
+			    perf_cache);
+	return found ? found : try_debug_folders(locator, image);
+}
+
+static struct located locate_file(struct locator *locator, const struct image *image)
+{
 	const char *const path =
 		text_format(locator->strings, "%s%s", locator->root, image->key.path);
 	const struct located in_place = try_file(locator, image, path, !*locator->root);
-	struct located copy;
+	struct binary *const found = in_place.binary
+					     ? in_place.binary
+					     : try_elsewhere(locator, image, path, in_place.reason);
 
-	if (in_place.binary)
-		return in_place;
-	for (const char **folder = options->image_folders; folder && *folder; folder++) {
-		copy = try_file(
-			locator, image,
-			text_format(locator->strings, "%s/%s", *folder, text_base_name(path)),
-			false);
-		if (copy.binary)
-			return copy;
+	/* A profile's own time says nothing once it has been copied or piped. */
+	if (in_place.binary && !image->key.build_id && image->is_undated && !*locator->root &&
+	    !locator->is_quiet && locator->undated_count++ == 0)
+		locator->first_undated = path;
+	if (found)
+		return (struct located){ .binary = found };
+	if (!locator->is_quiet) {
+		cli_warning("%s: %s; its samples have no symbols", path, in_place.reason);
+		cli_hint("give the folder that has the recorded version to --image-path");
 	}
-	copy = try_by_build_id(locator, image, options->perf_cache, "/elf");
-	if (copy.binary) {
-		text_warning("%s: %s; its symbols come from the copy in %s", path, in_place.reason,
-			     options->perf_cache);
-		return copy;
-	}
-	text_warning("%s: %s; its samples have no symbols", path, in_place.reason);
-	cli_hint("give the folder that has the recorded version to --image-path");
 	return in_place;
 }
 
@@ -189,9 +279,9 @@ static struct located locate_vmlinux(const struct locator *locator, const struct
 		found = (struct located){ .reason = "it lacks the kernel's symbols" };
 	}
 	if (path && !found.binary)
-		text_warning("%s is not used: %s", path,
-			     found.reason == changed ? "it is not the kernel that was recorded"
-						     : found.reason);
+		cli_warning("%s is not used: %s", path,
+			    found.reason == changed ? "it is not the kernel that was recorded"
+						    : found.reason);
 	return found;
 }
 
@@ -216,9 +306,9 @@ static struct located locate_in_kallsyms(struct locator *locator, const struct i
 	if (!key->build_id && key->load_address != found.base)
 		return (struct located){ .reason = differs };
 	if (!key->build_id || !present_id)
-		text_warning("there is no build id to compare for %s, so %s/proc/kallsyms is taken "
-			     "on trust",
-			     key->path, kernel->root);
+		cli_warning("there is no build id to compare for %s, so %s/proc/kallsyms is taken "
+			    "on trust",
+			    key->path, kernel->root);
 	return found;
 }
 
@@ -231,8 +321,8 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 		/* Without a symbol to count from, there is no telling where the kernel was loaded.
 		 */
 		if (!image->key.symbol) {
-			text_warning("the profile does not say where the kernel was loaded, so its "
-				     "samples have no symbols");
+			cli_warning("the profile does not say where the kernel was loaded, so its "
+				    "samples have no symbols");
 			cli_hint("sample kernel mode as root, or with the sysctl "
 				 "kernel.kptr_restrict at 0");
 			return (struct located){ .reason = hidden };
@@ -243,7 +333,7 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 		found = locate_in_kallsyms(locator, image);
 	if (!found.reason)
 		return found;
-	text_warning("%s: %s; its samples have no symbols", image->key.path, found.reason);
+	cli_warning("%s: %s; its samples have no symbols", image->key.path, found.reason);
 	if (image->key.kind == IMAGE_KERNEL)
 		cli_hint("%sgive the recorded kernel to --vmlinux",
 			 found.reason == hidden ? "report as root, or " : "");
@@ -263,4 +353,15 @@ struct located locate(struct locator *locator, const struct image *image, bool w
 	if (found.binary)
 		found.symbols = binary_symbols(found.binary);
 	return found;
+}
+
+struct binary *locate_quietly(struct locator *locator, const struct image *image)
+{
+	locator->is_quiet = true;
+
+	const struct located found = image->key.kind == IMAGE_VDSO ? locate_vdso(locator, image)
+								   : locate_file(locator, image);
+
+	locator->is_quiet = false;
+	return found.binary;
 }

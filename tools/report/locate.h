@@ -18,6 +18,9 @@ struct locator {
 	struct pool *strings;
 	const char *root, *debug_path;
 	struct kernel kernel;
+	bool is_quiet;
+	const char *first_undated; /* of the files that may have changed unnoticed */
+	size_t undated_count;
 };
 
 /* An image has a binary, or only symbols, or the reason why it has neither. */
@@ -29,9 +32,12 @@ struct located {
 };
 
 struct locator locator_new(const struct search_options *options, struct pool *strings);
+/* Warns of the files that could not be checked. */
 void locator_free(struct locator *locator);
 
 /* Warns of symbols that a user would miss, and of those that could not be checked. */
 struct located locate(struct locator *locator, const struct image *image, bool wants_lines);
+/* A program, a library or the vDSO, without its symbols or any warning. NULL if it is not found. */
+struct binary *locate_quietly(struct locator *locator, const struct image *image);
 
 #endif

@@ -69,15 +69,14 @@ static void account_for_event(const struct perf_file *file, const struct perf_co
 	if (event->time_off < losses->time_off)
 		event->time_off = losses->time_off;
 	if (lost)
-		text_warning("%s: %" PRIu64 " samples of %s were lost in recording", file->name,
-			     lost, event->name);
+		cli_warning("%s: %" PRIu64 " samples of %s were lost in recording", file->name,
+			    lost, event->name);
 	if (losses->throttled)
-		text_warning("%s: the kernel throttled %s %" PRIu64
-			     " times, so samples are missing",
-			     file->name, event->name, losses->throttled);
+		cli_warning("%s: the kernel throttled %s %" PRIu64 " times, so samples are missing",
+			    file->name, event->name, losses->throttled);
 	if (losses->time_off > 0)
-		text_warning("%s: %s was sampled for only %.1f%% of the time, and is not scaled",
-			     file->name, event->name, 100 * (1 - losses->time_off));
+		cli_warning("%s: %s was sampled for only %.1f%% of the time, and is not scaled",
+			    file->name, event->name, 100 * (1 - losses->time_off));
 }
 
 void losses_account(const struct perf_file *file, struct profile *profile)
@@ -108,7 +107,7 @@ void losses_account(const struct perf_file *file, struct profile *profile)
 	}
 	profile->lost_records += others;
 	if (others)
-		text_warning("%s: %" PRIu64 " records were lost in recording, so samples may be "
-			     "missing or in the wrong image",
-			     file->name, others);
+		cli_warning("%s: %" PRIu64 " records were lost in recording, so samples may be "
+			    "missing or in the wrong image",
+			    file->name, others);
 }

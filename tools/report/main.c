@@ -8,7 +8,7 @@
 /* The command line as popt leaves it. */
 static struct {
 	int symbols, details, callgraph, debug_info, show_address, accumulated;
-	int reverse, long_names, no_header, json, folded, xml;
+	int reverse, long_names, no_header, json, folded, xml, inlined;
 	char *output, *flame_graph;
 	const char **sort, **separate;
 } given;
@@ -21,6 +21,7 @@ static const struct poptOption table[] = {
 	FLAG("callgraph", 'c', callgraph, "the callers and callees of each symbol"),
 	TEXT("flamegraph", '\0', flame_graph, "FILE", "draw a flame graph in SVG"),
 	FLAG("folded", '\0', folded, "a line for each stack"),
+	FLAG("inline", '\0', inlined, "show inlined functions as if they had been called"),
 	FLAG("json", '\0', json, "a JSON object for each row and event"),
 	FLAG("accumulated", 'a', accumulated, "add running totals"),
 	FLAG("show-address", 'w', show_address, "add each symbol's address"),
@@ -80,7 +81,8 @@ static int choose_view(struct view_options *options)
 	else if (given.flame_graph && !given.json && !given.output)
 		options->view = VIEW_NONE;
 	else
-		options->view = options->included_symbols.count || options->excluded_symbols.count
+		options->view = given.inlined || options->included_symbols.count ||
+						options->excluded_symbols.count
 					? VIEW_SYMBOLS
 					: VIEW_IMAGES;
 	options->collect.wants_thread_names = given.folded || given.flame_graph;
@@ -95,6 +97,7 @@ static int parse_options(struct view_options *options, int argc, const char **ar
 
 	*options = (struct view_options){
 		.symbols.wants_lines = given.debug_info,
+		.symbols.wants_inlined = given.inlined,
 		.reverses = given.reverse,
 		.accumulates = given.accumulated,
 		.shows_addresses = given.show_address || given.details,

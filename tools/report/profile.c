@@ -21,4 +21,6 @@ void profile_free(struct profile *profile)
 	pool_free(&profile->locations);
 	pool_free(&profile->origins);
 	pool_free(&profile->stacks);
+	pool_free(&profile->unwind_rules);
+	arena_release(&profile->inlined_locations);
 }

@@ -6,10 +6,16 @@
 #ifndef OPEV_TOOLS_REPORT_PROFILE_H
 #define OPEV_TOOLS_REPORT_PROFILE_H
 
+#include "support/arena.h"
 #include "tools/perfdata/pool.h"
 
 #include <stdbool.h>
 #include <time.h>
+
+/* The image of the frame that stands for the callers that a stack lacks. */
+#define TRUNCATED_NAME "[truncated]"
+/* That of memory with no file behind it. */
+#define ANONYMOUS_NAME "[anon]"
 
 struct tally {
 	uint64_t samples;
@@ -23,11 +29,12 @@ struct event {
 	uint64_t period; /* of each sample, unless they vary */
 	bool periods_vary;
 	uint64_t lost, throttled;
-	uint64_t cut_chains; /* samples with as many frames as the kernel keeps */
-	double time_off;     /* the largest share of a recording for which it was not on the PMU */
-	bool is_dummy;	     /* there only to carry other records */
-	bool has_chains, lacks_chains; /* in some file */
-	const char *unread_chains;     /* a kind of call chain that it has and opev cannot read */
+	uint64_t cut_chains; /* samples with as many frames as the kernel keeps, or truncated */
+	uint64_t truncated, truncated_by_size; /* those that could not be unwound to the end */
+	double time_off; /* the largest share of a recording for which it was not on the PMU */
+	bool is_dummy;	 /* there only to carry other records */
+	bool has_chains, lacks_chains, has_stack_copies; /* in some file */
+	const char *unread_chains; /* a kind of call chain that it has and opev cannot read */
 	bool is_shown;
 	size_t column;
 	/* Files are merged by these. One file may use a name twice. */
@@ -40,6 +47,7 @@ struct event {
 enum image_kind {
 	IMAGE_FILE,
 	IMAGE_VDSO,
+	IMAGE_GENERATED, /* the functions of one name that programs made as they ran */
 	IMAGE_NO_FILE,
 	/* The kernel's, from here on. */
 	IMAGE_KERNEL,
@@ -59,10 +67,13 @@ struct image_key {
 };
 
 struct image {
-	struct timespec recorded;   /* the end of the earliest recording that has it */
-	const char *vmlinux;	    /* as given to opev record */
-	const char *file;	    /* where symbols_resolve() found it, if it did */
-	struct location *locations; /* those that wait for their symbols */
+	struct timespec mapped; /* first; at the latest, when the profile was last written */
+	bool is_undated;	/* some profile does not say when */
+	uint32_t pids[2];	/* the first and the last process that mapped it */
+	uint64_t code_offset, code_length; /* of the last mapping */
+	const char *vmlinux;		   /* as given to opev record */
+	const char *file;		   /* where symbols_resolve() found it, if it did */
+	struct location *locations;	   /* those that wait for their symbols */
 	struct image_key key;
 };
 
@@ -74,7 +85,7 @@ struct source_line {
 struct function {
 	const char *name; /* demangled; NULL if there is no symbol */
 	struct source_line line;
-	bool is_kernel, is_included, is_excluded;
+	bool is_kernel, is_inlined, is_included, is_excluded;
 	struct function_key {
 		uint64_t address;
 		const char *image;
@@ -87,7 +98,9 @@ struct function {
 struct location {
 	struct location *next; /* in its image */
 	struct stack *alone;   /* the last stack that had only this frame */
+	const struct unwind_rule *rule;
 	/* Set by symbols_resolve(). */
+	struct location *inlined; /* the frame of a function that was inlined here, if asked for */
 	struct function *function;
 	struct source_line line;
 	uint64_t address;
@@ -123,6 +136,8 @@ struct stack {
 
 struct profile {
 	struct pool strings, events, images, functions, locations, origins, stacks;
+	struct pool unwind_rules;
+	struct arena inlined_locations;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
 	size_t file_count;

@@ -2,11 +2,11 @@
 #include "tools/report/report.h"
 
 #include "tools/perfdata/printable.h"
+#include "tools/report/chains.h"
 #include "tools/report/inputs.h"
 #include "tools/report/print.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -81,38 +81,12 @@ static bool has_samples(const struct profile *profile)
 	return false;
 }
 
-static bool check_chains(const struct profile *profile, const struct view_options *options)
+/* The option for which a profile without call chains is of no use, or NULL. */
+static const char *option_needing_chains(const struct view_options *options)
 {
-	bool has_chains = false;
-
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *const event = profile->events.items[i];
-
-		if (!event->is_shown)
-			continue;
-		if (event->unread_chains) {
-			cli_error("%s has %s, which opev report cannot read", event->name,
-				  event->unread_chains);
-			cli_hint(
-				"-l, -g and -d work; for callers, record with frame pointers (-g)");
-			return false;
-		}
-		if (event->lacks_chains)
-			cli_warning("%s was recorded without call chains%s", event->name,
-				    profile->file_count > 1 ? " in one or more files" : "");
-		if (event->cut_chains) {
-			cli_warning("%" PRIu64 " call chains of %s reach the kernel's limit, so "
-				    "their outer callers may be missing",
-				    event->cut_chains, event->name);
-			cli_hint("raise kernel.perf_event_max_stack before recording");
-		}
-		has_chains |= event->has_chains;
-	}
-	if (has_chains || !options_count_every_frame(options))
-		return true;
-	cli_error("%s needs call chains", options->view == VIEW_CALLS ? "--callgraph" : "--total");
-	cli_hint("record with -g");
-	return false;
+	if (!options_count_every_frame(options))
+		return NULL;
+	return options->view == VIEW_CALLS ? "--callgraph" : "--total";
 }
 
 bool report_check_graph_is_kept(const struct view_options *options)
@@ -133,12 +107,15 @@ bool report_load(struct profile *profile, const struct view_options *options)
 {
 	if (!inputs_read(profile, options) || !has_samples(profile) ||
 	    !selection_mark_events(profile, options) ||
-	    (options->collect.wants_chains && !check_chains(profile, options)))
+	    (options->collect.wants_chains &&
+	     !chains_check(profile, option_needing_chains(options))))
 		return false;
 	selection_check_images(profile, options);
 	if (options->view == VIEW_IMAGES && !options->flame_graph)
 		return true;
 	symbols_resolve(profile, &options->symbols);
+	if (options->collect.wants_chains)
+		chains_check_depth(profile);
 	return selection_mark_functions(profile, options) || refuse_empty_selection();
 }
 

@@ -26,7 +26,7 @@ static int compare_aliases(const struct symbol *left, const struct symbol *right
 		right->is_global - left->is_global,
 	};
 
-	for (size_t i = 0; i < sizeof(preferences) / sizeof(*preferences); i++)
+	for (size_t i = 0; i < ARRAY_LENGTH(preferences); i++)
 		if (preferences[i])
 			return preferences[i];
 	return strcmp(left->name, right->name);
@@ -40,11 +40,27 @@ static int compare_symbols(const void *left_symbol, const void *right_symbol)
 					   : compare_numbers(left->start, right->start);
 }
 
+/* kallsyms is in order already, but for its aliases. */
+static void sort_symbols(struct symbol *symbols, size_t count)
+{
+	size_t sorted = 1;
+
+	while (sorted < count && symbols[sorted - 1].start <= symbols[sorted].start)
+		sorted++;
+	for (size_t first = 0, end; first < count; first = end) {
+		end = sorted < count ? count : first + 1;
+		while (end < count && symbols[end].start == symbols[first].start)
+			end++;
+		if (end - first > 1)
+			qsort(symbols + first, end - first, sizeof(*symbols), compare_symbols);
+	}
+}
+
 void symbol_table_sort(struct symbol_table *table)
 {
 	if (table->count == 0)
 		return;
-	qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
+	sort_symbols(table->symbols, table->count);
 
 	struct symbol *kept = table->symbols;
 

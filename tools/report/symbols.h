@@ -9,6 +9,7 @@ struct symbol_options {
 	struct search_options search;
 	enum demangling demangling;
 	bool wants_lines;
+	bool wants_inlined; /* a frame for each inlined call, which changes the stacks */
 };
 
 /* Gives each location in the profile's stacks its function, address and line. */

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/kernel_cache.h"
+
+#include "tools/cli.h"
+#include "tools/perfdata/cache.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Change it with the layout, or with the choice among a function's aliases. */
+#define CACHE_MAGIC UINT64_C(0x316d79736b76706f)
+
+/* Then the symbols, and then their names. */
+struct cache_header {
+	uint64_t magic;
+	uint64_t sum; /* of all that follows */
+	uint64_t count;
+};
+
+struct cached_symbol {
+	int32_t start;
+	uint32_t size, name;
+};
+
+struct cache_image {
+	char *bytes;
+	size_t size;
+};
+
+/* A damaged file must not give wrong names. */
+static uint64_t sum_of(const char *file, size_t size)
+{
+	uint64_t sum = 0, running = size, word;
+
+	for (size_t at = offsetof(struct cache_header, count); at < size; at += sizeof(word)) {
+		memcpy(&word, file + at, sizeof(word));
+		running += word;
+		sum += running;
+	}
+	return sum ^ running << 1;
+}
+
+static bool take_symbols(const struct kernel_cache *cache, uint64_t anchor,
+			 struct symbol_table *table)
+{
+	const char *const bytes = cache->bytes;
+	const struct cache_header *const header = cache->bytes;
+	const struct cached_symbol *const cached = (const void *)(header + 1);
+
+	if (cache->size <= sizeof(*header) || cache->size % sizeof(uint64_t) ||
+	    header->magic != CACHE_MAGIC || bytes[cache->size - 1] != '\0' || header->count == 0 ||
+	    header->count > (cache->size - sizeof(*header)) / sizeof(*cached) ||
+	    header->sum != sum_of(bytes, cache->size))
+		return false;
+	table->count = (size_t)header->count;
+	table->symbols = cli_must(calloc(table->count, sizeof(*table->symbols)));
+	for (size_t i = 0; i < table->count; i++) {
+		const uint64_t start = anchor + (uint64_t)(int64_t)cached[i].start;
+
+		table->symbols[i] = (struct symbol){
+			.start = start,
+			.end = start + cached[i].size < start ? UINT64_MAX : start + cached[i].size,
+			.name = cached[i].name < cache->size ? bytes + cached[i].name : NULL,
+		};
+	}
+	return true;
+}
+
+bool kernel_cache_load(struct kernel_cache *cache, const char *build_id, uint64_t anchor,
+		       struct symbol_table *table)
+{
+	char *const path = cache_path(CACHE_KERNELS, build_id);
+	const int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	struct stat status;
+	void *bytes = MAP_FAILED;
+
+	free(path);
+	if (fd < 0)
+		return false;
+	if (fstat(fd, &status) == 0 && status.st_uid == geteuid())
+		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return false;
+	*cache = (struct kernel_cache){ bytes, (size_t)status.st_size };
+	if (take_symbols(cache, anchor, table))
+		return true;
+	kernel_cache_free(cache);
+	return false;
+}
+
+void kernel_cache_free(struct kernel_cache *cache)
+{
+	if (cache->bytes)
+		munmap(cache->bytes, cache->size);
+	cache->bytes = NULL;
+}
+
+static bool is_kept(const struct symbol *symbol, uint64_t anchor)
+{
+	return symbol->name && symbol->start - anchor + INT32_MAX < UINT32_MAX;
+}
+
+static bool write_image(void *user, int fd)
+{
+	const struct cache_image *const image = user;
+
+	return write(fd, image->bytes, image->size) == (ssize_t)image->size;
+}
+
+void kernel_cache_store(const char *build_id, uint64_t anchor, const struct symbol_table *table)
+{
+	const struct symbol *const end = table->symbols + table->count;
+	struct cache_header header = { .magic = CACHE_MAGIC };
+	size_t size = sizeof(header);
+
+	for (const struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+		if (is_kept(symbol, anchor)) {
+			header.count++;
+			size += sizeof(struct cached_symbol) + strlen(symbol->name) + 1;
+		}
+	}
+	size += -size % sizeof(uint64_t);
+
+	char *const bytes = cli_must(calloc(1, size)), *const path =
+							       cache_path(CACHE_KERNELS, build_id);
+	struct cached_symbol *cached = (void *)(bytes + sizeof(header));
+	char *name = (char *)(cached + header.count);
+
+	for (const struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+		const uint64_t length = symbol->end - symbol->start;
+
+		if (!is_kept(symbol, anchor))
+			continue;
+		/* The last one reaches the top of memory, and its length would give its address. */
+		*cached++ = (struct cached_symbol){ (int32_t)(symbol->start - anchor),
+						    symbol->end == UINT64_MAX || length > UINT32_MAX
+							    ? UINT32_MAX
+							    : (uint32_t)length,
+						    (uint32_t)(name - bytes) };
+		name = stpcpy(name, symbol->name) + 1;
+	}
+	memcpy(bytes, &header, sizeof(header));
+	header.sum = sum_of(bytes, size);
+	memcpy(bytes, &header, sizeof(header));
+	if (path)
+		cache_store(path, write_image, &(struct cache_image){ bytes, size });
+	free(path);
+	free(bytes);
+}
