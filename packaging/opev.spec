@@ -1,4 +1,4 @@
-# --with oprofile_names installs ocount, operf, opreport and ophelp as names for opev.
+# --with oprofile_names installs ocount, operf, opreport, opannotate and ophelp as names for opev.
 %bcond_with oprofile_names
 
 Name:           opev
@@ -21,6 +21,7 @@ BuildRequires:  jq
 BuildRequires:  pkgconfig(cunit)
 
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
+Suggests:       binutils
 Suggests:       perf
 %if %{with oprofile_names}
 Conflicts:      oprofile

@@ -5,7 +5,7 @@ dist_bashcompletion_DATA = packaging/bash/opev
 endif
 
 if OPROFILE_NAMES
-oprofile_names = ocount operf opreport ophelp
+oprofile_names = ocount operf opreport opannotate ophelp
 endif
 
 # Without -f, so that a stock OProfile in the same folder is never replaced.

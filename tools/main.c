@@ -17,6 +17,16 @@ static int start_report(int argc, const char **argv)
 	return external_run("opev-report", argc, argv);
 }
 
+static int start_annotate(int argc, const char **argv)
+{
+	return external_run("opev-annotate", argc, argv);
+}
+
+static int start_diff(int argc, const char **argv)
+{
+	return external_run("opev-diff", argc, argv);
+}
+
 static const struct command commands[] = {
 	{ "list", list_main, "show the events of this CPU" },
 	{ "encode", encode_main, "turn names into codes" },
@@ -27,6 +37,8 @@ static const struct command commands[] = {
 	{ "count", count_main, "count events" },
 	{ "record", record_main, "sample events into a perf.data file" },
 	{ "report", start_report, "show where the samples of a profile fell" },
+	{ "annotate", start_annotate, "list source or assembly with the samples beside it" },
+	{ "diff", start_diff, "compare two counts or two profiles" },
 	{ "run", run_main, "run perf, OProfile or a PAPI program with these events" },
 };
 
@@ -34,10 +46,8 @@ static const struct command commands[] = {
 static const struct {
 	const char *program, *command;
 } oprofile_names[] = {
-	{ "ocount", "count" },
-	{ "operf", "record" },
-	{ "opreport", "report" },
-	{ "ophelp", "list" },
+	{ "ocount", "count" },	      { "operf", "record" }, { "opreport", "report" },
+	{ "opannotate", "annotate" }, { "ophelp", "list" },
 };
 
 static void print_help(FILE *out)

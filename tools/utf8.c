@@ -54,3 +54,12 @@ void utf8_write_printable(FILE *stream, const char *text, const char *kept)
 	}
 	fputs(unwritten, stream);
 }
+
+size_t utf8_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text++)
+		width += ((unsigned char)*text & 0xc0) != 0x80;
+	return width;
+}

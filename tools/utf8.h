@@ -6,6 +6,8 @@
 
 /* The bytes in the character that starts `text`, or 0 if they are not UTF-8. */
 size_t utf8_length(const char *text);
+/* The characters in `text`. */
+size_t utf8_width(const char *text);
 
 /*
  * Writes `text` with \xNN for each byte that is not part of a printable character, or of `kept`.

@@ -63,3 +63,20 @@ int cells_compare(const struct cells *left, const struct cells *right, bool by_t
 	}
 	return order;
 }
+
+struct amount amount_of(const struct event *event, struct tally tally)
+{
+	const struct tally recorded = event->recorded;
+	const struct tally typical = tally.samples ? tally : recorded;
+
+	if (!recorded.samples)
+		return (struct amount){ 0 };
+
+	const double kept =
+		(double)recorded.samples / ((double)recorded.samples + (double)event->lost);
+	const double seen = event->time_off < 1 ? kept * (1 - event->time_off) : kept;
+
+	return (struct amount){ .samples = tally.samples,
+				.events = (double)tally.period / seen,
+				.step = (double)typical.period / (double)typical.samples / seen };
+}

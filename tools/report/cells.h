@@ -24,4 +24,13 @@ struct cell cells_at(const struct cells *cells, size_t column);
 /* For sorting: the one with more events comes first, by the first column in which they differ. */
 int cells_compare(const struct cells *left, const struct cells *right, bool by_total);
 
+/* What samples say about the events that happened. */
+struct amount {
+	uint64_t samples;
+	double events; /* scaled up for lost samples, and for time without a counter */
+	double step;   /* the events for each sample; 0 if the event has none anywhere */
+};
+
+struct amount amount_of(const struct event *event, struct tally tally);
+
 #endif

@@ -6,14 +6,13 @@
 #include "tools/perfdata/records.h"
 #include "tools/report/describe.h"
 #include "tools/report/rows.h"
+#include "tools/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79 };
-/* A table of more would be mostly zeros, and its size their number times that of the rows. */
-enum { MOST_EVENTS_ABREAST = 64 };
 
 /* Everything is laid out twice: first to measure the columns, then to print. */
 struct page {
@@ -30,18 +29,9 @@ struct page {
 	bool shows_host, shows_cpu, shows_pid, shows_tid, shows_application;
 };
 
-static size_t width_of(const char *text)
-{
-	size_t width = 0;
-
-	for (; *text; text++)
-		width += ((unsigned char)*text & 0xc0) != 0x80;
-	return width;
-}
-
 static void put_printable(struct page *page, size_t indent, const char *text)
 {
-	const size_t width = indent + width_of(text);
+	const size_t width = indent + utf8_width(text);
 
 	if (page->cell == page->width_count)
 		APPEND(page->widths, page->width_count) = 0;
@@ -110,7 +100,7 @@ static void put_event_names(struct page *page)
 
 	for (size_t i = page->first_column; i < page->end_column; i++) {
 		char *const name = text_printable(page->selection->columns[i].event->name);
-		const size_t needed = width_of(name) + GAP;
+		const size_t needed = utf8_width(name) + GAP;
 		size_t room = 0;
 
 		for (const size_t end = cell + span; cell < end; cell++)

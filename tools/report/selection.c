@@ -26,17 +26,24 @@ static bool is_listed(const struct event *event)
 	return !event->is_dummy || event->recorded.samples;
 }
 
-static bool mark_events(struct profile *profile, const char *pattern, bool allows_modifiers)
+bool selection_names_event(const char *pattern, const char *name, bool allows_modifiers)
 {
 	const size_t length = strlen(pattern);
+
+	return (strncasecmp(pattern, name, length) == 0 &&
+		name[length] == (allows_modifiers ? ':' : '\0')) ||
+	       matches(pattern, name);
+}
+
+static bool mark_events(struct profile *profile, const char *pattern, bool allows_modifiers)
+{
 	bool found = false;
 
 	for (size_t i = 0; i < profile->events.count; i++) {
 		struct event *const event = profile->events.items[i];
-		const bool is_named = strncasecmp(pattern, event->name, length) == 0 &&
-				      event->name[length] == (allows_modifiers ? ':' : '\0');
 
-		if (is_listed(event) && (is_named || matches(pattern, event->name)))
+		if (is_listed(event) &&
+		    selection_names_event(pattern, event->name, allows_modifiers))
 			found = event->is_shown = true;
 	}
 	return found;

@@ -6,6 +6,10 @@
 #include "tools/report/cells.h"
 #include "tools/report/options.h"
 
+/* A table of more events would be mostly zeros, and its size their number times that of the rows.
+ */
+enum { MOST_EVENTS_ABREAST = 64 };
+
 /* Where in a stack --include-symbols and --exclude-symbols look. */
 enum symbol_filter { FILTER_NO_FRAME, FILTER_OWN_FRAME, FILTER_ANY_FRAME };
 
@@ -25,6 +29,8 @@ struct selection {
 	size_t stack_count;
 };
 
+/* Whether a word of event:LIST is this name or, if allowed, this name less its modifiers. */
+bool selection_names_event(const char *pattern, const char *name, bool allows_modifiers);
 /* Gives the wanted events their columns. False once the reason is printed. */
 bool selection_mark_events(struct profile *profile, const struct view_options *options);
 /*

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* opev annotate: source or assembly, with the samples beside it. */
+#include "support/text.h"
+#include "tools/annotate/annotate.h"
+#include "tools/perfdata/printable.h"
+#include "tools/report/report.h"
+
+#include <stdlib.h>
+
+/* The command line as popt leaves it. */
+static struct {
+	int source, assembly;
+	char *output_dir, *objdump;
+	const char **search_dirs, **base_dirs, **include_file, **exclude_file, **objdump_params;
+} given;
+
+static const struct poptOption table[] = {
+	FLAG("source", 's', source, "list source files; this is the default"),
+	FLAG("assembly", 'a', assembly, "list instructions; with -s, their source lines too"),
+	TEXT("output-dir", 'o', output_dir, "DIR", "write each source file below DIR"),
+	LIST("search-dirs", 'd', search_dirs, "LIST", "look for source files in these folders"),
+	LIST("base-dirs", 'b', base_dirs, "LIST", "strip these from source paths, for -d"),
+	LIST("include-file", '\0', include_file, "LIST", "keep only these source files"),
+	LIST("exclude-file", '\0', exclude_file, "LIST", "leave out these source files"),
+	TEXT("objdump", '\0', objdump, "FILE", "disassemble with this program"),
+	LIST("objdump-params", '\0', objdump_params, "WORDS", "give it these options"),
+	INCLUDE(options_for_input, "Input:"),
+	INCLUDE(options_for_selecting, "Selecting:"),
+	INCLUDE(options_for_symbols, "Symbols:"),
+	CLI_COMMON_OPTIONS
+};
+
+static int check_usage(void)
+{
+	if (given.output_dir && given.assembly)
+		return cli_usage_error("--output-dir is for source files, not for --assembly");
+	if (given.output_dir && !*given.output_dir)
+		return cli_usage_error("--output-dir needs a folder");
+	if ((given.objdump || given.objdump_params) && !given.assembly)
+		return cli_usage_error("--objdump and --objdump-params need --assembly");
+	if ((given.search_dirs || given.include_file || given.exclude_file) && given.assembly &&
+	    !given.source)
+		return cli_usage_error("source files are chosen, but not shown; add --source");
+	if (given.base_dirs && !given.search_dirs)
+		return cli_usage_error("--base-dirs needs --search-dirs");
+	return 0;
+}
+
+/* Blanks part the words, and so does a comma before an option: "-M intel,addr32,-w" has three. */
+static void add_parameters(struct words *command, struct pool *strings, const char *text)
+{
+	while (*(text += strspn(text, BLANKS ","))) {
+		size_t length = 0;
+
+		while (text[length] && !is_blank(text[length]) &&
+		       strncmp(text + length, ",-", 2) != 0)
+			length++;
+		CLI_APPEND(command, text_format(strings, "%.*s", (int)length, text));
+		text += length;
+	}
+}
+
+static struct words objdump_command(struct view_options *options)
+{
+	struct words command = { 0 };
+
+	CLI_APPEND(&command, given.objdump ? given.objdump : "objdump");
+	if (options->symbols.demangling != DEMANGLE_NONE)
+		CLI_APPEND(&command, "-C");
+	for (const char **text = given.objdump_params; text && *text; text++)
+		add_parameters(&command, &options->strings, *text);
+	return command;
+}
+
+static bool annotate(struct view_options *options, const struct selection *selection)
+{
+	const struct words objdump = objdump_command(options);
+	struct source_files files = source_files_new();
+
+	files.search_folders = options_split(options, given.search_dirs);
+	files.base_folders = options_split(options, given.base_dirs);
+	files.included = options_split(options, given.include_file);
+	files.excluded = options_split(options, given.exclude_file);
+	files.root = options->symbols.search.root;
+
+	const bool ok = given.assembly ? annotate_assembly(selection, &objdump,
+							   given.source ? &files : NULL)
+				       : annotate_source(selection, &files, given.output_dir);
+
+	source_files_free(&files);
+	free(objdump.items);
+	return ok;
+}
+
+static bool fits_margin(const struct selection *selection)
+{
+	if (selection->column_count <= MOST_EVENTS_ABREAST)
+		return true;
+	cli_error("a listing has room for %d events, not for %zu", MOST_EVENTS_ABREAST,
+		  selection->column_count);
+	cli_hint("choose some with event:LIST");
+	return false;
+}
+
+static bool run(struct view_options *options)
+{
+	struct profile profile = profile_new();
+	struct selection selection = { 0 };
+	const bool ok =
+		report_load(&profile, options) &&
+		report_select(&selection, &profile, options, selection_filter_of(options)) &&
+		fits_margin(&selection) && annotate(options, &selection);
+
+	selection_free(&selection);
+	profile_free(&profile);
+	return ok;
+}
+
+int main(int argc, const char **argv)
+{
+	argv[0] = "opev annotate";
+
+	const char *const *const operands =
+		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
+	struct view_options options = { .view = VIEW_ADDRESSES,
+					.symbols.wants_lines = given.source || !given.assembly };
+	int status = check_usage();
+
+	if (!status)
+		status = options_take(&options, operands);
+	if (!status && !run(&options))
+		status = EXIT_FAILURE;
+	options_release(&options);
+	return cli_finish(status);
+}

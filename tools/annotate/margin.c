@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/annotate/margin.h"
+
+#include "tools/report/describe.h"
+#include "tools/utf8.h"
+
+#include <inttypes.h>
+
+enum { LEAST_SAMPLES_WIDTH = 6, PERCENT_WIDTH = 9 };
+
+static int width_of_event(const struct column *column)
+{
+	const int digits = snprintf(NULL, 0, "%" PRIu64, column->selected.samples);
+	const int for_numbers =
+		(digits < LEAST_SAMPLES_WIDTH ? LEAST_SAMPLES_WIDTH : digits) + PERCENT_WIDTH;
+	const int for_name = (int)utf8_width(column->event->name);
+
+	return for_name > for_numbers ? for_name : for_numbers;
+}
+
+static void put_heading(FILE *out, const char *name, int width)
+{
+	fprintf(out, "%*s", width - (int)utf8_width(name), "");
+	utf8_write_printable(out, name, "");
+	fputc(' ', out);
+}
+
+void margin_put_legend(FILE *out, const struct selection *selection)
+{
+	fputs("/*\n", out);
+	describe_selection(out, " * ", selection);
+	fprintf(out, " * Each event has its samples%s, and their percentage:\n",
+		selection->options->counts_callees ? ", with those in callees" : "");
+	for (size_t i = 0; i < selection->column_count; i++)
+		put_heading(out, selection->columns[i].event->name,
+			    width_of_event(&selection->columns[i]));
+	fputs(":\n */\n", out);
+}
+
+static void put_numbers(FILE *out, const struct selection *selection, const struct cells *cells,
+			bool is_aligned)
+{
+	for (size_t i = 0; i < selection->column_count; i++) {
+		const struct column *const column = &selection->columns[i];
+		const struct tally tally = cells ? cells_at(cells, i).total : (struct tally){ 0 };
+		const double percent = tally_percent(tally, column->whole);
+
+		if (!is_aligned)
+			fprintf(out, "%" PRIu64 " %.4f ", tally.samples, percent);
+		else if (cells)
+			fprintf(out, "%*" PRIu64 "%*.4f ", width_of_event(column) - PERCENT_WIDTH,
+				tally.samples, PERCENT_WIDTH, percent);
+		else
+			fprintf(out, "%*s ", width_of_event(column), "");
+	}
+}
+
+void margin_put(FILE *out, const struct selection *selection, const struct cells *cells)
+{
+	put_numbers(out, selection, cells && cells->count ? cells : NULL, true);
+	fputc(':', out);
+}
+
+void margin_put_total(FILE *out, const struct selection *selection, const char *name,
+		      const struct cells *cells)
+{
+	fputs("/* ", out);
+	utf8_write_printable(out, name, "");
+	fputs(" total: ", out);
+	put_numbers(out, selection, cells, false);
+	fputs("*/", out);
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/annotate/objdump.h"
+
+#include "tools/perfdata/printable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct arguments {
+	char **items;
+	size_t count;
+};
+
+static struct arguments arguments_for(const struct words *command, const char *file, uint64_t start,
+				      uint64_t end)
+{
+	struct arguments arguments = { 0 };
+
+	CLI_APPEND(&arguments, cli_format("%s", command->items[0]));
+	CLI_APPEND(&arguments, cli_format("-d"));
+	CLI_APPEND(&arguments, cli_format("-z"));
+	CLI_APPEND(&arguments, cli_format("--no-show-raw-insn"));
+	CLI_APPEND(&arguments, cli_format("--start-address=0x%" PRIx64, start));
+	CLI_APPEND(&arguments, cli_format("--stop-address=0x%" PRIx64, end));
+	for (size_t i = 1; i < command->count; i++)
+		CLI_APPEND(&arguments, cli_format("%s", command->items[i]));
+	/* A leading '-' or '@' would not be taken for a file's name. */
+	CLI_APPEND(&arguments, cli_format("%s%s", *file == '/' ? "" : "./", file));
+	CLI_APPEND(&arguments, NULL);
+	return arguments;
+}
+
+/* Returns an errno. */
+static int start_writing_to(int fd, char *const *arguments, pid_t *child)
+{
+	posix_spawn_file_actions_t actions;
+	int error = posix_spawn_file_actions_init(&actions);
+
+	if (error)
+		return error;
+	error = posix_spawn_file_actions_adddup2(&actions, fd, STDOUT_FILENO);
+	if (!error)
+		error = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	return error;
+}
+
+/* An instruction's line is "ADDRESS:", blanks with a tab among them, and its text. */
+static void read_instructions(FILE *input, objdump_fn *take_instruction, void *user)
+{
+	char *line = NULL, *end;
+	size_t size = 0;
+
+	while (getline(&line, &size, input) > 0) {
+		const uint64_t address = strtoull(line, &end, 16);
+
+		if (end == line || *end != ':' || !strchr(end, '\t'))
+			continue;
+		end[strcspn(end, "\n")] = '\0';
+		take_instruction(user, address, end + 1 + strspn(end + 1, " \t"));
+	}
+	free(line);
+}
+
+static bool has_succeeded(pid_t child, const char *program, const char *file)
+{
+	int status = 0;
+
+	if (waitpid(child, &status, 0) == child && status == 0)
+		return true;
+	cli_error("%s could not disassemble %s", program, file);
+	cli_hint("for another CPU's code, name its disassembler with --objdump");
+	return false;
+}
+
+bool objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
+		 objdump_fn *take_instruction, void *user)
+{
+	const char *const program = command->items[0];
+	int fds[2];
+	pid_t child = 0;
+
+	if (pipe2(fds, O_CLOEXEC) != 0) {
+		cli_error("cannot run %s: %s", program, strerror(errno));
+		return false;
+	}
+	/* If it is ignored, a child leaves no status. */
+	signal(SIGCHLD, SIG_DFL);
+
+	const struct arguments arguments = arguments_for(command, file, start, end);
+	const int error = start_writing_to(fds[1], arguments.items, &child);
+	FILE *const input = cli_must(fdopen(fds[0], "r"));
+
+	for (size_t i = 0; i < arguments.count; i++)
+		free(arguments.items[i]);
+	free(arguments.items);
+	close(fds[1]);
+	read_instructions(input, take_instruction, user);
+	fclose(input);
+	if (!error)
+		return has_succeeded(child, program, file);
+	cli_error("cannot run %s: %s", program, strerror(error));
+	cli_hint("install binutils, or name a disassembler with --objdump");
+	return false;
+}

@@ -1,0 +1,283 @@
+/* SPDX-License-Identifier: MIT */
+/* Each source file that has samples, with those of each line beside it. */
+#include "tools/annotate/annotate.h"
+
+#include "support/file.h"
+#include "tools/annotate/margin.h"
+#include "tools/report/report.h"
+#include "tools/utf8.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The samples of a file (line 0), of a line, or of a function that opens at a line. */
+struct spot {
+	struct cells cells;
+	const struct image *image; /* one that it is in */
+	struct spot **parts;	   /* of a file */
+	size_t part_count;
+	struct spot_key {
+		struct source_line line;
+		const char *function;
+	} key;
+};
+
+struct source_listing {
+	const struct selection *selection;
+	struct source_files *files;
+	struct pool spots;
+	struct spot **items; /* the files */
+	size_t count;
+	uint64_t lineless; /* samples */
+};
+
+struct annotated_file {
+	const struct selection *selection;
+	const struct spot *spot;
+	const struct source_file *source;
+};
+
+static struct spot *file_spot(struct source_listing *listing, const struct location *location,
+			      const char *file)
+{
+	const struct spot_key key = { .line.file = file };
+	struct spot *const spot = pool_intern(&listing->spots, &key, sizeof(key));
+
+	if (!spot->image) {
+		spot->image = location->key.image;
+		if (source_files_allow(listing->files, file))
+			CLI_APPEND(listing, spot);
+	}
+	return spot;
+}
+
+static struct cells *cells_of(struct source_listing *listing, const struct location *location,
+			      struct spot_key key)
+{
+	struct spot *const file = file_spot(listing, location, key.line.file);
+	struct spot *const spot = pool_intern(&listing->spots, &key, sizeof(key));
+
+	if (!spot->cells.count)
+		APPEND(file->parts, file->part_count) = spot;
+	return &spot->cells;
+}
+
+static void add_frame(struct source_listing *listing, const struct stack *stack, size_t frame)
+{
+	const struct location *const location = stack->frames[frame];
+	const struct function *const function = location->function;
+	const struct source_line line = location->line;
+
+	if (!selection_allows(listing->selection->options, function))
+		return;
+	if (line.file) {
+		cells_count(&file_spot(listing, location, line.file)->cells, stack, frame == 0);
+		cells_count(cells_of(listing, location, (struct spot_key){ line, NULL }), stack,
+			    frame == 0);
+	} else if (frame == 0) {
+		listing->lineless += stack->tally.samples;
+	}
+	if (function->name && function->line.file)
+		cells_count(cells_of(listing, location,
+				     (struct spot_key){ function->line, function->name }),
+			    stack, frame == 0);
+}
+
+static int compare_files(const void *left_item, const void *right_item)
+{
+	const struct spot *const left = *(struct spot *const *)left_item;
+	const struct spot *const right = *(struct spot *const *)right_item;
+	const int order = cells_compare(&left->cells, &right->cells, true);
+
+	return order ? order : strcmp(left->key.line.file, right->key.line.file);
+}
+
+/* A line comes before the functions that open there. */
+static int compare_parts(const void *left_item, const void *right_item)
+{
+	const struct spot_key *const left = &(*(struct spot *const *)left_item)->key;
+	const struct spot_key *const right = &(*(struct spot *const *)right_item)->key;
+
+	if (left->line.number != right->line.number)
+		return compare_numbers(left->line.number, right->line.number);
+	return strcmp(left->function ? left->function : "", right->function ? right->function : "");
+}
+
+static void arrange(struct source_listing *listing)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		struct spot *const file = listing->items[i];
+
+		qsort(file->parts, file->part_count, sizeof(struct spot *), compare_parts);
+		/* A function's samples may all be in code from other files. */
+		if (selection_reaches_threshold(listing->selection, &file->cells) ||
+		    listing->selection->options->threshold == 0)
+			listing->items[kept++] = file;
+	}
+	listing->count = kept;
+	if (kept)
+		qsort(listing->items, kept, sizeof(struct spot *), compare_files);
+}
+
+/* Returns the first part that is of a later line. */
+static size_t put_line(FILE *out, const struct annotated_file *file, uintptr_t number, size_t part)
+{
+	struct spot *const *const parts = file->spot->parts;
+	const bool has_samples = part < file->spot->part_count &&
+				 parts[part]->key.line.number == number &&
+				 !parts[part]->key.function;
+
+	margin_put(out, file->selection, has_samples ? &parts[part++]->cells : NULL);
+	if (number <= file->source->line_count)
+		utf8_write_printable(out, file->source->lines[number - 1], "\t\f");
+	else
+		fprintf(out, "/* line %" PRIuPTR "%s */", number,
+			file->source->path ? ", past the end of the file" : "");
+	for (; part < file->spot->part_count && parts[part]->key.line.number == number; part++) {
+		fputc(' ', out);
+		margin_put_total(out, file->selection, parts[part]->key.function,
+				 &parts[part]->cells);
+	}
+	fputc('\n', out);
+	return part;
+}
+
+static void put_lines(FILE *out, const struct annotated_file *file)
+{
+	size_t part = 0;
+
+	for (size_t number = 1; number <= file->source->line_count; number++)
+		part = put_line(out, file, number, part);
+	if (part < file->spot->part_count && file->source->path)
+		cli_warning("%s has samples past its end, so it is not the file that was compiled",
+			    file->source->path);
+	while (part < file->spot->part_count)
+		part = put_line(out, file, file->spot->parts[part]->key.line.number, part);
+}
+
+static void put_summary(FILE *out, const struct annotated_file *file)
+{
+	const struct source_file *const source = file->source;
+
+	margin_put_total(out, file->selection, source->path ? source->path : source->name,
+			 &file->spot->cells);
+	fputc('\n', out);
+	if (!source->doubt)
+		return;
+	fputs("/* ", out);
+	utf8_write_printable(out, source->doubt, "");
+	fputs(" */\n", out);
+}
+
+/* The comments come last, so that each line keeps its number. */
+static void put_own_file(FILE *out, const void *subject)
+{
+	const struct annotated_file *const file = subject;
+
+	put_lines(out, file);
+	put_summary(out, file);
+	margin_put_legend(out, file->selection);
+}
+
+static bool make_parents(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+
+		const bool ok = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
+
+		if (!ok)
+			cli_error("cannot make %s: %s", path, strerror(errno));
+		*slash = '/';
+		if (!ok)
+			return false;
+	}
+	return true;
+}
+
+/* The source's path has no links or dots left, so the copy stays below the folder. */
+static bool write_below(const char *folder, const struct annotated_file *file)
+{
+	char *const path = cli_format("%s%s", folder, file->source->path);
+	bool ok = make_parents(path);
+
+	if (ok && file_is_same(path, file->source->path)) {
+		cli_error("%s is the source itself, and is not overwritten", path);
+		ok = false;
+	}
+	ok = ok && report_write(path, put_own_file, file);
+	free(path);
+	return ok;
+}
+
+static bool put_files(const struct source_listing *listing, const char *folder)
+{
+	bool ok = true, has_legend = false;
+
+	for (size_t i = 0; ok && i < listing->count; i++) {
+		const struct spot *const spot = listing->items[i];
+		const struct annotated_file file = {
+			listing->selection, spot,
+			source_files_get(listing->files, spot->key.line.file, spot->image)
+		};
+
+		if (folder && file.source->path) {
+			ok = write_below(folder, &file);
+			continue;
+		}
+		if (!has_legend)
+			margin_put_legend(stdout, listing->selection);
+		has_legend = true;
+		fputc('\n', stdout);
+		put_summary(stdout, &file);
+		put_lines(stdout, &file);
+	}
+	return ok;
+}
+
+static bool has_something_to_show(const struct source_listing *listing)
+{
+	if (!listing->spots.count) {
+		cli_error("none of the selected samples has a source line");
+		cli_hint("compile with -g, or give the debug files to --debug-path; --assembly "
+			 "needs neither");
+		return false;
+	}
+	if (listing->lineless)
+		cli_warning("%" PRIu64 " samples are in code that has no source lines",
+			    listing->lineless);
+	if (!listing->count)
+		cli_error("no source file is selected");
+	return listing->count;
+}
+
+bool annotate_source(const struct selection *selection, struct source_files *files,
+		     const char *folder)
+{
+	struct source_listing listing = { .selection = selection,
+					  .files = files,
+					  .spots = POOL_OF(struct spot, key) };
+
+	for (size_t i = 0; i < selection->stack_count; i++)
+		for (size_t frame = 0; frame < margin_depth(selection, selection->stacks[i]);
+		     frame++)
+			add_frame(&listing, selection->stacks[i], frame);
+	arrange(&listing);
+
+	const bool ok = has_something_to_show(&listing) && put_files(&listing, folder);
+
+	for (size_t i = 0; i < listing.spots.count; i++) {
+		struct spot *const spot = listing.spots.items[i];
+
+		free(spot->cells.items);
+		free(spot->parts);
+	}
+	free(listing.items);
+	pool_free(&listing.spots);
+	return ok;
+}

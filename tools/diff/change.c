@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/diff/change.h"
+
+#include "tools/json.h"
+#include "tools/perfdata/printable.h"
+#include "tools/status.h"
+#include "tools/utf8.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CELL_EVENT, CELL_OLD, CELL_NEW, CELL_CHANGE, CELL_VERDICT, CELL_DETAIL, CELLS };
+
+struct table_line {
+	const char *cells[CELLS];
+};
+
+double change_percent(const struct change *change)
+{
+	const double rise = change->values[NEW] - change->values[OLD];
+
+	return rise == 0 ? 0 : 100 * rise / fabs(change->values[OLD]);
+}
+
+static bool is_whole_number(double value)
+{
+	return value >= 0 && value <= 0x1p53 && value == floor(value);
+}
+
+static const char *joined(struct pool *strings, const char *start, const char *between,
+			  const char *end)
+{
+	return text_format(strings, "%s%s%s", start, *start && *end ? between : "", end);
+}
+
+/* All of a subject but its event. */
+static const char *describe_subject(struct pool *strings, const struct subject *subject)
+{
+	const char *text = "";
+
+	if (subject->region)
+		text = text_format(strings, "region %s", subject->region);
+	if (subject->cgroup)
+		text = joined(strings, text, ", ",
+			      text_format(strings, "cgroup %s", subject->cgroup));
+	if (subject->cpu >= 0)
+		text = joined(strings, text, ", ",
+			      text_format(strings, "CPU %" PRId64, subject->cpu));
+	if (subject->thread >= 0)
+		text = joined(strings, text, ", ",
+			      text_format(strings, "thread %" PRId64, subject->thread));
+	if (subject->image)
+		text = subject->symbol
+			       ? text_format(strings, "%s in %s", subject->symbol, subject->image)
+			       : text_format(strings, "unnamed code in %s", subject->image);
+	return text;
+}
+
+static const char *describe_value(struct pool *strings, double value, const char *unit)
+{
+	if (isnan(value))
+		return "-";
+	return joined(strings,
+		      is_whole_number(value) || (value >= 1e5 && value < 1e20)
+			      ? text_format(strings, "%.0f", value)
+			      : text_format(strings, "%.5g", value),
+		      " ", unit);
+}
+
+static const char *describe_percent(struct pool *strings, double percent)
+{
+	if (isfinite(percent))
+		return text_format(strings, "%+.2f%%", percent);
+	return isnan(percent) ? "-" : "from 0";
+}
+
+static struct table_line line_of(struct pool *strings, const struct change *change,
+				 bool marks_status)
+{
+	static const char *const verdicts[] = { [VERDICT_OPEN] = "not judged",
+						[VERDICT_UNTESTED] = "single runs",
+						[VERDICT_NOISE] = "within noise",
+						[VERDICT_SIGNIFICANT] = "significant" };
+	const bool is_inexact =
+		marks_status && (change->status == OPEV_SCALED || change->status == OPEV_ESTIMATED);
+	const char *const verdict = verdicts[change->verdict];
+
+	return (struct table_line){ {
+		[CELL_EVENT] = change->subject.event,
+		[CELL_OLD] = describe_value(strings, change->values[OLD], change->unit),
+		[CELL_NEW] = describe_value(strings, change->values[NEW], change->unit),
+		[CELL_CHANGE] = describe_percent(strings, change_percent(change)),
+		[CELL_VERDICT] = is_inexact ? text_format(strings, "%s (%s)", verdict,
+							  status_name(change->status))
+					    : verdict,
+		[CELL_DETAIL] = joined(strings, describe_subject(strings, &change->subject), ": ",
+				       change->reason ? change->reason : ""),
+	} };
+}
+
+/* Without `out`, it only widens the columns. */
+static void put_line(FILE *out, const struct table_line *line, size_t widths[CELLS])
+{
+	const size_t last = *line->cells[CELL_DETAIL] ? CELL_DETAIL : CELL_VERDICT;
+
+	for (size_t i = 0; i <= last; i++) {
+		char *const text = text_printable(line->cells[i]);
+		const bool is_number = i >= CELL_OLD && i <= CELL_CHANGE;
+
+		if (widths[i] < utf8_width(text))
+			widths[i] = utf8_width(text);
+
+		const int blanks = (int)(widths[i] - utf8_width(text));
+
+		if (out && i == last)
+			fprintf(out, "%s\n", text);
+		else if (out)
+			fprintf(out, "%*s%s%*s  ", is_number ? blanks : 0, "", text,
+				is_number ? 0 : blanks, "");
+		free(text);
+	}
+}
+
+void changes_print_table(FILE *out, const void *subject)
+{
+	const struct changes *const changes = subject;
+	struct table_line *const lines = cli_must(calloc(changes->count + 1, sizeof(*lines)));
+	struct pool strings = { 0 };
+	size_t widths[CELLS] = { 0 };
+
+	if (changes->has_symbols)
+		lines[0] = (struct table_line){ { "event", "old, estimated", "new, estimated",
+						  "change", "verdict", "function" } };
+	else
+		lines[0] =
+			(struct table_line){ { "event", "old", "new", "change", "verdict", "" } };
+	for (size_t i = 0; i < changes->count; i++)
+		lines[i + 1] = line_of(&strings, &changes->items[i], !changes->has_symbols);
+	for (size_t i = 0; i <= changes->count; i++)
+		put_line(NULL, &lines[i], widths);
+	for (size_t i = 0; i <= changes->count; i++)
+		put_line(out, &lines[i], widths);
+	pool_free(&strings);
+	free(lines);
+}
+
+static void put_json_number(struct json *json, const char *key, double value)
+{
+	if (is_whole_number(value))
+		json_put_integer(json, key, (uint64_t)value);
+	else
+		json_put_real(json, key, value);
+}
+
+static void put_json_subject(struct json *json, const struct subject *subject, bool has_symbols)
+{
+	json_put_string(json, "event", subject->event);
+	if (has_symbols) {
+		json_put_string(json, "image", subject->image);
+		json_put_string(json, "symbol", subject->symbol);
+	}
+	if (subject->region)
+		json_put_string(json, "region", subject->region);
+	if (subject->cgroup)
+		json_put_string(json, "cgroup", subject->cgroup);
+	if (subject->cpu >= 0)
+		json_put_integer(json, "cpu", (uint64_t)subject->cpu);
+	if (subject->thread >= 0)
+		json_put_integer(json, "thread", (uint64_t)subject->thread);
+}
+
+void changes_print_json(FILE *out, const void *subject)
+{
+	const struct changes *const changes = subject;
+	struct json json = { .out = out };
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *const change = &changes->items[i];
+
+		json_open_object(&json, NULL);
+		put_json_subject(&json, &change->subject, changes->has_symbols);
+		put_json_number(&json, "old", change->values[OLD]);
+		put_json_number(&json, "new", change->values[NEW]);
+		json_put_string(&json, "unit", change->unit);
+		json_put_real(&json, "change", change_percent(change));
+		if (change->verdict >= VERDICT_NOISE)
+			json_put_bool(&json, "significant", change->verdict == VERDICT_SIGNIFICANT);
+		else
+			json_put_string(&json, "significant", NULL);
+		json_put_string(&json, "status", status_name(change->status));
+		if (change->reason)
+			json_put_string(&json, "reason", change->reason);
+		json_close_object(&json);
+	}
+}
+
+static int judge(struct pool *strings, const struct change *change, double most_percent)
+{
+	const char *const name = joined(strings, change->subject.event, " of ",
+					describe_subject(strings, &change->subject));
+	const double percent = change_percent(change);
+
+	if (change->verdict == VERDICT_OPEN) {
+		cli_error("%s does not pass the gate: %s", name, change->reason);
+		return EXIT_FAILURE;
+	}
+	/* A rise of just the limit passes, however its division rounds. */
+	if (percent <= most_percent * (1 + 1e-12))
+		return EXIT_SUCCESS;
+
+	const char *const rise =
+		isinf(percent) ? "from 0" : text_format(strings, "by %.2f%%", percent);
+
+	if (change->verdict != VERDICT_NOISE) {
+		cli_error("%s rose %s, and the limit is %g%%", name, rise, most_percent);
+		return EXIT_ROSE;
+	}
+	/* Of a profile's many functions, some always do. */
+	if (!change->subject.image) {
+		cli_warning("%s rose %s, which is over the limit but within the noise", name, rise);
+		cli_hint("more repeats or samples would settle it");
+	}
+	return EXIT_SUCCESS;
+}
+
+int changes_gate(const struct changes *changes, double most_percent)
+{
+	struct pool strings = { 0 };
+	int worst = EXIT_SUCCESS;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const int status = judge(&strings, &changes->items[i], most_percent);
+
+		if (status > worst)
+			worst = status;
+	}
+	pool_free(&strings);
+	return worst;
+}
+
+void changes_free(struct changes *changes)
+{
+	pool_free(&changes->strings);
+	free(changes->items);
+}

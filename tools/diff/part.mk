@@ -1,0 +1,22 @@
+if WITH_ELFUTILS
+if WITH_JANSSON
+pkglibexec_PROGRAMS += opev-diff
+opev_diff_SOURCES = \
+	tools/diff/change.c tools/diff/change.h \
+	tools/diff/compare.h \
+	tools/diff/count_file.c tools/diff/count_file.h \
+	tools/diff/counts.c \
+	tools/diff/main.c \
+	tools/diff/noise.c tools/diff/noise.h \
+	tools/diff/profiles.c \
+	tools/diff/sides.c tools/diff/sides.h
+opev_diff_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
+opev_diff_LDADD = libreport.la $(JANSSON_LIBS)
+endif
+endif
+
+dist_man_MANS += docs/man/opev-diff.1
+
+diff_tests = tests/diff/counts.test tests/diff/profiles.test
+TESTS += $(diff_tests)
+EXTRA_DIST += $(diff_tests)

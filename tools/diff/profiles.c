@@ -1,0 +1,366 @@
+/* SPDX-License-Identifier: MIT */
+/* Compares the events in each function of two profiles, against the noise of sampling. */
+#include "tools/diff/compare.h"
+
+#include "tools/diff/noise.h"
+#include "tools/diff/sides.h"
+#include "tools/perfdata/printable.h"
+#include "tools/report/describe.h"
+#include "tools/report/flame.h"
+#include "tools/report/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An event of either profile. */
+struct event_pair {
+	const struct column *columns[SIDES];
+	size_t rank;
+	size_t test_count; /* of its functions */
+	double bound;
+	const char *name;
+};
+
+struct function_pair {
+	struct cells cells[SIDES];
+	struct function_name {
+		const char *image, *symbol;
+	} name;
+};
+
+struct known_function {
+	struct function_pair *pair;
+	const struct function *function;
+};
+
+struct difference {
+	struct change change;
+	const struct event_pair *event;
+	double error;
+};
+
+struct comparison {
+	struct sides sides;
+	const struct view_options *options;
+	struct selection selections[SIDES];
+	struct pool events, functions, known_functions;
+	struct function_pair whole;
+	struct difference *items;
+	size_t count;
+};
+
+static struct event_pair *event_pair_of(struct comparison *comparison, const char *event)
+{
+	const char *const name = pool_string(comparison->sides.strings, event);
+	struct event_pair *const pair = pool_intern(&comparison->events, &name, sizeof(name));
+
+	if (!pair->rank)
+		pair->rank = comparison->events.count;
+	return pair;
+}
+
+static struct function_pair *function_pair_of(struct comparison *comparison,
+					      const struct function *function)
+{
+	struct known_function *const known =
+		pool_intern(&comparison->known_functions, &function, sizeof(struct function *));
+
+	if (!known->pair) {
+		const struct function_name name = {
+			sides_image_name(&comparison->sides, function->key.image),
+			pool_string(comparison->sides.strings, function->name),
+		};
+
+		known->pair = pool_intern(&comparison->functions, &name, sizeof(name));
+	}
+	return known->pair;
+}
+
+static void sum_side(struct comparison *comparison, size_t side)
+{
+	const struct selection *const selection = &comparison->selections[side];
+
+	for (size_t i = 0; i < selection->column_count; i++)
+		event_pair_of(comparison, selection->columns[i].event->name)->columns[side] =
+			&selection->columns[i];
+	for (size_t i = 0; i < selection->stack_count; i++) {
+		const struct stack *const stack = selection->stacks[i];
+		const size_t depth = comparison->options->counts_callees ? stack->depth : 1;
+
+		cells_count(&comparison->whole.cells[side], stack, true);
+		for (size_t frame = 0; frame < depth; frame++) {
+			const struct function *const function = stack->frames[frame]->function;
+
+			if (selection_allows(comparison->options, function))
+				cells_count(&function_pair_of(comparison, function)->cells[side],
+					    stack, frame == 0);
+		}
+	}
+}
+
+/* The standard error of the difference, if both sides sample the same number of events. */
+static double error_of(const struct amount amounts[SIDES])
+{
+	return sqrt((double)(amounts[OLD].samples + amounts[NEW].samples) * amounts[OLD].step *
+		    amounts[NEW].step);
+}
+
+static struct change change_of(const struct event_pair *event, const struct function_pair *function)
+{
+	return (struct change){ .subject = { .cpu = -1,
+					     .thread = -1,
+					     .event = event->name,
+					     .image = function->name.image,
+					     .symbol = function->name.symbol },
+				.unit = "",
+				.values = { NAN, NAN },
+				.status = OPEV_ESTIMATED,
+				.verdict = VERDICT_NOISE };
+}
+
+static struct difference difference_of(const struct event_pair *event,
+				       const struct function_pair *function)
+{
+	struct difference difference = { change_of(event, function), event, 0 };
+	struct amount amounts[SIDES] = { 0 };
+
+	for (size_t side = 0; side < SIDES; side++) {
+		if (!event->columns[side])
+			continue;
+
+		const struct event *const own = event->columns[side]->event;
+
+		amounts[side] = amount_of(own, cells_at(&function->cells[side], own->column).total);
+		difference.change.values[side] = round(amounts[side].events);
+	}
+	/* An event with no samples does not tell its period. */
+	for (size_t side = 0; side < SIDES; side++)
+		if (amounts[side].step == 0)
+			amounts[side].step = amounts[side == OLD ? NEW : OLD].step;
+	difference.error = error_of(amounts);
+	return difference;
+}
+
+/* NULL unless an unknown number of the event's samples is missing. */
+static const char *find_obstacle(const struct comparison *comparison,
+				 const struct event_pair *event)
+{
+	const struct side *const sides = comparison->sides.items;
+	struct pool *const strings = comparison->sides.strings;
+
+	if (!event->columns[OLD] || !event->columns[NEW])
+		return text_format(strings, "only in %s",
+				   sides[event->columns[OLD] ? OLD : NEW].path);
+	for (size_t i = 0; i < SIDES; i++) {
+		if (sides[i].profile.is_partial)
+			return text_format(strings, "%s is partial", sides[i].path);
+		if (sides[i].profile.lost_records)
+			return text_format(strings, "records were lost from %s", sides[i].path);
+		if (event->columns[i]->event->throttled)
+			return text_format(strings, "throttled in %s", sides[i].path);
+	}
+	return NULL;
+}
+
+static void add_whole(struct comparison *comparison, const struct event_pair *event)
+{
+	struct difference difference = difference_of(event, &comparison->whole);
+
+	difference.change.reason = find_obstacle(comparison, event);
+	if (difference.change.reason)
+		difference.change.verdict = VERDICT_OPEN;
+	CLI_APPEND(comparison, difference);
+}
+
+static void add_function(struct comparison *comparison, const struct function_pair *function)
+{
+	const struct selection *const selections = comparison->selections;
+	const bool is_shown =
+		selection_reaches_threshold(&selections[OLD], &function->cells[OLD]) ||
+		selection_reaches_threshold(&selections[NEW], &function->cells[NEW]);
+
+	for (size_t side = 0; is_shown && side < SIDES; side++) {
+		for (size_t i = 0; i < function->cells[side].count; i++) {
+			const size_t column = function->cells[side].items[i].column;
+			struct event_pair *const event = event_pair_of(
+				comparison, selections[side].columns[column].event->name);
+
+			if (!event->columns[OLD] || !event->columns[NEW] ||
+			    (side == NEW &&
+			     cells_at(&function->cells[OLD], event->columns[OLD]->event->column)
+				     .total.samples))
+				continue;
+			event->test_count++;
+			CLI_APPEND(comparison, difference_of(event, function));
+		}
+	}
+}
+
+static double size_of(const struct change *change)
+{
+	return fabs(change->values[NEW] - change->values[OLD]);
+}
+
+static int compare_differences(const void *left_item, const void *right_item)
+{
+	const struct difference *const left = left_item, *const right = right_item;
+	const struct subject *const first = &left->change.subject;
+	const struct subject *const second = &right->change.subject;
+
+	if (left->event != right->event)
+		return compare_numbers(left->event->rank, right->event->rank);
+	if (!first->image || !second->image)
+		return !second->image - !first->image;
+	if (left->change.verdict != right->change.verdict)
+		return compare_numbers(right->change.verdict, left->change.verdict);
+	if (size_of(&left->change) != size_of(&right->change))
+		return size_of(&left->change) > size_of(&right->change) ? -1 : 1;
+	if (first->image != second->image)
+		return strcmp(first->image, second->image);
+	return strcmp(first->symbol ? first->symbol : "", second->symbol ? second->symbol : "");
+}
+
+static void find_changes(struct comparison *comparison, struct changes *changes)
+{
+	for (size_t i = 0; i < comparison->functions.count; i++)
+		add_function(comparison, comparison->functions.items[i]);
+	for (size_t i = 0; i < comparison->events.count; i++) {
+		struct event_pair *const event = comparison->events.items[i];
+
+		event->bound = noise_bound(event->test_count + 1);
+		add_whole(comparison, event);
+	}
+	for (size_t i = 0; i < comparison->count; i++) {
+		struct difference *const difference = &comparison->items[i];
+
+		if (difference->change.verdict == VERDICT_NOISE &&
+		    size_of(&difference->change) > difference->event->bound * difference->error)
+			difference->change.verdict = VERDICT_SIGNIFICANT;
+	}
+	qsort(comparison->items, comparison->count, sizeof(*comparison->items),
+	      compare_differences);
+	for (size_t i = 0; i < comparison->count; i++)
+		CLI_APPEND(changes, comparison->items[i].change);
+}
+
+static char *rate_frame(const void *context, const struct tally *tallies, double *value)
+{
+	const struct event_pair *const event = context;
+	const struct amount amounts[SIDES] = { amount_of(event->columns[OLD]->event, tallies[OLD]),
+					       amount_of(event->columns[NEW]->event,
+							 tallies[NEW]) };
+	const struct change change = { .values = { amounts[OLD].events, amounts[NEW].events } };
+	const bool is_significant = size_of(&change) > event->bound * error_of(amounts);
+	char percent[32] = "new";
+
+	if (is_significant)
+		*value = fmin(change_percent(&change), 100);
+	if (isfinite(change_percent(&change)))
+		snprintf(percent, sizeof(percent), "%+.2f%%", change_percent(&change));
+	return cli_format("%" PRIu64 " samples, now %" PRIu64 "; %s, %s", tallies[OLD].samples,
+			  tallies[NEW].samples, percent,
+			  is_significant ? "significant" : "within noise");
+}
+
+static void add_graph(struct flame_page *page, const struct selection selections[SIDES],
+		      const struct event_pair *event)
+{
+	struct flame_graph graph = {
+		.caption =
+			cli_format("%s: the width is old plus new; red rose, blue fell, and grey "
+				   "is within the noise of sampling",
+				   event->name),
+		.paths = paths_new(SIDES),
+		.rate = rate_frame,
+		.context = event,
+		.unit = "%",
+		.low = -100,
+		.high = 100,
+	};
+
+	/* Their names change with the program's, and their numbers with each run. */
+	graph.paths.omits_tasks = true;
+	for (size_t side = 0; side < SIDES; side++)
+		paths_add(&graph.paths, side, &selections[side],
+			  event->columns[side]->event->column);
+	paths_sort(&graph.paths);
+	CLI_APPEND(page, graph);
+}
+
+static bool draw(const struct comparison *comparison)
+{
+	const struct side *const sides = comparison->sides.items;
+	struct flame_page page = { .title = cli_format("From %s to %s", sides[OLD].path,
+						       sides[NEW].path),
+				   .threshold = comparison->options->threshold };
+	struct selection selections[SIDES];
+
+	for (size_t i = 0; i < SIDES; i++) {
+		selections[i] =
+			selection_new(&sides[i].profile, &sides[i].options, FILTER_ANY_FRAME);
+		if (!page.gaps)
+			page.gaps = describe_gaps(&sides[i].profile);
+	}
+	for (size_t i = 0; i < comparison->events.count; i++) {
+		const struct event_pair *const event = comparison->events.items[i];
+
+		if (event->columns[OLD] && event->columns[NEW] &&
+		    event->columns[OLD]->stack_count && event->columns[NEW]->stack_count)
+			add_graph(&page, selections, event);
+	}
+	if (!page.count)
+		cli_error("no event has samples in both profiles, so there is nothing to draw");
+
+	const bool ok = page.count &&
+			report_write(comparison->options->flame_graph, flame_draw, &page) &&
+			report_check_graph_is_kept(comparison->options);
+
+	flame_page_free(&page);
+	for (size_t i = 0; i < SIDES; i++)
+		selection_free(&selections[i]);
+	return ok;
+}
+
+static void free_comparison(struct comparison *comparison)
+{
+	for (size_t side = 0; side < SIDES; side++) {
+		for (size_t i = 0; i < comparison->functions.count; i++)
+			free(((struct function_pair *)comparison->functions.items[i])
+				     ->cells[side]
+				     .items);
+		free(comparison->whole.cells[side].items);
+		selection_free(&comparison->selections[side]);
+	}
+	free(comparison->items);
+	pool_free(&comparison->events);
+	pool_free(&comparison->functions);
+	pool_free(&comparison->known_functions);
+	sides_free(&comparison->sides);
+}
+
+bool compare_profiles(struct changes *changes, const char *const paths[SIDES],
+		      const struct view_options *options)
+{
+	struct comparison comparison = {
+		.options = options,
+		.events = POOL_OF(struct event_pair, name),
+		.functions = POOL_OF(struct function_pair, name),
+		.known_functions = POOL_OF(struct known_function, function),
+	};
+	const struct side *const sides = comparison.sides.items;
+	bool ok = sides_load(&comparison.sides, paths, options, &changes->strings);
+
+	for (size_t i = 0; ok && i < SIDES; i++) {
+		ok = report_select(&comparison.selections[i], &sides[i].profile, &sides[i].options,
+				   selection_filter_of(options));
+		sum_side(&comparison, i);
+	}
+	if (ok)
+		find_changes(&comparison, changes);
+	changes->has_symbols = true;
+	ok = ok && (!options->flame_graph || draw(&comparison));
+	free_comparison(&comparison);
+	return ok;
+}

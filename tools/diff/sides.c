@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/diff/sides.h"
+
+#include "tools/perfdata/printable.h"
+#include "tools/report/inputs.h"
+#include "tools/report/report.h"
+
+#include "support/file.h"
+
+#include <string.h>
+
+struct image_symbols {
+	bool has_named[SIDES], has_unnamed[SIDES];
+	const char *missing[SIDES]; /* why its symbols could not be read */
+	bool is_reported;
+	const char *name;
+};
+
+static bool load_side(struct side *side)
+{
+	static const char *here[] = { ".", NULL };
+
+	if (inputs_is_profile(side->path)) {
+		side->options.inputs = (struct words){ &side->path, 1 };
+	} else {
+		side->options.session_dir = side->path;
+		/* It is a folder of a session, such as oprofile_data/previous. */
+		if (file_exists("%s/perf.data", side->path))
+			side->options.sessions = (struct words){ here, 1 };
+	}
+	return report_load(&side->profile, &side->options);
+}
+
+const char *sides_image_name(const struct sides *sides, const char *path)
+{
+	const char *const base = *path == '/' ? text_base_name(path) : path;
+	/* A library's file changes its name with each version. */
+	const char *const version = strstr(base, ".so.");
+	const char *const name =
+		version ? text_format(sides->strings, "%.*s.so", (int)(version - base), base)
+			: pool_string(sides->strings, base);
+
+	return name == sides->programs[OLD] ? sides->programs[NEW] : name;
+}
+
+/* The program with the most samples. */
+static const char *main_program(const struct sides *sides, const struct profile *profile)
+{
+	struct program_samples {
+		uint64_t samples;
+		const char *path;
+	} most = { 0 };
+	struct pool programs = POOL_OF(struct program_samples, path);
+
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		const struct stack *const stack = profile->stacks.items[i];
+		struct program_samples *const program =
+			pool_intern(&programs, &stack->origin->application, sizeof(const char *));
+
+		program->samples += stack->tally.samples;
+		if (program->samples > most.samples)
+			most = *program;
+	}
+	pool_free(&programs);
+	return most.path ? sides_image_name(sides, most.path) : NULL;
+}
+
+static bool has_program(const struct sides *sides, const struct profile *profile, const char *name)
+{
+	for (size_t i = 0; i < profile->origins.count; i++) {
+		const struct origin *const origin = profile->origins.items[i];
+
+		if (sides_image_name(sides, origin->application) == name)
+			return true;
+	}
+	return false;
+}
+
+/* Two builds must both be kept for their symbols, and so often have two names. */
+static void match_programs(struct sides *sides)
+{
+	const char *const old = main_program(sides, &sides->items[OLD].profile);
+	const char *const new = main_program(sides, &sides->items[NEW].profile);
+
+	if (!old || !new || has_program(sides, &sides->items[NEW].profile, old) ||
+	    has_program(sides, &sides->items[OLD].profile, new))
+		return;
+	cli_warning("%s is taken for the new version of %s", new, old);
+	sides->programs[OLD] = old;
+	sides->programs[NEW] = new;
+}
+
+static struct image_symbols *symbols_of(const struct sides *sides, struct pool *images,
+					const struct function *function)
+{
+	const char *const name = sides_image_name(sides, function->key.image);
+
+	return pool_intern(images, &name, sizeof(name));
+}
+
+static bool lacks_symbols(const struct image_symbols *image, size_t side)
+{
+	const size_t other = side == OLD ? NEW : OLD;
+
+	return image->missing[side] ||
+	       (image->has_unnamed[side] && !image->has_named[side] && !image->has_unnamed[other]);
+}
+
+static void survey_symbols(const struct sides *sides, struct pool *images, size_t side)
+{
+	const struct pool *const functions = &sides->items[side].profile.functions;
+
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct function *const function = functions->items[i];
+		struct image_symbols *const image = symbols_of(sides, images, function);
+
+		*(function->name ? &image->has_named[side] : &image->has_unnamed[side]) = true;
+		if (!function->name && strcmp(function->key.reason, "no symbols") != 0)
+			image->missing[side] = function->key.reason;
+	}
+}
+
+/* Otherwise each function of an image that the other side cannot name would seem to be new. */
+static void drop_lone_names(struct sides *sides, struct pool *images, size_t side)
+{
+	const struct pool *const functions = &sides->items[side].profile.functions;
+	const size_t other = side == OLD ? NEW : OLD;
+
+	for (size_t i = 0; i < functions->count; i++) {
+		struct function *const function = functions->items[i];
+		struct image_symbols *const image = symbols_of(sides, images, function);
+
+		if (!function->name || !lacks_symbols(image, other))
+			continue;
+		if (!image->is_reported)
+			cli_warning("%s has no symbols in %s, so it is compared as a whole",
+				    image->name, sides->items[other].path);
+		image->is_reported = true;
+		function->name = NULL;
+	}
+}
+
+bool sides_load(struct sides *sides, const char *const paths[SIDES],
+		const struct view_options *options, struct pool *strings)
+{
+	struct pool images = POOL_OF(struct image_symbols, name);
+
+	*sides = (struct sides){ .strings = strings };
+	for (size_t i = 0; i < SIDES; i++)
+		sides->items[i] = (struct side){ paths[i], *options, profile_new() };
+	if (!load_side(&sides->items[OLD]) || !load_side(&sides->items[NEW]))
+		return false;
+	match_programs(sides);
+	for (size_t i = 0; i < SIDES; i++)
+		survey_symbols(sides, &images, i);
+	for (size_t i = 0; i < SIDES; i++)
+		drop_lone_names(sides, &images, i);
+	pool_free(&images);
+	return true;
+}
+
+void sides_free(struct sides *sides)
+{
+	for (size_t i = 0; i < SIDES; i++)
+		profile_free(&sides->items[i].profile);
+}
