@@ -11,7 +11,8 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/library.md \
 	docs/packaging.md \
 	docs/performance.md \
-	docs/plugins.md
+	docs/plugins.md \
+	docs/regions.md
 
 TESTS += tests/docs/examples.test
 EXTRA_DIST += tests/docs/examples.test

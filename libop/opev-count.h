@@ -40,8 +40,7 @@ enum opev_meter_flag {
 	OPEV_METER_SEPARATE = 1 << 0,
 	/* Refuse events that need an estimate. */
 	OPEV_METER_EXACT = 1 << 1,
-	/* For brief spans of a thread: use few groups, and refuse estimates and machine-wide
-	   events. */
+	/* For <opev-collector.h>: use few groups, and refuse estimates and machine-wide events. */
 	OPEV_METER_REGIONS = 1 << 2,
 	/* Take samples: see <opev-sample.h>. */
 	OPEV_METER_SAMPLES = 1 << 3,
@@ -171,6 +170,7 @@ enum opev_refusal_kind {
 	OPEV_REFUSED_ESTIMATE,	 /* it needs an estimate, which the flags rule out */
 	OPEV_REFUSED_SAMPLING,	 /* it can be counted, but not sampled */
 	OPEV_REFUSED_NO_ROOM,	 /* it does not fit on the PMU with its group */
+	OPEV_REFUSED_IN_REGIONS, /* it can be counted, but not for a region */
 };
 
 struct opev_refusal {

@@ -12,8 +12,8 @@ static struct opev_refusal refuse_term(struct opev_meter *meter, const struct op
 		opev_counter_flags(opev_term_counter(term, 0)) & OPEV_COUNTER_MACHINE_WIDE;
 
 	if (machine_wide && meter_has(meter, OPEV_METER_REGIONS))
-		return REFUSAL(OTHER, "its counter is machine-wide, and cannot follow a region",
-			       NULL);
+		return REFUSAL(IN_REGIONS,
+			       "its counter is machine-wide, and cannot follow a region", NULL);
 	if (machine_wide && meter_has(meter, OPEV_METER_SAMPLES) && meter->cpus.count == 0)
 		return REFUSAL(SAMPLING, "its counter is machine-wide, and cannot follow a task",
 			       "use 'opev count'");
@@ -30,7 +30,7 @@ static struct opev_refusal refuse_term(struct opev_meter *meter, const struct op
 					    "no model sees the hypervisor's share of %s", name),
 			       "ask for user mode or kernel mode");
 	if (meter_has(meter, OPEV_METER_REGIONS))
-		return REFUSAL(OTHER,
+		return REFUSAL(IN_REGIONS,
 			       "its counter cannot filter by mode, and a region has no estimate",
 			       "leave the mode out");
 	if (meter_has(meter, OPEV_METER_EXACT))

@@ -44,15 +44,24 @@ struct group *group_of_attr(struct opev_meter *meter, struct group **list,
 	return group;
 }
 
+size_t group_read_words(const struct group *group)
+{
+	return WORD_COUNTS + (group->members.count > 1 ? group->members.count : 0);
+}
+
+size_t group_count_word(const struct group *group, size_t member)
+{
+	return group->members.count > 1 ? WORD_COUNTS + member : 0;
+}
+
 static size_t read_size(const struct group *group)
 {
-	return (WORD_COUNTS + (group->members.count > 1 ? group->members.count : 0)) *
-	       sizeof(uint64_t);
+	return group_read_words(group) * sizeof(uint64_t);
 }
 
 /* Sites run through the threads on the first CPU, then on the second, and so on. */
-static struct request request_for(const struct opev_meter *meter, const struct group *group,
-				  size_t member, size_t site)
+struct request group_request(const struct opev_meter *meter, const struct group *group,
+			     size_t member, size_t site)
 {
 	const struct open_counter *const leader = group->members.items[0];
 	struct request request = { .attr = group->members.items[member]->attr,
@@ -95,7 +104,7 @@ static struct failure open_site(const struct opev_meter *meter, const struct gro
 {
 	for (size_t i = 0; i < group->members.count; i++) {
 		struct open_counter *const counter = group->members.items[i];
-		struct request request = request_for(meter, group, i, site);
+		struct request request = group_request(meter, group, i, site);
 
 		counter->fds[site] = request_open(&request);
 		if (counter->fds[site] < 0)
@@ -210,20 +219,27 @@ static uint64_t witnessed_time(const struct group *witness, size_t thread)
 	return time;
 }
 
+void group_take_words(const struct group *group, size_t site, const uint64_t *words)
+{
+	const uint64_t due = group->witness ? witnessed_time(group->witness, site) : 0;
+
+	for (size_t i = 0; i < group->members.count; i++)
+		group->members.items[i]->history[site].now =
+			(struct tally){ { words[group_count_word(group, i)], words[WORD_ENABLED],
+					  words[WORD_RUNNING] },
+					due,
+					NULL };
+}
+
 static bool read_site(const struct group *group, size_t site)
 {
-	const uint64_t *const words = group->words;
-	const uint64_t *const counts = group->members.count > 1 ? words + WORD_COUNTS : words;
 	const char *const fault =
 		read_words(group->members.items[0]->fds[site], group->words, read_size(group));
-	const uint64_t due = group->witness ? witnessed_time(group->witness, site) : 0;
 
 	if (fault)
 		group_fault(group, site, fault);
-	for (size_t i = 0; !fault && i < group->members.count; i++)
-		group->members.items[i]->history[site].now = (struct tally){
-			{ counts[i], words[WORD_ENABLED], words[WORD_RUNNING] }, due, NULL
-		};
+	else
+		group_take_words(group, site, group->words);
 	return !fault;
 }
 

@@ -17,6 +17,10 @@ struct group *group_of_attr(struct opev_meter *meter, struct group **list,
 /* Sets the bits by which a counter on tasks is inherited and started. */
 void attr_follow_target(const struct opev_meter *meter, struct perf_event_attr *attr);
 
+/* What opens one member at the site with that index. */
+struct request group_request(const struct opev_meter *meter, const struct group *group,
+			     size_t member, size_t site);
+
 struct failure {
 	int result; /* 0 if there was none */
 	size_t member;
@@ -38,6 +42,12 @@ static inline bool group_is_on_tasks(const struct group *group)
 }
 
 void group_switch(const struct group *group, bool on);
+
+/* What a read at one site gives: how many words, and which of them is a member's count. */
+size_t group_read_words(const struct group *group);
+size_t group_count_word(const struct group *group, size_t member);
+/* Puts such words into each member's history. */
+void group_take_words(const struct group *group, size_t site, const uint64_t *words);
 
 /* Reads it into each member's history. */
 void group_read(const struct group *group);

@@ -1,6 +1,8 @@
 check_PROGRAMS += tests/count/bursts tests/count/confine tests/count/faults \
-	tests/count/may-count tests/count/modes tests/count/threads
+	tests/count/marked tests/count/may-count tests/count/modes tests/count/threads
 tests_count_bursts_LDFLAGS = -pthread
+tests_count_marked_LDADD = libopev.la
+tests_count_marked_LDFLAGS = -pthread -no-install
 tests_count_threads_LDFLAGS = -pthread
 
 check_LTLIBRARIES += tests/count/hybrid.la
@@ -12,6 +14,7 @@ count_tests = \
 	tests/count/formats.test \
 	tests/count/hybrid.test \
 	tests/count/refusals.test \
+	tests/count/regions.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)

@@ -3,6 +3,7 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/count/output.h"
+#include "tools/count/regions.h"
 #include "tools/workload/workload.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct count {
 	struct opev_ctx *ctx;
 	struct requests requests;
 	struct opev_meter *meter;
+	struct opev_collector *collector; /* NULL without --regions */
 	struct workload workload;
 	struct output output;
 	uint64_t started, read_at, reported_at, next_tick, next_look;
@@ -35,10 +37,24 @@ static void describe_member(void *stream, const struct opev_member *member)
 static bool open_counters(struct count *count)
 {
 	requests_add_to(&count->requests, count->meter);
-	target_open(count->meter, count->workload.pid);
+	if (count->options.regions)
+		target_must(opev_meter_open(count->meter));
+	else
+		target_open(count->meter, count->workload.pid);
 	if (count->options.verbose)
 		opev_meter_describe(count->meter, describe_member, stderr);
 	return requests_review(&count->requests, count->meter, &count->options);
+}
+
+static bool prepare(struct count *count)
+{
+	const char *const *const command = count->options.command;
+
+	/* A command must find the collector when it starts; other counters need its process id. */
+	if (count->options.regions)
+		return open_counters(count) && (count->collector = regions_collect(count->meter)) &&
+		       workload_start(&count->workload, command);
+	return (!command || workload_start(&count->workload, command)) && open_counters(count);
 }
 
 /* Does what is due, and returns whether the tasks being watched have all ended. */
@@ -79,21 +95,27 @@ static bool wait_for_end(struct count *count, uint64_t deadline, bool with_round
 static void take_readings(struct count *count)
 {
 	count->read_at = monotonic_ns();
-	opev_meter_read(count->meter);
+	if (!count->collector)
+		opev_meter_read(count->meter);
 }
 
 static bool report(struct count *count)
 {
-	count->seconds += opev_meter_elapsed(count->meter);
+	const double elapsed =
+		count->collector ? (double)(count->read_at - count->reported_at) / NS_PER_SECOND
+				 : opev_meter_elapsed(count->meter);
+	struct rows rows = { .time = count->seconds += elapsed, .elapsed = elapsed };
 
-	struct rows rows = { .time = count->seconds, .elapsed = opev_meter_elapsed(count->meter) };
-
-	rows_collect(&rows, &count->requests, count->meter);
+	if (count->collector)
+		regions_add_rows(&rows, &count->requests, count->meter, count->collector);
+	else
+		rows_collect(&rows, &count->requests, count->meter);
 
 	const bool written = output_report(&count->output, &rows);
 
 	rows_free(&rows);
-	opev_meter_next_interval(count->meter);
+	if (!count->collector)
+		opev_meter_next_interval(count->meter);
 	count->reported_at = count->read_at;
 	return written;
 }
@@ -123,7 +145,8 @@ static void run(struct count *count)
 {
 	const struct options *const options = &count->options;
 
-	opev_meter_start(count->meter);
+	if (!count->collector)
+		opev_meter_start(count->meter);
 	count->started = count->reported_at = count->next_tick = monotonic_ns();
 	count->next_look = options->target.kind != OPEV_TARGET_CPUS && !options->command
 				   ? count->started + LOOK_NS
@@ -141,17 +164,22 @@ static void run(struct count *count)
 		take_readings(count);
 		report(count);
 	}
+	if (count->collector)
+		regions_warn(count->collector, options->command[0]);
 	opev_meter_stop(count->meter);
 	opev_meter_check_child(count->meter, count->workload.user_ns, count->workload.system_ns);
 }
 
 static int measure(struct count *count)
 {
-	const char *const *const command = count->options.command;
-	const unsigned flags = (count->options.separate ? OPEV_METER_SEPARATE : 0U) |
-			       (count->options.exact ? OPEV_METER_EXACT : 0U);
+	static const struct target self = { .kind = OPEV_TARGET_THREADS };
+	const struct options *const options = &count->options;
+	const unsigned flags = (options->separate ? OPEV_METER_SEPARATE : 0U) |
+			       (options->exact ? OPEV_METER_EXACT : 0U) |
+			       (options->regions ? OPEV_METER_REGIONS : 0U);
 
-	count->meter = target_new_meter(&count->options.target, count->ctx, flags);
+	count->meter =
+		target_new_meter(options->regions ? &self : &options->target, count->ctx, flags);
 	if (!count->meter || !requests_make(&count->requests, count->ctx, &count->options))
 		return EXIT_FAILURE;
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
@@ -159,14 +187,14 @@ static int measure(struct count *count)
 		return EXIT_FAILURE;
 	signals_catch();
 
-	const bool forked = command && workload_start(&count->workload, command);
-	bool succeeded = (forked || !command) && open_counters(count);
+	bool succeeded = prepare(count);
 
 	if (succeeded)
 		run(count);
 	succeeded &= output_close(&count->output);
 
-	const int status = forked ? workload_finish(&count->workload) : EXIT_SUCCESS;
+	const int status =
+		count->workload.pid > 0 ? workload_finish(&count->workload) : EXIT_SUCCESS;
 
 	return succeeded ? status : EXIT_FAILURE;
 }
@@ -180,6 +208,7 @@ int count_main(int argc, const char **argv)
 		count.ctx = cli_open_context();
 		status = count.ctx ? measure(&count) : EXIT_FAILURE;
 	}
+	opev_collector_free(count.collector);
 	target_close(count.meter);
 	requests_free(&count.requests);
 	if (count.ctx)

@@ -12,7 +12,7 @@
 
 static struct {
 	const char **events, **cpus, **processes, **threads, **intervals, **files;
-	int system_wide, by_cpu, by_thread, brief, json, csv;
+	int system_wide, regions, by_cpu, by_thread, brief, json, csv;
 	int keep_going, exact, verbose;
 } given;
 
@@ -32,6 +32,8 @@ static const struct poptOption table[] = {
 	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.by_cpu, 0, "print a row for each CPU", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, &given.by_thread, 0, "print a row for each thread",
 	  NULL },
+	{ "regions", '\0', POPT_ARG_NONE, &given.regions, 0,
+	  "print a row for each region that the command marks", NULL },
 	{ "time-interval", 'i', POPT_ARG_ARGV, &given.intervals, 0,
 	  "print the counts of every MS milliseconds, N times (also -I)", "MS[:N]" },
 	{ "output-file", 'f', POPT_ARG_ARGV, &given.files, 0,
@@ -82,6 +84,8 @@ static int parse_target(struct options *options)
 	const bool on_cpus = !given.processes && !given.threads &&
 			     (given.cpus || given.system_wide || !options->command);
 
+	if (given.regions && (on_cpus || given.processes || given.threads))
+		return cli_usage_error("--regions needs a command, and no other target");
 	if (given.by_cpu && !on_cpus)
 		return cli_usage_error("--separate-cpu needs --system-wide or --cpu-list");
 	if (given.by_thread && !given.processes && !given.threads)
@@ -151,6 +155,7 @@ int options_parse(int argc, const char **argv, struct options *options)
 	*options = (struct options){
 		.event_lists = given.events,
 		.command = *operands ? operands : NULL,
+		.regions = given.regions,
 		.keep_going = given.keep_going,
 		.exact = given.exact,
 		.verbose = given.verbose,

@@ -15,7 +15,7 @@ struct options {
 	enum format format;
 	char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
-	bool separate, keep_going, exact, verbose;
+	bool regions, separate, keep_going, exact, verbose;
 };
 
 /* Returns 0, or an exit status once the reason is printed. Free `options` either way. */

@@ -29,6 +29,16 @@ static void put_json_value(struct json *json, const char *key, const struct opev
 		json_put_real(json, key, value->real);
 }
 
+static void put_json_region(struct json *json, const struct opev_region *region)
+{
+	json_put_string(json, "region", region->name);
+	json_put_integer(json, "calls", region->calls);
+	if (region->open)
+		json_put_integer(json, "open", region->open);
+	if (region->unmatched_ends)
+		json_put_integer(json, "unmatched_ends", region->unmatched_ends);
+}
+
 static void print_json(const struct output *output, const struct rows *rows, const struct row *row)
 {
 	struct json json = { .out = output->file };
@@ -60,6 +70,8 @@ static void print_json(const struct output *output, const struct rows *rows, con
 	if (output->options->interval_ns)
 		json_put_real(&json, "time", rows->time);
 	json_put_real(&json, "elapsed", row->elapsed);
+	if (row->region)
+		put_json_region(&json, row->region);
 	json_close_object(&json);
 }
 
@@ -98,9 +110,16 @@ static void put_id(FILE *out, int id, char end)
 	fputc(end, out);
 }
 
-#define CSV_HEADER                                                                                 \
-	"event,value,unit,status,running,reason,model,whole,user,kernel,idle,scope,only_cpus,"     \
-	"cpu,thread,time,elapsed\n"
+/* Each option's own columns follow those that every count has. */
+static void print_csv_header(const struct output *output)
+{
+	fputs("event,value,unit,status,running,reason,model,whole,user,kernel,idle,scope,only_cpus,"
+	      "cpu,thread,time,elapsed",
+	      output->file);
+	if (output->options->regions)
+		fputs(",region,calls,open,unmatched_ends", output->file);
+	fputc('\n', output->file);
+}
 
 static void print_csv(const struct output *output, const struct rows *rows, const struct row *row)
 {
@@ -122,7 +141,14 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 	put_id(out, row->thread, ',');
 	if (output->options->interval_ns)
 		fprintf(out, "%.9f", rows->time);
-	fprintf(out, ",%.9f\n", row->elapsed);
+	fprintf(out, ",%.9f", row->elapsed);
+	if (row->region) {
+		fputc(',', out);
+		put_text(out, row->region->name, ',');
+		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64, row->region->calls,
+			row->region->open, row->region->unmatched_ends);
+	}
+	fputc('\n', out);
 }
 
 /* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */
@@ -149,6 +175,8 @@ static void print_brief(const struct output *output, const struct row *row)
 	char *const label = ocount_label(row->event);
 	const char *before = ",";
 
+	if (row->region)
+		put_text(out, row->region->name, ',');
 	if (output->options->separate || row->cpu >= 0 || row->thread >= 0)
 		put_id(out, row->cpu >= 0 ? row->cpu : row->thread, ',');
 	put_text(out, label, ',');
@@ -160,8 +188,12 @@ static void print_brief(const struct output *output, const struct row *row)
 		return;
 	}
 	fprintf(out, "%.2f", table_percent(&row->value));
+	if (row->region) {
+		fprintf(out, ",calls:%" PRIu64, row->region->calls);
+		before = " ";
+	}
 	if (row->model) {
-		fprintf(out, ",estimated:%s", row->model);
+		fprintf(out, "%sestimated:%s", before, row->model);
 		before = " ";
 	}
 	if (row->machine_wide) {
@@ -209,7 +241,7 @@ bool output_report(struct output *output, const struct rows *rows)
 	else if (format == FORMAT_BRIEF)
 		print_brief_heading(output);
 	else if (format == FORMAT_CSV && output->reports == 0)
-		fputs(CSV_HEADER, output->file);
+		print_csv_header(output);
 	for (size_t i = 0; i < rows->count; i++) {
 		if (format == FORMAT_BRIEF)
 			print_brief(output, &rows->items[i]);

@@ -2,6 +2,7 @@ opev_SOURCES += \
 	tools/count/count.c \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
+	tools/count/regions.c tools/count/regions.h \
 	tools/count/request.c tools/count/request.h \
 	tools/count/results_file.c tools/count/results_file.h \
 	tools/count/rows.c tools/count/rows.h \

@@ -97,8 +97,12 @@ bool requests_review(const struct requests *requests, const struct opev_meter *m
 	bool any_open = false, all_open = true;
 
 	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++) {
-		any_open |= !result->refusal;
-		all_open &= !result->refusal;
+		/* A region still has its calls and its time. */
+		const bool passes =
+			!result->refusal || result->refusal->kind == OPEV_REFUSED_IN_REGIONS;
+
+		any_open |= passes;
+		all_open &= passes;
 	}
 
 	const bool go_ahead =

@@ -5,14 +5,17 @@
 
 #include "tools/count/request.h"
 
+#include <opev-collector.h>
+
 struct row {
 	const char *event, *unit;
 	struct opev_value value;
-	double error;	       /* its standard error, or NAN */
-	double elapsed;	       /* seconds that the value covers */
-	int cpu, thread;       /* -1 unless the row is for one */
-	const char *model;     /* NULL unless the value is an estimate */
-	const char *only_cpus; /* NULL unless some of the target's CPUs lack the event */
+	double error;			  /* its standard error, or NAN */
+	double elapsed;			  /* seconds that the value covers */
+	int cpu, thread;		  /* -1 unless the row is for one */
+	const struct opev_region *region; /* NULL unless the row is for one */
+	const char *model;		  /* NULL unless the value is an estimate */
+	const char *only_cpus;		  /* NULL unless some of the target's CPUs lack the event */
 	bool machine_wide;
 	bool has_parts; /* an estimate that is not a formula */
 	struct opev_parts parts;

@@ -2,6 +2,7 @@
 #include "tools/count/table.h"
 
 #include "tools/cli.h"
+#include "tools/utf8.h"
 #include "tools/workload/signals.h"
 
 #include <inttypes.h>
@@ -114,7 +115,7 @@ static void print_target(FILE *out, const struct options *options)
 	struct arena arena = { 0 };
 
 	if (target->kind == OPEV_TARGET_CHILD)
-		fputs(options->command[0], out);
+		utf8_write_printable(out, options->command[0], "");
 	else if (target->ids.count == 0)
 		fputs("the whole system", out);
 	else
@@ -152,8 +153,8 @@ static void print_parts(FILE *out, const struct row *row)
 	char *const whole = format_number(&row->parts.whole, row->unit);
 	const double to_percent = 100 / row->parts.whole.real;
 
-	fprintf(out, "\t    of %s: user %.1f%%, kernel %.1f%%", whole,
-		row->parts.user.real * to_percent, row->parts.kernel.real * to_percent);
+	cli_print(out, "\t    of %s: user %.1f%%, kernel %.1f%%", whole,
+		  row->parts.user.real * to_percent, row->parts.kernel.real * to_percent);
 	if (row->parts.idle.real > 0)
 		fprintf(out, ", idle %.1f%%", row->parts.idle.real * to_percent);
 	fputc('\n', out);
@@ -165,7 +166,7 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 	char *const count = format_count(row);
 	const int id = row->cpu >= 0 ? row->cpu : row->thread;
 
-	fprintf(out, "\t%-*s", columns->event_width, row->event);
+	cli_print(out, "\t%-*s", columns->event_width, row->event);
 	if (row->cpu >= 0 && columns->has_threads)
 		fprintf(out, "CPU %-*d", ID_WIDTH - (int)strlen("CPU "), id);
 	else if (id >= 0)
@@ -173,11 +174,11 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 	else if (columns->has_ids)
 		fprintf(out, "%-*s", ID_WIDTH, "all");
 	if (row->value.status == OPEV_NOT_COUNTED) {
-		fprintf(out, "%s\n\t    %s\n", count, row->value.reason);
+		cli_print(out, "%s\n\t    %s\n", count, row->value.reason);
 		free(count);
 		return;
 	}
-	fprintf(out, "%-*s%.2f", columns->count_width, count, table_percent(&row->value));
+	cli_print(out, "%-*s%.2f", columns->count_width, count, table_percent(&row->value));
 	free(count);
 	if (row->value.status == OPEV_SCALED)
 		fputs("  (scaled)", out);
@@ -192,15 +193,40 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 		print_parts(out, row);
 }
 
+static void print_titles(FILE *out, const struct columns *columns)
+{
+	fprintf(out, "\t%-*s", columns->event_width, "Event");
+	if (columns->has_ids)
+		fprintf(out, "%-*s", ID_WIDTH, columns->has_threads ? "Task ID" : "CPU");
+	fprintf(out, "%-*s%% time counted\n", columns->count_width, "Count");
+}
+
+static void print_region(FILE *out, const struct row *row)
+{
+	const uint64_t calls = row->region->calls;
+	char *const number =
+		format_number(&(struct opev_value){ .is_integer = true, .integer = calls },
+			      calls == 1 ? "call" : "calls");
+
+	fputs("\nRegion ", out);
+	utf8_write_printable(out, row->region->name, "");
+	fprintf(out, " (%s, %.6f seconds):\n", number, row->elapsed);
+	free(number);
+}
+
 void table_print(FILE *out, const struct options *options, const struct rows *rows)
 {
 	const struct columns columns = measure_columns(rows);
 
 	print_heading(out, options, rows);
-	fprintf(out, "\t%-*s", columns.event_width, "Event");
-	if (columns.has_ids)
-		fprintf(out, "%-*s", ID_WIDTH, columns.has_threads ? "Task ID" : "CPU");
-	fprintf(out, "%-*s%% time counted\n", columns.count_width, "Count");
-	for (size_t i = 0; i < rows->count; i++)
-		print_row(out, &columns, &rows->items[i]);
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row *const row = &rows->items[i];
+		const bool starts_part = i == 0 || row->region != row[-1].region;
+
+		if (starts_part && row->region)
+			print_region(out, row);
+		if (starts_part)
+			print_titles(out, &columns);
+		print_row(out, &columns, row);
+	}
 }

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: MIT */
+/* Any program may scribble on the channel, so nothing that is read from it is a size or a place. */
+#include "region/channel.h"
+#include "support/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <opev-collector.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct region {
+	struct table_item item;
+	struct opev_region view;
+	int error;
+	uint64_t *sum, *earlier; /* totals, at the last read and at the one before */
+};
+
+struct opev_collector {
+	struct arena arena;
+	struct opev_meter *meter;
+	int fd;
+	char address[sizeof("-2147483648:-2147483648:18446744073709551615")];
+	struct channel *channel;
+	size_t size, total_words;
+	struct table by_name;
+	LIST_OF(struct region *) regions;
+	LIST_OF(struct region *) by_account; /* NULL until the account has its name */
+	uint64_t *total;		     /* room for one */
+};
+
+static int set_up_seats(struct channel *channel)
+{
+	pthread_mutexattr_t attr;
+	int error = pthread_mutexattr_init(&attr);
+
+	pthread_mutexattr_setpshared(&attr, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attr, PTHREAD_MUTEX_ROBUST);
+	for (size_t i = 0; !error && i < CHANNEL_SEATS; i++)
+		error = pthread_mutex_init(&channel->seats[i], &attr);
+	pthread_mutexattr_destroy(&attr);
+	return -error;
+}
+
+static int make_channel(struct opev_collector *collector, size_t replica_bytes)
+{
+	const size_t words = collector->total_words;
+	struct stat status;
+
+	collector->size =
+		sizeof(struct channel) + CHANNEL_ACCOUNTS * account_size(words) + replica_bytes;
+	collector->fd = memfd_create("opev-regions", MFD_ALLOW_SEALING);
+	if (collector->fd < 0 || ftruncate(collector->fd, (off_t)collector->size) < 0 ||
+	    fcntl(collector->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
+	    fstat(collector->fd, &status) < 0)
+		return -errno;
+
+	struct channel *const channel =
+		mmap(NULL, collector->size, PROT_READ | PROT_WRITE, MAP_SHARED, collector->fd, 0);
+
+	if (channel == MAP_FAILED)
+		return -errno;
+	collector->channel = channel;
+	channel->version = CHANNEL_VERSION;
+	channel->total_words = (uint32_t)words;
+	replica_describe(collector->meter, channel_replica(channel, words));
+	snprintf(collector->address, sizeof(collector->address), "%d:%d:%ju", collector->fd,
+		 getpid(), (uintmax_t)status.st_ino);
+	return set_up_seats(channel);
+}
+
+static uint64_t *new_total(struct opev_collector *collector)
+{
+	return arena_alloc(&collector->arena, collector->total_words * sizeof(uint64_t));
+}
+
+int opev_collector_new(struct opev_meter *meter, struct opev_collector **out)
+{
+	struct replica_size size;
+	int result = replica_measure(meter, &size);
+
+	*out = NULL;
+	if (result < 0)
+		return result;
+
+	struct opev_collector *const collector = malloc(sizeof(*collector));
+
+	if (!collector)
+		return -ENOMEM;
+	*collector = (struct opev_collector){ .meter = meter,
+					      .fd = -1,
+					      .total_words = TOTAL_COUNTERS + size.words };
+	collector->total = new_total(collector);
+	result = collector->total ? make_channel(collector, size.bytes) : -ENOMEM;
+	if (result < 0)
+		opev_collector_free(collector);
+	else
+		*out = collector;
+	return result;
+}
+
+void opev_collector_free(struct opev_collector *collector)
+{
+	if (!collector)
+		return;
+	if (collector->channel)
+		munmap(collector->channel, collector->size);
+	if (collector->fd >= 0)
+		close(collector->fd);
+	arena_release(&collector->arena);
+	free(collector);
+}
+
+const char *opev_collector_address(const struct opev_collector *collector)
+{
+	return collector->address;
+}
+
+static struct region *region_named(struct opev_collector *collector, struct span name)
+{
+	struct arena *const arena = &collector->arena;
+
+	for (struct table_item *item = table_find(&collector->by_name, name); item;
+	     item = item->next_alike)
+		if (span_equals(name, item->name))
+			return (struct region *)item;
+
+	struct region *const region = arena_alloc(arena, sizeof(*region));
+
+	if (!region)
+		return NULL;
+	region->view.name = region->item.name = arena_strndup(arena, name.start, name.length);
+	region->sum = new_total(collector);
+	region->earlier = new_total(collector);
+	if (!region->item.name || !region->sum || !region->earlier ||
+	    LIST_ADD(arena, &collector->regions, region) < 0 ||
+	    table_add(&collector->by_name, arena, &region->item) < 0)
+		return NULL;
+	return region;
+}
+
+static void add_account(struct opev_collector *collector, struct region *region,
+			struct account *account)
+{
+	const size_t words = collector->total_words;
+	uint32_t edition;
+
+	do {
+		edition = account->edition;
+		memcpy(collector->total, account_total(account, words, edition),
+		       words * sizeof(uint64_t));
+		atomic_thread_fence(memory_order_acquire);
+	} while (edition != account->edition);
+	for (size_t i = 0; i < words; i++)
+		region->sum[i] += collector->total[i];
+	region->view.open += account->open;
+	region->view.unmatched_ends += account->unmatched_ends;
+	if (account->error)
+		region->error = account->error;
+}
+
+static int read_account(struct opev_collector *collector, size_t index)
+{
+	struct account *const account =
+		channel_account(collector->channel, collector->total_words, index + 1);
+	struct region *region = NULL;
+	char name[LONGEST_REGION_NAME + 1] = "";
+
+	if (index == collector->by_account.count &&
+	    LIST_ADD(&collector->arena, &collector->by_account, region) < 0)
+		return -ENOMEM;
+	if (!account->name_length)
+		return 0;
+	region = collector->by_account.items[index];
+	if (!region)
+		region = region_named(collector,
+				      span_of(memcpy(name, account->name, LONGEST_REGION_NAME)));
+	if (!region)
+		return -ENOMEM;
+	collector->by_account.items[index] = region;
+	add_account(collector, region, account);
+	return 0;
+}
+
+static const char *why_a_thread_failed(int error)
+{
+	switch (error) {
+	case EMFILE:
+	case ENFILE:
+		return "a thread had no descriptors left for its counters; raise the limit (ulimit "
+		       "-n)";
+	case EACCES:
+	case EPERM:
+	case ENOSYS:
+		return "a thread was not permitted to open its counters; run opev as the program's "
+		       "user, and outside its sandbox";
+	case EIO:
+		return "a thread could not read its counters: the program closed their "
+		       "descriptors, "
+		       "or a pinned event found no counter";
+	default:
+		return "the kernel refused a thread its counters; count fewer events";
+	}
+}
+
+static bool has_had(const struct opev_collector *collector, enum mishap mishap)
+{
+	return collector->channel->mishaps & 1U << mishap;
+}
+
+static const char *const mishaps[MISHAP_KINDS] = {
+	[MISHAP_VERSION] =
+		"a program's marks are left out, because its libopev is of another release "
+		"or word size",
+	[MISHAP_NAME] = "marks whose names are empty or longer than 255 bytes are left out",
+	[MISHAP_REENTERED] =
+		"marks that a signal handler made in the middle of another are left out",
+	[MISHAP_NO_ROOM] = "marks were lost: there is room for 8,192 threads at a time, and for "
+			   "131,072 names summed over them",
+};
+
+static const char *why_no_values(const struct opev_collector *collector,
+				 const struct region *region)
+{
+	if (has_had(collector, MISHAP_NO_ROOM))
+		return mishaps[MISHAP_NO_ROOM];
+	if (region->error)
+		return why_a_thread_failed(region->error);
+	if (region->view.calls == 0 && region->view.open)
+		return "the region was begun, but no call of it has ended";
+	if (region->sum[TOTAL_CALLS] == 0 && region->view.unmatched_ends)
+		return "the region was ended, but never begun on that thread";
+	return NULL;
+}
+
+int opev_collector_read(struct opev_collector *collector)
+{
+	const size_t bytes = collector->total_words * sizeof(uint64_t);
+	const size_t used = collector->channel->accounts_used;
+	int result = 0;
+
+	for (size_t i = 0; i < collector->regions.count; i++) {
+		struct region *const region = collector->regions.items[i];
+
+		memcpy(region->earlier, region->sum, bytes);
+		memset(region->sum, 0, bytes);
+		region->view.open = region->view.unmatched_ends = 0;
+	}
+	for (size_t i = 0; result == 0 && i < MIN(used, CHANNEL_ACCOUNTS); i++)
+		result = read_account(collector, i);
+	for (size_t i = 0; i < collector->regions.count; i++) {
+		struct region *const region = collector->regions.items[i];
+
+		region->view.calls = region->sum[TOTAL_CALLS] - region->earlier[TOTAL_CALLS];
+		region->view.reason = why_no_values(collector, region);
+	}
+	return result;
+}
+
+const struct opev_region *opev_collector_select(struct opev_collector *collector, size_t index)
+{
+	if (index >= collector->regions.count)
+		return NULL;
+
+	const struct region *const region = collector->regions.items[index];
+	uint64_t *const change = collector->total;
+
+	for (size_t i = 0; i < collector->total_words; i++)
+		change[i] = region->sum[i] - region->earlier[i];
+	replica_load(collector->meter, change + TOTAL_COUNTERS, change[TOTAL_NS]);
+	return &region->view;
+}
+
+const char *opev_collector_warning(const struct opev_collector *collector, size_t index)
+{
+	for (enum mishap mishap = 0; mishap < MISHAP_KINDS; mishap++)
+		if (has_had(collector, mishap) && index-- == 0)
+			return mishaps[mishap];
+	return NULL;
+}
