@@ -152,6 +152,19 @@ int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *mo
 /* Returns the plan's one event, or NULL if the spec was a group or a set, even of one member. */
 const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan);
 
+enum opev_ability {
+	OPEV_CAN_SEVERAL_PMUS = 1 << 0, /* it can open a counter on each of a term's PMUs */
+	OPEV_CAN_SCALE = 1 << 1,	/* it can multiply a count by opev_term_scale() */
+};
+
+/*
+ * Asks whether a profiler that opens an attr and shows its count can be given the plan.
+ *   abilities  what else it can do, as enum opev_ability bits
+ * Returns a static reason, such as "it is a formula", or NULL: the plan is then one event of one
+ * term, whose value is the sum of its counters.
+ */
+const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities);
+
 /* Returns opev_event_name() without OProfile's COUNT. */
 const char *opev_event_name_without_count(const struct opev_event *event);
 

@@ -49,6 +49,21 @@ struct opev_launch {
 	 */
 	void (*suggest_count)(struct opev_launch *launch, const char *spec,
 			      const char *const *workload);
+
+	/* The rest came after version 1. Each returns 0, or -1 once the reason is printed. */
+
+	/*
+	 * Gives the program the event `spec` wherever it opens the event with this type and config,
+	 * as `opev run --as` does and with its checks. It is for a plugin that has put the stand-in
+	 * in the place of the user's name, so the user is not told what stood for what.
+	 */
+	int (*stand_in)(struct opev_launch *launch, uint32_t type, uint64_t config,
+			const char *spec);
+	/*
+	 * Preloads the shared object at `path` into the program and its children, with opev's own
+	 * preload. A context that it makes reads the same event files as `ctx`.
+	 */
+	int (*preload)(struct opev_launch *launch, const char *path);
 };
 
 struct opev_plugin {

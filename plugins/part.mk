@@ -2,7 +2,11 @@ include_HEADERS += plugins/opev-plugin.h
 
 plugindir = $(pkglibdir)/plugins
 plugin_ldflags = -module -avoid-version -shared
-plugin_LTLIBRARIES = plugins/libpfm-preload.la plugins/oprofile.la plugins/perf.la
+plugin_LTLIBRARIES = plugins/async-profiler.la plugins/bpftrace.la plugins/libpfm-preload.la \
+	plugins/opev.la plugins/oprofile.la plugins/perf.la
+
+knowndir = $(pkgdatadir)/plugins
+dist_known_DATA = plugins/stock.tools
 
 # libtool links a plugin again as it installs it, against the installed library.
 install_pluginLTLIBRARIES = install-pluginLTLIBRARIES
@@ -13,10 +17,30 @@ plugins_libcommon_la_LIBADD = libsupport.la
 plugins_libcommon_la_SOURCES = \
 	plugins/common/events.c \
 	plugins/common/events.h \
+	plugins/common/hint.c \
+	plugins/common/hint.h \
 	plugins/common/messages.c \
 	plugins/common/messages.h \
 	plugins/common/options.c \
-	plugins/common/options.h
+	plugins/common/options.h \
+	plugins/common/specs.c \
+	plugins/common/specs.h
+
+# It goes into every process of a run, so it needs nothing but the C library.
+plugins_opev_la_LDFLAGS = $(plugin_ldflags) -shrext .preload
+plugins_opev_la_LIBADD = libsupport.la
+plugins_opev_la_SOURCES = plugins/preload/preload.c
+
+plugins_async_profiler_la_LDFLAGS = $(plugin_ldflags)
+plugins_async_profiler_la_LIBADD = plugins/libcommon.la libopev.la
+plugins_async_profiler_la_SOURCES = plugins/async-profiler/async_profiler.c
+
+plugins_bpftrace_la_LDFLAGS = $(plugin_ldflags)
+plugins_bpftrace_la_LIBADD = plugins/libcommon.la libopev.la
+plugins_bpftrace_la_SOURCES = \
+	plugins/bpftrace/bpftrace.c \
+	plugins/bpftrace/probes.c \
+	plugins/bpftrace/probes.h
 
 plugins_perf_la_LDFLAGS = $(plugin_ldflags)
 plugins_perf_la_LIBADD = plugins/libcommon.la libopev.la

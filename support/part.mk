@@ -10,6 +10,8 @@ libsupport_la_SOURCES = \
 	support/ids.c support/ids.h \
 	support/macros.h \
 	support/sized.h \
+	support/program.c support/program.h \
+	support/swap.h \
 	support/table.c support/table.h \
 	support/tasks.c support/tasks.h \
 	support/text.c support/text.h

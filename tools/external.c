@@ -8,10 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
-int external_run(const char *program, int argc, const char **argv)
+char *external_path(const char *program)
 {
 	const char *const folder = secure_getenv("OPEV_EXEC_DIR");
-	char *const path = cli_format("%s/%s", folder && *folder ? folder : PKGLIBEXECDIR, program);
+
+	return cli_format("%s/%s", folder && *folder ? folder : PKGLIBEXECDIR, program);
+}
+
+int external_run(const char *program, int argc, const char **argv)
+{
+	char *const path = external_path(program);
 	char **const arguments = cli_must(calloc((size_t)argc + 1, sizeof(*arguments)));
 
 	memcpy(arguments, argv, (size_t)argc * sizeof(*arguments));

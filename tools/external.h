@@ -3,7 +3,10 @@
 #ifndef OPEV_TOOLS_EXTERNAL_H
 #define OPEV_TOOLS_EXTERNAL_H
 
-/* Becomes `program`, from $OPEV_EXEC_DIR or libexec. Returns 1, with a message, if it cannot. */
+/* The file of `program`, in $OPEV_EXEC_DIR or libexec. Release it with free(). */
+char *external_path(const char *program);
+
+/* Becomes `program`. Returns 1, with a message, if it cannot. */
 int external_run(const char *program, int argc, const char **argv);
 
 #endif

@@ -6,4 +6,5 @@ libopev_la_SOURCES += \
 	libop/inspect/format.c \
 	libop/inspect/libpfm_table.c \
 	libop/inspect/list.c \
-	libop/inspect/names.c libop/inspect/names.h
+	libop/inspect/names.c libop/inspect/names.h \
+	libop/inspect/obstacle.c

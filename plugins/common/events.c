@@ -13,41 +13,44 @@ bool failure_is_in_definition(const struct opev_ctx *ctx, int result)
 	return result == -ENOLINK || (result != -ENOENT && opev_ctx_error(ctx)->file);
 }
 
-const char *event_obstacle(const struct opev_event *event)
+/* As in KERNEL_FAULTS:u, which fails for its modifier. */
+static bool has_defined_head(struct opev_ctx *ctx, const char *spec)
 {
-	if (opev_event_formula(event))
-		return "it is a formula";
-	if (opev_term_flags(opev_event_term(event, 0)) & OPEV_TERM_SHARE)
-		return "its counter sees every mode, so one mode's share must be estimated";
-	return NULL;
+	struct opev_spec *list;
+	const bool is_defined =
+		opev_spec_parse(spec, 0, &list) == 0 &&
+		opev_find_definition(ctx, list->members[0]->head, NULL) != OPEV_LAYER_NONE;
+
+	opev_spec_free(list);
+	return is_defined;
 }
 
-const char *event_obstacle_to_plain_count(const struct opev_event *event)
-{
-	const char *const obstacle = event_obstacle(event);
-
-	if (obstacle)
-		return obstacle;
-	if (opev_term_counter(opev_event_term(event, 0), 1))
-		return "it is the sum of counters on several PMUs";
-	if (opev_term_scale(opev_event_term(event, 0)) != 1)
-		return "its count must be multiplied by a scale";
-	return NULL;
-}
-
-bool core_counts_hypervisor(struct opev_ctx *ctx)
+bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources)
 {
 	struct opev_plan *plan;
+	const int result = opev_resolve(ctx, spec, &plan);
 
-	if (opev_resolve(ctx, "r0:h", &plan) < 0)
-		return false;
+	if (result < 0)
+		return failure_is_in_definition(ctx, result) || has_defined_head(ctx, spec);
+
+	const struct opev_event *const event = opev_plan_sole_event(plan);
+	const bool is_opevs = !event || event_is_defined(event) ||
+			      opev_event_source(event) == OPEV_SOURCE_LIBPFM ||
+			      (sources & OPEV_SOURCE_BIT(opev_event_source(event))) ||
+			      (opev_term_flags(opev_event_term(event, 0)) & OPEV_TERM_MODES_CHOSEN);
+
 	opev_plan_free(plan);
-	return true;
+	return is_opevs;
 }
 
-const struct opev_counter *event_first_counter(const struct opev_event *event)
+const struct opev_term *plan_sole_term(const struct opev_plan *plan)
 {
-	return opev_term_counter(opev_event_term(event, 0), 0);
+	return opev_event_term(opev_plan_sole_event(plan), 0);
+}
+
+const struct opev_counter *plan_sole_counter(const struct opev_plan *plan)
+{
+	return opev_term_counter(plan_sole_term(plan), 0);
 }
 
 struct perf_event_attr counter_attr(const struct opev_counter *counter)

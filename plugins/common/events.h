@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_COMMON_EVENTS_H
 #define OPEV_PLUGINS_COMMON_EVENTS_H
 
-#include <opev.h>
+#include <opev-spec.h>
 
 /* Whether the event comes from an event file or a suffix rule. */
 bool event_is_defined(const struct opev_event *event);
@@ -11,16 +11,16 @@ bool event_is_defined(const struct opev_event *event);
 /* Whether opev_resolve() failed with `result` because the name's definition does not work. */
 bool failure_is_in_definition(const struct opev_ctx *ctx, int result);
 
-/* Why no counter's reading is the event's value, as in "it is a formula"; otherwise NULL. */
-const char *event_obstacle(const struct opev_event *event);
+/*
+ * Whether a profiler that knows the kernel's names would not know `spec`: it has a definition,
+ * even a bad one, or a mode, or comes from libpfm4 or one of `sources` (OPEV_SOURCE_BIT values).
+ */
+bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources);
 
-/* The same, for a front end that shows one counter's reading as it is. */
-const char *event_obstacle_to_plain_count(const struct opev_event *event);
+/* Both are for a plan in which opev_plan_obstacle() finds nothing. */
+const struct opev_term *plan_sole_term(const struct opev_plan *plan);
+const struct opev_counter *plan_sole_counter(const struct opev_plan *plan);
 
-/* Whether the core PMU has a hypervisor mode, which an event can take in or leave out. */
-bool core_counts_hypervisor(struct opev_ctx *ctx);
-
-const struct opev_counter *event_first_counter(const struct opev_event *event);
 struct perf_event_attr counter_attr(const struct opev_counter *counter);
 
 #endif

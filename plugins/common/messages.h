@@ -13,15 +13,6 @@ int say_text(struct opev_launch *launch, enum opev_severity severity, const char
 int say_library_error(struct opev_launch *launch);
 void say_plan_warnings(struct opev_launch *launch, const struct opev_plan *plan);
 
-/* What the user asked to have measured. */
-struct target {
-	const char *option; /* opev count's, as "--cpu-list=0"; NULL for the workload alone */
-	const char *const *workload; /* NULL-terminated */
-};
-
-/* Follows a report with the `opev count` command that measures `spec` on the same target. */
-void say_count_command(struct opev_launch *launch, const char *spec, const struct target *target);
-
 /* Refuses another CPU's code, unless the command is only printed. Returns 0 or -1. */
 int check_is_for_this_cpu(struct opev_launch *launch, const char *spec,
 			  const struct opev_counter *counter);

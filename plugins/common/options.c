@@ -51,14 +51,17 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 		const char letter[] = { (char)(code == OPERAND ? 0 : code), '\0' };
 		const struct found_option option = {
 			.name = code >= FIRST_WORD ? words[code - FIRST_WORD].name : letter,
-			.value = optarg,
+			.value = code != '?' ? optarg
+				 : optopt > 0 && optopt < FIRST_WORD
+					 ? launch->format(launch, "-%c", optopt)
+					 : argv[optind - 1],
 			.index = *index + (size_t)optind - 1,
 		};
 
 		if (optarg == argv[optind - 1] && *optarg == '-' &&
 		    has_default(syntax, option.name))
 			optind--;
-		else if (visit && code != '?' && visit(user, &option) < 0)
+		else if (visit && visit(user, &option) < 0)
 			result = -1;
 	}
 	*index += (size_t)optind;
@@ -73,6 +76,20 @@ bool option_is(const struct found_option *option, const char *name)
 bool option_is_either(const struct found_option *option, const char *letter, const char *word)
 {
 	return option_is(option, letter) || option_is(option, word);
+}
+
+void option_drop(struct opev_launch *launch, const struct found_option *option)
+{
+	const bool is_apart = option->value == launch->argv[option->index];
+	const char *const word = launch->argv[option->index - is_apart];
+	/* Other letters may come first, as in -ve. */
+	const int kept =
+		word[1] == '-' ? 0
+			       : (int)((is_apart ? strchr(word, '\0') : option->value) - word) - 1;
+
+	launch->replace_arg(launch, option->index, NULL);
+	launch->replace_arg(launch, option->index - is_apart,
+			    kept > 1 ? launch->format(launch, "%.*s", kept, word) : NULL);
 }
 
 void option_set_value(struct opev_launch *launch, const struct found_option *option,

@@ -18,10 +18,13 @@ struct syntax {
 };
 
 struct found_option {
-	const char *name;  /* the letter, or the word in full; "" for an operand */
+	const char *name;  /* the letter, or the word in full; "" for an operand; see below */
 	const char *value; /* the tail of argv[index]; NULL if there is none */
 	size_t index;
 };
+
+/* The name of an option that the syntax lacks. Its value is the option as it was typed. */
+#define UNLISTED_OPTION "?"
 
 /* A negative result is remembered, and the scan goes on. */
 typedef int option_fn(void *user, const struct found_option *option);
@@ -35,6 +38,8 @@ int options_scan(struct opev_launch *launch, const struct syntax *syntax, size_t
 
 bool option_is(const struct found_option *option, const char *name);
 bool option_is_either(const struct found_option *option, const char *letter, const char *word);
+/* Takes an option with a value off the command line. */
+void option_drop(struct opev_launch *launch, const struct found_option *option);
 void option_set_value(struct opev_launch *launch, const struct found_option *option,
 		      const char *value);
 

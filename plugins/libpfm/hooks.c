@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The calls of libpfm4 and PAPI that the preload stands in front of. It links to neither. */
 #include "plugins/libpfm/names.h"
+#include "support/swap.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -90,6 +91,23 @@ static int call_encoding(const char *name, void *user)
 						       encoding->args);
 }
 
+/* Some programs overwrite the modes that they get. The shared preload then puts them back. */
+static void tag_modes(const struct encoding *encoding, bool has_modes)
+{
+	if (encoding->os != PFM_OS_PERF_EVENT && encoding->os != PFM_OS_PERF_EVENT_EXT)
+		return;
+
+	/* The first member of pfm_perf_encode_arg_t, whose header clashes with the kernel's. */
+	struct perf_event_attr *const attr = *(struct perf_event_attr **)encoding->args;
+	const uint32_t tag = MODE_TAG | (attr->exclude_user ? MODE_TAG_NO_USER : 0U) |
+			     (attr->exclude_kernel ? MODE_TAG_NO_KERNEL : 0U) |
+			     (attr->exclude_hv ? MODE_TAG_NO_HYPERVISOR : 0U);
+
+	/* The attr may have served an earlier event. */
+	if (attr->type != PERF_TYPE_BREAKPOINT)
+		attr->bp_type = has_modes ? tag : 0;
+}
+
 /* libpfm4's two older encoding calls come through this one. */
 pfm_err_t pfm_get_os_event_encoding(const char *str, int dfl_plm, pfm_os_t os, void *args)
 {
@@ -98,31 +116,55 @@ pfm_err_t pfm_get_os_event_encoding(const char *str, int dfl_plm, pfm_os_t os, v
 				 .user = &encoding,
 				 .refusal = PFM_ERR_NOTSUPP,
 				 .is_within_papi = is_in_papi(__builtin_return_address(0)) };
+	const int result = look_up(str, &lookup);
 
-	return look_up(str, &lookup);
+	if (result == PFM_SUCCESS)
+		tag_modes(&encoding, lookup.has_modes && !lookup.is_within_papi);
+	return result;
 }
 
-/* pfm_find_event() refuses the modifiers of perf_events, and no index depends on what follows. */
+/* PAPI passes over the table of Intel's architectural events. */
+static bool suits_papi(const pfm_pmu_info_t *info)
+{
+	return info->is_present && info->type == PFM_PMU_TYPE_CORE &&
+	       strcmp(info->name, "ix86arch") != 0;
+}
+
+static bool knows_cpu(void)
+{
+	pfm_err_t result = PFM_SUCCESS;
+
+	for (int pmu = 0; result == PFM_SUCCESS || result == PFM_ERR_NOTSUPP; pmu++) {
+		pfm_pmu_info_t info = { .size = sizeof(info) };
+
+		result = REAL(LIBPFM, pfm_get_pmu_info)((pfm_pmu_t)pmu, &info);
+		if (result == PFM_SUCCESS && suits_papi(&info))
+			return true;
+	}
+	return false;
+}
+
+/* Without a table for the core, PAPI refuses every event. That of raw codes can stand for it. */
+pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *output)
+{
+	const pfm_err_t result = REAL(LIBPFM, pfm_get_pmu_info)(pmu, output);
+
+	if (result == PFM_SUCCESS && pmu == PFM_PMU_PERF_EVENT_RAW &&
+	    is_in_papi(__builtin_return_address(0)) && !knows_cpu())
+		output->type = PFM_PMU_TYPE_CORE;
+	return result;
+}
+
 static int call_find(const char *name, void *user)
 {
-	const struct lookup *const lookup = user;
-
-	if (!lookup->is_translated)
-		return REAL(LIBPFM, pfm_find_event)(name);
-
-	const char *const prefix_end = strstr(name, "::");
-	const char *const end = strchrnul(prefix_end ? prefix_end + 2 : name, ':');
-	char *const event = strndup(name, (size_t)(end - name));
-	const int index = event ? REAL(LIBPFM, pfm_find_event)(event) : PFM_ERR_NOMEM;
-
-	free(event);
-	return index;
+	(void)user;
+	return REAL(LIBPFM, pfm_find_event)(name);
 }
 
 int pfm_find_event(const char *str)
 {
 	struct lookup lookup = { .call = call_find,
-				 .user = &lookup,
+				 .wants_bare_name = true,
 				 .refusal = PFM_ERR_NOTSUPP,
 				 .is_within_papi = is_in_papi(__builtin_return_address(0)) };
 

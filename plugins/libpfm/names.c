@@ -2,6 +2,8 @@
 #include "plugins/libpfm/names.h"
 
 #include "plugins/common/events.h"
+#include "support/arena.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -70,93 +72,112 @@ static enum verdict refuse(const char *spec, const char *reason)
 	return REFUSED;
 }
 
-/* Moves the modifiers that say where and how often, which only libpfm4 knows, to `extras`. */
-static void split_extras(const char *name, char *spec, char *extras)
+/* The modifiers that say where and how often, which only libpfm4 knows. */
+static bool is_extra(const struct opev_part *part)
 {
-	static const char *const known[] = { ":cpu=", ":freq=", ":period=" };
-
-	*spec = *extras = '\0';
-	for (size_t length; *name; name += length) {
-		char **end = &spec;
-
-		length = 1 + strcspn(name + 1, ":");
-		for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++)
-			if (strncasecmp(name, known[i], strlen(known[i])) == 0)
-				end = &extras;
-		*end = mempcpy(*end, name, length);
-		**end = '\0';
-	}
+	return part->value && !(part->flags & OPEV_PART_TERM) &&
+	       patterns_match("cpu,freq,period", part->name);
 }
 
-static enum verdict spell(struct opev_ctx *ctx, const struct opev_plan *plan, const char *spec,
-			  const char *extras, bool is_within_papi, char **out)
+static const char *drop_extra(void *user, const struct opev_part *part)
 {
-	const struct opev_event *const event = opev_plan_event(plan, 0);
-	const char *const obstacle =
-		opev_plan_is_group(plan) ? "it is a group" : event_obstacle_to_plain_count(event);
+	(void)user;
+	return is_extra(part) ? NULL : part->text;
+}
+
+static const char *drop_part(void *user, const struct opev_part *part)
+{
+	(void)user, (void)part;
+	return NULL;
+}
+
+/* Returns NULL if memory runs out. */
+static char *bare_name(const char *spelling)
+{
+	struct opev_spec *list;
+	char *name = NULL;
+
+	if (opev_spec_parse(spelling, 0, &list) == 0)
+		opev_spec_write(list->members[0], drop_part, NULL, NULL, &name);
+	opev_spec_free(list);
+	return name;
+}
+
+/* One name on its way to the host's library. */
+struct translation {
+	struct lookup *lookup;
+	const struct opev_spec *typed;
+	char *spec;	    /* without the extras */
+	const char *extras; /* parted by ':'; NULL if memory ran out */
+	/* What to try in turn: the host's libpfm4 may lack the table that opev's has. */
+	char *by_name, *by_code;
+};
+
+static bool keeps_modes(const struct opev_term *term)
+{
+	/* The program's default would drop a chosen mode, or leave a kernel's event at 0. */
+	return (opev_term_flags(term) & (OPEV_TERM_MODES_CHOSEN | OPEV_TERM_KERNEL_ONLY)) ||
+	       opev_term_modes(term) != OPEV_MODE_ALL;
+}
+
+static enum verdict spell(struct opev_ctx *ctx, const struct opev_plan *plan,
+			  struct translation *name)
+{
+	const char *const obstacle = opev_plan_obstacle(plan, 0);
 	const struct opev_diag *warning;
-	char *text;
 
 	if (obstacle)
-		return refuse(spec, obstacle);
+		return refuse(name->spec, obstacle);
 
-	const struct opev_term *const term = opev_event_term(event, 0);
-	/* The program's default would drop a chosen mode, or leave a kernel's event at 0. */
-	const bool needs_modes =
-		opev_term_flags(term) & (OPEV_TERM_MODES_CHOSEN | OPEV_TERM_KERNEL_ONLY);
-	/* The library's spelling has the modes only if some are left out. */
-	const char *const modes =
-		needs_modes && opev_term_modes(term) == OPEV_MODE_ALL ? ":u=1:k=1" : "";
+	const struct opev_term *const term = plan_sole_term(plan);
+	const struct opev_counter *const counter = plan_sole_counter(plan);
+	struct opev_spelling how = { .size = sizeof(how),
+				     .format = OPEV_FORMAT_LIBPFM,
+				     .flags = keeps_modes(term) ? OPEV_SPELL_ALL_MODES : 0,
+				     .modifiers = name->extras };
 
-	if (opev_counter_flags(event_first_counter(event)) & OPEV_COUNTER_FOREIGN)
-		return refuse(spec, "it is encoded for another CPU");
-	if (is_within_papi && (needs_modes || opev_term_modes(term) != OPEV_MODE_ALL))
-		return refuse(spec, "PAPI would overwrite its mode, as the name did not come "
-				    "through PAPI_event_name_to_code() or PAPI_add_named_event()");
-	if (opev_counter_format(ctx, event_first_counter(event), OPEV_FORMAT_LIBPFM, NULL, &text) <
-	    0)
-		return refuse(spec, opev_ctx_error(ctx)->message);
+	if (opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN)
+		return refuse(name->spec, "it is encoded for another CPU");
+	if (name->lookup->is_within_papi && keeps_modes(term))
+		return refuse(name->spec,
+			      "PAPI would overwrite its mode, as the name did not come "
+			      "through PAPI_event_name_to_code() or PAPI_add_named_event()");
+	if (opev_counter_spell(ctx, counter, &how, &name->by_name) < 0)
+		return refuse(name->spec, opev_ctx_error(ctx)->message);
+	how.flags |= OPEV_SPELL_CODE;
+	opev_counter_spell(ctx, counter, &how, &name->by_code);
 	for (size_t i = 0; (warning = opev_plan_warning(plan, i)); i++)
 		print_diag(NULL, warning);
-	if (*modes && (opev_counter_flags(event_first_counter(event)) & OPEV_COUNTER_CORE) &&
-	    core_counts_hypervisor(ctx))
-		warn_user("warning: %s will leave the hypervisor out", spec);
-	if (asprintf(out, "%s%s%s", text, modes, extras) < 0)
-		*out = NULL;
-	free(text);
-	return *out ? TRANSLATED : refuse(spec, strerror(ENOMEM));
-}
-
-static bool has_word(const char *spec, const char *word)
-{
-	for (const char *rest = spec; (rest = strstr(rest, word));) {
-		rest += strlen(word);
-		if (!*rest || *rest == ':')
-			return true;
-	}
-	return false;
+	if (keeps_modes(term) && opev_term_modes(term) == OPEV_MODE_ALL &&
+	    (opev_counter_flags(counter) & OPEV_COUNTER_CORE) &&
+	    (opev_ctx_core_modes(ctx) & OPEV_MODE_HYPERVISOR))
+		warn_user("warning: %s will leave the hypervisor out", name->spec);
+	name->lookup->has_modes = keeps_modes(term);
+	return TRANSLATED;
 }
 
 /* PAPI takes a bare :u or :k, and then counts in its default domain all the same. */
-static void keep_native_modes(const struct opev_event *event, const char *spec, const char *extras,
-			      char **out)
+static void keep_native_modes(const struct opev_term *term, struct translation *name)
 {
-	const unsigned modes = opev_term_modes(opev_event_term(event, 0));
+	const unsigned modes = opev_term_modes(term);
+	char word[sizeof("u=0:k=0")];
 
-	if (event_obstacle(event)) {
+	if (opev_term_flags(term) & OPEV_TERM_SHARE) {
 		warn_user("warning: PAPI cannot count %s in one mode: it will show the total of "
 			  "all modes, or nothing",
-			  spec);
-		suggest_count(spec);
-	} else if ((has_word(spec, ":u") || has_word(spec, ":k")) &&
-		   asprintf(out, "%s:u=%d:k=%d%s", spec, !!(modes & OPEV_MODE_USER),
-			    !!(modes & OPEV_MODE_KERNEL), extras) < 0) {
-		*out = NULL;
+			  name->spec);
+		suggest_count(name->spec);
+		return;
 	}
+	snprintf(word, sizeof(word), "u=%d:k=%d", !!(modes & OPEV_MODE_USER),
+		 !!(modes & OPEV_MODE_KERNEL));
+	for (const struct opev_part *const *part = name->typed->words; *part && !name->by_name;
+	     part++)
+		if (strcmp((*part)->text, "u") == 0 || strcmp((*part)->text, "k") == 0)
+			opev_spec_write(name->typed, NULL, NULL, word, &name->by_name);
 }
 
-static enum verdict judge(const char *spec, const char *extras, const struct lookup *lookup,
-			  bool is_last_resort, char **out)
+static enum verdict judge(struct translation *name, bool is_last_resort)
 {
 	struct opev_ctx *const ctx = context();
 	struct opev_plan *plan;
@@ -164,7 +185,7 @@ static enum verdict judge(const char *spec, const char *extras, const struct loo
 	if (!ctx)
 		return NOT_OURS;
 
-	const int result = opev_resolve(ctx, spec, &plan);
+	const int result = opev_resolve(ctx, name->spec, &plan);
 
 	if (result < 0) {
 		/* A broken definition must not fall back to libpfm4's event of that name. */
@@ -175,65 +196,101 @@ static enum verdict judge(const char *spec, const char *extras, const struct loo
 		return REFUSED;
 	}
 
-	const struct opev_event *const event = opev_plan_event(plan, 0);
+	const struct opev_event *const event = opev_plan_sole_event(plan);
 	enum verdict verdict = NOT_OURS;
 
-	if (event_is_defined(event) || is_last_resort)
-		verdict = spell(ctx, plan, spec, extras, lookup->is_within_papi, out);
-	else if (lookup->is_for_papi)
-		keep_native_modes(event, spec, extras, out);
+	if (!event || event_is_defined(event) || is_last_resort)
+		verdict = spell(ctx, plan, name);
+	else if (name->lookup->is_for_papi)
+		keep_native_modes(plan_sole_term(plan), name);
+	else
+		name->lookup->has_modes =
+			opev_term_flags(plan_sole_term(plan)) & OPEV_TERM_MODES_CHOSEN;
 	opev_plan_free(plan);
 	return verdict;
 }
 
-static enum verdict translate(const char *name, const struct lookup *lookup, bool is_last_resort,
-			      char **out)
+static enum verdict translate(struct translation *name, bool is_last_resort)
 {
-	static const char component[] = "perf_event:::";
-
-	if (lookup->is_for_papi && strncmp(name, component, strlen(component)) == 0)
-		name += strlen(component);
-
-	const size_t size = strlen(name) + 1;
-	char *const spec = calloc(2, size);
-
-	if (!spec)
-		return refuse(name, strerror(ENOMEM));
-	split_extras(name, spec, spec + size);
+	free(name->by_name);
+	name->by_name = NULL;
 	pthread_mutex_lock(&lock);
 
-	const enum verdict verdict = judge(spec, spec + size, lookup, is_last_resort, out);
+	const enum verdict verdict = judge(name, is_last_resort);
 
 	pthread_mutex_unlock(&lock);
-	free(spec);
 	return verdict;
 }
 
-int look_up(const char *name, struct lookup *lookup)
+static int call_with(struct lookup *lookup, const char *spelling)
 {
-	char *spelling = NULL;
+	char *const bare = lookup->wants_bare_name ? bare_name(spelling) : NULL;
+	const int result = lookup->call(bare ? bare : spelling, lookup->user);
+
+	lookup->is_translated = true;
+	free(bare);
+	return result;
+}
+
+static int translate_and_call(struct translation *name, const char *given)
+{
+	struct lookup *const lookup = name->lookup;
+	enum verdict verdict = translate(name, false);
 	int result = lookup->refusal;
 
-	if (is_inside || !name)
-		return lookup->call(name, lookup->user);
-	is_inside = true;
-
-	enum verdict verdict = translate(name, lookup, false, &spelling);
-
 	if (verdict == NOT_OURS) {
-		lookup->is_translated = spelling != NULL;
-		result = lookup->call(spelling ? spelling : name, lookup->user);
-		free(spelling);
-		spelling = NULL;
+		result = name->by_name ? call_with(lookup, name->by_name)
+				       : lookup->call(given, lookup->user);
 		/* PAPI tries names that are expected to fail as it sets up its presets. */
 		if (result < 0 && !lookup->is_within_papi)
-			verdict = translate(name, lookup, true, &spelling);
+			verdict = translate(name, true);
 	}
-	if (verdict == TRANSLATED) {
-		lookup->is_translated = true;
-		result = lookup->call(spelling, lookup->user);
+	if (verdict == TRANSLATED && (result = call_with(lookup, name->by_name)) < 0 &&
+	    name->by_code)
+		result = call_with(lookup, name->by_code);
+	return result;
+}
+
+static const char *join_extras(struct arena *arena, const struct opev_spec *typed)
+{
+	const char *extras = "";
+
+	for (const struct opev_part *const *word = typed->words; extras && *word; word++)
+		if (is_extra(*word))
+			extras = arena_printf(arena, "%s%s%s", extras, *extras ? ":" : "",
+					      (*word)->text);
+	return extras;
+}
+
+int look_up(const char *given, struct lookup *lookup)
+{
+	static const char component[] = "perf_event:::";
+	struct translation name = { .lookup = lookup };
+	struct arena arena = { 0 };
+	struct opev_spec *list;
+	int result = lookup->refusal;
+
+	if (is_inside || !given)
+		return lookup->call(given, lookup->user);
+
+	const bool has_component =
+		lookup->is_for_papi && strncmp(given, component, strlen(component)) == 0;
+
+	is_inside = true;
+	if (opev_spec_parse(given + (has_component ? strlen(component) : 0), 0, &list) == 0) {
+		name.typed = list->members[1] ? list : list->members[0];
+		name.extras = join_extras(&arena, name.typed);
+		opev_spec_write(name.typed, drop_extra, NULL, NULL, &name.spec);
 	}
-	free(spelling);
+	if (name.spec && name.extras)
+		result = translate_and_call(&name, given);
+	else
+		refuse(given, strerror(ENOMEM));
 	is_inside = false;
+	free(name.spec);
+	free(name.by_name);
+	free(name.by_code);
+	opev_spec_free(list);
+	arena_release(&arena);
 	return result;
 }

@@ -73,15 +73,15 @@ static const char *describe(struct opev_launch *launch, const struct opev_event 
 		modes != OPEV_MODE_ALL && (modes & OPEV_MODE_HYPERVISOR) ? ", hypervisor" : "");
 }
 
-const char *entry_fill(struct entry *entry, const struct stock *stock,
-		       const struct opev_event *event)
+const char *entry_fill(struct entry *entry, const struct stock *stock, const struct opev_plan *plan)
 {
-	const char *const obstacle = event_obstacle_to_plain_count(event);
+	const char *const obstacle = opev_plan_obstacle(plan, 0);
 
 	if (obstacle)
 		return obstacle;
 
-	const struct opev_counter *const counter = event_first_counter(event);
+	const struct opev_event *const event = opev_plan_sole_event(plan);
+	const struct opev_counter *const counter = plan_sole_counter(plan);
 	const struct perf_event_attr attr = counter_attr(counter);
 	const unsigned modes = opev_term_modes(opev_event_term(event, 0));
 
@@ -141,12 +141,14 @@ void entry_mark_code(struct entry *entry, const struct stock *stock)
 const char *entry_spec(const struct entry *entry, struct opev_launch *launch, const char *count)
 {
 	const bool kernel = entry->modes & OPEV_MODE_KERNEL, user = entry->modes & OPEV_MODE_USER;
+	const char *const name =
+		count ? launch->format(launch, "%s:%s", entry->name, count) : entry->name;
 
 	if (kernel && user)
-		return launch->format(launch, "%s%s", entry->name, count);
+		return name;
 	/* A mask chosen by its number would lose its flags. */
-	return launch->format(launch, "%s%s:%s:%d:%d", entry->name, count,
-			      entry->flags ? MASK_NAME : "0", kernel, user);
+	return launch->format(launch, "%s:%s:%d:%d", name, entry->flags ? MASK_NAME : "0", kernel,
+			      user);
 }
 
 void entry_write(const struct entry *entry, const char *file, FILE *out)

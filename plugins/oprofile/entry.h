@@ -18,7 +18,7 @@ struct entry {
 
 /* Fills in all but the name. Returns why OProfile cannot count the event, or NULL. */
 const char *entry_fill(struct entry *entry, const struct stock *stock,
-		       const struct opev_event *event);
+		       const struct opev_plan *plan);
 
 /* A name for `spec` that is safe in OProfile's files, its columns and the shell that it starts. */
 const char *entry_name_for(const struct entry *entry, const struct stock *stock, const char *spec);
@@ -29,7 +29,7 @@ const char *entry_name_for(const struct entry *entry, const struct stock *stock,
  */
 void entry_mark_code(struct entry *entry, const struct stock *stock);
 
-/* The spec that selects the entry and its modes. `count` is "" or ":COUNT". */
+/* The spec that selects the entry and its modes. `count` may be NULL. */
 const char *entry_spec(const struct entry *entry, struct opev_launch *launch, const char *count);
 
 /* Writes the entry's part of `file`, which is "events" or "unit_masks". */

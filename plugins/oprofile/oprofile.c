@@ -2,10 +2,10 @@
 /* The plugin for stock OProfile: codes go into an overlay of its files, and modes into specs. */
 #include "plugins/common/messages.h"
 #include "plugins/common/options.h"
+#include "plugins/common/specs.h"
 #include "plugins/oprofile/overlay.h"
 #include "plugins/oprofile/specs.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum { MAX_EVENTS = 24 }; /* OProfile's own limit */
@@ -19,9 +19,9 @@ static const struct tool {
 } tools[] = {
 	{ "ocount",
 	  JOB_COUNT,
-	  { .letters = "C:p:r:se:f:i:",
-	    .words = "cpu-list: events: output-file: process-list: system-wide thread-list: "
-		     "time-interval:" } },
+	  { .letters = "bcC:p:r:se:f:i:t",
+	    .words = "brief-format cpu-list: events: output-file: process-list: separate-cpu "
+		     "separate-thread system-wide thread-list: time-interval:" } },
 	{ "operf",
 	  JOB_PROFILE,
 	  { .letters = "V:d:k:p:se:",
@@ -44,29 +44,29 @@ struct run {
 	const char *session, *cpu_type;
 	bool takes_specs, ignores_count; /* of ophelp */
 	size_t spec_count;
-	const char *without_user; /* a spec of operf that leaves user mode out */
 };
 
-static void note_target(struct run *run, const struct found_option *option)
-{
-	struct opev_launch *const launch = run->launch;
-	const char **const noted = &run->specs.target.option;
-
-	if (option_is_either(option, "s", "system-wide"))
-		*noted = "--system-wide";
-	if (option_is_either(option, "C", "cpu-list"))
-		*noted = launch->format(launch, "--cpu-list=%s", option->value);
-	if (option_is_either(option, "p", "process-list") || option_is(option, "pid"))
-		*noted = launch->format(launch, "--process-list=%s", option->value);
-	if (option_is_either(option, "r", "thread-list"))
-		*noted = launch->format(launch, "--thread-list=%s", option->value);
-}
+static const struct equivalent equivalents[] = {
+	{ "e", "events", "" },
+	{ "s", "system-wide", "--system-wide" },
+	{ "C", "cpu-list", "--cpu-list=" },
+	{ "p", "process-list", "--process-list=" },
+	{ "pid", "pid", "--process-list=" },
+	{ "r", "thread-list", "--thread-list=" },
+	{ "c", "separate-cpu", "--separate-cpu" },
+	{ "t", "separate-thread", "--separate-thread" },
+	{ "i", "time-interval", "--time-interval=" },
+	{ "f", "output-file", "--output-file=" },
+	{ "b", "brief-format", "--brief-format" },
+	{ 0 },
+};
 
 static int note_option(void *user, const struct found_option *option)
 {
 	struct run *const run = user;
 
-	note_target(run, option);
+	if (run->tool->job == JOB_COUNT || run->tool->job == JOB_PROFILE)
+		hint_note_option(&run->specs.hint, option, equivalents);
 	if (option_is_either(option, "d", "session-dir"))
 		run->session = option->value;
 	if (run->tool->job != JOB_HELP)
@@ -90,27 +90,27 @@ static int rewrite_option(void *user, const struct found_option *option)
 
 	if (is_help ? !option_is(option, "") : !option_is_either(option, "e", "events"))
 		return 0;
-	for (const char *list = option->value; *list; list += *list == ',') {
-		const size_t length = opev_spec_length(list);
 
-		if (++run->spec_count > MAX_EVENTS)
-			return say(launch, OPEV_ERROR, "OProfile takes at most %d events",
-				   MAX_EVENTS);
+	struct opev_spec *const list = spec_list(launch, option->value, 0);
 
-		const char *const spec =
-			length ? specs_rewrite(&run->specs,
-					       launch->format(launch, "%.*s", (int)length, list))
-			       : "";
+	for (const struct opev_spec *const *member = list->members; *member; member++) {
+		if (!*(*member)->text)
+			continue;
+		if (++run->spec_count > MAX_EVENTS) {
+			result = say(launch, OPEV_ERROR, "OProfile takes at most %d events",
+				     MAX_EVENTS);
+			break;
+		}
+
+		const char *const spec = specs_rewrite(&run->specs, *member);
 
 		if (spec)
 			rewritten = launch->format(launch, "%s%s%s", rewritten,
 						   *rewritten ? "," : "", spec);
 		else
 			result = -1;
-		if (spec && fnmatch("*:*:*:*:0", spec, 0) == 0)
-			run->without_user = spec;
-		list += length;
 	}
+	opev_spec_free(list);
 	/* Without such an option, ophelp takes a bare name. */
 	if (is_help && !run->takes_specs && run->specs.entries)
 		rewritten = run->specs.last->name;
@@ -123,14 +123,14 @@ static int scan(struct run *run, option_fn *visit)
 	size_t index = 0;
 	const int result = options_scan(run->launch, &run->tool->syntax, &index, visit, run);
 
-	run->specs.target.workload = run->launch->argv + index;
+	run->specs.hint.workload = run->launch->argv + index;
 	return result;
 }
 
 /* operf drops a kernel-only event's user samples itself, and other events' samples with them. */
 static int check_mix(const struct run *run)
 {
-	if (run->tool->job != JOB_PROFILE || !run->without_user || run->spec_count < 2)
+	if (run->tool->job != JOB_PROFILE || !run->specs.without_user || run->spec_count < 2)
 		return 0;
 
 	const struct opev_diag diag = {
@@ -138,7 +138,7 @@ static int check_mix(const struct run *run)
 		.message = run->launch->format(
 			run->launch,
 			"beside the kernel-only %s, operf loses samples of the other events",
-			run->without_user),
+			run->specs.without_user),
 		.hint = "profile that event in a run of its own, or use 'opev record'",
 	};
 
@@ -178,7 +178,10 @@ static int adapt(struct opev_launch *launch)
 	struct stock stock;
 	struct run run = { .launch = launch,
 			   .tool = tools,
-			   .specs = { .stock = &stock, .ctx = launch->ctx, .opts = *launch->opts },
+			   .specs = { .stock = &stock,
+				      .ctx = launch->ctx,
+				      .opts = *launch->opts,
+				      .hint.launch = launch },
 			   .session = "oprofile_data" };
 	struct opev_ctx *for_other_cpu = NULL;
 

@@ -3,18 +3,22 @@
 
 #include "plugins/common/events.h"
 #include "plugins/common/messages.h"
+#include "plugins/common/specs.h"
+#include "support/file.h"
+#include "support/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define DIGITS "0123456789"
-
-/* A spec without its COUNT. */
 struct parts {
-	const char *spec, *name;
-	const char *count; /* "" or ":COUNT" */
+	const struct opev_spec *typed;
+	const char *spec, *name;       /* without the COUNT, and without any modifier */
+	const struct opev_part *count; /* may be NULL */
+	const struct opev_part *mask;  /* the first word besides it; may be NULL */
+	size_t mode_count;	       /* the words after that */
+	bool has_odd_mode;	       /* one of them is no number */
+	bool lacks_user;	       /* the second of them is 0 */
+	bool has_own_mask;	       /* see read_own_mask() */
 };
 
 /* opev's own meaning of a name comes first, so that it is the one that `opev count` has. */
@@ -34,120 +38,83 @@ static int resolve(struct specs *specs, const char *spec, struct opev_plan **pla
 	return specs->with_tree && opev_resolve(specs->with_tree, spec, plan) == 0 ? 0 : result;
 }
 
-static struct parts split(const struct specs *specs, const char *text)
+static const char *edit_part(void *user, const struct opev_part *part)
+{
+	const struct parts *const parts = user;
+
+	if (part == parts->mask && parts->has_own_mask)
+		return parts->mode_count ? "0" : NULL;
+	return part == parts->count ? NULL : part->text;
+}
+
+static struct parts split(const struct specs *specs, const struct opev_spec *typed)
 {
 	struct opev_launch *const launch = specs->stock->launch;
-	struct parts parts = { .spec = text, .count = "" };
+	struct parts parts = { .typed = typed, .name = spec_name(launch, typed) };
 
-	for (const char *colon = strchr(text, ':'); specs->has_count && colon && !*parts.count;
-	     colon = strchr(colon + 1, ':')) {
-		const char *const end = strchrnul(colon + 1, ':');
-
-		if (!isdigit((unsigned char)colon[1]))
-			continue;
-		parts.count = launch->format(launch, "%.*s", (int)(end - colon), colon);
-		parts.spec = launch->format(launch, "%.*s%s", (int)(colon - text), text, end);
+	for (const struct opev_part *const *word = spec_modifiers(typed); *word; word++) {
+		if (specs->has_count && ((*word)->flags & OPEV_PART_COUNT)) {
+			parts.count = *word;
+		} else if (!parts.mask) {
+			parts.mask = *word;
+		} else {
+			parts.has_odd_mode |=
+				(*word)->value || !((*word)->flags & OPEV_PART_NUMBER);
+			parts.lacks_user |= ++parts.mode_count == 2 && !(*word)->number;
+		}
 	}
-	parts.name = launch->format(launch, "%.*s", (int)strcspn(text, ":"), text);
+	parts.spec = spec_edited(launch, typed, edit_part, &parts, NULL);
 	return parts;
 }
 
 /* NAME[:MASK[:KERNEL[:USER]]] with a name and a mask from OProfile's files, and no empty part. */
 static bool is_stock_spec(const struct stock *stock, const struct parts *parts)
 {
-	char *rest = stock->launch->format(stock->launch, "%s", parts->spec);
+	const char *const mask = parts->mask ? parts->mask->text : "0";
 
-	if (!stock_has_event(stock, strsep(&rest, ":")))
-		return false;
-
-	const char *const mask = strsep(&rest, ":");
-
-	if (mask && !isdigit((unsigned char)*mask) && !stock_has_mask(stock, mask))
-		return false;
-	for (const char *mode; (mode = strsep(&rest, ":"));)
-		if (!*mode || mode[strspn(mode, DIGITS)])
-			return false;
-	return true;
+	return stock_has_event(stock, parts->name) && !parts->has_odd_mode &&
+	       (is_digit(*mask) || stock_has_mask(stock, mask));
 }
 
-static bool is_named_by_user(struct opev_launch *launch, const char *path)
+/* Whether the layer is opev's own tree of CPU folders, or OProfile's. */
+static bool is_shipped(const struct specs *specs, enum opev_layer layer)
 {
-	const char *const listed = getenv("OPEV_EVENTS");
-
-	for (const char *const *file = launch->opts->event_files; file && *file; file++)
-		if (strcmp(*file, path) == 0)
-			return true;
-	return listed &&
-	       strstr(launch->format(launch, ":%s:", listed), launch->format(launch, ":%s:", path));
-}
-
-static bool is_in_users_tree(const struct stock *stock, const char *path)
-{
-	const char *const given = stock->launch->opts->events_dir;
-	const char *const tree = given ? given : getenv("OPEV_EVENTS_DIR");
-
-	if (!tree || !*tree || strncmp(path, tree, strlen(tree)) != 0)
-		return false;
-
-	char *const real = realpath(tree, NULL);
-	const bool is_stock_tree = real && strcmp(real, stock->tree) == 0;
-
-	free(real);
-	return !is_stock_tree;
-}
-
-/* Whether the file is in opev's own tree of CPU folders, or in OProfile's. */
-static bool is_shipped_file(const struct stock *stock, const char *path)
-{
-	return path &&
-	       (strcmp(basename(path), "events") == 0 || strstr(path, "/events/generated/")) &&
-	       !is_named_by_user(stock->launch, path) && !is_in_users_tree(stock, path);
+	return layer == OPEV_LAYER_INSTALLED ||
+	       (layer == OPEV_LAYER_EVENTS_DIR &&
+		file_is_same(opev_ctx_events_dir(specs->ctx), specs->stock->tree));
 }
 
 /* What a shipped tree has under one of OProfile's names is the same event. */
-static bool outranks_stock(const struct specs *specs, const struct opev_entry *entry)
+static bool outranks_stock(const struct specs *specs, const char *name)
 {
-	return entry->kind == OPEV_ENTRY_PSEUDO || entry->kind == OPEV_ENTRY_FORMULA ||
-	       (entry->kind == OPEV_ENTRY_NATIVE && !is_shipped_file(specs->stock, entry->file));
-}
+	enum opev_entry_kind kind;
+	const enum opev_layer layer = opev_find_definition(specs->ctx, name, &kind);
 
-struct redefinition {
-	const struct specs *specs;
-	const char *name;
-};
-
-static int match_redefinition(void *user, const struct opev_entry *entry)
-{
-	const struct redefinition *const sought = user;
-
-	return strcasecmp(entry->name, sought->name) == 0 && outranks_stock(sought->specs, entry);
+	return layer != OPEV_LAYER_NONE && (kind != OPEV_ENTRY_NATIVE || !is_shipped(specs, layer));
 }
 
 /* Where OProfile asks libpfm4, its edge bit stays on for the events that follow. */
 static bool would_leak_edge(const struct stock *stock, const struct opev_plan *plan)
 {
-	const struct opev_event *const event = opev_plan_event(plan, 0);
 	uint64_t edge;
 
-	return stock->scheme == SCHEME_LIBPFM && !event_obstacle(event) &&
-	       opev_counter_field(event_first_counter(event), "edge", &edge) == 0 && edge;
+	return stock->scheme == SCHEME_LIBPFM && !opev_plan_obstacle(plan, OPEV_CAN_SCALE) &&
+	       opev_counter_field(plan_sole_counter(plan), "edge", &edge) == 0 && edge;
 }
 
 static bool is_redefined(struct specs *specs, const char *name)
 {
-	struct redefinition sought = { specs, name };
 	struct opev_plan *plan;
 	const int result = opev_resolve(specs->ctx, name, &plan);
 
 	if (result < 0)
 		return failure_is_in_definition(specs->ctx, result) &&
-		       !is_shipped_file(specs->stock, opev_ctx_error(specs->ctx)->file);
+		       !is_shipped(specs, opev_find_definition(specs->ctx, name, NULL));
 
 	const bool leaks = specs->is_opened && would_leak_edge(specs->stock, plan);
 
 	opev_plan_free(plan);
-	return leaks || opev_list(specs->ctx, OPEV_SOURCE_BIT(OPEV_SOURCE_FILE), match_redefinition,
-				  &sought) > 0;
+	return leaks || outranks_stock(specs, name);
 }
 
 static const struct entry *find_entry(const struct specs *specs, const char *name)
@@ -186,8 +153,8 @@ static bool name_says_it_all(struct specs *specs, const struct parts *parts,
 	if (resolve(specs, parts->name, &plan) < 0)
 		return false;
 
-	const bool is_same = !entry_fill(&bare, specs->stock, opev_plan_event(plan, 0)) &&
-			     is_alike(specs, &bare, entry);
+	const bool is_same =
+		!entry_fill(&bare, specs->stock, plan) && is_alike(specs, &bare, entry);
 
 	opev_plan_free(plan);
 	return is_same;
@@ -225,7 +192,7 @@ static void warn_of_differences(struct specs *specs, const char *spec, const str
 	if (specs->stock->scheme == SCHEME_LIBPFM)
 		say(launch, OPEV_NOTE, "OProfile will show %s as %s", spec, entry->name);
 	if (specs->is_opened && !(entry->modes & OPEV_MODE_HYPERVISOR) &&
-	    core_counts_hypervisor(specs->ctx))
+	    (opev_ctx_core_modes(specs->ctx) & OPEV_MODE_HYPERVISOR))
 		say(launch, OPEV_WARNING,
 		    "OProfile cannot leave the hypervisor out, so %s will include it", spec);
 }
@@ -236,7 +203,7 @@ static const char *find_obstacle(struct specs *specs, const struct opev_plan *pl
 	if (opev_plan_is_group(plan))
 		return "OProfile has no groups";
 
-	const char *const obstacle = entry_fill(entry, specs->stock, opev_plan_event(plan, 0));
+	const char *const obstacle = entry_fill(entry, specs->stock, plan);
 
 	if (!obstacle && specs->has_count && entry->modes == OPEV_MODE_HYPERVISOR)
 		return "operf cannot sample the hypervisor alone";
@@ -252,51 +219,54 @@ static const char *adopt(struct specs *specs, const struct parts *parts,
 
 	if (obstacle) {
 		say(launch, OPEV_ERROR, "OProfile cannot count %s: %s", parts->spec, obstacle);
-		say_count_command(launch, parts->spec, &specs->target);
+		hint_say(&specs->hint, parts->spec);
 		return NULL;
 	}
-	if (specs->has_count && (!parts->count[strspn(parts->count, ":0")] ||
-				 parts->count[strspn(parts->count, ":" DIGITS)])) {
+	if (specs->has_count && !(parts->count && parts->count->number)) {
 		say(launch, OPEV_ERROR,
 		    "%s needs a decimal sampling period above 0, as in %s:100000", parts->spec,
 		    parts->name);
 		return NULL;
 	}
 	if ((specs->is_opened &&
-	     check_is_for_this_cpu(launch, parts->spec,
-				   event_first_counter(opev_plan_event(plan, 0))) < 0) ||
+	     check_is_for_this_cpu(launch, parts->spec, plan_sole_counter(plan)) < 0) ||
 	    enter(specs, parts, &entry, may_hide_stock) < 0)
 		return NULL;
 	say_plan_warnings(launch, plan);
 	warn_of_differences(specs, parts->spec, &entry);
-	return entry_spec(&entry, launch, parts->count);
+
+	const char *const spec =
+		entry_spec(&entry, launch, parts->count ? parts->count->text : NULL);
+
+	if (!(entry.modes & OPEV_MODE_USER))
+		specs->without_user = spec;
+	return spec;
 }
 
 /* ophelp and ocount show an entry's mask by name, so users type it. To opev it is mask 0. */
 static void read_own_mask(struct specs *specs, struct parts *parts)
 {
 	struct opev_launch *const launch = specs->stock->launch;
-	const char *const mask = parts->spec + strlen(parts->name);
-	const char *const rest = *mask ? strchrnul(mask + 1, ':') : mask;
 	struct opev_plan *plan;
 
-	if (strcmp(launch->format(launch, "%.*s", (int)(rest - mask), mask), ":" MASK_NAME) != 0)
+	if (!parts->mask || strcmp(parts->mask->text, MASK_NAME) != 0)
 		return;
-	if (resolve(specs, parts->spec, &plan) == 0)
-		opev_plan_free(plan);
-	else
-		parts->spec =
-			launch->format(launch, "%s%s%s", parts->name, *rest ? ":0" : "", rest);
+	parts->has_own_mask = resolve(specs, parts->spec, &plan) < 0;
+	parts->spec = spec_edited(launch, parts->typed, edit_part, parts, NULL);
+	opev_plan_free(plan);
 }
 
-const char *specs_rewrite(struct specs *specs, const char *spec)
+const char *specs_rewrite(struct specs *specs, const struct opev_spec *typed)
 {
 	struct opev_launch *const launch = specs->stock->launch;
-	struct parts parts = split(specs, spec);
+	struct parts parts = split(specs, typed);
+	const char *const spec = launch->format(launch, "%s", typed->text);
 	const bool hides_stock =
 		stock_has_event(specs->stock, parts.name) && is_redefined(specs, parts.name);
 	struct opev_plan *plan;
 
+	if (parts.lacks_user && !parts.has_odd_mode)
+		specs->without_user = spec;
 	if (!hides_stock && is_stock_spec(specs->stock, &parts))
 		return spec;
 	read_own_mask(specs, &parts);
@@ -333,11 +303,11 @@ static int add_listed(void *user, const struct opev_entry *listed)
 
 	if (listed->kind != OPEV_ENTRY_PSEUDO && listed->kind != OPEV_ENTRY_NATIVE)
 		return 0;
-	if ((stock_has_event(specs->stock, listed->name) && !outranks_stock(specs, listed)) ||
+	if ((stock_has_event(specs->stock, listed->name) && !outranks_stock(specs, listed->name)) ||
 	    strchr(listed->name, '/') || resolve(specs, listed->name, &plan) < 0)
 		return 0;
 
-	const bool is_usable = !entry_fill(&entry, specs->stock, opev_plan_event(plan, 0)) &&
+	const bool is_usable = !entry_fill(&entry, specs->stock, plan) &&
 			       (!specs->is_never_rewritten || name_is_enough(specs->stock, &entry));
 	char *const name = launch->format(launch, "%s", listed->name);
 

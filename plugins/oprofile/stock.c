@@ -2,14 +2,13 @@
 #include "plugins/oprofile/stock.h"
 
 #include "plugins/common/messages.h"
+#include "support/file.h"
+#include "support/program.h"
 
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define BLANKS " \t\r\n"
 
 enum { MAX_INCLUDE_DEPTH = 8 };
 
@@ -22,19 +21,13 @@ static char *real_path(struct opev_launch *launch, const char *path)
 	return kept;
 }
 
-/* The real file of the first candidate that is not opev under one of OProfile's names. */
+/* The real file of the first candidate that is not opev or its shim under OProfile's name. */
 static char *find_program(struct opev_launch *launch, const char *given, bool *met_opev)
 {
-	const char *const path = getenv("PATH");
-	char *folders = launch->format(launch, "%s", path && !strchr(given, '/') ? path : "");
+	for (struct program_search search = program_search(given); program_next(&search);) {
+		char *const real = real_path(launch, search.path);
 
-	while (folders) {
-		const char *const folder = strsep(&folders, ":");
-		const char *const file =
-			*folder ? launch->format(launch, "%s/%s", folder, given) : given;
-		char *const real = access(file, X_OK) == 0 ? real_path(launch, file) : NULL;
-
-		if (real && strcmp(basename(real), "opev") == 0)
+		if (real && patterns_match("opev,opev-shim", basename(real)))
 			*met_opev = true;
 		else if (real)
 			return real;
@@ -152,8 +145,7 @@ int stock_copy(struct stock *stock, const char *root, const char *folder, const 
 
 static bool has_file(const struct stock *stock, const char *folder, const char *file)
 {
-	return access(stock->launch->format(stock->launch, "%s/%s/%s", stock->tree, folder, file),
-		      F_OK) == 0;
+	return file_exists("%s/%s/%s", stock->tree, folder, file);
 }
 
 static enum scheme scheme_of(const struct stock *stock, const char *folder)

@@ -12,11 +12,12 @@ static const struct syntax perf_syntax = {
 };
 
 static const struct syntax stat_syntax = {
-	.letters = "ab:C:D:e:G:I:M:o:p:r:t:x:",
+	.letters = "Aab:C:D:e:G:I:jM:o:p:r:t:vx:",
 	.words = "all-cpus all-kernel all-user bpf-attr-map: bpf-prog: cgroup: control: cpu: "
 		 "cputype: delay: event: field-separator: filter: for-each-cgroup: "
-		 "interval-count: interval-print: log-fd: metrics: output: pfm-events: pid: "
-		 "pmu-filter: post: pre: repeat: td-level: tid: timeout:",
+		 "interval-count: interval-print: json-output log-fd: metrics: no-aggr "
+		 "output: per-thread pfm-events: pid: "
+		 "pmu-filter: post: pre: repeat: td-level: tid: timeout: verbose",
 };
 
 static const struct syntax record_syntax = {
@@ -58,10 +59,38 @@ static const struct syntax wrapper_syntax = {
 	.words = "input: kallsyms: kwork: line: output: sort: time: vmlinux:",
 };
 
+/* perf mem and perf c2c pass the options that they do not know to perf record. */
+#define MEMORY_WORDS                                                                               \
+	"all-cpus all-kernel all-user branch-filter: call-graph: cgroup: clockid: count: cpu: "    \
+	"delay: event: filter: freq: ldlat: max-size: mmap-pages: output: pid: realtime: tid: "    \
+	"type: uid:"
+
+static const struct syntax mem_syntax = { .letters = "C:i:t:x:",
+					  .words = "cpu: field-separator: input: type:" };
+static const struct syntax mem_record_syntax = { .letters = "ac:C:D:e:F:G:j:k:Km:o:r:t:u:Uz::",
+						 .words = MEMORY_WORDS };
+static const struct syntax c2c_record_syntax = { .letters = "ac:C:D:e:F:G:j:kl:m:o:p:r:t:uz::",
+						 .words = MEMORY_WORDS };
+
 #define RECORD                                                                                     \
 	.name = "record", .syntax = &record_syntax, .use = EVENTS_SAMPLED, .may_be_short = true
 #define TOP .name = "top", .syntax = &top_syntax, .use = EVENTS_SAMPLED
 #define STAT .syntax = &stat_syntax, .use = EVENTS_COUNTED, .may_be_short = true
+
+#define MEMORY_RECORD                                                                              \
+	.name = "record", .use = EVENTS_SAMPLED, .may_be_short = true, .picks_memory_events = true
+
+const struct command record_command = { RECORD };
+
+static const struct command mem_children[] = {
+	{ MEMORY_RECORD, .syntax = &mem_record_syntax, .user_letter = "U", .kernel_letter = "K" },
+	{ 0 },
+};
+
+static const struct command c2c_children[] = {
+	{ MEMORY_RECORD, .syntax = &c2c_record_syntax, .user_letter = "u", .kernel_letter = "k" },
+	{ 0 },
+};
 
 static const struct command only_record[] = { { RECORD }, { 0 } };
 static const struct command script_children[] = { { RECORD, .takes_script = true }, { 0 } };
@@ -80,6 +109,8 @@ static const struct command subcommands[] = {
 	{ .name = "stat", STAT, .children = stat_children },
 	{ .name = "trace", .syntax = &trace_syntax, .children = only_record, .use = EVENTS_TRACED },
 	{ .name = "kvm", .syntax = &kvm_syntax, .children = kvm_children, .picks_guests = true },
+	{ .name = "mem", .syntax = &mem_syntax, .children = mem_children },
+	{ .name = "c2c", .syntax = &wrapper_syntax, .children = c2c_children },
 	{ .name = "kmem", .syntax = &wrapper_syntax, .children = only_record },
 	{ .name = "kwork", .syntax = &wrapper_syntax, .children = only_record },
 	{ .name = "lock", .syntax = &wrapper_syntax, .children = only_record },
@@ -91,6 +122,35 @@ static const struct command subcommands[] = {
 const struct command perf_command = { .name = "perf",
 				      .syntax = &perf_syntax,
 				      .children = subcommands };
+
+/* Those of perf stat alone come first. Events and modes reach the hint in its spec. */
+enum { STAT_EQUIVALENTS = 8 };
+
+static const struct equivalent equivalents[] = {
+	{ "r", "repeat", "--repeat=" },
+	{ "I", "interval-print", "--time-interval=" },
+	{ "o", "output", "--output-file=" },
+	{ "x", "field-separator", "--csv" },
+	{ "j", "json-output", "--json" },
+	{ "A", "no-aggr", "--separate-cpu" },
+	{ "per-thread", "per-thread", "--separate-thread" },
+	{ "v", "verbose", "--verbose" },
+	[STAT_EQUIVALENTS] = { "e", "event", "" },
+	{ "all-user", "all-kernel", "" },
+	{ "a", "all-cpus", "--system-wide" },
+	{ "C", "cpu", "--cpu-list=" },
+	{ "p", "pid", "--process-list=" },
+	{ "t", "tid", "--thread-list=" },
+	{ "G", "cgroup", "--cgroup=" },
+	{ "for-each-cgroup", "for-each-cgroup", "--cgroup=" },
+	{ "D", "delay", "--delay=" },
+	{ 0 },
+};
+
+const struct equivalent *equivalents_for(enum event_use use)
+{
+	return use == EVENTS_COUNTED ? equivalents : equivalents + STAT_EQUIVALENTS;
+}
 
 const struct command *command_child(const struct command *parent, const char *word)
 {

@@ -2,14 +2,13 @@
 /* The plugin for stock perf: opev's names in event options become specs that perf can read. */
 #include "plugins/common/messages.h"
 #include "plugins/perf/rewrite.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "support/program.h"
 
 struct scan {
 	struct request request;
 	bool has_events;
+	size_t record_options; /* where perf record's options may be put, or 0 */
+	bool has_separator;    /* a "--" comes before that */
 };
 
 static bool names_events(const struct found_option *option)
@@ -18,38 +17,44 @@ static bool names_events(const struct found_option *option)
 	       option_is(option, "switch-output-event");
 }
 
-static void note_target(struct request *request, const struct found_option *option)
+static bool is_letter(const struct found_option *option, const char *letter)
 {
-	static const struct {
-		const char *letter, *word, *in_opev;
-	} lists[] = { { "C", "cpu", "--cpu-list" },
-		      { "p", "pid", "--process-list" },
-		      { "t", "tid", "--thread-list" } };
-
-	if (option_is_either(option, "a", "all-cpus") && !request->target.option)
-		request->target.option = "--system-wide";
-	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
-		if (option_is_either(option, lists[i].letter, lists[i].word))
-			request->target.option = request->launch->format(
-				request->launch, "%s=%s", lists[i].in_opev, option->value);
+	return letter && option_is(option, letter);
 }
 
 static int note_option(void *user, const struct found_option *option)
 {
 	struct scan *const scan = user;
+	const struct command *const command = scan->request.command;
 
-	note_target(&scan->request, option);
+	if (scan->request.use != EVENTS_NONE)
+		hint_note_option(&scan->request.hint, option, equivalents_for(scan->request.use));
 	scan->has_events |= names_events(option);
-	if (option_is(option, "all-user"))
+	if (option_is(option, "all-user") || is_letter(option, command->user_letter))
 		scan->request.forced_mode = "u";
-	if (option_is(option, "all-kernel"))
+	if (option_is(option, "all-kernel") || is_letter(option, command->kernel_letter))
 		scan->request.forced_mode = "k";
 	return 0;
 }
 
+/* To perf mem and perf c2c, -e picks from a list of their own. After "--" it is perf record's. */
+static void move_to_record(struct scan *scan, const struct found_option *option, const char *list)
+{
+	struct opev_launch *const launch = scan->request.launch;
+
+	option_drop(launch, option);
+	if (!scan->has_separator)
+		launch->insert_arg(launch, scan->record_options, "--");
+	scan->has_separator = true;
+	launch->insert_arg(launch, scan->record_options, "-e");
+	launch->insert_arg(launch, scan->record_options, list);
+	say(launch, OPEV_NOTE, "perf will record %s beside its own memory events", option->value);
+}
+
 static int rewrite_option(void *user, const struct found_option *option)
 {
-	const struct request *const request = user;
+	struct scan *const scan = user;
+	const struct request *const request = &scan->request;
 
 	if (request->use == EVENTS_NONE || !names_events(option))
 		return 0;
@@ -58,52 +63,61 @@ static int rewrite_option(void *user, const struct found_option *option)
 
 	if (!list)
 		return -1;
-	option_set_value(request->launch, option, list);
+	if (request->command->picks_memory_events && list != option->value)
+		move_to_record(scan, option, list);
+	else
+		option_set_value(request->launch, option, list);
 	return 0;
 }
 
 /* `perf script record` takes the name of one of perf's scripts, or goes straight to a command. */
-static bool is_script_name(struct opev_launch *launch, const char *word)
+static bool is_script_name(const char *word)
 {
-	const char *const path = getenv("PATH");
-	char *folders = launch->format(launch, "%s", path ? path : "");
-
 	if (!word || *word == '-' || strchr(word, '/'))
 		return false;
-	while (folders)
-		if (access(launch->format(launch, "%s/%s", strsep(&folders, ":"), word), X_OK) == 0)
-			return false;
-	return true;
+
+	struct program_search search = program_search(word);
+
+	return !program_next(&search);
 }
 
 /* Visits the options of perf and of each subcommand, up to the workload. */
-static int walk(struct request *request, option_fn *visit, void *user)
+static int walk(struct scan *scan, option_fn *visit)
 {
+	struct request *const request = &scan->request;
 	struct opev_launch *const launch = request->launch;
 	const struct command *command = &perf_command;
 	size_t index = 0;
 	int result = 0;
 
 	for (; command; command = command_child(command, launch->argv[index])) {
+		request->command = command;
 		request->use = command->use;
 		request->perf_picks_guests |= command->picks_guests;
-		index += command->takes_script && is_script_name(launch, launch->argv[index + 1]);
-		result |= options_scan(launch, command->syntax, &index, visit, user);
+		index += command->takes_script && is_script_name(launch->argv[index + 1]);
+		result |= options_scan(launch, command->syntax, &index, visit, scan);
 	}
-	request->target.workload = launch->argv + index;
+	if (request->command->picks_memory_events) {
+		scan->record_options = index;
+		scan->has_separator = strcmp(launch->argv[index - 1], "--") == 0;
+		request->command = &record_command;
+		index--;
+		result |= options_scan(launch, record_command.syntax, &index, visit, scan);
+	}
+	request->hint.workload = launch->argv + index;
 	return result;
 }
 
 static int adapt(struct opev_launch *launch)
 {
-	struct scan scan = { .request.launch = launch };
+	struct scan scan = { .request = { .launch = launch, .hint.launch = launch } };
 
-	walk(&scan.request, note_option, &scan);
+	walk(&scan, note_option);
 	if (scan.request.use == EVENTS_COUNTED && scan.request.forced_mode && !scan.has_events)
 		say(launch, OPEV_WARNING,
 		    "perf cannot count the clock among its default events in one mode: "
 		    "it will show the total of all modes");
-	return walk(&scan.request, rewrite_option, &scan.request);
+	return walk(&scan, rewrite_option);
 }
 
 /* Distributions install one perf for each kernel, as in perf_5.10. */

@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugins/perf/spelling.h"
 
-#include "plugins/common/messages.h"
-
-#include <ctype.h>
-#include <string.h>
-
-#define SHARED_LETTERS MODE_LETTERS "pGHIDe"
-#define PERF_LETTERS "PSWbRX"
+#include "support/text.h"
 
 /* Terms that say how to record an event, not which event it is. */
 static const char *const perf_terms[] = {
@@ -30,142 +24,103 @@ char *letters_filter(struct opev_launch *launch, const char *letters, const char
 	return kept;
 }
 
-const char *letters_only_for_perf(struct opev_launch *launch, const char *letters)
+char *letters_of_class(struct opev_launch *launch, const char *letters,
+		       enum opev_letter_class which)
 {
-	return letters_filter(launch, letters, PERF_LETTERS, true);
+	return letters_filter(launch, letters, opev_modifier_letters(which), true);
 }
 
-bool letters_are_modifiers(const char *text)
+static bool is_perf_term(const struct opev_part *part)
 {
-	return !text[strspn(text, SHARED_LETTERS PERF_LETTERS)];
-}
-
-static char *trim(struct opev_launch *launch, const char *text, size_t length)
-{
-	for (; length && isspace((unsigned char)*text); length--)
-		text++;
-	while (length && isspace((unsigned char)text[length - 1]))
-		length--;
-	return launch->format(launch, "%.*s", (int)length, text);
-}
-
-static bool is_term(const char *term, const char *name)
-{
-	return strcspn(term, "=") == strlen(name) && strncmp(term, name, strlen(name)) == 0;
-}
-
-static bool is_perf_term(const char *term)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(perf_terms); i++)
-		if (is_term(term, perf_terms[i]))
+	for (size_t i = 0; (part->flags & OPEV_PART_TERM) && i < ARRAY_LENGTH(perf_terms); i++)
+		if (strcmp(part->name, perf_terms[i]) == 0)
 			return true;
 	return false;
 }
 
-/* Commas inside quotes belong to the term. */
-static size_t term_length(const char *list)
-{
-	bool is_quoted = false;
-	size_t length = 0;
+struct edit {
+	const struct spelling *spelling;
+	bool is_for_perf;
+};
 
-	for (; list[length] && (is_quoted || list[length] != ','); length++)
-		is_quoted ^= list[length] == '\'';
-	return length;
+static const char *edit_part(void *user, const struct opev_part *part)
+{
+	const struct edit *const edit = user;
+
+	return part == edit->spelling->last || !*part->text ||
+			       (!edit->is_for_perf && is_perf_term(part))
+		       ? NULL
+		       : part->text;
 }
 
-/* Moves perf's terms to the spelling, and returns the others, each after a comma. */
-static const char *sort_terms(struct opev_launch *launch, const char *list,
-			      struct spelling *spelling)
+const char *spelling_for_opev(const struct spelling *spelling, const char *letters)
 {
-	/* Either list may get every term. */
-	char *const ours = launch->format(launch, ",%s", list);
-	char *const perfs = launch->format(launch, ",%s", list);
-	char *our_end = ours, *perf_end = perfs;
+	struct opev_launch *const launch = spelling->launch;
 
-	*ours = *perfs = '\0';
-	for (size_t length; *list; list += length + (list[length] == ',')) {
-		length = term_length(list);
-
-		const char *const term = launch->format(launch, "%.*s", (int)length, list);
-		char **const end = is_perf_term(term) ? &perf_end : &our_end;
-
-		*end = stpcpy(stpcpy(*end, ","), term);
-		spelling->has_label |= is_term(term, "name");
-		if (end == &our_end && !strchr(term, '=') && !*spelling->name)
-			spelling->name = term;
-	}
-	spelling->terms = perfs;
-	return ours;
+	/* perf lists names in this PMU, though the kernel does not. */
+	if (strcmp(spelling->typed->head, "software") == 0 && *spelling->name &&
+	    spelling->typed->kind == OPEV_SPEC_TERMS && spelling->typed->words[0] == spelling->last)
+		return launch->format(launch, "%s%s%s", spelling->name, *letters ? ":" : "",
+				      letters);
+	return spec_edited(launch, spelling->typed, edit_part, &(struct edit){ spelling, false },
+			   letters);
 }
 
-/* Cuts the modifiers off `body`, with the ':' or '/' before them. */
-static const char *cut_letters(char *body)
+const char *spelling_for_perf(const struct spelling *spelling, const char *added)
 {
-	char *const slash = strrchr(body, '/');
-	char *const colon = strrchr(slash ? slash : body, ':');
-	char *const last = colon ? colon : slash;
+	struct opev_launch *const launch = spelling->launch;
 
-	if (!last || !letters_are_modifiers(last + 1))
-		return "";
-	*last = '\0';
-	return last + 1;
+	if (spelling->typed->error)
+		return launch->format(launch, "%s:%s", spelling->typed->text, added);
+	return spec_edited(launch, spelling->typed, edit_part, &(struct edit){ spelling, true },
+			   launch->format(launch, "%s%s", spelling->letters, added));
 }
 
 /* As in l2_lines_in:S, where the S is not perf's modifier. */
-static bool ends_in_mask(struct opev_launch *launch, const char *text)
+static bool is_mask(const struct spelling *spelling, const struct opev_part *word)
 {
-	const char *const colon = strrchr(text, ':');
+	struct opev_launch *const launch = spelling->launch;
+	const char *const spec = spec_edited(launch, spelling->typed, NULL, NULL, NULL);
 	struct opev_plan *plan;
 
-	if (!colon || !*letters_only_for_perf(launch, colon) || !letters_are_modifiers(colon + 1) ||
-	    (opev_resolve(launch->ctx, text, &plan) < 0 &&
-	     opev_resolve_sampling(launch->ctx, text, &plan) < 0))
+	if (!*letters_of_class(launch, word->text, OPEV_LETTERS_PERF_ONLY) ||
+	    (opev_resolve(launch->ctx, spec, &plan) < 0 &&
+	     opev_resolve_sampling(launch->ctx, spec, &plan) < 0))
 		return false;
 	opev_plan_free(plan);
 	return true;
 }
 
-struct spelling spelling_read(struct opev_launch *launch, const char *text, size_t length)
+static void note_term(struct spelling *spelling, const struct opev_part *term)
 {
-	struct spelling spelling = {
-		.text = trim(launch, text, length), .name = "", .head = "", .terms = ""
-	};
-	/* perf skips blanks anywhere. */
-	char *const head = letters_filter(launch, spelling.text, " \t\r\n", false);
+	struct opev_launch *const launch = spelling->launch;
 
-	spelling.letters = ends_in_mask(launch, head) ? "" : cut_letters(head);
+	if (is_perf_term(term))
+		spelling->terms = launch->format(launch, "%s%s%s", spelling->terms,
+						 *spelling->terms ? "," : "", term->text);
+	else if (!term->value && !*spelling->name)
+		spelling->name = term->text;
+	spelling->has_own_terms |= !is_perf_term(term);
+	spelling->has_label |= strcmp(term->name, "name") == 0;
+}
 
-	const char *const shared = letters_filter(launch, spelling.letters, PERF_LETTERS, false);
-	const char *body = head;
-	char *const list = strchr(head, '/');
+struct spelling spelling_read(struct opev_launch *launch, const struct opev_spec *typed)
+{
+	struct spelling spelling = { launch, typed, .letters = "", .name = "", .terms = "" };
 
-	if (list) {
-		char *const closing = strrchr(list + 1, '/');
-		const char *const tail = closing ? closing + 1 : "";
-
-		*list = '\0';
-		spelling.head = head;
-		if (closing)
-			*closing = '\0';
-
-		const char *const ours = sort_terms(launch, list + 1, &spelling);
-
-		/* With only perf's terms, the first word is an event and not a PMU. */
-		if (!*ours)
-			body = launch->format(launch, "%s%s%s", head,
-					      *tail && *tail != ':' ? ":" : "", tail);
-		else if (strcmp(head, "software") == 0 && strcmp(ours + 1, spelling.name) == 0 &&
-			 !*tail)
-			body = spelling.name; /* perf lists names in this PMU, though the kernel
-						 does not */
-		else
-			body = launch->format(launch, "%s/%s/%s", head, ours + 1, tail);
-	}
-	if (!strchr(body, '/'))
-		spelling.name = launch->format(launch, "%.*s", (int)strcspn(body, ":"), body);
-
-	const bool needs_colon = *shared && !(*body && body[strlen(body) - 1] == '/');
-
-	spelling.spec = launch->format(launch, "%s%s%s", body, needs_colon ? ":" : "", shared);
+	for (const struct opev_part *const *term = typed->terms; *term; term++)
+		note_term(&spelling, *term);
+	for (const struct opev_part *const *word = typed->words; *word; word++)
+		if (!word[1] && ((*word)->flags & OPEV_PART_LETTERS) &&
+		    !is_mask(&spelling, *word)) {
+			spelling.last = *word;
+			spelling.letters = (*word)->text;
+		}
+	spelling.spec = spelling_for_opev(
+		&spelling, letters_of_class(launch, spelling.letters, OPEV_LETTERS_SHARED));
+	/* With only perf's terms, the head is an event and not a PMU. */
+	if (!spelling.has_own_terms)
+		spelling.name =
+			typed->kind == OPEV_SPEC_TERMS ? typed->head : spec_name(launch, typed);
 	return spelling;
 }

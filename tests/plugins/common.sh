@@ -28,6 +28,12 @@ skylake() {
 	intel_pmu cpu 4 format/any=config:21 format/ldlat=config1:0-15 format/frontend=config1:0-23
 }
 
+# For a test that does not depend on the CPU: the host may have two kinds of core.
+one_kind_of_core() {
+	x86_cpu GenuineIntel 6 0x55 4
+	intel_pmu cpu 4
+}
+
 own_tmp() {
 	mkdir tmp
 	export TMPDIR=$PWD/tmp
@@ -48,6 +54,9 @@ mocked() {
 		compile_plain -shared -fPIC -o mock-pmu.so "$SRCDIR/tests/plugins/mock-pmu.c" -ldl
 	MOCK_PMU_LOG=$PWD/opened LD_PRELOAD=$PWD/mock-pmu.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 }
+
+# A sanitized preload needs a sanitized program.
+need_plain_build() { [[ $CFLAGS != *-fsanitize* ]] || skip "the preload is built with sanitizers"; }
 
 # between VALUE LOW HIGH
 between() { (($1 >= $2 && $1 <= $3)) || fail "$1 is not between $2 and $3"; }

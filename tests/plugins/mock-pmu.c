@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A preload that stands in for a core PMU. It appends each hardware event that the program opens
- * to the file $MOCK_PMU_LOG, and opens page faults in its place.
+ * to the file $MOCK_PMU_LOG, and opens page faults in its place. $MOCK_PMU_TYPE is the type of a
+ * second kind of core. With $MOCK_PMU_ELSEWHERE, the first refuses as if the CPU were not its own.
  */
 #include <dlfcn.h>
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,6 +28,14 @@ static void log_attr(const struct perf_event_attr *attr)
 	fclose(log);
 }
 
+static int is_on_core(const struct perf_event_attr *attr)
+{
+	const char *const second = getenv("MOCK_PMU_TYPE");
+
+	return attr->type == PERF_TYPE_RAW || attr->type == PERF_TYPE_HARDWARE ||
+	       (second && attr->type == strtoul(second, NULL, 10));
+}
+
 /* It reads six arguments, however many were passed, as the C library's own does. */
 __attribute__((no_sanitize("address"))) long syscall(long number, ...)
 {
@@ -40,7 +50,11 @@ __attribute__((no_sanitize("address"))) long syscall(long number, ...)
 	va_end(list);
 	if (number == SYS_perf_event_open) {
 		attr = *(const struct perf_event_attr *)args[0];
-		if (attr.type == PERF_TYPE_RAW || attr.type == PERF_TYPE_HARDWARE) {
+		if (attr.type == PERF_TYPE_RAW && getenv("MOCK_PMU_ELSEWHERE")) {
+			errno = ENOENT;
+			return -1;
+		}
+		if (is_on_core(&attr)) {
 			log_attr(&attr);
 			attr.type = PERF_TYPE_SOFTWARE;
 			attr.config = PERF_COUNT_SW_PAGE_FAULTS;

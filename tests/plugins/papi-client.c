@@ -5,29 +5,12 @@
  * A PAPI client that knows nothing of opev. It counts over 2000 page faults in user mode and 5000
  * in kernel mode, and prints each count with both of the names that PAPI has for the event.
  */
-#include <fcntl.h>
+#include "faults.h"
+
 #include <papi.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum { USER_FAULTS = 2000, KERNEL_FAULTS = 5000, MAX_EVENTS = 8 };
-
-__attribute__((no_sanitize("address", "undefined"))) static int take_faults(void)
-{
-	char *const page =
-		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const int zero = open("/dev/zero", O_RDONLY);
-
-	for (int i = 0; page != MAP_FAILED && i < USER_FAULTS + KERNEL_FAULTS; i++) {
-		if (i < USER_FAULTS)
-			*(volatile char *)page = 1;
-		else if (read(zero, page, 1) != 1)
-			return -1;
-		madvise(page, 1, MADV_DONTNEED);
-	}
-	return close(zero);
-}
+enum { MAX_EVENTS = 8 };
 
 int main(int argc, char **argv)
 {

@@ -1,9 +1,15 @@
-check_PROGRAMS += tests/plugins/load-locally tests/plugins/pfm-client tests/plugins/pfm-host
+check_PROGRAMS += tests/plugins/load-locally tests/plugins/pfm-client tests/plugins/pfm-host \
+	tests/plugins/opener tests/plugins/pfm-counter
 tests_plugins_pfm_client_LDADD = -lpfm
+tests_plugins_opener_SOURCES = tests/plugins/opener.c tests/plugins/faults.h
+tests_plugins_opener_LDFLAGS = -pthread
+tests_plugins_pfm_counter_LDADD = -lpfm
 tests_plugins_pfm_host_LDADD = libopev.la -lpfm
 tests_plugins_pfm_host_LDFLAGS = -pthread
 
 plugin_tests = \
+	tests/plugins/async-profiler.test \
+	tests/plugins/bpftrace.test \
 	tests/plugins/libpfm.test \
 	tests/plugins/oprofile-stock.test \
 	tests/plugins/oprofile.test \
@@ -11,9 +17,11 @@ plugin_tests = \
 	tests/plugins/perf-options.test \
 	tests/plugins/perf.test \
 	tests/plugins/pfm-host.test \
-	tests/plugins/run.test
+	tests/plugins/run.test \
+	tests/plugins/scripts.test \
+	tests/plugins/stand-ins.test
 TESTS += $(plugin_tests)
 
 # The tests build these themselves.
-EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh tests/plugins/known-cpu.c \
+EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh \
 	tests/plugins/mock-pmu.c tests/plugins/papi-client.c tests/plugins/probe.c

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/launch.h"
 
+#include "support/text.h"
 #include "tools/cli.h"
 
 #include <errno.h>
@@ -11,19 +12,7 @@
 
 enum { OPEN_FOLDERS = 16 };
 
-static char *append(struct strings *strings, char *text)
-{
-	if (strings->count + 1 >= strings->capacity) {
-		strings->capacity = 2 * strings->capacity + 2;
-		strings->items =
-			cli_must(reallocarray(strings->items, strings->capacity, sizeof(char *)));
-	}
-	strings->items[strings->count++] = text;
-	strings->items[strings->count] = NULL;
-	return text;
-}
-
-static struct launch *launch_of(struct opev_launch *shared)
+struct launch *launch_of(struct opev_launch *shared)
 {
 	return (struct launch *)shared;
 }
@@ -37,7 +26,8 @@ PRINTF_LIKE(2) static char *format_text(struct opev_launch *shared, const char *
 	const int length = vasprintf(&text, format, args);
 
 	va_end(args);
-	return append(&launch_of(shared)->owned, cli_must(length < 0 ? NULL : text));
+	CLI_APPEND(&launch_of(shared)->owned, cli_must(length < 0 ? NULL : text));
+	return text;
 }
 
 static void replace_arg(struct opev_launch *shared, size_t index, const char *text)
@@ -49,13 +39,40 @@ static void replace_arg(struct opev_launch *shared, size_t index, const char *te
 
 static void insert_arg(struct opev_launch *shared, size_t index, const char *text)
 {
-	append(&launch_of(shared)->arguments[index < shared->argc ? index : shared->argc].inserted,
-	       format_text(shared, "%s", text));
+	struct argument *const argument =
+		&launch_of(shared)->arguments[index < shared->argc ? index : shared->argc];
+
+	CLI_APPEND(&argument->inserted, format_text(shared, "%s", text));
+}
+
+static char **find_variable(const struct launch *launch, const char *name)
+{
+	for (size_t i = 0; i < launch->variables.count; i++) {
+		char **const variable = &launch->variables.items[i];
+
+		if (span_equals((struct span){ *variable, strcspn(*variable, "=") }, name))
+			return variable;
+	}
+	return NULL;
 }
 
 static void set_env(struct opev_launch *shared, const char *name, const char *value)
 {
-	append(&launch_of(shared)->variables, format_text(shared, "%s=%s", name, value));
+	char **const earlier = find_variable(launch_of(shared), name);
+	char *const variable = format_text(shared, "%s=%s", name, value);
+
+	if (earlier)
+		*earlier = variable;
+	else
+		CLI_APPEND(&launch_of(shared)->variables, variable);
+}
+
+const char *launch_get_env(const struct launch *launch, const char *name)
+{
+	char **const variable = find_variable(launch, name);
+	const char *const value = variable ? strchr(*variable, '=') + 1 : getenv(name);
+
+	return value && *value ? value : NULL;
 }
 
 static const char *temp_dir(struct opev_launch *shared)
@@ -158,16 +175,30 @@ void launch_start(struct launch *launch, const struct opev_launch *given)
 		replace_arg(shared, i, shared->argv[i]);
 }
 
+bool launch_is_edited(const struct launch *launch)
+{
+	for (size_t i = 0; i < launch->shared.argc; i++) {
+		const struct argument *const argument = &launch->arguments[i];
+
+		if (argument->inserted.count || !argument->text ||
+		    strcmp(argument->text, launch->shared.argv[i]) != 0)
+			return true;
+	}
+	return false;
+}
+
 void launch_finish(struct launch *launch)
 {
 	for (size_t i = 0; i <= launch->shared.argc; i++) {
 		const struct argument *const argument = &launch->arguments[i];
 
 		for (size_t j = 0; j < argument->inserted.count; j++)
-			append(&launch->command, argument->inserted.items[j]);
+			CLI_APPEND(&launch->command, argument->inserted.items[j]);
 		if (argument->text)
-			append(&launch->command, argument->text);
+			CLI_APPEND(&launch->command, argument->text);
 	}
+	CLI_APPEND(&launch->command, NULL);
+	launch->command.count--;
 }
 
 void launch_print(const struct launch *launch)
@@ -215,4 +246,6 @@ void launch_free(struct launch *launch)
 	free(launch->command.items);
 	free(launch->variables.items);
 	free(launch->owned.items);
+	free(launch->stand_ins.items);
+	free(launch->swaps.items);
 }

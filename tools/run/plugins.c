@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/plugins.h"
 
+#include "support/file.h"
+#include "support/text.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/json.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -55,43 +56,38 @@ static void load_file(struct plugin **plugins, const char *file)
 	**plugins = (struct plugin){ .table = table, .path = path };
 }
 
-static int is_shared_object(const struct dirent *entry)
+const char *plugins_folders(void)
 {
-	return fnmatch("*.so", entry->d_name, FNM_PERIOD) == 0;
-}
+	static char *folders;
+	const char *const given = secure_getenv("OPEV_PLUGIN_PATH");
 
-static void load_folder(struct plugin **plugins, const char *folder, bool may_be_missing)
-{
-	struct dirent **entries;
-	const int count = scandir(folder, &entries, is_shared_object, alphasort);
-
-	if (count < 0) {
-		if (errno != ENOENT || !may_be_missing)
-			cli_warning("cannot read the plugins in %s: %s", folder, strerror(errno));
-		return;
-	}
-	for (int i = 0; i < count; i++) {
-		char *const file = cli_format("%s/%s", folder, entries[i]->d_name);
-
-		load_file(plugins, file);
-		free(file);
-		free(entries[i]);
-	}
-	free(entries);
+	if (!folders)
+		folders = cli_format("%s:" PLUGIN_FOLDER, given ? given : "");
+	return folders;
 }
 
 struct plugin *plugins_load(void)
 {
-	const char *const given = secure_getenv("OPEV_PLUGIN_PATH");
-	char *const folders = cli_must(strdup(given ? given : ""));
 	struct plugin *plugins = NULL;
-	char *rest;
+	struct arena arena = { 0 };
 
-	for (char *folder = strtok_r(folders, ":", &rest); folder;
-	     folder = strtok_r(NULL, ":", &rest))
-		load_folder(&plugins, folder, false);
-	load_folder(&plugins, PKGLIBDIR "/plugins", true);
-	free(folders);
+	for (struct span rest = span_of(plugins_folders()), folder;
+	     span_next(&rest, ':', &folder);) {
+		const char **name =
+			folder.length ? folder_list(&arena, "%.*s", SPAN_ARGS(folder)) : NULL;
+
+		/* Only the last, which is the installed one, may be missing. */
+		if (folder.length &&
+		    (!name || (rest.start && !file_exists("%.*s", SPAN_ARGS(folder)))))
+			cli_warning("cannot read the plugins in %.*s: %s", SPAN_ARGS(folder),
+				    strerror(errno));
+		for (; name && *name; name++)
+			if (fnmatch("*.so", *name, 0) == 0)
+				load_file(&plugins,
+					  cli_must(arena_printf(&arena, "%.*s/%s",
+								SPAN_ARGS(folder), *name)));
+	}
+	arena_release(&arena);
 	return plugins;
 }
 
@@ -151,7 +147,7 @@ int run_list_plugins(bool as_json)
 	struct plugin *const plugins = plugins_load();
 
 	if (!plugins) {
-		cli_error("there is no plugin in " PKGLIBDIR "/plugins or $OPEV_PLUGIN_PATH");
+		cli_error("there is no plugin in " PLUGIN_FOLDER " or $OPEV_PLUGIN_PATH");
 		return EXIT_FAILURE;
 	}
 	for (const struct plugin *plugin = plugins; plugin; plugin = plugin->next)

@@ -5,14 +5,19 @@
 
 #include "plugins/opev-plugin.h"
 
+#define PLUGIN_FOLDER PKGLIBDIR "/plugins"
+
 struct plugin {
 	const struct opev_plugin *table;
 	char *path;
 	struct plugin *next;
 };
 
+/* Those of $OPEV_PLUGIN_PATH and then the installed one, parted by ':'. Some may be empty. */
+const char *plugins_folders(void);
+
 /*
- * Those of $OPEV_PLUGIN_PATH, then the installed ones. The first of each name wins, and one that
+ * The plugins in those folders. The first of each name wins, and one that
  * cannot be used is left out with a warning.
  */
 struct plugin *plugins_load(void);

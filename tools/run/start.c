@@ -2,6 +2,7 @@
 #include "tools/run/start.h"
 
 #include "tools/cli.h"
+#include "tools/run/stand_ins.h"
 #include "tools/workload/signals.h"
 
 #include <errno.h>
@@ -95,10 +96,11 @@ int start_program(const struct launch *launch)
 	}
 
 	const int status = pass_signals_until_end(child, &held);
+	const bool all_stood_in = stand_ins_report(launch);
 
 	launch_remove_files(launch);
 	if (!WIFSIGNALED(status))
-		return WEXITSTATUS(status);
+		return WEXITSTATUS(status) || all_stood_in ? WEXITSTATUS(status) : EXIT_FAILURE;
 	die_of(WTERMSIG(status));
 	return EXIT_SIGNAL_BASE + WTERMSIG(status);
 }

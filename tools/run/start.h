@@ -6,7 +6,8 @@
 
 /*
  * Becomes the program or, if there are files to remove afterwards, stands in for it: signals are
- * passed on, and opev ends as the program did. Returns the exit status.
+ * passed on, and opev ends as the program did, or fails if a stand-in went unused. Returns the exit
+ * status.
  */
 int start_program(const struct launch *launch);
 
