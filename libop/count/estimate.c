@@ -339,11 +339,19 @@ void estimator_slice(const struct opev_meter *meter)
 		sampler_next_slice(estimator->sampler);
 	for (size_t i = 0; estimator->for_tasks && i < meter->threads.count; i++)
 		slice_on_thread(meter, i);
+	if (estimator->sampler && meter->is_running)
+		sampler_choose_pace(estimator->sampler);
 	if (estimator->for_cpus)
 		measure_cpus(estimator, &meter->online);
 	for (const struct open_term *term = meter->terms; term; term = term->next)
 		if (is_apportioned(term) && !term->on_tasks)
 			slice_on_cpus(meter, term);
+}
+
+void estimator_next_interval(const struct opev_meter *meter)
+{
+	if (meter->estimator && meter->estimator->sampler)
+		sampler_next_interval(meter->estimator->sampler, meter->is_running);
 }
 
 void estimator_stop(const struct opev_meter *meter)

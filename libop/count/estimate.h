@@ -17,6 +17,7 @@ void estimator_start(const struct opev_meter *meter);
 
 /* Apportions what the terms' counters have read since the last slice. */
 void estimator_slice(const struct opev_meter *meter);
+void estimator_next_interval(const struct opev_meter *meter);
 
 /* Warns, once, if the tasks or the machine did not suit their model. */
 void estimator_stop(const struct opev_meter *meter);

@@ -106,6 +106,7 @@ void opev_meter_next_interval(struct opev_meter *meter)
 {
 	for (const struct open_term *term = meter->terms; meter->is_open && term; term = term->next)
 		readings_mark_reported(term);
+	estimator_next_interval(meter);
 	meter->interval_ns = meter->read_ns;
 }
 
