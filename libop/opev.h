@@ -95,7 +95,7 @@ size_t opev_plan_count(const struct opev_plan *plan);
 /*
  * Clears `attr_size` bytes of `attr` and fills in counter `index`. Returns -ENOTSUP if the
  * counter's reading is not the value asked for (a formula or an estimated share): walk the
- * plan's events for those.
+ * plan's events for those. The reading is yet to be multiplied by opev_term_scale().
  */
 int opev_plan_attr(const struct opev_plan *plan, size_t index, struct perf_event_attr *attr,
 		   size_t attr_size);
@@ -236,7 +236,9 @@ struct opev_value {
 
 /*
  * A term's value on one task or one CPU, from a reading for each of its counters. Give zeros
- * for a counter that was not opened there. Time on another kind of core is not scaled for.
+ * for a counter that was not opened there. Time on another kind of core is not scaled for: with
+ * OPEV_TERM_SOME_CORES, a count that ran for part of the time is given as it is, marked as an
+ * estimate. A term with OPEV_TERM_SHARE is not counted. A meter does better: see <opev-count.h>.
  */
 struct opev_value opev_term_value(const struct opev_term *term,
 				  const struct opev_reading *readings);

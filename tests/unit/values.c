@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/unit/unit.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct opev_value value_of(const char *line, struct opev_reading reading)
@@ -36,6 +38,48 @@ static void scaling(void)
 	value = value_of("name:X base:cycles scale:0x1p-32",
 			 (struct opev_reading){ UINT64_C(1) << 32, 1, 1 });
 	CU_ASSERT(value.status == OPEV_EXACT && !value.is_integer && value.real == 1);
+}
+
+static void out_of_range(void)
+{
+	const struct opev_reading ten = { 10, 1, 1 };
+	const struct opev_value large = value_of("name:X base:cycles scale:1e307", ten);
+
+	CU_ASSERT_EQUAL(large.status, OPEV_EXACT);
+	CU_ASSERT_EQUAL(opev_value_add(large, large).status, OPEV_NOT_COUNTED);
+	CU_ASSERT_EQUAL(value_of("name:X base:cycles scale:1e308", ten).status, OPEV_NOT_COUNTED);
+}
+
+static void share_of_a_mode(void)
+{
+	const struct opev_value value =
+		value_of("name:X base:task-clock:k", (struct opev_reading){ 900, 900, 900 });
+
+	CU_ASSERT(value.status == OPEV_NOT_COUNTED && strstr(value.reason, "estimate"));
+}
+
+static void one_kind_of_core(void)
+{
+	char root[PATH_MAX];
+	const struct opev_opts opts = { .size = sizeof(opts), .sysroot = root };
+	struct opev_ctx *ctx;
+	struct opev_plan *plan;
+
+	snprintf(root, sizeof(root), "%s/tests/count/two-kinds", getenv("SRCDIR"));
+	CU_ASSERT_EQUAL_FATAL(opev_ctx_new(&opts, &ctx), 0);
+	CU_ASSERT_EQUAL_FATAL(opev_resolve(ctx, "cpu_core/config=0xc0/", &plan), 0);
+
+	const struct opev_term *const term = opev_event_term(opev_plan_event(plan, 0), 0);
+	const struct opev_value value =
+		opev_term_value(term, &(struct opev_reading){ 600, 1000, 600 });
+
+	CU_ASSERT(value.status == OPEV_ESTIMATED && value.integer == 600 && value.running == 0.6);
+	CU_ASSERT_EQUAL(opev_term_value(term, &(struct opev_reading){ 600, 9, 9 }).status,
+			OPEV_EXACT);
+	CU_ASSERT_EQUAL(opev_term_value(term, &(struct opev_reading){ 0, 9, 0 }).status,
+			OPEV_NOT_COUNTED);
+	opev_plan_free(plan);
+	opev_ctx_free(ctx);
 }
 
 static struct opev_value whole(uint64_t count, enum opev_status status, double running)
@@ -117,6 +161,9 @@ static void large_integers(void)
 
 CU_TestInfo value_tests[] = {
 	{ "scaling does not overflow, and never running gives no number", scaling },
+	{ "a scale or a sum that overflows gives no number", out_of_range },
+	{ "a whole count is not passed off as one mode's share", share_of_a_mode },
+	{ "a count is not scaled for time on another kind of core", one_kind_of_core },
 	{ "formulas have known answers, and each operand is one counter", arithmetic },
 	{ "a result is as good as its worst operand", worst_operand },
 	{ "sums and differences of counts are not rounded", large_integers },
