@@ -5,6 +5,10 @@ set -euo pipefail
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# What is slow to make and does not depend on opev's source is shared by all checkouts.
+# shellcheck disable=SC2034 # read by the scripts that source this file
+cache=${OPEV_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/opev-build}
+
 # Debian's names for what a minimal build needs.
 # shellcheck disable=SC2034 # read by the scripts that source this file
 build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libpfm4-dev libpopt-dev)
@@ -21,6 +25,9 @@ die() {
 	say "$@"
 	exit 1
 }
+
+# Names a cached thing after the description of its inputs on standard input.
+cache_key() { sha256sum | cut -c 1-12; }
 
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {

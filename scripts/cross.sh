@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# Sourced after common.sh, to build for another architecture. All is kept in build-ARCH:
+# Sourced after common.sh, to build for another architecture. Debian's packages for it are unpacked
+# in the cache, since multiarch would upgrade the host's libc. The rest is kept in build-ARCH:
 #
-#   sysroot/   Debian's packages for ARCH, unpacked: multiarch would upgrade the host's libc
 #   objects/   opev's build tree
 #   root/      a root file system with opev installed, its libraries and busybox
 
-: "${top:?source common.sh first}"
+: "${top:?source common.sh first}" "${cache:?}"
 
 # The tables in events/generated, by the architecture whose libpfm4 has them.
 # shellcheck disable=SC2034 # read by the scripts that source this file
@@ -32,29 +32,33 @@ cross_prepare() {
 	esac
 	cross_dir=$top/build-$cross_arch
 	cross_root=$cross_dir/root
-	cross_sysroot=$cross_dir/sysroot
+	cross_sysroot=$cache/sysroot-$cross_arch-$(cache_key <<<"$(</etc/os-release) ${sysroot_packages[*]}")
 	cross_libdir=$cross_sysroot/usr/lib/$cross_triplet
 
 	command -v apt-get >/dev/null || die "cross builds use Debian's packages, and need apt-get"
 	# shellcheck disable=SC2154 # set in common.sh
 	install_packages "${build_packages[@]}" "gcc-$cross_triplet" "libc6-dev-$cross_arch-cross" \
 		"libstdc++6-$cross_arch-cross"
-	mkdir -p "$cross_dir"
+	mkdir -p "$cross_dir" "$cache"
+	(
+		flock 8
+		[ -d "$cross_sysroot" ] || unpack_sysroot
+	) 8>"$cross_sysroot.lock"
 	exec 9<"$cross_dir"
 	flock 9
-	grep -qsxF "${sysroot_packages[*]}" "$cross_sysroot/packages" || unpack_sysroot
+	grep -qsF "$cross_sysroot" "$cross_dir/objects/Makefile" || rm -rf "$cross_dir/objects"
 }
 
 cross_release() { exec 9<&-; }
 
 unpack_sysroot() {
-	local work=$cross_dir/download package
+	local work=$cross_sysroot.download package
 	local apt=(apt-get -qq -o "APT::Architecture=$cross_arch" -o "APT::Architectures=$cross_arch"
 		-o "Dir::State::Lists=$work/lists" -o Dir::State::status=/dev/null
 		-o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
 
 	say "downloading libraries for $cross_arch"
-	rm -rf "$work" "$cross_sysroot" "$cross_dir/objects"
+	rm -rf "$work"
 	mkdir -p "$work/lists/partial" "$work/cache"
 	quietly "${apt[@]}" update || true # a third party's source may lack the architecture
 	(cd "$work" && quietly "${apt[@]}" download "${sysroot_packages[@]}")
@@ -65,7 +69,6 @@ unpack_sysroot() {
 	if [ -d "$work/unpacked/lib" ]; then
 		cp -a --remove-destination "$work/unpacked/lib" "$work/unpacked/usr"
 	fi
-	echo "${sysroot_packages[*]}" >"$work/unpacked/packages"
 	mv "$work/unpacked" "$cross_sysroot"
 	rm -rf "$work"
 }
