@@ -44,7 +44,7 @@ unpack_kernel() {
 	# What is left out is more than half of the source.
 	tar -I 'xz -T0' -xf "/usr/src/$x86_source.tar.xz" -C "$tree" --strip-components=1 \
 		--exclude='*/Documentation/devicetree' --exclude='*/arch/*/boot/dts' \
-		--exclude='*/drivers/gpu/*.[ch]' --exclude='*/drivers/net/*.[ch]' \
+		--exclude='*/drivers/gpu/*.[ch]' --exclude='*/drivers/net/*/*.[ch]' \
 		--exclude='*/tools/perf' --exclude='*/tools/testing'
 	while read -r file edit; do
 		sed -i.before "$edit" "$tree/$file"

@@ -31,8 +31,8 @@
 #define NEVER U64_MAX
 
 #define CODE_BITS (AMD64_EVENTSEL_EVENT | ARCH_PERFMON_EVENTSEL_UMASK)
-#define FILTER_BITS                                                                           \
-	(ARCH_PERFMON_EVENTSEL_EDGE | ARCH_PERFMON_EVENTSEL_ANY | ARCH_PERFMON_EVENTSEL_INV | \
+#define FILTER_BITS                                                                                \
+	(ARCH_PERFMON_EVENTSEL_EDGE | ARCH_PERFMON_EVENTSEL_ANY | ARCH_PERFMON_EVENTSEL_INV |      \
 	 ARCH_PERFMON_EVENTSEL_CMASK)
 #define MODE_BITS (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
 #define INTEL_CYCLES 0x3c
@@ -87,15 +87,15 @@ struct core {
 	u64 offcore[2], load_latency, frontend;
 
 	enum mode mode;
-	u64 since; /* the TSC up to which time has been added to @spent */
+	u64 since;			  /* the TSC up to which time has been added to @spent */
 	u64 spent[MODES], entries[MODES]; /* what the counters have yet to catch up with */
-	u64 nanojoules; /* on top of the idle power */
+	u64 nanojoules;			  /* on top of the idle power */
 
-	u64 alarm; /* the TSC at which the NMI is due */
-	u64 soonest[MODES]; /* no counter overflows before this by running in that mode */
+	u64 alarm;	      /* the TSC at which the NMI is due */
+	u64 soonest[MODES];   /* no counter overflows before this by running in that mode */
 	bool watches_entries; /* one may overflow by a change of mode alone */
-	bool overflowed; /* an interrupt is owed */
-	bool busy; /* an NMI now would find the above half changed */
+	bool overflowed;      /* an interrupt is owed */
+	bool busy;	      /* an NMI now would find the above half changed */
 };
 
 static DEFINE_PER_CPU(struct core, cores) = {
@@ -143,7 +143,7 @@ static u32 rate_of(u64 code)
 /* How a running counter advances. */
 struct pace {
 	bool counts[MODES];
-	u32 per_mille; /* for each cycle in one of those modes */
+	u32 per_mille;	/* for each cycle in one of those modes */
 	bool per_entry; /* and 1 for each entry into it */
 };
 
@@ -187,7 +187,8 @@ static void note_time(struct core *core)
 {
 	u64 now = rdtsc(), passed = now - core->since;
 
-	/* In this order, another CPU that reads the energy meanwhile sees too little, not too much. */
+	/* In this order, another CPU that reads the energy meanwhile sees too little, not too much.
+	 */
 	WRITE_ONCE(core->since, now);
 	WRITE_ONCE(core->nanojoules, core->nanojoules + passed * watts_in(core->mode));
 	core->spent[core->mode] += passed;
@@ -249,7 +250,8 @@ static void set_alarm(struct core *core)
 		u64 left = BIT_ULL(WIDTH) - core->counter[i].value;
 		struct pace pace;
 
-		/* What is further off than this is a count, which no guest runs long enough to fill. */
+		/* What is further off than this is a count, which no guest runs long enough to
+		 * fill. */
 		if (!is_running(core, i) || left >> 40)
 			continue;
 		pace = pace_of(core, i);
@@ -351,7 +353,8 @@ static int __init start_alarms(void)
 	void __iomem *base = ioremap(HPET_ADDRESS, HPET_MMAP_SIZE);
 	uint cpu;
 
-	for_each_possible_cpu(cpu) {
+	for_each_possible_cpu(cpu)
+	{
 		writel(APIC_DM_NMI, base + HPET_Tn_ROUTE(cpu));
 		writel(MSI_TO_CPU(per_cpu(x86_cpu_to_apicid, cpu)), base + HPET_Tn_ROUTE(cpu) + 4);
 		writel(HPET_TN_ENABLE | HPET_TN_32BIT | HPET_TN_FSB, base + HPET_Tn_CFG(cpu));
@@ -377,7 +380,8 @@ static u32 energy(int cpu, bool whole)
 	u64 now = rdtsc(), nanojoules = whole ? now * idle_watts : 0;
 	uint other;
 
-	for_each_cpu(other, topology_core_cpumask(cpu)) {
+	for_each_cpu(other, topology_core_cpumask(cpu))
+	{
 		const struct core *core = per_cpu_ptr(&cores, other);
 
 		nanojoules += READ_ONCE(core->nanojoules);
@@ -429,8 +433,8 @@ static u64 *amd_register(struct core *core, u32 msr)
 	u32 offset = msr - MSR_F15H_PERF_CTL;
 
 	if (offset < 2 * counters)
-		return offset % 2 ? &core->counter[offset / 2].value :
-				    &core->counter[offset / 2].select;
+		return offset % 2 ? &core->counter[offset / 2].value
+				  : &core->counter[offset / 2].select;
 	if (msr == MSR_AMD64_PERF_CNTR_GLOBAL_CTL)
 		return &core->global_control;
 	return msr == MSR_AMD64_PERF_CNTR_GLOBAL_STATUS ? &core->global_status : NULL;
@@ -662,8 +666,8 @@ static int set_energy(const char *text, const struct kernel_param *param)
 
 	if (kstrtou32(text, 0, &wanted))
 		return -EINVAL;
-	for_each_online_cpu(cpu)
-		packages[topology_logical_package_id(cpu)].offset += wanted - energy(cpu, true);
+	for_each_online_cpu(cpu) packages[topology_logical_package_id(cpu)].offset +=
+		wanted - energy(cpu, true);
 	return 0;
 }
 

@@ -31,6 +31,7 @@ x86_root() {
 	install_packages "${build_packages[@]}" "${optional_packages[@]}" busybox-static
 	[ -f "$objects/Makefile" ] || objects=$top/build-x86
 	mkdir -p "$objects" "$root"/usr/{bin,lib}
+	# shellcheck disable=SC2094 # the folder is only locked
 	(
 		flock 8
 		[ -f "$objects/Makefile" ] || configure "$objects"

@@ -7,6 +7,10 @@
 
 queued=
 
+# In an x86 guest, the simulator's parameters, which a scenario may change and must put back.
+# shellcheck disable=SC2034 # read by the tests
+simulator=/sys/module/pmu_sim/parameters
+
 # scenario NAME COMMAND
 scenario() {
 	queued+="($2) >out 2>err; echo $1 status \$?; sed 's/^/$1 out /' out; sed 's/^/$1 err /' err"$'\n'
@@ -14,7 +18,8 @@ scenario() {
 
 # boot OPTION... ARCHITECTURE
 boot() {
-	"$SRCDIR/scripts/guest" --add "$SRCDIR/tests/guest/loop.c" "$@" "$queued" >"$scratch/guest" 2>&1
+	"$SRCDIR/scripts/guest" --add "$SRCDIR/tests/guest/loop.c" --add "$SRCDIR/tests/guest/calls.c" \
+		"$@" "$queued" >"$scratch/guest" 2>&1
 	queued=
 }
 

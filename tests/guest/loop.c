@@ -2,7 +2,7 @@
 /*
  * loop N
  *
- * On Arm and POWER, runs exactly 2 * N instructions more than `loop 0` does, if N has as many
+ * On x86, Arm and POWER, runs exactly 2 * N instructions more than `loop 0` does, if N has as many
  * digits.
  */
 #include <stdlib.h>
@@ -13,6 +13,8 @@ int main(int argc, char **argv)
 
 #ifdef __aarch64__
 	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+#elif defined(__x86_64__)
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
 #elif defined(__powerpc64__)
 	__asm__ volatile("1: addic. %0, %0, -1; bne 1b" : "+r"(turns) : : "cr0", "xer");
 #else
