@@ -18,6 +18,8 @@ enum {
 	/* With many events the rings shrink to share this much on each CPU, down to a floor. */
 	CPU_BYTES = 4 * RING_BYTES,
 	SHARED_RING_BYTES = 64 * KIB,
+	/* Samples that hold a copy of the stack come at some 30 MB a second. */
+	STACK_COPY_FACTOR = 8,
 	TRACKER_RING_BYTES = 256 * KIB,
 	/* Room for a few of the largest records: a deep call chain, or a long path. */
 	LEAST_RING_BYTES = 8 * KIB,
@@ -163,7 +165,8 @@ static int map_rings(struct opev_meter *meter, struct stream *stream, size_t byt
 
 	if (!stream->counter->fds)
 		return 0;
-	while (pages * page < MAX(bytes, LEAST_RING_BYTES))
+	while (pages * page <
+	       MAX(bytes, LEAST_RING_BYTES + 2 * (size_t)stream->counter->attr.sample_stack_user))
 		pages *= 2;
 	stream->view.ring_bytes = pages * page;
 	stream->thread_count = meter->cpus.count ? 1 : meter->threads.count;
@@ -239,7 +242,15 @@ static int map_largest(struct opev_meter *meter)
 
 	while (bytes > SHARED_RING_BYTES && bytes * (meter->streams.count - 1) > CPU_BYTES)
 		bytes /= 2;
-	for (size_t tracker_bytes = TRACKER_RING_BYTES;; bytes /= 2, tracker_bytes /= 2) {
+
+	const size_t usual_bytes = bytes;
+
+	if (meter->streams.items[0]->counter->attr.sample_stack_user)
+		bytes *= STACK_COPY_FACTOR;
+	for (size_t tracker_bytes = TRACKER_RING_BYTES;; bytes /= 2) {
+		if (bytes < usual_bytes)
+			tracker_bytes /= 2;
+
 		const int result = map_all_or_none(meter, bytes, tracker_bytes);
 
 		if ((result != -EPERM && result != -ENOMEM) || tracker_bytes < LEAST_RING_BYTES)

@@ -10,7 +10,9 @@ tests_record_old_kernel_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddi
 record_tests = \
 	tests/record/events.test \
 	tests/record/files.test \
+	tests/record/names.test \
 	tests/record/gaps.test \
 	tests/record/targets.test
 TESTS += $(record_tests)
-EXTRA_DIST += $(record_tests) tests/record/common.sh tests/guest/record.test
+EXTRA_DIST += $(record_tests) tests/record/common.sh tests/guest/record.test \
+	tests/record/generator.c

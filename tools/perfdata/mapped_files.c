@@ -108,6 +108,8 @@ void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *ma
 {
 	struct build_id id = { 0 };
 
+	if (mapping->header.misc & PERF_RECORD_MISC_MMAP_DATA)
+		return;
 	/* It stays off the list: given its id there, perf looks for the vDSO only in its cache. */
 	if (strcmp(name, "[vdso]") == 0) {
 		/* A 32-bit program has another. */

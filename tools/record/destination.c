@@ -5,6 +5,7 @@
  */
 #include "tools/record/destination.h"
 
+#include "support/clock.h"
 #include "tools/cli.h"
 
 #include <dirent.h>
@@ -30,12 +31,22 @@ static bool exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
+/* A recorder holds the lock for a moment. Whoever holds it for longer may be waiting for this one.
+ */
 static int lock_folder(const char *path)
 {
+	enum { PATIENCE_SECONDS = 2, RETRY_US = 2000 };
+	const uint64_t deadline = monotonic_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
 	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (fd >= 0)
-		flock(fd, LOCK_EX);
+	while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+		if (monotonic_ns() > deadline) {
+			cli_warning("another program keeps %s locked; going on without the lock",
+				    path);
+			break;
+		}
+		usleep(RETRY_US);
+	}
 	return fd;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 struct facts {
+	const struct recording *recording;
 	const struct streams *streams;
 	struct opev_ctx *ctx;
 	const struct record_options *options;
@@ -79,7 +80,10 @@ static void put_command_line(void *user, struct writer *writer)
 		put_word(&words, "--separate-thread");
 	if (options->vmlinux)
 		put_new_word(&words, cli_format("--vmlinux=%s", options->vmlinux));
-	if (options->call_graph)
+	if (options->stack_bytes)
+		put_new_word(&words,
+			     cli_format("--call-graph=dwarf,%" PRIu32, options->stack_bytes));
+	else if (options->call_graph)
 		put_word(&words, "--callgraph");
 	if (options->frequency)
 		put_new_word(&words, cli_format("--frequency=%" PRIu64, options->frequency));
@@ -132,10 +136,32 @@ static void put_tracing_data(void *user, struct writer *writer)
 	tracing_write(writer, facts->ctx, facts->streams);
 }
 
+static void put_clock(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+
+	writer_put(writer, &facts->recording->clock, sizeof(facts->recording->clock));
+}
+
+static void put_jit_symbols(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+
+	generators_write(&facts->recording->generators, writer);
+}
+
+static void put_doubts(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+
+	for (size_t i = 0; i < facts->recording->doubts.count; i++)
+		writer_put_string(writer, facts->recording->doubts.items[i]);
+}
+
 void recording_finish(struct recording *recording, struct opev_ctx *ctx,
 		      const struct record_options *options)
 {
-	struct facts facts = { recording->streams, ctx, options };
+	struct facts facts = { recording, recording->streams, ctx, options };
 	char *const cpu_model = find_cpu_model(ctx);
 	struct utsname system;
 
@@ -149,11 +175,15 @@ void recording_finish(struct recording *recording, struct opev_ctx *ctx,
 		{ PERFDATA_FEATURE_NRCPUS, .write = put_cpu_counts },
 		{ PERFDATA_FEATURE_CPUDESC, .text = cpu_model },
 		{ PERFDATA_FEATURE_CMDLINE, .write = put_command_line },
+		{ PERFDATA_FEATURE_CLOCK_DATA, .write = put_clock },
+		{ PERFDATA_FEATURE_JIT_SYMBOLS, .write = put_jit_symbols },
+		{ PERFDATA_FEATURE_DOUBTS, .write = put_doubts },
 		/* Last, as it may be left out. */
 		{ PERFDATA_FEATURE_TRACING_DATA, .write = put_tracing_data },
 	};
 
 	perf_output_finish(&recording->file, features,
 			   ARRAY_LENGTH(features) - !tracing_is_needed(recording->streams), &facts);
+	contained_files_keep(&recording->contained, options->quiet);
 	free(cpu_model);
 }

@@ -4,18 +4,24 @@
 #include "support/text.h"
 #include "tools/cli.h"
 #include "tools/perfdata/format.h"
+#include "tools/perfdata/registers.h"
 #include "tools/workload/output_name.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { KIB = 1024, LARGEST_RING_KIB = 1024 * 1024 };
+enum {
+	KIB = 1024,
+	LARGEST_RING_KIB = 1024 * 1024,
+	USUAL_STACK_BYTES = 8192,
+	MOST_STACK_BYTES = 65528
+};
 
 static struct {
 	const char **events, **processes, **cpus;
-	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity;
-	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy;
+	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity, *unwinding;
+	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a;
 } given;
 
 static const struct poptOption table[] = {
@@ -25,7 +31,11 @@ static const struct poptOption table[] = {
 	  "SPECS" },
 	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0,
 	  "take HZ samples a second of each event that has no COUNT", "HZ" },
-	{ "callgraph", 'g', POPT_ARG_NONE, &given.call_graph, 0, "record call chains", NULL },
+	{ "callgraph", 'g', POPT_ARG_NONE, &given.call_graph, 0,
+	  "record call chains, by frame pointers", NULL },
+	{ "call-graph", '\0', POPT_ARG_STRING, &given.unwinding, 0,
+	  "record them by 'fp', or by 'dwarf' from a copy of BYTES of the stack (8192)",
+	  "fp|dwarf[,BYTES]" },
 	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0, "sample all CPUs", NULL },
 	{ "cpu-list", 'C', POPT_ARG_ARGV, &given.cpus, 0, "sample these CPUs, as in 0-3,8",
 	  "CPUS" },
@@ -33,8 +43,10 @@ static const struct poptOption table[] = {
 	  "sample these processes, with their threads and future children", "PIDS" },
 	{ "session-dir", 'd', POPT_ARG_STRING, &given.session_dir, 0,
 	  "keep profiles in DIR, not in " PERFDATA_SESSION_DIR, "DIR" },
-	{ "append", 'a', POPT_ARG_NONE, &given.append, 0,
+	{ "append", '\0', POPT_ARG_NONE, &given.append, 0,
 	  "add to the current profile, and do not make it the previous one", NULL },
+	{ NULL, 'a', POPT_ARG_NONE, &given.a, 0, "the same, as in operf; for all CPUs, use -s",
+	  NULL },
 	{ "output-file", 'o', POPT_ARG_STRING, &given.output_file, 0,
 	  "write to FILE; %h, %p and %q{VAR} are expanded, here and in DIR", "FILE" },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.separate_cpu, 0, "keep CPUs apart in reports",
@@ -64,7 +76,8 @@ static int parse_target(struct record_options *options)
 	if (given.system_wide || given.cpus)
 		return target_parse(&options->target, OPEV_TARGET_CPUS, given.cpus);
 	if (!options->command)
-		return cli_usage_error("give a command to run, or --pid, or --system-wide");
+		return cli_usage_error("give a command to run, or --pid, or --system-wide%s",
+				       given.a ? "; -a is --append, as in operf" : "");
 	return target_parse(&options->target, OPEV_TARGET_CHILD, NULL);
 }
 
@@ -94,6 +107,58 @@ static int parse_numbers(struct record_options *options)
 	return 0;
 }
 
+static int parse_unwinding(struct record_options *options)
+{
+	struct span rest = span_of(given.unwinding), method;
+	uint64_t bytes = USUAL_STACK_BYTES;
+
+	span_next(&rest, ',', &method);
+	options->call_graph = true;
+	if (strcmp(given.unwinding, "fp") == 0)
+		return 0;
+	if (!span_equals(method, "dwarf"))
+		return cli_usage_error("--call-graph takes fp, dwarf or dwarf,BYTES, not '%s'",
+				       given.unwinding);
+	if (given.unwinding[method.length] &&
+	    !(bytes = positive_number(given.unwinding + method.length + 1, MOST_STACK_BYTES)))
+		return cli_usage_error("the BYTES of '%s' must be from 1 to %d", given.unwinding,
+				       MOST_STACK_BYTES);
+	if (!register_set_find(NULL, 0))
+		return cli_usage_error("opev cannot unwind by DWARF on this kind of machine");
+	options->stack_bytes = (uint32_t)(bytes + -bytes % sizeof(uint64_t));
+	return 0;
+}
+
+/* The letters are operf's, and several mean something else to perf. */
+static void point_out_perf_habits(const struct record_options *options)
+{
+	const char *const program = options->command ? *options->command : "";
+	const bool is_number = *program && !program[strspn(program, DIGITS)];
+
+	if (given.a && options->target.kind == OPEV_TARGET_CHILD &&
+	    strcmp(program_invocation_short_name, "operf") != 0) {
+		cli_warning(
+			"-a appends to the current profile, as in operf, and only %s is sampled",
+			program);
+		cli_hint("for all CPUs, use -s; to append without this warning, --append");
+	}
+	if (is_number && given.separate_cpu)
+		cli_warning("-c is --separate-cpu, so %s is taken as the command; a period goes "
+			    "with its "
+			    "event, as in -e cycles:%s",
+			    program, program);
+	else if (is_number && given.separate_thread)
+		cli_warning("-t is --separate-thread, so %s is taken as the command; --pid takes a "
+			    "process",
+			    program);
+	if (given.call_graph &&
+	    (strcmp(program, "fp") == 0 || patterns_match("dwarf,dwarf?[0-9]*", program)) &&
+	    !given.unwinding)
+		cli_warning(
+			"-g takes no value, so %s is taken as the command; --call-graph takes one",
+			program);
+}
+
 static bool is_verbosity(const char *word, size_t length)
 {
 	static const char *const levels[] = { "all",  "debug", "record", "convert",
@@ -121,8 +186,10 @@ static int check_verbosity(const char *list)
 
 static int parse_output(struct record_options *options)
 {
-	if (given.output_file && (given.session_dir || given.append))
-		return cli_usage_error("--output-file does not go with --session-dir or --append");
+	if (given.output_file && (given.session_dir || options->append))
+		return cli_usage_error("--output-file does not go with --session-dir or --append%s",
+				       given.a ? ", which is what -a means; for all CPUs, use -s"
+					       : "");
 
 	char **const name = given.output_file ? &options->output_file : &options->session_dir;
 
@@ -133,17 +200,29 @@ static int parse_output(struct record_options *options)
 		return EXIT_USAGE;
 	if (!**name)
 		return cli_usage_error("the name of the output is empty");
+	if (strcmp(*name, "--") == 0)
+		return cli_usage_error("%s, and '--' is not one",
+				       given.output_file
+					       ? "-o takes a file's name"
+					       : "-d takes the session's folder, as in operf "
+						 "(perf's data addresses are not recorded)");
 	if (strcmp(*name, "-") == 0)
 		return cli_usage_error("a profile cannot go to standard output; name a file");
+	if (**name == '-')
+		cli_warning("'%s' is taken as the name of the %s, and not as an option", *name,
+			    given.output_file ? "file" : "session's folder");
 	return 0;
 }
 
 static int find_vmlinux(struct record_options *options)
 {
 	options->vmlinux = realpath(given.vmlinux, NULL);
-	if (!options->vmlinux)
-		cli_error("cannot read %s: %s", given.vmlinux, strerror(errno));
-	return options->vmlinux ? 0 : EXIT_FAILURE;
+	if (options->vmlinux)
+		return 0;
+	cli_error("cannot read %s: %s", given.vmlinux, strerror(errno));
+	if (strcasestr(given.vmlinux, "mono") || strcmp(given.vmlinux, "1") == 0)
+		cli_hint("-k is --vmlinux, as in operf; the clock is always CLOCK_MONOTONIC");
+	return EXIT_FAILURE;
 }
 
 int record_options_parse(int argc, const char **argv, struct record_options *options)
@@ -154,7 +233,7 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 	*options = (struct record_options){
 		.event_lists = given.events,
 		.command = *operands ? operands : NULL,
-		.append = given.append,
+		.append = given.append || given.a,
 		.call_graph = given.call_graph,
 		.separate_cpu = given.separate_cpu,
 		.separate_thread = given.separate_thread,
@@ -170,6 +249,10 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 		status = parse_numbers(options);
 	if (status == 0)
 		status = parse_output(options);
+	if (status == 0 && given.unwinding)
+		status = parse_unwinding(options);
+	if (status == 0)
+		point_out_perf_habits(options);
 	return status == 0 && given.vmlinux ? find_vmlinux(options) : status;
 }
 

@@ -37,23 +37,29 @@ static void restore_newlines(char *name)
 	}
 }
 
-/* Parses "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name if it is code. */
-static const char *parse_mapping(char *line, struct perfdata_mmap2 *mapping)
+/* Parses "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name if it is wanted. */
+static const char *parse_mapping(char *line, bool wants_data, struct perfdata_mmap2 *mapping)
 {
 	mapping->start = take_number(&line, 16);
 	mapping->length = take_number(&line, 16) - mapping->start;
 
 	const char *const access = strsep(&line, " ");
 
-	if (!line || strlen(access) != strlen("rwxp") || !strchr(access, 'x'))
+	if (!line || strlen(access) != strlen("rwxp"))
 		return NULL;
-	mapping->protection = PROT_EXEC | (strchr(access, 'r') ? PROT_READ : 0) |
+	mapping->protection = (strchr(access, 'x') ? PROT_EXEC : 0) |
+			      (strchr(access, 'r') ? PROT_READ : 0) |
 			      (strchr(access, 'w') ? PROT_WRITE : 0);
 	mapping->flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
 	mapping->offset = take_number(&line, 16);
 	mapping->inode.major = (uint32_t)take_number(&line, 16);
 	mapping->inode.minor = (uint32_t)take_number(&line, 16);
 	mapping->inode.number = take_number(&line, 10);
+	if (!(mapping->protection & PROT_EXEC)) {
+		if (!wants_data || !mapping->inode.number)
+			return NULL;
+		mapping->header.misc |= PERF_RECORD_MISC_MMAP_DATA;
+	}
 	line += strspn(line, " ");
 	line[strcspn(line, "\n")] = '\0';
 	restore_newlines(line);
@@ -76,7 +82,8 @@ static bool add_mappings(struct recording *recording, FILE *maps, int process, c
 		struct perfdata_mmap2 mapping = { .header.misc = PERF_RECORD_MISC_USER,
 						  .pid = (uint32_t)process,
 						  .tid = (uint32_t)process };
-		const char *const name = parse_mapping(line, &mapping);
+		const char *const name = parse_mapping(
+			line, streams_tracker(recording->streams)->attr.mmap_data, &mapping);
 
 		if (!name || (strcmp(name, program) == 0) != of_program)
 			continue;

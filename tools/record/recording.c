@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/recording.h"
 
+#include "support/clock.h"
 #include "tools/cli.h"
 
 #include <stdlib.h>
@@ -21,7 +22,18 @@ struct drain {
 
 void recording_begin(struct recording *recording, int fd, struct streams *streams)
 {
-	*recording = (struct recording){ .streams = streams };
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	*recording = (struct recording){
+		.streams = streams,
+		.clock = { .version = 1,
+			   .clock = CLOCK_MONOTONIC,
+			   .wall_time =
+				   (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec,
+			   .sample_time = monotonic_ns() },
+		.generators = generators_new(),
+	};
 	for (const struct stream *stream = streams->items; stream < streams->items + streams->count;
 	     stream++)
 		CLI_APPEND(&recording->file.events,
@@ -39,10 +51,24 @@ static void put_record(struct recording *recording, struct perf_event_header *he
 		stream ? &recording->file.events.items[stream - recording->streams->items] : NULL);
 }
 
+static void look_at_mapping(struct recording *recording, const struct perfdata_mmap2 *mapping,
+			    const char *name)
+{
+	if ((mapping->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    (mapping->header.misc & PERF_RECORD_MISC_MMAP_DATA))
+		return;
+	generators_note_mapping(&recording->generators, mapping->pid, name);
+	/* On whole CPUs, this would copy every container on the machine, with samples or without.
+	 */
+	if (streams_tracker(recording->streams)->attr.inherit)
+		contained_files_note(&recording->contained, mapping, name);
+}
+
 void recording_add_mapping(struct recording *recording, struct perfdata_mmap2 mapping,
 			   const char *name)
 {
 	mapping.header.type = PERF_RECORD_MMAP2;
+	look_at_mapping(recording, &mapping, name);
 	put_record(recording, &mapping.header, sizeof(mapping), name,
 		   streams_tracker(recording->streams));
 }
@@ -77,6 +103,13 @@ static void note_mapping(const struct drain *drain, struct perfdata_mmap2 *mappi
 	if (!drain->stream->attr.build_id)
 		mapping->header.misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
 	mapped_files_identify(&drain->recording->file.mapped, mapping, (const char *)(mapping + 1));
+	look_at_mapping(drain->recording, mapping, (const char *)(mapping + 1));
+}
+
+static void note_fork(const struct drain *drain, const struct perfdata_task *task)
+{
+	drain->stream->totals.forks++;
+	generators_note_fork(&drain->recording->generators, task->parent_pid, task->pid);
 }
 
 static void copy_record(void *user, const struct perf_event_header *record, uint64_t id)
@@ -95,7 +128,7 @@ static void copy_record(void *user, const struct perf_event_header *record, uint
 		note_mapping(drain, copy);
 		break;
 	case PERF_RECORD_FORK:
-		totals->forks++;
+		note_fork(drain, copy);
 		break;
 	case PERF_RECORD_LOST:
 		totals->lost += ((const struct perfdata_lost *)copy)->count;
@@ -160,5 +193,8 @@ void recording_add_running_time(struct recording *recording, const struct stream
 
 void recording_free(struct recording *recording)
 {
+	generators_free(&recording->generators);
+	contained_files_free(&recording->contained);
+	free(recording->doubts.items);
 	perf_output_free(&recording->file);
 }

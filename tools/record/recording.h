@@ -4,11 +4,17 @@
 #define OPEV_TOOLS_RECORD_RECORDING_H
 
 #include "tools/perfdata/perf_output.h"
+#include "tools/record/containers.h"
+#include "tools/record/generated.h"
 #include "tools/record/streams.h"
 
 struct recording {
 	struct perf_output file;
 	struct streams *streams;
+	struct perfdata_clock_data clock;
+	struct generators generators;
+	struct contained_files contained;
+	LIST_OF(const char *) doubts; /* for reports to repeat */
 };
 
 /* Writes what makes the file readable as an unfinished one. The counters must be open. */

@@ -6,6 +6,7 @@
 #include "support/file.h"
 #include "tools/cli.h"
 #include "tools/perfdata/format.h"
+#include "tools/perfdata/registers.h"
 #include "tools/specs.h"
 
 #include <inttypes.h>
@@ -119,6 +120,12 @@ static void choose_fields(const struct record_options *options, struct perf_even
 		/* It is the default, but a report needs it to tell which chains were cut. */
 		attr->sample_max_stack = limit > 0 && limit <= UINT16_MAX ? (uint16_t)limit : 0;
 	}
+	if (options->stack_bytes) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = register_set_find(NULL, 0)->mask;
+		attr->sample_stack_user = options->stack_bytes;
+		attr->exclude_callchain_user = 1;
+	}
 	/* Newer kernels want privileges for a kernel chain, even if no sample could have one. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }
@@ -193,6 +200,11 @@ static void add_common_settings(struct streams *streams, const struct record_opt
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				     (with_cpu ? PERF_SAMPLE_CPU : 0);
 		attr->sample_id_all = 1;
+		/* The kernel's own clock cannot be set beside a jitdump's times, or a file's. */
+		attr->use_clockid = 1;
+		attr->clockid = CLOCK_MONOTONIC;
+		/* perf finds a binary's tables for unwinding only through their own mapping. */
+		attr->mmap_data = attr->mmap && options->stack_bytes;
 		opev_stream_set_attr(streams->items[i].open, attr, sizeof(*attr));
 	}
 }

@@ -86,6 +86,38 @@ static bool ran_part_time(const struct stream *first, const struct opev_reading 
 	return competes && (double)reading->running < FULL_TIME_SHARE * (double)reading->enabled;
 }
 
+/*
+ * A new task's counter starts a whole period, and what is left of one when the task ends is lost.
+ * That is at most a sample for each task, and at most what was counted and is in no sample.
+ */
+static void doubt_brief_tasks(struct recording *recording, struct stream *first)
+{
+	enum { TELLING_SAMPLES = 20, TELLING_PERCENT = 10 };
+	const struct perf_event_attr *const attr = &first->attr;
+	const struct stream_totals total = sum(first, stream_next_event(first));
+	const double tasks = (double)streams_tracker(recording->streams)->totals.forks;
+	const double due =
+		attr->freq ? (double)total.running * (double)attr->sample_freq / NS_PER_SECOND
+			   : (double)total.count / (double)attr->sample_period;
+	const double taken = (double)(total.samples + total.lost);
+	const double missed = due - taken < tasks ? due - taken : tasks;
+
+	if (!attr->inherit || !total.samples || total.throttled || missed < TELLING_SAMPLES ||
+	    100 * missed < TELLING_PERCENT * (taken + missed))
+		return;
+
+	const char *const doubt =
+		cli_must(arena_printf(&cli_arena,
+				      "%s: up to %.0f%% is in no sample, so brief tasks weigh too "
+				      "little: each of %.0f new threads "
+				      "and processes started a period of its own",
+				      first->name, 100 * missed / (taken + missed), tasks));
+
+	cli_warning("%s", doubt);
+	cli_hint("sample more often, or sample whole CPUs with -s");
+	CLI_APPEND(&recording->doubts, doubt);
+}
+
 void summary_save_gaps(struct recording *recording)
 {
 	const struct streams *const streams = recording->streams;
@@ -98,6 +130,7 @@ void summary_save_gaps(struct recording *recording)
 
 		if (ran_part_time(first, &reading))
 			recording_add_running_time(recording, first, &reading);
+		doubt_brief_tasks(recording, first);
 	}
 }
 
