@@ -87,6 +87,15 @@ int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
 /* The same for sampling: NAME:COUNT is read, and formulas and estimates are refused. */
 int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
 
+/*
+ * Replaces each set in a comma list by its members, with the set's suffixes and modifiers on them.
+ * opev_resolve() takes a set too, but its one plan cannot keep the groups among the members.
+ *   out  gets the list, unchanged if it has no '@'; release it with free()
+ * Returns 0, or a negative errno if a set or one of its members does not resolve. Other specs are
+ * not looked up.
+ */
+int opev_expand(struct opev_ctx *ctx, const char *list, char **out);
+
 void opev_plan_free(struct opev_plan *plan);
 
 /* How many counters the plan opens. A hybrid CPU needs one for each kind of core. */
@@ -138,6 +147,8 @@ const char *opev_event_name(const struct opev_event *event);
 /* The next two are "" if there is none. */
 const char *opev_event_unit(const struct opev_event *event);
 const char *opev_event_description(const struct opev_event *event);
+/* How the events behind the name differ from what it stands for, or NULL if they are exact. */
+const char *opev_event_approximation(const struct opev_event *event);
 /* Where the name as typed was found, leaving suffixes and modifiers aside. */
 enum opev_source opev_event_source(const struct opev_event *event);
 /* Whether a base: line, a formula: line or a suffix rule was involved. */
@@ -258,12 +269,13 @@ enum opev_entry_kind {
 	OPEV_ENTRY_PSEUDO,
 	OPEV_ENTRY_FORMULA,
 	OPEV_ENTRY_SUFFIX, /* a rule, not an event */
+	OPEV_ENTRY_SET,	   /* only from opev_list_sets() */
 };
 
 struct opev_entry {
 	const char *name;
 	const char *description; /* "" if there is none */
-	const char *definition;	 /* the base or the formula; otherwise NULL */
+	const char *definition;	 /* the base, the formula or the members; otherwise NULL */
 	const char *file;	 /* NULL unless the source is a file */
 	unsigned line;
 	enum opev_entry_kind kind;
@@ -280,6 +292,9 @@ typedef int opev_entry_fn(void *user, const struct opev_entry *entry);
  * hides. `visit` may resolve names in the same context.
  */
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user);
+
+/* As opev_list(), for the sets. Their names start with '@'. */
+int opev_list_sets(struct opev_ctx *ctx, opev_entry_fn *visit, void *user);
 
 enum opev_finding_kind {
 	OPEV_FOUND_NAME,    /* `text` is a name that encodes to the code */

@@ -10,7 +10,8 @@ AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_bui
 EXTRA_DIST += tests/tap.sh
 
 cli_tests = tests/unit/unit.test tests/cli/encode.test tests/cli/files.test \
-	tests/cli/machines.test tests/cli/inspect.test tests/cli/oprofile.test
+	tests/cli/machines.test tests/cli/inspect.test tests/cli/oprofile.test \
+	tests/cli/sets.test
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/common.sh
 

@@ -123,7 +123,7 @@ int decode_main(int argc, const char **argv)
 						     "print a JSON object for each code", NULL },
 						   CLI_COMMON_OPTIONS };
 
-	return for_each_spec(
+	return for_each_member(
 		cli_parse(argc, argv, table, "[OPTION...] rNNN|0xNNN|PMU/TERMS/...", 0),
 		decode_code, &as_json);
 }

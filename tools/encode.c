@@ -152,5 +152,5 @@ int encode_main(int argc, const char **argv)
 		if (++options.format == ARRAY_LENGTH(format_names))
 			return cli_usage_error("--format takes perf, raw or libpfm, not '%s'",
 					       options.format_name);
-	return for_each_spec(specs, encode_spec, &options);
+	return for_each_member(specs, encode_spec, &options);
 }

@@ -11,7 +11,7 @@
 static const char *const kind_names[] = {
 	[OPEV_ENTRY_NATIVE] = "native", [OPEV_ENTRY_MASK] = "mask",
 	[OPEV_ENTRY_PSEUDO] = "pseudo", [OPEV_ENTRY_FORMULA] = "formula",
-	[OPEV_ENTRY_SUFFIX] = "suffix",
+	[OPEV_ENTRY_SUFFIX] = "suffix", [OPEV_ENTRY_SET] = "set",
 };
 
 static const char *const source_names[] = {
@@ -88,7 +88,10 @@ static void print_json(const struct opev_entry *entry, const char *obstacle)
 		json_put_integer(&json, "line", entry->line);
 	}
 	if (entry->definition)
-		json_put_string(&json, entry->kind == OPEV_ENTRY_PSEUDO ? "base" : "formula",
+		json_put_string(&json,
+				entry->kind == OPEV_ENTRY_PSEUDO ? "base"
+				: entry->kind == OPEV_ENTRY_SET	 ? "events"
+								 : "formula",
 				entry->definition);
 	json_put_string(&json, "description", entry->description);
 	if (obstacle)
@@ -167,6 +170,13 @@ static void say_nothing_matches(struct opev_ctx *ctx, const char *const *operand
 	}
 }
 
+static int list_entries(struct listing *listing, unsigned sources)
+{
+	const int result = opev_list_sets(listing->ctx, show_entry, listing);
+
+	return result < 0 ? result : opev_list(listing->ctx, sources, show_entry, listing);
+}
+
 static int list_events(struct listing *listing, const char *const *operands)
 {
 	/* There are thousands of tracepoints, so they are shown only when searched for. */
@@ -176,11 +186,11 @@ static int list_events(struct listing *listing, const char *const *operands)
 	if (!*operands && !listing->as_json && !listing->names_only)
 		cli_print(stdout, "Events for CPU type %s\n\n", opev_ctx_cpu_name(listing->ctx, 0));
 
-	int result = opev_list(listing->ctx, *operands ? ~0U : described, show_entry, listing);
+	int result = list_entries(listing, *operands ? ~0U : described);
 
 	listing->in_descriptions = true;
 	if (result == 0 && are_words)
-		result = opev_list(listing->ctx, described, show_entry, listing);
+		result = list_entries(listing, described);
 	if (result < 0)
 		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
 	else if (!listing->shown)

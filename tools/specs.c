@@ -9,7 +9,7 @@
 
 #define BLANKS " \t\r\n"
 
-bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
+static bool for_each_as_typed(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
 	struct opev_spec *parsed;
 	bool all_good = true;
@@ -20,6 +20,31 @@ bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, v
 		all_good &= handle(ctx, parsed->members[i]->text, user);
 	opev_spec_free(parsed);
 	return all_good;
+}
+
+struct handler {
+	spec_fn *handle;
+	void *user;
+};
+
+/* A set that fails goes to the handler whole, which reports that in its own way. */
+static bool handle_members(struct opev_ctx *ctx, const char *spec, void *user)
+{
+	const struct handler *const handler = user;
+	char *members;
+
+	if (opev_expand(ctx, spec, &members) < 0)
+		return handler->handle(ctx, spec, handler->user);
+
+	const bool all_good = for_each_as_typed(ctx, members, handler->handle, handler->user);
+
+	free(members);
+	return all_good;
+}
+
+bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
+{
+	return for_each_as_typed(ctx, list, handle_members, &(struct handler){ handle, user });
 }
 
 static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
@@ -41,7 +66,7 @@ static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
 			text += strlen(byte_order_mark);
 		text += strspn(text, BLANKS);
 		if (*text && *text != '#')
-			all_good &= for_each_in_list(ctx, text, handle, user);
+			all_good &= for_each_as_typed(ctx, text, handle, user);
 	}
 	if (ferror(stdin))
 		cli_error("cannot read standard input: %s", strerror(errno));
@@ -60,9 +85,14 @@ int for_each_spec(const char *const *operands, spec_fn *handle, void *user)
 	for (; ctx && *operands; operands++)
 		all_good &= strcmp(*operands, "-") == 0
 				    ? handle_input(ctx, handle, user)
-				    : for_each_in_list(ctx, *operands, handle, user);
+				    : for_each_as_typed(ctx, *operands, handle, user);
 	opev_ctx_free(ctx);
 	return all_good ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int for_each_member(const char *const *operands, spec_fn *handle, void *user)
+{
+	return for_each_spec(operands, handle_members, &(struct handler){ handle, user });
 }
 
 void put_diag_json(struct json *json, const char *message_key, const struct opev_diag *diag)

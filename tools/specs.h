@@ -10,7 +10,8 @@
 /* Returns whether the spec was good. */
 typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, void *user);
 
-/* Calls `handle` for each spec of a comma list. Returns whether all were good. */
+/* Calls `handle` for each spec of a comma list, and each member of its sets. Returns whether all
+ * were good. */
 bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
 
 /*
@@ -18,6 +19,9 @@ bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, v
  * the lines of standard input. Returns the exit status.
  */
 int for_each_spec(const char *const *operands, spec_fn *handle, void *user);
+
+/* The same, with each set replaced by its members. */
+int for_each_member(const char *const *operands, spec_fn *handle, void *user);
 
 /* Reports the error, and with `as_json` prints a line for it too. Returns false. */
 bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, const char *spec);

@@ -148,16 +148,16 @@ static int add_spec(struct opev_meter *meter, const char *spec)
 
 int opev_meter_add_list(struct opev_meter *meter, const char *list)
 {
-	int result = 0;
+	struct opev_spec *parsed = NULL;
+	char *expanded;
+	int result = opev_expand(meter->ctx, list, &expanded);
 
-	do {
-		const size_t length = opev_spec_length(list);
-		char *const spec = strndup(list, length);
-
-		result = spec ? add_spec(meter, spec) : FAIL_NO_MEMORY(&meter->ctx->fault);
-		free(spec);
-		list += length;
-	} while (result == 0 && *list++);
+	if (result == 0 && opev_spec_parse(expanded, 0, &parsed) < 0)
+		result = FAIL_NO_MEMORY(&meter->ctx->fault);
+	for (size_t i = 0; result == 0 && parsed->members[i]; i++)
+		result = add_spec(meter, parsed->members[i]->text);
+	opev_spec_free(parsed);
+	free(expanded);
 	return result;
 }
 

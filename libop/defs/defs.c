@@ -4,11 +4,11 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer)
+static const struct def *find_in(const struct table *table, struct span name, unsigned layer)
 {
 	const struct def *first = NULL;
 
-	for (const struct def *def = table_find(&defs->events, name); def;
+	for (const struct def *def = table_find(table, name); def;
 	     def = (const struct def *)def->item.next_alike) {
 		if (def->layer < layer)
 			continue;
@@ -19,6 +19,24 @@ const struct def *defs_find(const struct defs *defs, struct span name, unsigned 
 		first = first ? first : def;
 	}
 	return first;
+}
+
+const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer)
+{
+	return find_in(&defs->events, name, layer);
+}
+
+const struct def *defs_find_set(const struct defs *defs, struct span name)
+{
+	return find_in(&defs->sets, name, 0);
+}
+
+const struct def *defs_find_suffix(const struct defs *defs, struct span name)
+{
+	LIST_FOR_EACH(struct def, suffix, &defs->suffixes)
+		if (suffix_length(suffix->item.name, name))
+			return suffix;
+	return NULL;
 }
 
 static const char *const mode_names[OPEV_MODE_ALL + 1] = {

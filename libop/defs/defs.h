@@ -33,7 +33,7 @@ struct changes {
 	int8_t pinned, exclusive, precise; /* or UNSET */
 };
 
-enum def_kind { DEF_NATIVE, DEF_PSEUDO, DEF_FORMULA, DEF_SUFFIX };
+enum def_kind { DEF_NATIVE, DEF_PSEUDO, DEF_FORMULA, DEF_SUFFIX, DEF_SET };
 
 /* What a vendor's list says about a native event besides its bits. */
 struct notes {
@@ -48,11 +48,13 @@ struct def {
 	struct place place;
 	const struct opev_diag *error; /* set for a bad line, whose name must stay barred */
 	const char *description;
-	const char *pmu;  /* NULL: the core PMU */
-	const char *cpus; /* the cpu: patterns, or NULL */
+	const char *pmu;	   /* NULL: the core PMU */
+	const char *cpus;	   /* the cpu: patterns, or NULL */
+	const char *approximation; /* how the value differs from what its name says, or NULL */
+	bool is_portable;	   /* it is from the installed sets folder */
 	struct changes changes;
 
-	/* The base or the formula. */
+	/* The base, the formula or a set's members. */
 	const char *text;
 	struct place text_place;
 
@@ -157,6 +159,7 @@ struct cpu_scope {
 
 struct defs {
 	struct table events, masks;
+	struct table sets;	/* their names start with SET_SIGN */
 	struct table elsewhere; /* events that cpu: or pmu: gives to other CPUs */
 	LIST_OF(struct def) suffixes;
 	LIST_OF(struct cpu_scope) scopes;
@@ -174,6 +177,10 @@ struct defs {
 
 /* In the highest layer from `layer` down that has the name: the exact spelling, or the first. */
 const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer);
+
+const struct def *defs_find_set(const struct defs *defs, struct span name);
+/* The first suffix rule that matches the end of `name`, or NULL. */
+const struct def *defs_find_suffix(const struct defs *defs, struct span name);
 
 /* Reads "user", "kernel" or "hypervisor". Returns 0 for anything else. */
 unsigned mode_by_name(struct span name);

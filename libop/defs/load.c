@@ -2,6 +2,7 @@
 #include "defs/load.h"
 
 #include "defs/cpu_map.h"
+#include "spec/spec.h"
 #include "support/file.h"
 
 #include <sys/stat.h>
@@ -17,7 +18,8 @@ struct loader {
 	struct parser *parser;
 	const struct scope *scope;
 	struct reporter reporter;
-	const char *trees[2];		/* where include: looks for folders; either may be NULL */
+	const char *trees[2]; /* where include: looks for folders; either may be NULL */
+	bool is_portable;
 	LIST_OF(struct file_id) loaded; /* in this layer */
 };
 
@@ -64,8 +66,14 @@ static int add_def(const struct loader *loader, struct file *file, const struct 
 		   int error)
 {
 	const struct parser *const parser = loader->parser;
-	const struct word *const name = line_find(line, "name");
-	const struct word *const title = name ? name : line_find(line, "suffix");
+	const enum def_kind kind = line_find(line, "name")     ? DEF_NATIVE
+				   : line_find(line, "suffix") ? DEF_SUFFIX
+							       : DEF_SET;
+	const struct word *const title = line_find(line, kind == DEF_NATIVE ? "name"
+							 : kind == DEF_SET  ? "set"
+									    : "suffix");
+	const bool is_named = kind != DEF_SUFFIX;
+	struct table *const table = kind == DEF_SET ? &parser->defs->sets : &parser->defs->events;
 	struct def *const def = arena_alloc(parser->arena, sizeof(*def));
 	bool applies = is_for_this_cpu(loader->scope, line);
 	int added = 0;
@@ -73,13 +81,17 @@ static int add_def(const struct loader *loader, struct file *file, const struct 
 	if (!def)
 		return FAIL_NO_MEMORY(parser->fault);
 	*def = (struct def){ .item.name = title->value,
-			     .kind = name ? DEF_NATIVE : DEF_SUFFIX,
+			     .kind = kind,
+			     .is_portable = loader->is_portable,
 			     .layer = loader->parser->layer,
 			     .place = title->place,
 			     .description = "",
 			     .pmu = line_value(line, "pmu"),
 			     .cpus = line_value(line, "cpu"),
 			     .code_is_index = file->codes_are_indexes };
+	if (kind == DEF_SET && title->value[0] != SET_SIGN &&
+	    !(def->item.name = arena_printf(parser->arena, "%c%s", SET_SIGN, title->value)))
+		return FAIL_NO_MEMORY(parser->fault);
 	if (error == 0)
 		error = parse_def(parser, line, def);
 	if (error && !(def->error = fault_keep(parser->fault, parser->arena)))
@@ -89,15 +101,15 @@ static int add_def(const struct loader *loader, struct file *file, const struct 
 	else if (def->pmu && patterns_match(loader->scope->core_pmus, def->pmu))
 		applies = false;
 
-	if (name && table_add(applies ? &parser->defs->events : &parser->defs->elsewhere,
-			      parser->arena, &def->item) < 0)
+	if (is_named &&
+	    table_add(applies ? table : &parser->defs->elsewhere, parser->arena, &def->item) < 0)
 		return FAIL_NO_MEMORY(parser->fault);
-	if (!name && applies)
+	if (!is_named && applies)
 		added = ADD_LINE(parser, line, suffixes, *def);
-	if (added == 0 && !line->description[0] && (name || applies))
+	if (added == 0 && !line->description[0] && (is_named || applies))
 		file->open_def =
-			name ? def
-			     : &parser->defs->suffixes.items[parser->defs->suffixes.count - 1];
+			is_named ? def
+				 : &parser->defs->suffixes.items[parser->defs->suffixes.count - 1];
 	return added < 0 ? added : error;
 }
 
@@ -130,7 +142,7 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 /* A line has one of these keys. */
 static const char *const kinds[] = { "name",  "suffix", "include", "field",   "rule",
 				     "core",  "pmu",	"libpfm",  "generic", "placeholder",
-				     "table", "doubt",	"codes" };
+				     "table", "doubt",	"codes",   "set" };
 
 static bool has_kind(const struct line *line)
 {
@@ -168,6 +180,8 @@ static int refuse_line(const struct loader *loader, struct file *file, const str
 		    strcmp(suggestion.best, "name") == 0)
 			return bar_name(loader, file, line, line->words[i].value, -EINVAL);
 	}
+	if (line_find(line, "events") && !fault->diag.hint)
+		fault_hint(fault, "events: belongs on a line with set:NAME");
 	if (!above || above->error || above->place.line + 1 != line->place.line ||
 	    line_find(line, "event") || line_find(line, "base") || line_find(line, "formula"))
 		return -EINVAL;
@@ -210,7 +224,7 @@ static int load_line(const struct loader *loader, struct file *file, char *text,
 		return FAIL_NO_MEMORY(parser->fault);
 	if (has_name && !is_event && line_find(&line, "type"))
 		return add_mask_table(loader, file, &line, result);
-	if (has_name || line_find(&line, "suffix"))
+	if (has_name || line_find(&line, "suffix") || line_find(&line, "set"))
 		return add_def(loader, file, &line, result);
 	if (result < 0)
 		return line.spoilt_name[0] ? bar_name(loader, file, &line, line.spoilt_name, result)
@@ -408,4 +422,22 @@ int load_layers(struct parser *parser, const struct sources *sources, const stru
 	if (result == 0 && tree_has_folder(sources->installed_tree, scope->folder))
 		result = load_tree_folder(&loader, sources->installed_tree, scope->folder);
 	return result < 0 ? result : load_tree_folder(&loader, sources->installed_tree, "common");
+}
+
+int load_portable(struct parser *parser, const struct sources *sources, const struct scope *scope,
+		  struct reporter reporter)
+{
+	struct loader loader = { .parser = parser,
+				 .scope = scope,
+				 .reporter = reporter,
+				 .trees = { NULL, sources->installed_tree },
+				 .is_portable = true };
+	const struct file file = { .path = arena_printf(parser->arena, "%s/sets/all.events",
+							sources->installed_tree) };
+
+	parser->layer = parser->defs->installed_layer;
+	parser->above = *parser->defs;
+	if (!file.path)
+		return FAIL_NO_MEMORY(parser->fault);
+	return file_exists("%s", file.path) ? load_file(&loader, file, NOWHERE) : 0;
 }

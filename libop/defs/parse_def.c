@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/parse.h"
 #include "spec/formula.h"
+#include "spec/spec.h"
 
 enum key {
 	/* For native events only. */
@@ -19,6 +20,7 @@ enum key {
 	KEY_FORMULA,
 	KEY_MINIMUM,
 	KEY_PMU,
+	KEY_APPROXIMATE,
 	/* For suffix rules too. */
 	KEY_SUFFIX,
 	KEY_CPU,
@@ -33,29 +35,14 @@ enum key {
 };
 
 static const char *const keys[KEY_FIELD] = {
-	[KEY_EVENT] = "event",
-	[KEY_UM] = "um",
-	[KEY_COUNTERS] = "counters",
-	[KEY_FILTER] = "filter",
-	[KEY_EXT] = "ext",
-	[KEY_LITERAL] = "literal",
-	[KEY_ALONE] = "alone",
-	[KEY_ERRATA] = "errata",
-	[KEY_DEPRECATED] = "deprecated",
-	[KEY_NAME] = "name",
-	[KEY_BASE] = "base",
-	[KEY_FORMULA] = "formula",
-	[KEY_MINIMUM] = "minimum",
-	[KEY_PMU] = "pmu",
-	[KEY_SUFFIX] = "suffix",
-	[KEY_CPU] = "cpu",
-	[KEY_DESC] = "desc",
-	[KEY_MODE] = "mode",
-	[KEY_PINNED] = "pinned",
-	[KEY_EXCLUSIVE] = "exclusive",
-	[KEY_PRECISE] = "precise",
-	[KEY_SCALE] = "scale",
-	[KEY_UNIT] = "unit",
+	[KEY_EVENT] = "event",	   [KEY_UM] = "um",	    [KEY_COUNTERS] = "counters",
+	[KEY_FILTER] = "filter",   [KEY_EXT] = "ext",	    [KEY_LITERAL] = "literal",
+	[KEY_ALONE] = "alone",	   [KEY_ERRATA] = "errata", [KEY_DEPRECATED] = "deprecated",
+	[KEY_NAME] = "name",	   [KEY_BASE] = "base",	    [KEY_FORMULA] = "formula",
+	[KEY_MINIMUM] = "minimum", [KEY_PMU] = "pmu",	    [KEY_APPROXIMATE] = "approximate",
+	[KEY_SUFFIX] = "suffix",   [KEY_CPU] = "cpu",	    [KEY_DESC] = "desc",
+	[KEY_MODE] = "mode",	   [KEY_PINNED] = "pinned", [KEY_EXCLUSIVE] = "exclusive",
+	[KEY_PRECISE] = "precise", [KEY_SCALE] = "scale",   [KEY_UNIT] = "unit",
 };
 
 static enum key find_key(const char *name)
@@ -153,6 +140,12 @@ static int parse_field(const struct word *word, struct setting *setting, struct 
 	return -EINVAL;
 }
 
+static void take_text(const struct word *word, struct def *def)
+{
+	def->text = word->value;
+	def->text_place = place_after(word->place, strlen(word->key) + 1 + word->is_quoted);
+}
+
 static int parse_keyword(enum key key, const struct word *word, struct def *def,
 			 struct fault *fault)
 {
@@ -165,9 +158,7 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		return word_number(word, 16, &def->code, fault);
 	case KEY_BASE:
 	case KEY_FORMULA:
-		def->text = word->value;
-		def->text_place = word->place;
-		def->text_place.column += (unsigned)strlen(word->key) + 1 + word->is_quoted;
+		take_text(word, def);
 		return key == KEY_FORMULA ? formula_check(def->text, def->text_place, fault) : 0;
 	case KEY_UM:
 		def->mask_tables = word->value;
@@ -188,6 +179,9 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		return parse_small(word, 1, &def->notes.is_deprecated, fault);
 	case KEY_MINIMUM:
 		return word_number(word, 10, &def->min_period, fault);
+	case KEY_APPROXIMATE:
+		def->approximation = word->value;
+		return 0;
 	case KEY_DESC:
 		def->description = word->value;
 		return 0;
@@ -266,8 +260,40 @@ static int check_key_applies(enum key key, const struct word *word, const struct
 	return 0;
 }
 
+static int parse_set(const struct line *line, struct def *def, struct fault *fault)
+{
+	static const char *const set_keys[] = { "set", "events", "cpu", "pmu", "desc", NULL };
+	const struct word *const events = line_find(line, "events");
+	const char *const name = def->item.name;
+	struct span list, member;
+	struct spec spec;
+
+	if (check_name(def, fault) < 0 || line_check_keys(line, set_keys, fault) < 0)
+		return -EINVAL;
+	if (!name[1] || name[spec_head(span_of(name)).length])
+		return FAIL(fault, EINVAL, def->place, "a set needs a name, without ':' or '.'");
+	if (!events) {
+		fault_set(fault, def->place, "%s has no members", name);
+		fault_hint(fault, "list them, as in events:\"cycles,instructions\"");
+		return -EINVAL;
+	}
+	take_text(events, def);
+	def->description = line_find(line, "desc") ? line_value(line, "desc") : line->description;
+	for (list = span_of(def->text); spec_next(&list, &member);) {
+		spec_cut_optional(&member);
+		if (spec_parse(member,
+			       place_after(def->text_place, (size_t)(member.start - def->text)),
+			       &spec, fault) < 0)
+			return -EINVAL;
+	}
+	return 0;
+}
+
 int parse_def(const struct parser *parser, const struct line *line, struct def *def)
 {
+	if (def->kind == DEF_SET)
+		return parse_set(line, def, parser->fault);
+
 	struct fault *const fault = parser->fault;
 	struct setting fields[MAX_LINE_WORDS];
 	size_t count = 0;

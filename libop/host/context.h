@@ -15,6 +15,7 @@ struct core {
 	struct defs defs;
 	struct pmu *pmu;
 	bool is_foreign;
+	bool has_sets;
 	bool has_asked_libpfm;
 	int libpfm_error;
 	struct libpfm_table *libpfm;
@@ -44,6 +45,10 @@ int cores_set_up(struct opev_ctx *ctx, const char *requested_type);
 
 /* The core for a CPU type that is not the context's own, loaded once. */
 int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct core **out);
+
+/* Reads the shipped sets and their portable names, unless that has been done. */
+int core_load_sets(struct opev_ctx *ctx, struct core *core);
+int ctx_load_sets(struct opev_ctx *ctx);
 
 /* libpfm4's table for the core, or NULL. */
 struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core);

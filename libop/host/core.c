@@ -179,6 +179,27 @@ int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct cor
 	return result;
 }
 
+int core_load_sets(struct opev_ctx *ctx, struct core *core)
+{
+	if (core->has_sets)
+		return 0;
+
+	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
+	const struct scope scope = { core->names, NULL, NULL, core->pmu_names, ctx->core_pmus };
+
+	core->has_sets = true;
+	return load_portable(&parser, &ctx->sources, &scope, ctx->reporter);
+}
+
+int ctx_load_sets(struct opev_ctx *ctx)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
+		result = core_load_sets(ctx, ctx->cores[i]);
+	return result;
+}
+
 struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core)
 {
 	const char *const name = core->defs.libpfm ? core->defs.libpfm : core->type.libpfm;

@@ -48,7 +48,9 @@ static bool check_duplicate(const struct checker *checker, const struct def *def
 static void check_shadowing(const struct checker *checker, const struct def *def)
 {
 	const struct span name = span_of(def->item.name);
-	const struct def *const lower = defs_find(&checker->core->defs, name, def->layer + 1);
+	const struct def *const below = defs_find(&checker->core->defs, name, def->layer + 1);
+	/* Portable names are there to be overridden, and users' files may be older than they. */
+	const struct def *const lower = below && !below->is_portable ? below : NULL;
 	const struct libpfm_table *const libpfm = core_libpfm(checker->ctx, checker->core);
 	const struct builtin *const builtin = builtin_by_name(name);
 	struct fault *const fault = &checker->ctx->fault;
@@ -283,6 +285,26 @@ static void check_mask_names(const struct checker *checker, const struct mask_ta
 	}
 }
 
+static void check_set_name(const struct checker *checker, const struct def *set)
+{
+	const struct span name = span_of(set->item.name);
+	const struct def *const event = defs_find(&checker->core->defs, name, 0);
+	const struct def *const winner = defs_find_set(&checker->core->defs, name);
+
+	if (event)
+		fault_set(&checker->ctx->fault, set->place,
+			  "%s cannot be used: the event of that name at %s:%u wins", set->item.name,
+			  event->place.file, event->place.line);
+	else if (winner != set && winner->place.file == set->place.file &&
+		 !(winner->cpus && !set->cpus))
+		fault_set(&checker->ctx->fault, set->place,
+			  "%s is a duplicate: line %u defines it first, and wins", set->item.name,
+			  winner->place.line);
+	else
+		return;
+	emit(checker, OPEV_WARNING);
+}
+
 static int check_core(const struct checker *checker)
 {
 	const struct defs *const defs = &checker->core->defs;
@@ -300,6 +322,11 @@ static int check_core(const struct checker *checker)
 		}
 		result = check_encoding(checker, def, &failures);
 	}
+	TABLE_FOR_EACH(struct def, set, &defs->sets)
+		if (result == 0 && set->layer < checker->layers && !set->error) {
+			check_set_name(checker, set);
+			result = check_encoding(checker, set, &failures);
+		}
 	TABLE_FOR_EACH(struct mask_table, table, &defs->masks)
 		if (table->layer < checker->layers)
 			check_mask_names(checker, table);
@@ -320,7 +347,7 @@ static int check_core(const struct checker *checker)
 
 int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user)
 {
-	int result = 0;
+	int result = ctx_load_sets(ctx);
 
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++) {
 		const size_t named = ctx->sources.named_files;

@@ -53,5 +53,9 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
 		LIST_FOR_EACH(struct opev_term, term, &event->terms)
 			for (size_t i = 0; result == 0 && i < term->counters.count; i++)
 				result = explain_generic(&resolver, &term->counters.items[i]);
+	LIST_FOR_EACH(struct opev_event, event, &resolver.plan->events)
+		if (result == 0 && (event->is_portable || event->approximation))
+			TRACE(&resolver, NOWHERE, "on this CPU, %s is %s", event->name,
+			      event->approximation ? "approximate" : "exact");
 	return plan_end(&resolver, result, out);
 }

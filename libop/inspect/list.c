@@ -9,7 +9,8 @@
 static const enum opev_entry_kind kinds[] = { [DEF_NATIVE] = OPEV_ENTRY_NATIVE,
 					      [DEF_PSEUDO] = OPEV_ENTRY_PSEUDO,
 					      [DEF_FORMULA] = OPEV_ENTRY_FORMULA,
-					      [DEF_SUFFIX] = OPEV_ENTRY_SUFFIX };
+					      [DEF_SUFFIX] = OPEV_ENTRY_SUFFIX,
+					      [DEF_SET] = OPEV_ENTRY_SET };
 
 struct seen_name {
 	struct table_item item;
@@ -233,7 +234,7 @@ static int list_tracepoints(struct walk *walk)
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user)
 {
 	struct walk walk = { .ctx = ctx, .sources = sources, .visit = visit, .user = user };
-	int result = 0;
+	int result = ctx_load_sets(ctx);
 
 	ctx->walks++;
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
@@ -252,9 +253,26 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 	return result;
 }
 
+int opev_list_sets(struct opev_ctx *ctx, opev_entry_fn *visit, void *user)
+{
+	struct walk walk = { .ctx = ctx, .sources = ~0U, .visit = visit, .user = user };
+	int result = ctx_load_sets(ctx);
+
+	ctx->walks++;
+	for (size_t i = 0; i < ctx->core_count; i++)
+		TABLE_FOR_EACH(struct def, set, &ctx->cores[i]->defs.sets)
+			if (result == 0 &&
+			    !defs_find(&ctx->cores[i]->defs, span_of(set->item.name), 0))
+				result = list_def(&walk, ctx->cores[i], set);
+	ctx->walks--;
+	arena_release(&walk.arena);
+	return result;
+}
+
 enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 				     enum opev_entry_kind *kind)
 {
+	ctx_load_sets(ctx);
 	for (size_t i = 0; i < ctx->core_count; i++) {
 		const struct defs *const defs = &ctx->cores[i]->defs;
 		const struct def *const def = defs_find(defs, span_of(name), 0);

@@ -1,103 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/build.h"
 
+#include "base/stream.h"
 #include "resolve/event.h"
+#include "resolve/group.h"
+#include "resolve/set.h"
 
-/* The kernel takes pinned and exclusive from a group's leader only. */
-static int share_scheduling(struct resolver *resolver)
+static int add_set(struct resolver *resolver, struct span text, struct place place,
+		   const char *tail)
 {
-	const struct perf_event_attr *leader = NULL;
+	struct opev_plan *const plan = resolver->plan;
+	struct members members = { 0 };
+	int result = expand_spec(resolver, text, place, &members);
 
-	LIST_FOR_EACH(struct opev_event, event, &resolver->plan->events)
-		LIST_FOR_EACH(struct opev_term, term, &event->terms)
-			for (size_t i = 0; i < term->counters.count; i++) {
-				struct perf_event_attr *const attr = &term->counters.items[i].attr;
-
-				leader = leader ? leader : attr;
-				if (attr->pinned > leader->pinned ||
-				    attr->exclusive > leader->exclusive) {
-					fault_set(resolver->fault, NOWHERE,
-						  "%s is %s, which a member of a group cannot be",
-						  event->name,
-						  attr->pinned > leader->pinned ? "pinned"
-										: "exclusive");
-					fault_hint(resolver->fault,
-						   "put the modifier on the group, as in {a,b}:D "
-						   "or {a,b}:e");
-					return -EINVAL;
-				}
-				attr->pinned = leader->pinned;
-				attr->exclusive = leader->exclusive;
-			}
-	return 0;
-}
-
-static const char *with_tails(struct resolver *resolver, const char *name,
-			      const struct subject *subject)
-{
-	if (!name || (!subject->tails[0].length && !subject->tails[1].length))
-		return name;
-	return arena_printf(resolver->arena, "%s%.*s%.*s", name, SPAN_ARGS(subject->tails[0]),
-			    SPAN_ARGS(subject->tails[1]));
-}
-
-/* Returns the text without OProfile's COUNT, which goes to the subject. */
-static const char *take_count(struct resolver *resolver, const char *text, struct subject *subject)
-{
-	struct spec spec;
-
-	if (!text || !resolver->is_sampling ||
-	    spec_parse(span_of(text), resolver->place, &spec, resolver->fault) < 0)
-		return text;
-
-	const struct span count = spec_find_count(&spec, &subject->period);
-
-	return count.start ? arena_printf(resolver->arena, "%.*s%s", (int)(count.start - 1 - text),
-					  text, count.start + count.length)
-			   : text;
-}
-
-/* `place` is where `text` is in what the caller gave. */
-static int add_event(struct resolver *resolver, struct span text, struct place place,
-		     struct subject subject)
-{
-	const char *const typed = arena_strndup(resolver->arena, text.start, text.length);
-	const char *const name = with_tails(resolver, typed, &subject);
-
-	resolver->place = place;
-	subject.text = take_count(resolver, typed, &subject);
-
-	const char *const short_name = with_tails(resolver, subject.text, &subject);
-
-	if (!name || !short_name)
-		return FAIL_NO_MEMORY(resolver->fault);
-	if (subject.text != typed && !subject.period) {
-		fault_set(resolver->fault, place, "the sampling period of %.255s is 0", name);
-		fault_hint(resolver->fault, "the form is NAME:COUNT:MASK:KERNEL:USER");
-		return fault_about(resolver->fault, span_of(name), EINVAL);
-	}
-	resolver->typed = (struct span){ typed, text.length };
-	return plan_add_event(resolver, name, short_name, &subject);
-}
-
-static int add_group(struct resolver *resolver, struct span text, struct place place,
-		     struct subject subject)
-{
-	struct span member;
-	struct spec group;
-	int result = spec_parse(text, place, &group, resolver->fault);
-
-	resolver->plan->is_group = true;
-	subject.tails[0] = group.tail;
-	for (size_t count = 0; result == 0 && spec_next(&group.body, &member); count++) {
-		const struct place at = place_after(place, (size_t)(member.start - text.start));
-
-		if (count == MAX_GROUP_EVENTS)
-			return FAIL(resolver->fault, E2BIG, at,
-				    "a group may have at most %d events", MAX_GROUP_EVENTS);
-		result = add_event(resolver, member, at, subject);
-	}
-	return result < 0 ? result : share_scheduling(resolver);
+	for (size_t i = 0; result == 0 && i < members.count; i++)
+		result = plan_add_plain(resolver, span_of(members.items[i].text),
+					members.items[i].place, tail);
+	if (result < 0 || text.start[0] == '{' || !members.has_set)
+		return result;
+	plan->is_set = true;
+	if (!plan->is_group || resolver->trace.report)
+		return 0;
+	plan->is_group = false;
+	fault_set(resolver->fault, NOWHERE, "the groups in %.*s are not kept as groups",
+		  SHORT_ARGS(text));
+	fault_hint(resolver->fault,
+		   "a plan is one group or none: resolve what opev_expand() gives");
+	return keep_warning(resolver);
 }
 
 int plan_add_spec(struct resolver *resolver, const char *spec, const char *modifiers)
@@ -109,15 +38,7 @@ int plan_add_spec(struct resolver *resolver, const char *spec, const char *modif
 
 	if (!tail)
 		return FAIL_NO_MEMORY(resolver->fault);
-
-	const struct subject subject = { .tails = { span_of(""), span_of(tail) } };
-	const int result = text.start[0] == '{' ? add_group(resolver, text, place, subject)
-						: add_event(resolver, text, place, subject);
-
-	/* Among several specs, the message must say which one it is about. */
-	if (result < 0)
-		fault_name(resolver->fault, text);
-	return result;
+	return (strchr(spec, SET_SIGN) ? add_set : plan_add_plain)(resolver, text, place, tail);
 }
 
 int plan_add_def(struct resolver *resolver, struct core *core, const struct def *def)
@@ -125,6 +46,8 @@ int plan_add_def(struct resolver *resolver, struct core *core, const struct def 
 	const char *const name = def->item.name;
 
 	resolver->place = def->place;
+	if (def->kind == DEF_SET)
+		return expand_def(resolver, def, &(struct members){ 0 });
 	return plan_add_event(resolver, name, name,
 			      &(struct subject){ .text = name, .def = def, .core = core });
 }
@@ -149,4 +72,39 @@ int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
 int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
 {
 	return opev_resolve_narrowed(ctx, spec, NULL, OPEV_RESOLVE_SAMPLING, out);
+}
+
+static int write_expanded(struct resolver *resolver, const char *list, FILE *out)
+{
+	struct span rest = span_of(list), text;
+
+	while (spec_next(&rest, &text)) {
+		const struct place place = { .column = (unsigned)(text.start - list) + 1 };
+		struct members members = { 0 };
+		const int result = expand_spec(resolver, text, place, &members);
+
+		if (result < 0)
+			return result;
+		for (size_t i = 0; i < members.count; i++)
+			fprintf(out, "%s%s", members.items[i].text,
+				rest.start || i + 1 < members.count ? "," : "");
+	}
+	return 0;
+}
+
+int opev_expand(struct opev_ctx *ctx, const char *list, char **out)
+{
+	struct resolver resolver;
+	size_t size;
+	FILE *const stream = open_memstream(out, &size);
+	int result = 0;
+
+	if (stream && !strchr(list, SET_SIGN)) {
+		fputs(list, stream);
+	} else if (stream && (result = plan_start(ctx, &resolver)) == 0) {
+		result = write_expanded(&resolver, list, stream);
+		opev_plan_free(resolver.plan);
+	}
+	result = text_close(stream, result, out);
+	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

@@ -4,7 +4,7 @@
 
 #include "resolve/resolver.h"
 
-/* Adds an event or a group. `modifiers` go on top of its own, and may be NULL. */
+/* Adds an event, a group or a set. `modifiers` go on top of its own, and may be NULL. */
 int plan_add_spec(struct resolver *resolver, const char *spec, const char *modifiers);
 /* Adds a definition itself, on one core, whatever its name would find. */
 int plan_add_def(struct resolver *resolver, struct core *core, const struct def *def);

@@ -13,6 +13,7 @@ static int inherit(struct resolver *resolver, const struct draft *formula, struc
 	draft->attr.exclude_host |= formula->attr.exclude_host;
 	draft->attr.exclude_guest |= formula->attr.exclude_guest;
 	draft->attr.exclude_idle |= formula->attr.exclude_idle;
+	draft->names_its_pmu |= formula->names_its_pmu;
 	if (formula->has_precise)
 		set_precision(draft, formula->attr.precise_ip);
 	if (formula->modes == OPEV_MODE_ALL)
@@ -55,6 +56,7 @@ static bool are_alike(const struct draft *left, const struct draft *right)
 static int refuse_unlike(struct resolver *resolver, const char *name, const struct core *one,
 			 const struct core *other)
 {
+	resolver->cores_differ = true;
 	fault_set(resolver->fault, resolver->place,
 		  "%s is not the same kind of value on %s and on %s", name, one->pmu->name,
 		  other->pmu->name);
@@ -154,6 +156,7 @@ int build_term(struct resolver *resolver, const struct subject *subject, struct 
 	term->flags |= OPEV_TERM_SOME_CORES;
 	if (first->names_its_pmu)
 		return 0;
+	resolver->cores_differ = ctx->core_count > 1;
 	fault_set(resolver->fault, NOWHERE, "%s is counted only on some cores, such as those of %s",
 		  subject->text, first->pmu->name);
 	return keep_warning(resolver);

@@ -8,10 +8,11 @@
 /* What is said of an event, and has no part in its bits. */
 struct about {
 	const char *unit, *description;
-	const char *label; /* from a name= term, or NULL */
+	const char *label;	   /* from a name= term, or NULL */
+	const char *approximation; /* as in struct def */
 	uint64_t min_period;
 	enum opev_source source;
-	bool is_pseudo;
+	bool is_pseudo, is_portable;
 };
 
 struct draft {

@@ -30,6 +30,14 @@ static bool same_term(const struct opev_term *left, const struct opev_term *righ
 	return true;
 }
 
+static const char *find_approximation(const struct drafts *drafts)
+{
+	for (size_t i = 0; i < drafts->count; i++)
+		if (drafts->items[i].about.approximation)
+			return drafts->items[i].about.approximation;
+	return NULL;
+}
+
 static int add_default(const struct expansion *expansion, const struct fact *fact, bool is_shipped)
 {
 	struct resolver *const resolver = expansion->resolver;
@@ -65,9 +73,12 @@ static int add_fact(const struct expansion *expansion, const struct fact *fact)
 {
 	struct resolver *const resolver = expansion->resolver;
 	struct core *const core = expansion->operand.formula->core;
+	const int result = core_load_sets(resolver->ctx, core);
 	const struct def *const def = defs_find(&core->defs, span_of(fact->name), 0);
 	struct step step = { .kind = STEP_CONSTANT };
 
+	if (result < 0)
+		return result;
 	if (def && def->layer < core->defs.installed_layer)
 		return add_operand(expansion, &expansion->operand);
 	if (!fact_read(resolver->ctx, core, fact, &step.constant))
@@ -172,6 +183,8 @@ static int add_operand(const struct expansion *outer, const struct subject *subj
 	struct drafts drafts;
 	int result = draft_on_cores(resolver, subject, &drafts);
 
+	if (result == 0 && !event->approximation)
+		event->approximation = find_approximation(&drafts);
 	if (result == 0 && drafts.items[0].formula)
 		return expand_formula(outer, &drafts, subject->core);
 	if (result < 0 || (result = build_term(resolver, subject, &drafts, &term)) < 0)
@@ -197,6 +210,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	if (draft->formula && resolver->is_sampling)
 		return FAIL_ABOUT(resolver->fault, span_of(name), ENOTSUP, resolver->place,
 				  "%s is a formula, which can be counted but not sampled", name);
+	event.approximation = find_approximation(&drafts);
 	if (draft->formula) {
 		struct compiler compiler = { resolver->arena, resolver->fault,
 					     .steps = &event.steps };
@@ -218,6 +232,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	event.period = draft->attr.sample_period;
 	event.min_period = draft->about.min_period;
 	event.source = draft->about.source;
+	event.is_portable = draft->about.is_portable;
 	event.is_pseudo = draft->about.is_pseudo;
 	return LIST_ADD(resolver->arena, &resolver->plan->events, event) < 0
 		       ? FAIL_NO_MEMORY(resolver->fault)

@@ -119,6 +119,17 @@ static bool search_files(struct search *search, const struct cuts *cuts)
 	}
 }
 
+/* They are read at the first name that could be one of them, and from then on found with the files.
+ */
+static bool search_portable(struct search *search, const struct cuts *cuts)
+{
+	const struct span word = { cuts->text, cuts->ends[0] };
+
+	return !search->core->has_sets && !memchr(word.start, '-', word.length) &&
+	       !builtin_by_name(word) && core_load_sets(search->resolver->ctx, search->core) == 0 &&
+	       search_files(search, cuts);
+}
+
 static bool search_libpfm(struct search *search, const struct libpfm_table *table, struct span name)
 {
 	struct match match = { .target = TARGET_LIBPFM, .name = name };
@@ -219,8 +230,8 @@ static bool search_text(struct search *search, const char *text)
 	for (cuts.count = 1; cuts.count < ARRAY_LENGTH(cuts.ends) && word_next(&tail, &word);)
 		cuts.ends[cuts.count++] = (size_t)(tail.start - text);
 	return search_libpfm(search, search->first, (struct span){ text, cuts.ends[0] }) ||
-	       search_files(search, &cuts) || search_lowest_layer(search, &cuts) ||
-	       search_suffixes(search, &cuts);
+	       search_files(search, &cuts) || search_portable(search, &cuts) ||
+	       search_lowest_layer(search, &cuts) || search_suffixes(search, &cuts);
 }
 
 int match_name(struct resolver *resolver, struct core *core, const char *text, unsigned layer,

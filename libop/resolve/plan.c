@@ -84,6 +84,11 @@ const char *opev_event_description(const struct opev_event *event)
 	return event->description;
 }
 
+const char *opev_event_approximation(const struct opev_event *event)
+{
+	return event->approximation;
+}
+
 enum opev_source opev_event_source(const struct opev_event *event)
 {
 	return event->source;

@@ -38,12 +38,12 @@ struct opev_term {
 };
 
 struct opev_event {
-	const char *name, *name_without_count, *unit, *description, *formula;
+	const char *name, *name_without_count, *unit, *description, *formula, *approximation;
 	LIST_OF(struct opev_term) terms;
 	struct steps steps;
 	uint64_t period, min_period;
 	enum opev_source source;
-	bool is_pseudo;
+	bool is_pseudo, is_portable;
 };
 
 struct opev_plan {

@@ -9,13 +9,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static int refuse_bad_line(struct resolver *resolver, const struct def *def)
-{
-	fault_restore(resolver->fault, def->error);
-	fault_prefix(resolver->fault, "%.255s is defined on a bad line: ", def->item.name);
-	return fault_about(resolver->fault, span_of(def->item.name), EINVAL);
-}
-
 static int apply_changes(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
 	const struct changes *const changes = &def->changes;
@@ -107,6 +100,12 @@ static int resolve_def_match(struct resolver *resolver, const struct match *matc
 	}
 	if (result < 0)
 		return result;
+	if (def->approximation) {
+		TRACE(resolver, def->place, "%s is approximate: %s", def->item.name,
+		      def->approximation);
+		draft->about.approximation = def->approximation;
+	}
+	draft->about.is_portable = def->is_portable;
 	draft->about.source = OPEV_SOURCE_FILE;
 	draft->about.is_pseudo |= def->kind != DEF_NATIVE;
 	if (*def->description && (def->kind != DEF_NATIVE || !*draft->about.description))

@@ -41,6 +41,13 @@ int keep_warning(struct resolver *resolver)
 	return 0;
 }
 
+int refuse_bad_line(struct resolver *resolver, const struct def *def)
+{
+	fault_restore(resolver->fault, def->error);
+	fault_prefix(resolver->fault, "%.255s is defined on a bad line: ", def->item.name);
+	return fault_about(resolver->fault, span_of(def->item.name), EINVAL);
+}
+
 int enter_def(struct resolver *resolver, const struct def *def)
 {
 	for (size_t i = 0; i < resolver->depth; i++) {

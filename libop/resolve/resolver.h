@@ -19,6 +19,7 @@ struct resolver {
 	bool is_sampling;
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
+	bool cores_differ;   /* an event is not one value for every kind of core */
 	struct place place;  /* of the text being resolved */
 	struct span typed;   /* that text, while it is the caller's and not a file's */
 	/* The definitions being expanded, outermost first. */
@@ -41,6 +42,7 @@ int plan_end(struct resolver *resolver, int result, struct opev_plan **out);
 
 /* Turns the fault that was just set into a warning on the plan. */
 int keep_warning(struct resolver *resolver);
+int refuse_bad_line(struct resolver *resolver, const struct def *def);
 /* Refuses a cycle or too deep a chain. Undo it with resolver->depth--. */
 int enter_def(struct resolver *resolver, const struct def *def);
 

@@ -20,17 +20,10 @@ static bool suggest_name(struct opev_ctx *ctx, struct core *core, struct suggest
 			suggestion_offer(suggestion, builtin->other_name);
 	}
 	offer_table(suggestion, &core->defs.events);
+	offer_table(suggestion, &core->defs.sets);
 	offer_table(suggestion, libpfm ? &libpfm->events : NULL);
 	offer_table(suggestion, sysfs_aliases(&ctx->sysfs));
 	return suggestion->best[0];
-}
-
-static size_t find_suffix(const struct core *core, struct span name)
-{
-	LIST_FOR_EACH(struct def, suffix, &core->defs.suffixes)
-		if (suffix_length(suffix->item.name, name))
-			return suffix_length(suffix->item.name, name);
-	return 0;
 }
 
 /* Tries the name whole and with each suffix off, then with one of the suffixes mistyped. */
@@ -49,7 +42,10 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 				   core->type.name);
 			return true;
 		}
-		length = find_suffix(core, stem);
+
+		const struct def *const suffix = defs_find_suffix(&core->defs, stem);
+
+		length = suffix ? suffix_length(suffix->item.name, stem) : 0;
 		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion) &&
 		    (!length || stripped < MAX_SUFFIXES)) {
 			resolver->fault->has_suggestion = true;
@@ -94,6 +90,12 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 	while (word_next(&tail, &word) && word.separator == '.')
 		name.length += 1 + word.text.length;
 
+	/* A mistyped builtin has not loaded them, and they are among the suggestions. */
+	if (resolver->suggests && core_load_sets(resolver->ctx, core) < 0)
+		return -ENOMEM;
+	if (defs_find_set(&core->defs, name))
+		return FAIL_ABOUT(fault, span_of(text), EINVAL, resolver->place,
+				  "%.255s is a set, where one event is needed", text);
 	fault_set(fault, resolver->place, "unknown event '%.255s'", text);
 	fault_about(fault, span_of(text), ENOENT);
 	if (hint_near_name(resolver, core, span_of(text)) ||
@@ -105,7 +107,9 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 				       !is_modifier(resolver->ctx, core, &word);
 
 	resolver->lacks_hardware |= may_be_tracepoint;
-	if (core->libpfm_error == -ELIBACC)
+	if (text[0] == SET_SIGN)
+		fault_hint(fault, "'opev list @' shows the sets of this CPU (%s)", core->type.name);
+	else if (core->libpfm_error == -ELIBACC)
 		fault_hint(fault, "libpfm4 could not be loaded, so its events are missing");
 	else if (may_be_tracepoint)
 		fault_hint(fault, "if it is a tracepoint, /sys/kernel/tracing must be mounted and "

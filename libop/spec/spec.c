@@ -93,6 +93,14 @@ bool spec_next(struct span *list, struct span *text)
 	return true;
 }
 
+bool spec_cut_optional(struct span *member)
+{
+	const bool is_optional = member->length && member->start[member->length - 1] == '?';
+
+	member->length -= is_optional;
+	return is_optional;
+}
+
 struct span spec_head(struct span text)
 {
 	size_t length = 0;

@@ -18,6 +18,8 @@
 #define SHARED_LETTERS MODE_LETTERS GUEST_LETTERS SCHEDULING_LETTERS "pI"
 #define PERF_ONLY_LETTERS "PSWbRX"
 
+#define SET_SIGN '@'
+
 /* One spec, cut at its outer joints. enum opev_spec_kind has the forms. */
 struct spec {
 	enum opev_spec_kind kind;
@@ -45,6 +47,9 @@ static inline bool is_word_byte(char c)
 
 /* Takes the next spec, trimmed, off a comma list. Returns false once the last has been taken. */
 bool spec_next(struct span *list, struct span *text);
+
+/* Takes the '?' off a member of a set that may be missing. Returns whether it had one. */
+bool spec_cut_optional(struct span *member);
 
 /* `place` is where `text` starts. */
 int spec_parse(struct span text, struct place place, struct spec *spec, struct fault *fault);
