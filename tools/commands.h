@@ -7,6 +7,7 @@
 
 int run_main(int argc, const char **argv);
 int list_main(int argc, const char **argv);
+int ophelp_main(int argc, const char **argv);
 int encode_main(int argc, const char **argv);
 int decode_main(int argc, const char **argv);
 int explain_main(int argc, const char **argv);

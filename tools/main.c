@@ -39,15 +39,17 @@ static const struct command commands[] = {
 	{ "report", start_report, "show where the samples of a profile fell" },
 	{ "annotate", start_annotate, "list source or assembly with the samples beside it" },
 	{ "diff", start_diff, "compare two counts or two profiles" },
-	{ "run", run_main, "run perf, OProfile or a PAPI program with these events" },
+	{ "run", run_main, "run another profiler with these events" },
 };
 
 /* Run through a link with one of these names, opev is that command. */
 static const struct {
 	const char *program, *command;
 } oprofile_names[] = {
-	{ "ocount", "count" },	      { "operf", "record" }, { "opreport", "report" },
-	{ "opannotate", "annotate" }, { "ophelp", "list" },
+	{ "ocount", "count" },
+	{ "operf", "record" },
+	{ "opreport", "report" },
+	{ "opannotate", "annotate" },
 };
 
 static void print_help(FILE *out)
@@ -70,6 +72,10 @@ static const struct command *find_command(const char *name)
 
 static const struct command *find_by_program(const char *path)
 {
+	static const struct command ophelp = { .name = "list", .run = ophelp_main };
+
+	if (strcmp(basename(path), "ophelp") == 0)
+		return &ophelp;
 	for (size_t i = 0; i < ARRAY_LENGTH(oprofile_names); i++)
 		if (strcmp(basename(path), oprofile_names[i].program) == 0)
 			return find_command(oprofile_names[i].command);

@@ -13,7 +13,7 @@ include tools/diff/part.mk
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
 	tools/target.c tools/target.h \
-	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
+	tools/list.c tools/ophelp.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
 opev_LDADD = libperfdata.la libworkload.la libcli.la
 
 include tools/record/part.mk

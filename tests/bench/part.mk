@@ -1,4 +1,5 @@
 bench_programs = tests/bench/library tests/bench/measure tests/bench/switcher tests/bench/workload
+bench_programs += tests/bench/opens
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += tests/bench/run
 CLEANFILES += $(bench_programs)

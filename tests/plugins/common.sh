@@ -28,7 +28,13 @@ skylake() {
 	intel_pmu cpu 4 format/any=config:21 format/ldlat=config1:0-15 format/frontend=config1:0-23
 }
 
-# For a test that does not depend on the CPU: the host may have two kinds of core.
+# On a host with several kinds of core, a made-up CPU's raw code is another CPU's, and is not opened.
+need_plain_host() {
+	local kinds=(/sys/bus/event_source/devices/*/cpus)
+
+	((${#kinds[@]} < 2)) || skip "this machine has several kinds of core"
+}
+
 one_kind_of_core() {
 	x86_cpu GenuineIntel 6 0x55 4
 	intel_pmu cpu 4

@@ -22,6 +22,9 @@ plugin_tests = \
 	tests/plugins/stand-ins.test
 TESTS += $(plugin_tests)
 
+# scripts/check-profilers runs this one, as it needs large packages.
+EXTRA_DIST += tests/plugins/profilers.test
+
 # The tests build these themselves.
 EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh \
 	tests/plugins/mock-pmu.c tests/plugins/papi-client.c tests/plugins/probe.c
