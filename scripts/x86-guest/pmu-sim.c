@@ -15,6 +15,7 @@
 #include <linux/topology.h>
 #include <linux/uaccess.h>
 
+#include <asm/apic.h>
 #include <asm/cpufeature.h>
 #include <asm/hpet.h>
 #include <asm/msr.h>
@@ -91,8 +92,9 @@ struct core {
 	u64 spent[MODES], entries[MODES]; /* what the counters have yet to catch up with */
 	u64 nanojoules;			  /* on top of the idle power */
 
-	u64 alarm;	      /* the TSC at which the NMI is due */
-	u64 soonest[MODES];   /* no counter overflows before this by running in that mode */
+	u64 alarm;	    /* the TSC at which the NMI is due */
+	u64 soonest[MODES]; /* no counter overflows before this by running in that mode */
+	bool has_comparator;
 	bool watches_entries; /* one may overflow by a change of mode alone */
 	bool overflowed;      /* an interrupt is owed */
 	bool busy;	      /* an NMI now would find the above half changed */
@@ -234,10 +236,18 @@ static void catch_up(struct core *core)
 
 static void __iomem *hpet;
 
+/* A CPU sets up its own comparator, as an NMI would reset one that has not started. */
 static void ring_in(u64 cycles)
 {
-	writel(readl(hpet + HPET_COUNTER) + cycles / HPET_TICK + 1,
-	       hpet + HPET_Tn_CMP(raw_smp_processor_id()));
+	uint cpu = raw_smp_processor_id();
+
+	if (!raw_cpu_read(cores.has_comparator)) {
+		raw_cpu_write(cores.has_comparator, true);
+		writel(APIC_DM_NMI, hpet + HPET_Tn_ROUTE(cpu));
+		writel(MSI_TO_CPU(cpu_physical_id(cpu)), hpet + HPET_Tn_ROUTE(cpu) + 4);
+		writel(HPET_TN_ENABLE | HPET_TN_32BIT | HPET_TN_FSB, hpet + HPET_Tn_CFG(cpu));
+	}
+	writel(readl(hpet + HPET_COUNTER) + cycles / HPET_TICK + 1, hpet + HPET_Tn_CMP(cpu));
 }
 
 /* An alarm may come early, as the mode can change. It is then just set again. */
@@ -246,6 +256,9 @@ static void set_alarm(struct core *core)
 	for (enum mode mode = 0; mode < MODES; mode++)
 		core->soonest[mode] = core->overflowed ? core->since : NEVER;
 	core->watches_entries = false;
+	/* A CPU that was offline has missed its alarm. */
+	if (core->since - min(core->since, core->alarm) > NSEC_PER_MSEC)
+		core->alarm = NEVER;
 	for (uint i = 0; i < ARRAY_SIZE(core->counter); i++) {
 		u64 left = BIT_ULL(WIDTH) - core->counter[i].value;
 		struct pace pace;
@@ -351,14 +364,7 @@ void pmu_sim_nmi(struct pt_regs *regs, void (*handler)(struct pt_regs *))
 static int __init start_alarms(void)
 {
 	void __iomem *base = ioremap(HPET_ADDRESS, HPET_MMAP_SIZE);
-	uint cpu;
 
-	for_each_possible_cpu(cpu)
-	{
-		writel(APIC_DM_NMI, base + HPET_Tn_ROUTE(cpu));
-		writel(MSI_TO_CPU(per_cpu(x86_cpu_to_apicid, cpu)), base + HPET_Tn_ROUTE(cpu) + 4);
-		writel(HPET_TN_ENABLE | HPET_TN_32BIT | HPET_TN_FSB, base + HPET_Tn_CFG(cpu));
-	}
 	writel(HPET_CFG_ENABLE, base + HPET_CFG);
 	hpet = base;
 	return 0;
@@ -605,6 +611,8 @@ static int set_version(const char *text, const struct kernel_param *param)
 {
 	int error = param_set_uint(text, param);
 
+	/* QEMU's APIC timer runs at 1 GHz. Measuring that would be most of the boot. */
+	lapic_timer_period = NSEC_PER_SEC / HZ;
 	if (is_amd()) {
 		setup_force_cpu_cap(X86_FEATURE_PERFCTR_CORE);
 		setup_force_cpu_cap(X86_FEATURE_RAPL);
