@@ -11,6 +11,7 @@ libsupport_la_SOURCES = \
 	support/macros.h \
 	support/sized.h \
 	support/program.c support/program.h \
+	support/square_root.h \
 	support/swap.h \
 	support/table.c support/table.h \
 	support/tasks.c support/tasks.h \

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/split.h"
 
+#include "support/square_root.h"
+
 #include <math.h>
 
 static double total_of(const struct by_mode *amounts)
@@ -110,18 +112,6 @@ struct opev_value parts_select(const struct opev_parts *parts, unsigned modes)
 	if (!(modes & OPEV_MODE_USER))
 		return parts->kernel;
 	return opev_value_add(parts->user, parts->kernel);
-}
-
-/* By Newton's method, for 0 to 1. The library needs nothing else from libm, which is slow to load.
- */
-static double square_root(double square)
-{
-	enum { STEPS = 64 };
-	double root = 1;
-
-	for (int i = 0; i < STEPS; i++)
-		root = (root + square / root) / 2;
-	return root;
 }
 
 double split_error(const struct split *split, struct opev_value whole, struct opev_value part)

@@ -15,6 +15,7 @@ count_tests = \
 	tests/count/hybrid.test \
 	tests/count/refusals.test \
 	tests/count/regions.test \
+	tests/count/repeat.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)

@@ -4,10 +4,13 @@
 #include "tools/commands.h"
 #include "tools/count/output.h"
 #include "tools/count/regions.h"
+#include "tools/count/runs.h"
 #include "tools/workload/workload.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* How often to look whether the tasks being watched have ended. */
@@ -21,6 +24,10 @@ struct count {
 	struct opev_collector *collector; /* NULL without --regions */
 	struct workload workload;
 	struct output output;
+	struct runs runs;      /* those of --repeat that have ended */
+	int first_wait_status; /* of the first of them */
+	size_t refusals;       /* likewise */
+	bool wants_more_runs;
 	uint64_t started, read_at, reported_at, next_tick, next_look;
 	double seconds; /* that the reports so far cover */
 };
@@ -34,6 +41,16 @@ static void describe_member(void *stream, const struct opev_member *member)
 		member->type, (unsigned long long)member->config);
 }
 
+static size_t count_refusals(const struct opev_meter *meter)
+{
+	const struct opev_result *result;
+	size_t refusals = 0;
+
+	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++)
+		refusals += result->refusal != NULL;
+	return refusals;
+}
+
 static bool open_counters(struct count *count)
 {
 	requests_add_to(&count->requests, count->meter);
@@ -41,6 +58,10 @@ static bool open_counters(struct count *count)
 		target_must(opev_meter_open(count->meter));
 	else
 		target_open(count->meter, count->workload.pid);
+	/* Later runs say nothing that the first has said. */
+	if (count->runs.count && count_refusals(count->meter) == count->refusals)
+		return true;
+	count->refusals = count_refusals(count->meter);
 	if (count->options.verbose)
 		opev_meter_describe(count->meter, describe_member, stderr);
 	return requests_review(&count->requests, count->meter, &count->options);
@@ -99,6 +120,26 @@ static void take_readings(struct count *count)
 		opev_meter_read(count->meter);
 }
 
+/* A run that failed or was cut short did other work, and would spoil the means. */
+static void keep_run(struct count *count, const struct rows *rows)
+{
+	const struct workload *const workload = &count->workload;
+	const bool is_whole =
+		workload->ended && !workload->stop.number && WIFEXITED(workload->wait_status);
+
+	if (count->runs.count == 0) {
+		count->first_wait_status = workload->wait_status;
+	} else if (!is_whole || workload->wait_status != count->first_wait_status) {
+		cli_warning(
+			"run %" PRIu64 " of %" PRIu64
+			" ended in another way than the first, so it is left out and is the last",
+			count->runs.count + 1, count->options.repeat);
+		return;
+	}
+	runs_add(&count->runs, rows);
+	count->wants_more_runs = is_whole && count->runs.count < count->options.repeat;
+}
+
 static bool report(struct count *count)
 {
 	const double elapsed =
@@ -111,8 +152,12 @@ static bool report(struct count *count)
 	else
 		rows_collect(&rows, &count->requests, count->meter);
 
-	const bool written = output_report(&count->output, &rows);
+	bool written = true;
 
+	if (count->options.repeat)
+		keep_run(count, &rows);
+	else
+		written = output_report(&count->output, &rows);
 	rows_free(&rows);
 	if (!count->collector)
 		opev_meter_next_interval(count->meter);
@@ -153,7 +198,8 @@ static void run(struct count *count)
 				   : NO_DEADLINE;
 	if (options->command && !workload_release(&count->workload))
 		return;
-	output_start(&count->output);
+	if (count->runs.count == 0)
+		output_start(&count->output);
 	if (!options->command && !options->interval_limit)
 		fprintf(stderr, "opev: counting; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
@@ -164,13 +210,13 @@ static void run(struct count *count)
 		take_readings(count);
 		report(count);
 	}
-	if (count->collector)
+	if (count->collector && !count->wants_more_runs)
 		regions_warn(count->collector, options->command[0]);
 	opev_meter_stop(count->meter);
 	opev_meter_check_child(count->meter, count->workload.user_ns, count->workload.system_ns);
 }
 
-static int measure(struct count *count)
+static bool make_meter(struct count *count)
 {
 	static const struct target self = { .kind = OPEV_TARGET_THREADS };
 	const struct options *const options = &count->options;
@@ -180,7 +226,35 @@ static int measure(struct count *count)
 
 	count->meter =
 		target_new_meter(options->regions ? &self : &options->target, count->ctx, flags);
-	if (!count->meter || !requests_make(&count->requests, count->ctx, &count->options))
+	return count->meter;
+}
+
+/* Each run has a meter of its own, as its counters follow one child. */
+static bool run_again(struct count *count)
+{
+	workload_finish(&count->workload);
+	opev_collector_free(count->collector);
+	target_close(count->meter);
+	count->collector = NULL;
+	count->workload = (struct workload){ 0 };
+	count->wants_more_runs = false;
+	if (!make_meter(count) || !prepare(count))
+		return false;
+	run(count);
+	return true;
+}
+
+static void report_means(struct count *count)
+{
+	struct rows rows = runs_means(&count->runs);
+
+	output_report(&count->output, &rows);
+	rows_free(&rows);
+}
+
+static int measure(struct count *count)
+{
+	if (!make_meter(count) || !requests_make(&count->requests, count->ctx, &count->options))
 		return EXIT_FAILURE;
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
 	if (!output_open(&count->output, &count->options))
@@ -191,12 +265,18 @@ static int measure(struct count *count)
 
 	if (succeeded)
 		run(count);
+	while (count->wants_more_runs)
+		succeeded = run_again(count);
+	if (count->runs.count)
+		report_means(count);
 	succeeded &= output_close(&count->output);
 
 	const int status =
 		count->workload.pid > 0 ? workload_finish(&count->workload) : EXIT_SUCCESS;
 
-	return succeeded ? status : EXIT_FAILURE;
+	if (!succeeded)
+		return EXIT_FAILURE;
+	return status ? status : WEXITSTATUS(count->first_wait_status);
 }
 
 int count_main(int argc, const char **argv)
@@ -210,6 +290,7 @@ int count_main(int argc, const char **argv)
 	}
 	opev_collector_free(count.collector);
 	target_close(count.meter);
+	runs_free(&count.runs);
 	requests_free(&count.requests);
 	if (count.ctx)
 		opev_ctx_free(count.ctx);

@@ -11,7 +11,7 @@
 #define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
 
 static struct {
-	const char **events, **cpus, **processes, **threads, **intervals, **files;
+	const char **events, **cpus, **processes, **threads, **intervals, **files, **repeats;
 	int system_wide, regions, by_cpu, by_thread, brief, json, csv;
 	int keep_going, exact, verbose;
 } given;
@@ -34,6 +34,8 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "regions", '\0', POPT_ARG_NONE, &given.regions, 0,
 	  "print a row for each region that the command marks", NULL },
+	{ "repeat", '\0', POPT_ARG_ARGV, &given.repeats, 0,
+	  "run the command N times, and print means and spreads", "N" },
 	{ "time-interval", 'i', POPT_ARG_ARGV, &given.intervals, 0,
 	  "print the counts of every MS milliseconds, N times (also -I)", "MS[:N]" },
 	{ "output-file", 'f', POPT_ARG_ARGV, &given.files, 0,
@@ -70,9 +72,9 @@ static void warn_of_repeat_count(const struct options *options)
 
 	if (options->target.kind == OPEV_TARGET_THREADS && options->command && ids->count == 1 &&
 	    ids->items[0] < RESERVED_PIDS)
-		cli_warning(
-			"-r counts thread %d, not %s; unlike perf stat's -r, it does not repeat",
-			ids->items[0], options->command[0]);
+		cli_warning("-r counts thread %d, not %s; unlike perf stat's -r, it does not "
+			    "repeat: --repeat does",
+			    ids->items[0], options->command[0]);
 }
 
 static int parse_target(struct options *options)
@@ -147,6 +149,21 @@ static int parse_output(struct options *options)
 	return given.intervals ? parse_interval(last_of(given.intervals), options) : 0;
 }
 
+static int parse_repeat(const char *text, struct options *options)
+{
+	enum { MOST_RUNS = 1000000 };
+	const char *end = text;
+
+	options->repeat = take_number(&end);
+	if (*end || options->repeat == 0 || options->repeat > MOST_RUNS)
+		return cli_usage_error("--repeat takes a number from 1 to %d, not '%s'", MOST_RUNS,
+				       text);
+	if (!options->command)
+		return cli_usage_error("--repeat needs a command");
+	return given.intervals ? cli_usage_error("--repeat and --time-interval cannot be combined")
+			       : 0;
+}
+
 int options_parse(int argc, const char **argv, struct options *options)
 {
 	const char *const *const operands = cli_parse(
@@ -161,8 +178,10 @@ int options_parse(int argc, const char **argv, struct options *options)
 		.verbose = given.verbose,
 	};
 
-	const int status = parse_target(options);
+	int status = parse_target(options);
 
+	if (status == 0 && given.repeats)
+		status = parse_repeat(last_of(given.repeats), options);
 	if (status == 0)
 		warn_of_repeat_count(options);
 	return status ? status : parse_output(options);

@@ -15,6 +15,7 @@ struct options {
 	enum format format;
 	char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
+	uint64_t repeat;		      /* likewise */
 	bool regions, separate, keep_going, exact, verbose;
 };
 

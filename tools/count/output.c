@@ -4,20 +4,15 @@
 #include "tools/cli.h"
 #include "tools/count/table.h"
 #include "tools/json.h"
+#include "tools/status.h"
 #include "tools/workload/signals.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const status_names[] = {
-	[OPEV_EXACT] = "exact",
-	[OPEV_SCALED] = "scaled",
-	[OPEV_ESTIMATED] = "estimated",
-	[OPEV_NOT_COUNTED] = "not-counted",
-};
 
 static void put_json_value(struct json *json, const char *key, const struct opev_value *value)
 {
@@ -39,6 +34,14 @@ static void put_json_region(struct json *json, const struct opev_region *region)
 		json_put_integer(json, "unmatched_ends", region->unmatched_ends);
 }
 
+static void put_json_spread(struct json *json, const struct spread *spread)
+{
+	json_put_integer(json, "runs", spread->runs);
+	json_put_real(json, "stddev", spread->stddev);
+	put_json_value(json, "min", &spread->min);
+	put_json_value(json, "max", &spread->max);
+}
+
 static void print_json(const struct output *output, const struct rows *rows, const struct row *row)
 {
 	struct json json = { .out = output->file };
@@ -47,7 +50,7 @@ static void print_json(const struct output *output, const struct rows *rows, con
 	json_put_string(&json, "event", row->event);
 	put_json_value(&json, "value", &row->value);
 	json_put_string(&json, "unit", row->unit);
-	json_put_string(&json, "status", status_names[row->value.status]);
+	json_put_string(&json, "status", status_name(row->value.status));
 	json_put_real(&json, "running", row->value.running);
 	if (row->value.status == OPEV_NOT_COUNTED)
 		json_put_string(&json, "reason", row->value.reason);
@@ -72,6 +75,8 @@ static void print_json(const struct output *output, const struct rows *rows, con
 	json_put_real(&json, "elapsed", row->elapsed);
 	if (row->region)
 		put_json_region(&json, row->region);
+	if (row->spread.runs)
+		put_json_spread(&json, &row->spread);
 	json_close_object(&json);
 }
 
@@ -118,7 +123,20 @@ static void print_csv_header(const struct output *output)
 	      output->file);
 	if (output->options->regions)
 		fputs(",region,calls,open,unmatched_ends", output->file);
+	if (output->options->repeat)
+		fputs(",runs,stddev,min,max", output->file);
 	fputc('\n', output->file);
+}
+
+/* It ends the line. */
+static void put_csv_spread(FILE *out, const struct spread *spread)
+{
+	fprintf(out, ",%" PRIu64 ",", spread->runs);
+	put_value(out,
+		  isnan(spread->stddev) ? NULL : &(struct opev_value){ .real = spread->stddev },
+		  ',');
+	put_value(out, &spread->min, ',');
+	put_value(out, &spread->max, '\n');
 }
 
 static void print_csv(const struct output *output, const struct rows *rows, const struct row *row)
@@ -130,7 +148,7 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 	put_text(out, row->event, ',');
 	put_value(out, &row->value, ',');
 	put_text(out, row->unit, ',');
-	fprintf(out, "%s,%.15g,", status_names[row->value.status], row->value.running);
+	fprintf(out, "%s,%.15g,", status_name(row->value.status), row->value.running);
 	put_text(out, row->value.status == OPEV_NOT_COUNTED ? row->value.reason : NULL, ',');
 	put_text(out, row->model, ',');
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
@@ -148,7 +166,10 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64, row->region->calls,
 			row->region->open, row->region->unmatched_ends);
 	}
-	fputc('\n', out);
+	if (row->spread.runs)
+		put_csv_spread(out, &row->spread);
+	else
+		fputc('\n', out);
 }
 
 /* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */
@@ -190,6 +211,11 @@ static void print_brief(const struct output *output, const struct row *row)
 	fprintf(out, "%.2f", table_percent(&row->value));
 	if (row->region) {
 		fprintf(out, ",calls:%" PRIu64, row->region->calls);
+		before = " ";
+	}
+	if (row->spread.runs > 1) {
+		fprintf(out, "%sruns:%" PRIu64 " stddev:%.6g", before, row->spread.runs,
+			row->spread.stddev);
 		before = " ";
 	}
 	if (row->model) {

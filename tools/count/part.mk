@@ -6,6 +6,7 @@ opev_SOURCES += \
 	tools/count/request.c tools/count/request.h \
 	tools/count/results_file.c tools/count/results_file.h \
 	tools/count/rows.c tools/count/rows.h \
+	tools/count/runs.c tools/count/runs.h \
 	tools/count/table.c tools/count/table.h
 
 dist_man_MANS += docs/man/opev-count.1

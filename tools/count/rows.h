@@ -7,6 +7,13 @@
 
 #include <opev-collector.h>
 
+/* How a value varied over the runs of --repeat. */
+struct spread {
+	uint64_t runs; /* 0 without --repeat */
+	double stddev; /* NAN for one run, or for no value */
+	struct opev_value min, max;
+};
+
 struct row {
 	const char *event, *unit;
 	struct opev_value value;
@@ -19,12 +26,14 @@ struct row {
 	bool machine_wide;
 	bool has_parts; /* an estimate that is not a formula */
 	struct opev_parts parts;
+	struct spread spread;
 };
 
 struct rows {
 	struct row *items;
 	size_t count;
 	struct arena texts;
+	uint64_t runs;	/* of which the rows are means; 0 without --repeat */
 	double time;	/* seconds from the start of counting to the end of the report */
 	double elapsed; /* seconds that the report covers */
 };

@@ -140,6 +140,10 @@ static void print_heading(FILE *out, const struct options *options, const struct
 	if (options->interval_ns) {
 		fputs("\nCurrent time (seconds since epoch): ", out);
 		table_print_clock(out, options->interval_ns);
+	} else if (rows->runs > 1) {
+		fprintf(out,
+			"\nMeans of %" PRIu64 " runs, which were counted for %.6f seconds each.\n",
+			rows->runs, rows->elapsed);
 	} else {
 		fprintf(out, "\nEvents were actively counted for %.6f seconds.\n", rows->elapsed);
 	}
@@ -161,7 +165,25 @@ static void print_parts(FILE *out, const struct row *row)
 	free(whole);
 }
 
-static void print_row(FILE *out, const struct columns *columns, const struct row *row)
+static void print_spread(FILE *out, const struct row *row, uint64_t all_runs)
+{
+	const struct spread *const spread = &row->spread;
+	const double size = row->value.real < 0 ? -row->value.real : row->value.real;
+	char *const min = format_number(&spread->min, ""), *const max =
+								   format_number(&spread->max, "");
+
+	if (spread->runs > 1 && size > 0)
+		fprintf(out, "  (± %.2f%%, from %s to %s)", 100 * spread->stddev / size, min, max);
+	else if (spread->stddev > 0)
+		fprintf(out, "  (from %s to %s)", min, max);
+	if (spread->runs < all_runs)
+		fprintf(out, "  (in %" PRIu64 " of the runs)", spread->runs);
+	free(min);
+	free(max);
+}
+
+static void print_row(FILE *out, const struct columns *columns, const struct row *row,
+		      uint64_t runs)
 {
 	char *const count = format_count(row);
 	const int id = row->cpu >= 0 ? row->cpu : row->thread;
@@ -180,6 +202,8 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 	}
 	cli_print(out, "%-*s%.2f", columns->count_width, count, table_percent(&row->value));
 	free(count);
+	if (runs)
+		print_spread(out, row, runs);
 	if (row->value.status == OPEV_SCALED)
 		fputs("  (scaled)", out);
 	if (row->model)
@@ -227,6 +251,6 @@ void table_print(FILE *out, const struct options *options, const struct rows *ro
 			print_region(out, row);
 		if (starts_part)
 			print_titles(out, &columns);
-		print_row(out, &columns, row);
+		print_row(out, &columns, row, rows->runs);
 	}
 }
