@@ -119,6 +119,18 @@ int opev_meter_open_child(struct opev_meter *meter, pid_t child);
 int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 		   const struct opev_refusal **refusal);
 
+/**
+ * Shares plans out among as few runs as it can find, in each of which no counter takes turns. It
+ * asks the kernel, by trial. A plan is never split: one that is too large gets a run of its own,
+ * and a warning.
+ * @param ctx, opts As for the meters that the runs will have.
+ * @param plans, count The plans.
+ * @param runs Gets each plan's run, from 0.
+ * @return The number of runs, or an error as from opev_meter_new().
+ */
+int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
+	      const struct opev_plan *const *plans, size_t count, size_t *runs);
+
 /* ---- The clock. Each call takes an open meter, and does nothing to any other. ---- */
 
 /** Starts counting, or goes on from where it was stopped. */

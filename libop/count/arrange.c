@@ -4,15 +4,8 @@
 #include "count/group.h"
 #include "count/trial.h"
 
-#include <string.h>
-
 /* Those that others need as a leader go first, and any core counter before a software one. */
 enum turn { TURN_LEADERS, TURN_FOLLOWERS, TURN_CORE, TURN_REST, TURN_COUNT };
-
-static bool on_same_pmu(const struct open_counter *left, const struct open_counter *right)
-{
-	return strcmp(opev_counter_pmu(left->planned), opev_counter_pmu(right->planned)) == 0;
-}
 
 /* A follower counts in its leader's modes. */
 static bool can_lead(const struct open_counter *leader, const struct open_counter *follower)
@@ -49,8 +42,8 @@ static bool may_join(const struct group *group, const struct open_counter *count
 	if (!term->braces && (leader->attr.pinned != counter->attr.pinned ||
 			      leader->attr.exclusive != counter->attr.exclusive))
 		return false;
-	if (counter_is_core(counter) || term->machine_wide)
-		return on_same_pmu(leader, counter);
+	if (counter_competes(counter))
+		return counters_share_pmu(leader, counter);
 	/* A software counter is exact unless it shares a hardware group's turns. */
 	return term->braces || !counter_is_core(leader);
 }
@@ -72,8 +65,7 @@ static struct open_counter *make_leader(struct opev_meter *meter,
 
 static void arrange_counter(struct opev_meter *meter, struct open_counter *counter)
 {
-	const bool needs_trial =
-		!counter->term->braces && (counter_is_core(counter) || counter->term->machine_wide);
+	const bool needs_trial = !counter->term->braces && counter_competes(counter);
 	struct group **at = &meter->groups;
 
 	while (*at &&

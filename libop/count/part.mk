@@ -10,6 +10,7 @@ libopev_la_SOURCES += \
 	libop/count/group.c libop/count/group.h \
 	libop/count/meter.c libop/count/meter.h \
 	libop/count/open.c libop/count/open.h \
+	libop/count/pack.c \
 	libop/count/readings.c libop/count/readings.h \
 	libop/count/refusal.c libop/count/refusal.h \
 	libop/count/request.c libop/count/request.h \

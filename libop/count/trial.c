@@ -19,11 +19,12 @@ static struct request trial_request(const struct open_counter *counter, int lead
 		attr->exclude_user = 0;
 		attr->exclude_kernel = attr->exclude_hv = 1;
 	}
-	attr->inherit = attr->pinned = attr->exclusive = 0;
+	attr->inherit = attr->pinned = 0;
+	attr->exclusive &= leader < 0;
 	attr->disabled = leader < 0;
 	/* Arm's check leaves out a disabled leader, unless it waits for exec. */
 	attr->enable_on_exec = leader < 0 && request.pid == 0;
-	attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	return request;
 }
 
@@ -32,56 +33,115 @@ int trial_open(const struct open_counter *counter)
 	return request_try(trial_request(counter, -1));
 }
 
-static bool runs(int leader)
-{
-	uint64_t count_and_running[2];
+/* Groups for one PMU and its CPUs, open on the caller. */
+struct trial {
+	const struct open_counter *first;
+	LIST_OF(int) fds, leaders;
+};
 
-	return ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) == 0 &&
-	       read(leader, count_and_running, sizeof(count_and_running)) > 0 &&
-	       count_and_running[1] > 0;
+/* Returns whether the counters, and `extra` if it is not NULL, opened as one group. */
+static bool add_group(struct opev_meter *meter, struct trial *trial, const struct group *group,
+		      const struct open_counter *extra)
+{
+	int leader = -1;
+
+	for (size_t i = 0; i < group->members.count + (extra != NULL); i++) {
+		struct request request = trial_request(
+			i < group->members.count ? group->members.items[i] : extra, leader);
+
+		LIST_ADD(&meter->arena, &trial->fds, (int){ -1 });
+
+		const int fd = trial->fds.items[trial->fds.count - 1] = request_open(&request);
+
+		if (fd < 0)
+			return false;
+		leader = i ? leader : fd;
+	}
+	LIST_ADD(&meter->arena, &trial->leaders, leader);
+	return true;
+}
+
+/* Groups that take turns would each be enabled for longer than they run. */
+static bool all_run(const struct trial *trial)
+{
+	bool running = true;
+
+	LIST_FOR_EACH(int, leader, &trial->leaders)
+		ioctl(*leader, PERF_EVENT_IOC_ENABLE, 0);
+	LIST_FOR_EACH(int, leader, &trial->leaders) {
+		struct opev_reading reading;
+
+		running &= read(*leader, &reading, sizeof(reading)) > 0 && reading.running > 0 &&
+			   (trial->leaders.count == 1 || reading.running >= reading.enabled);
+	}
+	return running;
 }
 
 /* A group for one kind of core runs only there, so the caller goes there and comes back. */
-static bool runs_on_its_cpus(const struct opev_meter *meter, const struct open_counter *counter,
-			     int leader)
+static bool all_run_on_their_cpus(const struct opev_meter *meter, const struct trial *trial)
 {
+	const struct ids *const cpus = &trial->first->cpus;
 	cpu_set_t before, wanted;
 
-	if (counter->term->machine_wide || ids_equal(&counter->cpus, &meter->online))
-		return runs(leader);
+	if (trial->first->term->machine_wide || ids_equal(cpus, &meter->online))
+		return all_run(trial);
 	CPU_ZERO(&wanted);
-	for (size_t i = 0; i < counter->cpus.count; i++)
-		CPU_SET((size_t)counter->cpus.items[i], &wanted);
+	for (size_t i = 0; i < cpus->count; i++)
+		CPU_SET((size_t)cpus->items[i], &wanted);
 	/* If it may not, the kernel's own check is all that there is. */
 	if (sched_getaffinity(0, sizeof(before), &before) < 0 ||
 	    sched_setaffinity(0, sizeof(wanted), &wanted) < 0)
 		return true;
 
-	const bool ran = runs(leader);
+	const bool ran = all_run(trial);
 
 	sched_setaffinity(0, sizeof(before), &before);
 	return ran;
 }
 
-bool trial_fits(struct opev_meter *meter, const struct group *group, struct open_counter *counter)
+static void end_trial(const struct trial *trial)
 {
-	const size_t count = group->members.count + 1;
-	int *const fds = NEW(meter, int, count);
-	size_t opened = 0;
+	for (size_t i = trial->fds.count; i-- > 0;)
+		if (trial->fds.items[i] >= 0)
+			close(trial->fds.items[i]);
+}
 
-	for (; opened < count; opened++) {
-		struct request request =
-			trial_request(opened + 1 < count ? group->members.items[opened] : counter,
-				      opened ? fds[0] : -1);
+bool trial_fits(struct opev_meter *meter, const struct group *group,
+		const struct open_counter *counter)
+{
+	struct trial trial = { .first = counter };
+	const bool fits =
+		add_group(meter, &trial, group, counter) && all_run_on_their_cpus(meter, &trial);
 
-		fds[opened] = request_open(&request);
-		if (fds[opened] < 0)
-			break;
-	}
-
-	const bool fits = opened == count && runs_on_its_cpus(meter, counter, fds[0]);
-
-	while (opened > 0)
-		close(fds[--opened]);
+	end_trial(&trial);
 	return fits;
+}
+
+static bool competes_with(const struct group *group, const struct open_counter *counter)
+{
+	const struct open_counter *const leader = group->members.items[0];
+
+	return counter_competes(leader) && counters_share_pmu(leader, counter);
+}
+
+bool trial_all_fit(struct opev_meter *meter)
+{
+	bool fit = true;
+
+	for (const struct group *first = meter->groups; fit && first; first = first->next) {
+		struct trial trial = { .first = first->members.items[0] };
+		const struct group *group = meter->groups;
+
+		while (group != first && !competes_with(group, trial.first))
+			group = group->next;
+		/* Each PMU is tried once. A group that does not open is left to be refused. */
+		if (group != first || !counter_competes(trial.first))
+			continue;
+		for (; group; group = group->next)
+			if (competes_with(group, trial.first))
+				add_group(meter, &trial, group, NULL);
+		fit = all_run_on_their_cpus(meter, &trial);
+		end_trial(&trial);
+	}
+	return fit;
 }

@@ -5,6 +5,20 @@
 
 #include "count/meter.h"
 
+#include <string.h>
+
+/* Whether its PMU may run out of counters. */
+static inline bool counter_competes(const struct open_counter *counter)
+{
+	return counter_is_core(counter) || counter->term->machine_wide;
+}
+
+static inline bool counters_share_pmu(const struct open_counter *left,
+				      const struct open_counter *right)
+{
+	return strcmp(opev_counter_pmu(left->planned), opev_counter_pmu(right->planned)) == 0;
+}
+
 /* 0 if the counter opens by itself in user mode, or a negative errno. */
 int trial_open(const struct open_counter *counter);
 
@@ -12,6 +26,10 @@ int trial_open(const struct open_counter *counter);
  * Whether the group and one more counter run together. Opening is not proof: the kernel checks a
  * group against an empty PMU, or not at all, and a watchdog may hold a counter.
  */
-bool trial_fits(struct opev_meter *meter, const struct group *group, struct open_counter *counter);
+bool trial_fits(struct opev_meter *meter, const struct group *group,
+		const struct open_counter *counter);
+
+/* Whether all the meter's groups run at once, with none taking turns. */
+bool trial_all_fit(struct opev_meter *meter);
 
 #endif
