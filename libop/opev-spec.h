@@ -138,6 +138,8 @@ int opev_formula_translate(const char *expression, opev_operand_fn *write, opev_
 
 enum opev_resolve_flag {
 	OPEV_RESOLVE_SAMPLING = 1 << 0, /* as opev_resolve_sampling() */
+	/* Refuse OPEV_LETTERS_PERF_ONLY as modifiers, so that one which is taken is a mask. */
+	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 1,
 };
 
 /*
@@ -155,6 +157,7 @@ const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan);
 enum opev_ability {
 	OPEV_CAN_SEVERAL_PMUS = 1 << 0, /* it can open a counter on each of a term's PMUs */
 	OPEV_CAN_SCALE = 1 << 1,	/* it can multiply a count by opev_term_scale() */
+	OPEV_CAN_FILTER = 1 << 2,	/* it can set opev_counter_filter() */
 };
 
 /*
@@ -208,6 +211,8 @@ enum opev_spelling_flag {
 	OPEV_SPELL_ALL_MODES = 1 << 2,
 	/* For libpfm4, give the raw code even if it has a name for the event. */
 	OPEV_SPELL_CODE = 1 << 3,
+	/* The caller passes opev_counter_filter() on in some other way. */
+	OPEV_SPELL_WITHOUT_FILTER = 1 << 4,
 };
 
 struct opev_spelling {

@@ -200,6 +200,18 @@ enum opev_counter_flag {
 /* Clears `attr_size` bytes of `attr` and fills it in. -EINVAL if the counter does not fit. */
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 		      size_t attr_size);
+/*
+ * A counter with a filter or a probe needs more than an attr, so opev_counter_attr() and
+ * opev_plan_attr() give -ENOTSUP for it. A meter (<opev-count.h>) does all of the following.
+ *   bare_attr  as opev_counter_attr(), for any counter
+ *   filter     the text for PERF_EVENT_IOC_SET_FILTER, or NULL
+ *   probe      the file or the kernel's function, which config1 must point to; "" for an address in
+ *              the kernel; or NULL. Never set `inherit`: the kernel would make each fork() fail.
+ */
+int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+			   size_t attr_size);
+const char *opev_counter_filter(const struct opev_counter *counter);
+const char *opev_counter_probe(const struct opev_counter *counter);
 /* The PMU's name in sysfs, such as "cpu", "software" or "power". */
 const char *opev_counter_pmu(const struct opev_counter *counter);
 /* The CPUs on which the counter works, as in "0-7,16"; NULL for all. */

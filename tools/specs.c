@@ -130,8 +130,8 @@ bool next_counter(struct counter_walk *walk, struct counter_view *view)
 		for (; (view->term = opev_event_term(view->event, walk->term));
 		     walk->term++, walk->counter = 0)
 			if ((view->counter = opev_term_counter(view->term, walk->counter++)))
-				return opev_counter_attr(view->counter, &view->attr,
-							 sizeof(view->attr)) == 0;
+				return opev_counter_bare_attr(view->counter, &view->attr,
+							      sizeof(view->attr)) == 0;
 	return false;
 }
 
@@ -163,6 +163,12 @@ void put_counter_json(struct json *json, const struct counter_view *view)
 		json_put_bool(json, "exclude_idle", true);
 	if (attr->precise_ip)
 		json_put_integer(json, "precise_ip", attr->precise_ip);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		json_put_integer(json, "bp_type", attr->bp_type);
+	if (opev_counter_probe(view->counter))
+		json_put_string(json, "probe", opev_counter_probe(view->counter));
+	if (opev_counter_filter(view->counter))
+		json_put_string(json, "filter", opev_counter_filter(view->counter));
 	if (opev_counter_cpus(view->counter))
 		json_put_string(json, "cpus", opev_counter_cpus(view->counter));
 	if (opev_term_scale(view->term) != 1)
@@ -199,6 +205,12 @@ void print_counter(const struct counter_view *view)
 		printf(" config1=0x%llx", attr->config1);
 	if (attr->config2)
 		printf(" config2=0x%llx", attr->config2);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		printf(" bp_type=%u", attr->bp_type);
+	if (opev_counter_probe(view->counter))
+		cli_print(stdout, " probe=%s", opev_counter_probe(view->counter));
+	if (opev_counter_filter(view->counter))
+		cli_print(stdout, " filter=\"%s\"", opev_counter_filter(view->counter));
 	for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
 		if (flags[i].is_set)
 			printf(" %s", flags[i].name);

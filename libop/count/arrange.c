@@ -39,6 +39,8 @@ static bool may_join(const struct group *group, const struct open_counter *count
 	    !ids_equal(&leader->cpus, &counter->cpus) || leader->term->on_tasks != term->on_tasks ||
 	    leader->term->machine_wide != term->machine_wide)
 		return false;
+	if (leader->attr.inherit != counter->attr.inherit)
+		return false;
 	if (!term->braces && (leader->attr.pinned != counter->attr.pinned ||
 			      leader->attr.exclusive != counter->attr.exclusive))
 		return false;

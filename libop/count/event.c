@@ -3,6 +3,7 @@
 
 #include "count/refusal.h"
 #include "count/term.h"
+#include "resolve/plan.h"
 #include "support/attr.h"
 
 static struct opev_refusal refuse_term(struct opev_meter *meter, const struct opev_term *term)
@@ -60,11 +61,21 @@ static void make_terms(struct opev_meter *meter, struct open_event *event)
 	for (size_t i = 0; i < event->count; i++) {
 		struct open_term *term = event->terms[i];
 
-		term->braces = opev_plan_is_group(event->plan) ? event->plan : NULL;
+		term->braces = opev_plan_is_group(event->plan) && !event->plan->is_weak
+				       ? event->plan
+				       : NULL;
 		term = event->terms[i] = (is_plain(event) ? term_add : term_share)(meter, term);
 		if (is_share(opev_event_term(event->planned, i)))
 			term->apportioned = term->sliced = true;
 		terms_join_clusters(meter, event->terms[0]->cluster, term->cluster);
+	}
+	/* A weak group is kept together as a formula is: as far as it fits. */
+	for (size_t i = 0; event->plan->is_weak && event->count && i < meter->events.count; i++) {
+		const struct open_event *const other = &meter->events.items[i];
+
+		if (other->plan == event->plan && other->count && other->terms[0])
+			terms_join_clusters(meter, other->terms[0]->cluster,
+					    event->terms[0]->cluster);
 	}
 }
 

@@ -68,10 +68,10 @@ struct request group_request(const struct opev_meter *meter, const struct group 
 				   .pid = group->threads.items[site % group->threads.count],
 				   .cpu = group->cpus.items[site / group->threads.count],
 				   .leader = member ? leader->fds[site] : -1,
-				   .planned = group->members.items[member]->planned,
 				   .leader_config = group->members.items[member]->leader_config };
 	struct perf_event_attr *const attr = &request.attr;
 
+	request_set_planned(&request, group->members.items[member]->planned);
 	if (attr->read_format & PERF_FORMAT_ID)
 		attr->read_format = leader->attr.read_format;
 	else
@@ -111,6 +111,7 @@ static struct failure open_site(const struct opev_meter *meter, const struct gro
 			return (struct failure){ counter->fds[site], i, request };
 		/* Keep to the form that the kernel took. */
 		counter->attr.read_format = request.attr.read_format;
+		counter->attr.precise_ip = request.attr.precise_ip;
 		counter->attr.build_id = request.attr.build_id;
 		counter->attr.exclude_guest = request.attr.exclude_guest;
 	}

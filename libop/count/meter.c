@@ -194,10 +194,10 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 
 	struct request request = { .cpu = -1,
 				   .leader = -1,
-				   .planned = counter,
 				   .leader_config = leader_config_of(counter) };
 	struct opev_refusal found = refusal_of_counter(meter, counter, &request.attr);
 
+	request_set_planned(&request, counter);
 	request.attr.disabled = 1;
 	if (opev_counter_flags(counter) & OPEV_COUNTER_MACHINE_WIDE) {
 		request.pid = -1;

@@ -38,6 +38,7 @@ struct open_counter {
 	struct ids cpus;	/* where it is opened or, on tasks, works; none if it is unused */
 	uint64_t leader_config; /* what the driver wants as its leader, or 0 */
 	bool is_made_up;	/* it is such a leader, which nobody asked for */
+	bool misses_children;	/* the target's, which it cannot be inherited by */
 	bool witnessed;		/* see open.c */
 	/* From here on, set when it is opened. */
 	bool in_company;  /* its group has other members */

@@ -22,4 +22,5 @@ libopev_la_SOURCES += \
 	libop/count/split.c libop/count/split.h \
 	libop/count/stream.c libop/count/stream.h \
 	libop/count/term.c libop/count/term.h \
+	libop/count/traced.c libop/count/traced.h \
 	libop/count/trial.c libop/count/trial.h

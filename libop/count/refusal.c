@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/refusal.h"
 
+#include "count/traced.h"
 #include "resolve/plan.h"
 #include "support/attr.h"
 #include "support/file.h"
@@ -288,8 +289,10 @@ static struct opev_refusal explain(struct opev_meter *meter, const struct reques
 struct opev_refusal refusal_explain(struct opev_meter *meter, const struct request *request,
 				    int result)
 {
-	struct opev_refusal refusal = explain(meter, request, -result);
+	struct opev_refusal refusal = traced_explain(meter, request, -result);
 
+	if (!refusal.cause)
+		refusal = explain(meter, request, -result);
 	refusal.error = -result;
 	return refusal;
 }
@@ -299,7 +302,7 @@ struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct op
 {
 	const char *const cpu = opev_ctx_cpu_name(meter->ctx, 0);
 
-	if (opev_counter_attr(counter, attr, sizeof(*attr)) < 0)
+	if (opev_counter_bare_attr(counter, attr, sizeof(*attr)) < 0)
 		return REFUSAL(OTHER, "it needs newer kernel headers than opev was built with",
 			       NULL);
 	if (!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN))

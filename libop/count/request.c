@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/request.h"
 
+#include "resolve/plan.h"
+
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,11 +22,29 @@ bool is_denied(int result)
 static int open_once(struct request request)
 {
 	request.attr.size = sizeof(request.attr);
+	if (request.probe && *request.probe)
+		request.attr.config1 = (uintptr_t)request.probe;
 
 	const long fd = syscall(SYS_perf_event_open, &request.attr, request.pid, request.cpu,
 				request.leader, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : (int)fd;
+	if (fd < 0)
+		return -errno;
+	if (!request.filter || ioctl((int)fd, PERF_EVENT_IOC_SET_FILTER, request.filter) == 0)
+		return (int)fd;
+
+	const int error = errno;
+
+	syscall(SYS_close, fd);
+	return -error;
+}
+
+void request_set_planned(struct request *request, const struct opev_counter *planned)
+{
+	request->planned = planned;
+	request->filter = planned ? planned->filter : NULL;
+	request->probe = planned ? planned->native.probe : NULL;
+	request->may_lose_precision = planned && planned->wants_most_precise;
 }
 
 /* Returns false if no form is left to try. */
@@ -32,7 +53,9 @@ static bool take_next_form(struct request *request, int result)
 	struct perf_event_attr *const attr = &request->attr;
 
 	/* Linux 6.0 added the count of losses, and 5.12 build ids. Members follow their leader. */
-	if (result == -EINVAL && request->leader < 0 && (attr->read_format & FORMAT_LOST))
+	if (is_invalid(result) && request->may_lose_precision && attr->precise_ip)
+		attr->precise_ip--;
+	else if (result == -EINVAL && request->leader < 0 && (attr->read_format & FORMAT_LOST))
 		attr->read_format &= ~(uint64_t)FORMAT_LOST;
 	else if (result == -EINVAL && attr->build_id)
 		attr->build_id = 0;

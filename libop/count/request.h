@@ -16,8 +16,13 @@ struct request {
 	int cpu;			    /* -1: every CPU */
 	int leader;			    /* the group leader's descriptor, or -1 */
 	const struct opev_counter *planned; /* may be NULL */
-	uint64_t leader_config;		    /* what the driver wants as its leader, or 0 */
+	const char *filter, *probe;	    /* as <opev.h> has them; either may be NULL */
+	bool may_lose_precision;
+	uint64_t leader_config; /* what the driver wants as its leader, or 0 */
 };
+
+/* Adds what the counter needs besides its attr. `planned` may be NULL. */
+void request_set_planned(struct request *request, const struct opev_counter *planned);
 
 /*
  * Returns a close-on-exec descriptor or a negative errno. If the kernel takes only another form of

@@ -5,6 +5,7 @@
 #include "count/group.h"
 #include "count/refusal.h"
 #include "count/trial.h"
+#include "resolve/plan.h"
 #include "support/attr.h"
 
 #include <errno.h>
@@ -71,7 +72,7 @@ static void check_coverage(struct opev_meter *meter, struct open_term *term,
 	else if (seen.count < wanted->count && counter_is_core(&term->counters[0]))
 		term->only_cpus = ids_format(&meter->arena, &seen);
 	for (size_t i = 0; term->on_tasks && i < term->count; i++)
-		term->counters[i].witnessed = term->only_cpus != NULL;
+		term->counters[i].witnessed = term->only_cpus || term->counters[i].misses_children;
 }
 
 struct open_term *term_new(struct opev_meter *meter, const struct opev_term *planned,
@@ -108,6 +109,11 @@ struct open_term *term_new(struct opev_meter *meter, const struct opev_term *pla
 			term->refusal = refusal;
 		if (term->on_tasks)
 			attr_follow_target(meter, &counter->attr);
+		/* An heir would look for the probe's name in its own memory, and its fork() fail.
+		 */
+		counter->misses_children =
+			counter->attr.inherit && opev_counter_probe(counter->planned);
+		counter->attr.inherit &= !counter->misses_children;
 	}
 	if (term->count > 1 && attr_is_generic(&term->counters[0].attr) && !term->refusal.cause)
 		drop_kinds_that_lack_it(meter, term);
@@ -168,6 +174,7 @@ static bool counters_are_equal(const struct open_counter *left, const struct ope
 
 	return memcmp(left_bytes, right_bytes, sizeof(left->attr)) == 0 &&
 	       opev_counter_flags(left->planned) == opev_counter_flags(right->planned) &&
+	       counters_trace_alike(left->planned, right->planned) &&
 	       ids_equal(&left->cpus, &right->cpus);
 }
 

@@ -27,6 +27,7 @@ enum { UNSET = -1, MOST_PRECISE = 3 };
 /* What a line does to the event under it. */
 struct changes {
 	struct settings fields;
+	const char *filter;		   /* NULL: add none */
 	const char *unit;		   /* NULL: keep */
 	double scale;			   /* 0: keep */
 	unsigned modes;			   /* 0: keep */

@@ -8,7 +8,6 @@ enum key {
 	KEY_EVENT,
 	KEY_UM,
 	KEY_COUNTERS,
-	KEY_FILTER,
 	KEY_EXT,
 	KEY_LITERAL,
 	KEY_ALONE,
@@ -26,6 +25,7 @@ enum key {
 	KEY_CPU,
 	KEY_DESC,
 	KEY_MODE,
+	KEY_FILTER,
 	KEY_PINNED,
 	KEY_EXCLUSIVE,
 	KEY_PRECISE,
@@ -195,6 +195,10 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		return parse_small(word, MOST_PRECISE, &def->changes.precise, fault);
 	case KEY_SCALE:
 		return parse_scale(word, &def->changes.scale, fault);
+	case KEY_FILTER:
+		/* On a native event it is OProfile's, and has no effect. */
+		def->changes.filter = def->kind == DEF_NATIVE ? NULL : word->value;
+		return 0;
 	case KEY_UNIT:
 		def->changes.unit = word->value;
 		return 0;

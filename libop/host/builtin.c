@@ -7,19 +7,19 @@
 #define HARDWARE(name, other_name, id, description)                                                \
 	{                                                                                          \
 		name, other_name, PERF_TYPE_HARDWARE, BUILTIN_PLAIN, PERF_COUNT_HW_##id,           \
-			description                                                                \
+			description, "PERF_COUNT_HW_" #id                                          \
 	}
 #define SOFTWARE(name, other_name, id, nature, description)                                        \
 	{                                                                                          \
 		name, other_name, PERF_TYPE_SOFTWARE, BUILTIN_##nature, PERF_COUNT_SW_##id,        \
-			description                                                                \
+			description, "PERF_COUNT_SW_" #id                                          \
 	}
 #define CACHE_EVENT(name, other_name, id, operation, result, description)                          \
 	{                                                                                          \
 		name, other_name, PERF_TYPE_HW_CACHE, BUILTIN_PLAIN,                               \
 			PERF_COUNT_HW_CACHE_##id | PERF_COUNT_HW_CACHE_OP_##operation << 8 |       \
 				PERF_COUNT_HW_CACHE_RESULT_##result << 16,                         \
-			description                                                                \
+			description, NULL                                                          \
 	}
 #define LOADS(name, id, what)                                                                      \
 	CACHE_EVENT(name "-loads", NULL, id, READ, ACCESS, "Reads of " what),                      \
@@ -83,8 +83,21 @@ const struct builtin *builtin_at(size_t index)
 	return index < ARRAY_LENGTH(builtins) ? &builtins[index] : NULL;
 }
 
+static const struct builtin *builtin_by_constant(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(builtins) && builtins[i].constant; i++)
+		if (span_matches(name, builtins[i].constant))
+			return &builtins[i];
+	return NULL;
+}
+
 const struct builtin *builtin_by_name(struct span name)
 {
+	const size_t prefix = strlen("PERF_COUNT_");
+
+	if (name.length > prefix &&
+	    span_matches((struct span){ name.start, prefix }, "PERF_COUNT_"))
+		return builtin_by_constant(name);
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
 		if (span_matches(name, builtins[i].name) ||
 		    (builtins[i].other_name && span_matches(name, builtins[i].other_name)))

@@ -18,6 +18,7 @@ struct builtin {
 	enum builtin_nature nature;
 	uint64_t config;
 	const char *description;
+	const char *constant; /* its name in <linux/perf_event.h>; NULL for a cache event */
 };
 
 /* NULL past the last. */

@@ -5,4 +5,5 @@ libopev_la_SOURCES += \
 	libop/host/identity.c libop/host/identity.h \
 	libop/host/libpfm.c libop/host/libpfm.h \
 	libop/host/pmu.c libop/host/pmu.h \
+	libop/host/symbol.c libop/host/symbol.h \
 	libop/host/sysfs.c libop/host/sysfs.h

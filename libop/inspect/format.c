@@ -4,6 +4,7 @@
 #include "resolve/plan.h"
 
 #include <inttypes.h>
+#include <linux/hw_breakpoint.h>
 
 static bool has_modes(const struct perf_event_attr *attr)
 {
@@ -69,7 +70,14 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 	const char *const pmu = opev_counter_pmu(counter);
 	const bool is_alias = is_plain_alias(counter);
 
-	*needs_words = !builtin && !is_alias;
+	*needs_words = !builtin && !is_alias && attr->type != PERF_TYPE_BREAKPOINT;
+	if (attr->type == PERF_TYPE_BREAKPOINT) {
+		fprintf(out, "mem:0x%llx/%llu:%s%s%s", attr->bp_addr, attr->bp_len,
+			attr->bp_type & HW_BREAKPOINT_R ? "r" : "",
+			attr->bp_type & HW_BREAKPOINT_W ? "w" : "",
+			attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
+		return false;
+	}
 	if (is_alias || (generic && generic->config != attr->config)) {
 		fprintf(out, "%s/%s", pmu, generic ? generic->name : counter->native.name);
 		return true;
@@ -97,13 +105,17 @@ static int format_perf(FILE *out, const struct opev_counter *counter,
 		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
 			    "perf takes a tracepoint only by its name");
 
+	if (attr->type == PERF_TYPE_BREAKPOINT && (attr->sample_period > 1 || *how->terms))
+		return FAIL(&counter->ctx->fault, ENOTSUP, NOWHERE,
+			    "perf takes no period or terms in a breakpoint; use its -c");
+
 	bool is_open = put_perf_event(out, counter, &needs_words);
 	const struct {
 		const char *name;
 		uint64_t value;
 	} terms[] = { { "config1", needs_words ? attr->config1 : 0 },
 		      { "config2", needs_words ? attr->config2 : 0 },
-		      { "period", attr->sample_period } };
+		      { "period", attr->type == PERF_TYPE_BREAKPOINT ? 0 : attr->sample_period } };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(terms); i++)
 		if (terms[i].value) {
@@ -111,7 +123,7 @@ static int format_perf(FILE *out, const struct opev_counter *counter,
 				terms[i].value);
 			is_open = true;
 		}
-	if (how->label && !is_tracepoint) {
+	if (how->label && !is_tracepoint && attr->type != PERF_TYPE_BREAKPOINT) {
 		fputc(is_open ? ',' : '/', out);
 		put_perf_label(out, how->label);
 		is_open = true;
@@ -279,6 +291,12 @@ static int spell(FILE *out, const struct opev_counter *counter, struct opev_spel
 		return FAIL(fault, ENOTSUP, NOWHERE,
 			    "the counter cannot filter by mode, and only 'opev count' estimates "
 			    "the share");
+	if (counter->native.probe)
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "no other tool takes a probe as an event's name");
+	if (counter->filter && !(how.flags & OPEV_SPELL_WITHOUT_FILTER))
+		return FAIL(fault, ENOTSUP, NOWHERE,
+			    "no other tool takes a filter as part of an event");
 	switch (how.format) {
 	case OPEV_FORMAT_PERF:
 		return format_perf(out, counter, &how);

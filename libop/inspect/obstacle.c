@@ -15,6 +15,10 @@ const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities)
 
 	if (opev_term_flags(term) & OPEV_TERM_SHARE)
 		return "its counter sees every mode, so one mode's share must be estimated";
+	if (opev_counter_probe(opev_term_counter(term, 0)))
+		return "it is a probe on a function, which only opev's own commands can place";
+	if (opev_counter_filter(opev_term_counter(term, 0)) && !(abilities & OPEV_CAN_FILTER))
+		return "it has a filter, which cannot be passed on here";
 	if (opev_term_counter(term, 1) && !(abilities & OPEV_CAN_SEVERAL_PMUS))
 		return "it is the sum of counters on several PMUs";
 	if (opev_term_scale(term) != 1 && !(abilities & OPEV_CAN_SCALE))

@@ -5,6 +5,7 @@
 #include "count/results.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -58,13 +59,22 @@ void replica_describe(const struct opev_meter *meter, struct replica *replica)
 		for (size_t i = 0; i < group->members.count; i++) {
 			const struct request request = group_request(meter, group, i, walk.site);
 
-			replica->counters[replica->count++] = (struct replica_counter){
+			struct replica_counter *const counter =
+				&replica->counters[replica->count++];
+
+			*counter = (struct replica_counter){
 				.attr = request.attr,
 				.cpu = request.cpu,
 				.count_word = (uint32_t)(walk.word + group_count_word(group, i)),
 				.read_words = i == 0 ? (uint32_t)group_read_words(group) : 0,
-				.is_traced = request.attr.type == PERF_TYPE_TRACEPOINT,
+				.is_traced =
+					request.attr.type == PERF_TYPE_TRACEPOINT || request.probe,
+				.has_probe = request.probe,
 			};
+			snprintf(counter->probe, sizeof(counter->probe), "%s",
+				 request.probe ? request.probe : "");
+			snprintf(counter->filter, sizeof(counter->filter), "%s",
+				 request.filter ? request.filter : "");
 		}
 	}
 }
@@ -91,6 +101,8 @@ int replica_open(const struct replica *replica, int *fds)
 		const struct replica_counter *const counter = &replica->counters[i];
 		struct request request = { .attr = counter->attr,
 					   .cpu = counter->cpu,
+					   .filter = *counter->filter ? counter->filter : NULL,
+					   .probe = counter->has_probe ? counter->probe : NULL,
 					   .leader = counter->read_words ? -1 : leader };
 
 		fds[i] = request_open(&request);

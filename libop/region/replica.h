@@ -7,6 +7,9 @@
 #ifndef OPEV_REGION_REPLICA_H
 #define OPEV_REGION_REPLICA_H
 
+#include "base/bounds.h"
+
+#include <limits.h>
 #include <opev-count.h>
 
 struct replica_counter {
@@ -14,7 +17,9 @@ struct replica_counter {
 	int32_t cpu;
 	uint32_t count_word; /* its place in a reading */
 	uint32_t read_words; /* what its group gives; 0 unless it leads */
-	bool is_traced;	     /* it may see the system call that reads it */
+	bool has_probe;
+	char probe[PATH_MAX], filter[MAX_SPEC_BYTES + 1]; /* the filter is "" if there is none */
+	bool is_traced; /* it may see the system call that reads it */
 };
 
 struct replica {

@@ -3,8 +3,14 @@
 
 #include "base/stream.h"
 #include "resolve/event.h"
+#include "resolve/glob.h"
 #include "resolve/group.h"
 #include "resolve/set.h"
+
+static bool may_expand(const char *list)
+{
+	return strchr(list, SET_SIGN) || strchr(list, GLOB_SIGN);
+}
 
 static int add_set(struct resolver *resolver, struct span text, struct place place,
 		   const char *tail)
@@ -38,7 +44,7 @@ int plan_add_spec(struct resolver *resolver, const char *spec, const char *modif
 
 	if (!tail)
 		return FAIL_NO_MEMORY(resolver->fault);
-	return (strchr(spec, SET_SIGN) ? add_set : plan_add_plain)(resolver, text, place, tail);
+	return (may_expand(spec) ? add_set : plan_add_plain)(resolver, text, place, tail);
 }
 
 int plan_add_def(struct resolver *resolver, struct core *core, const struct def *def)
@@ -61,6 +67,7 @@ int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *mo
 	if (plan_start(ctx, &resolver) < 0)
 		return -ENOMEM;
 	resolver.is_sampling = flags & OPEV_RESOLVE_SAMPLING;
+	resolver.lacks_perf_letters = flags & OPEV_RESOLVE_NO_PERF_LETTERS;
 	return plan_end(&resolver, plan_add_spec(&resolver, spec, modifiers), out);
 }
 
@@ -99,7 +106,7 @@ int opev_expand(struct opev_ctx *ctx, const char *list, char **out)
 	FILE *const stream = open_memstream(out, &size);
 	int result = 0;
 
-	if (stream && !strchr(list, SET_SIGN)) {
+	if (stream && !may_expand(list)) {
 		fputs(list, stream);
 	} else if (stream && (result = plan_start(ctx, &resolver)) == 0) {
 		result = write_expanded(&resolver, list, stream);

@@ -107,6 +107,8 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 					.core = draft->core,
 					.pmu = draft->pmu,
 					.native = draft->native,
+					.filter = draft->filter,
+					.wants_most_precise = draft->wants_most_precise,
 					.is_share = draft->term_flags & OPEV_TERM_SHARE };
 
 	if (result < 0)

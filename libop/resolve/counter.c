@@ -3,8 +3,8 @@
 
 #include <sys/param.h>
 
-int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
-		      size_t attr_size)
+int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+			   size_t attr_size)
 {
 	const char *const bytes = (const char *)&counter->attr;
 	const size_t size = MIN(attr_size, sizeof(counter->attr));
@@ -19,10 +19,41 @@ int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr
 	return 0;
 }
 
+int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+		      size_t attr_size)
+{
+	return counter->filter || counter->native.probe
+		       ? -ENOTSUP
+		       : opev_counter_bare_attr(counter, attr, attr_size);
+}
+
+const char *opev_counter_filter(const struct opev_counter *counter)
+{
+	return counter->filter;
+}
+
+const char *opev_counter_probe(const struct opev_counter *counter)
+{
+	return counter->native.probe;
+}
+
+static bool are_same(const char *left, const char *right)
+{
+	return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right)
+{
+	return are_same(left->filter, right->filter) &&
+	       are_same(left->native.probe, right->native.probe);
+}
+
 const char *opev_counter_pmu(const struct opev_counter *counter)
 {
 	if (counter->pmu)
 		return counter->pmu->name;
+	if (counter->attr.type == PERF_TYPE_BREAKPOINT)
+		return "breakpoint";
 	return counter->attr.type == PERF_TYPE_SOFTWARE ? "software" : "tracepoint";
 }
 

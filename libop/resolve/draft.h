@@ -25,9 +25,10 @@ struct draft {
 	struct perf_event_attr attr; /* finish_draft() adds `config` and `modes` to it */
 	uint64_t config[CONFIG_WORDS];
 	uint64_t touched[CONFIG_WORDS]; /* the fields that were set on top of the native event */
+	const char *filter;
 	unsigned modes, term_flags;
 	double scale;
-	bool has_precise, is_foreign, names_its_pmu;
+	bool has_precise, wants_most_precise, is_foreign, names_its_pmu;
 };
 
 static inline bool is_on_core(const struct draft *draft)
@@ -38,6 +39,9 @@ static inline bool is_on_core(const struct draft *draft)
 void draft_start(struct draft *draft, struct core *core);
 void use_core_pmu(struct draft *draft);
 void set_precision(struct draft *draft, uint64_t level);
+/* Only what passes this filter, and any earlier one, counts. */
+int add_filter(struct resolver *resolver, struct span filter, struct place place,
+	       struct draft *draft);
 int narrow_modes(struct resolver *resolver, unsigned modes, struct place place,
 		 struct draft *draft);
 

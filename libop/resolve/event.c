@@ -24,7 +24,8 @@ static bool same_term(const struct opev_term *left, const struct opev_term *righ
 		const void *const left_attr = &left->counters.items[i].attr;
 
 		if (memcmp(left_attr, &right->counters.items[i].attr,
-			   sizeof(struct perf_event_attr)) != 0)
+			   sizeof(struct perf_event_attr)) != 0 ||
+		    !counters_trace_alike(&left->counters.items[i], &right->counters.items[i]))
 			return false;
 	}
 	return true;

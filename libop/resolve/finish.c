@@ -19,11 +19,13 @@ static bool is_clock(const struct draft *draft)
 	return software && software->nature == BUILTIN_CLOCK;
 }
 
-static bool is_kernel_only(const struct draft *draft)
+/* The one mode in which the event happens, or 0. */
+static unsigned only_mode(const struct draft *draft)
 {
 	const struct builtin *const software = software_event(draft);
 
-	return software && software->nature == BUILTIN_KERNEL_ONLY;
+	return software && software->nature == BUILTIN_KERNEL_ONLY ? OPEV_MODE_KERNEL
+								   : draft->native.only_mode;
 }
 
 /* The modes that the counter can count on their own. */
@@ -31,8 +33,8 @@ static unsigned filtered_modes(const struct resolver *resolver, const struct dra
 {
 	const struct defs *const defs = &draft->core->defs;
 
-	if (is_kernel_only(draft))
-		return OPEV_MODE_KERNEL;
+	if (only_mode(draft))
+		return only_mode(draft);
 	if (is_clock(draft) && !resolver->is_sampling)
 		return 0;
 	if (!draft->pmu || draft->attr.type == PERF_TYPE_SOFTWARE)
@@ -52,11 +54,11 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 {
 	const char *const modes = modes_name(draft->modes);
 
-	if (is_kernel_only(draft))
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "the event happens only in kernel mode, so in %s mode it would always "
-			    "read 0",
-			    modes);
+	if (only_mode(draft))
+		return FAIL(
+			resolver->fault, ENOTSUP, resolver->place,
+			"the event happens only in %s mode, so in %s mode it would always read 0",
+			modes_name(only_mode(draft)), modes);
 	if (!draft->pmu)
 		return FAIL(resolver->fault, ENOTSUP, resolver->place,
 			    "software events and tracepoints are not counted in %s mode", modes);
@@ -144,9 +146,11 @@ int finish_draft(struct resolver *resolver, struct draft *draft)
 	draft->attr.config = draft->config[0];
 	draft->attr.config1 = draft->config[1];
 	draft->attr.config2 = draft->config[2];
+	if (draft->wants_most_precise && resolver->is_sampling && is_on_core(draft))
+		draft->attr.precise_ip = MOST_PRECISE;
 	if (takes_advice)
 		set_precision(draft, ADVISED_PRECISION);
-	if (is_kernel_only(draft) || draft->attr.type == PERF_TYPE_TRACEPOINT)
+	if (only_mode(draft) == OPEV_MODE_KERNEL || draft->attr.type == PERF_TYPE_TRACEPOINT)
 		draft->term_flags |= OPEV_TERM_KERNEL_ONLY;
 	if (is_clock(draft) && !*draft->about.unit && draft->scale == 1)
 		draft->about.unit = "ns";

@@ -35,6 +35,24 @@ static int apply_position(struct resolver *resolver, struct span word, struct le
 	return 0;
 }
 
+/* Of the letters that say how perf itself should work. */
+static int apply_perf_letter(struct resolver *resolver, char letter, struct draft *draft)
+{
+	if (letter == 'P') {
+		set_precision(draft, 0);
+		draft->wants_most_precise = true;
+	} else if (letter == 'W') {
+		resolver->plan->is_weak = true;
+	} else if (letter != 'S' || resolver->is_sampling) {
+		fault_set(resolver->fault, resolver->place,
+			  "':%c' is a feature of perf's that opev lacks", letter);
+		fault_hint(resolver->fault, "leave it out%s, or use 'opev run perf'",
+			   letter == 'S' ? " to sample each event for itself" : "");
+		return -ENOTSUP;
+	}
+	return 0;
+}
+
 static int apply_letters(struct resolver *resolver, struct span word, bool is_named,
 			 struct level *level, struct draft *draft)
 {
@@ -48,6 +66,9 @@ static int apply_letters(struct resolver *resolver, struct span word, bool is_na
 			fault_hint(resolver->fault, "write ':exclusive' or ':edge'");
 			return -EINVAL;
 		}
+		if (strchr(PERF_ONLY_LETTERS, letter) &&
+		    apply_perf_letter(resolver, letter, draft) < 0)
+			return -ENOTSUP;
 		if (letter == 'p' && ++level->precise > MOST_PRECISE)
 			return FAIL(resolver->fault, ERANGE, resolver->place,
 				    "':ppp' is the most precise level");
@@ -156,8 +177,14 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 	level->positions = 2;
 	if (is_named && warn_if_mask(resolver, part->text, draft) < 0)
 		return -ENOMEM;
-	if (is_letters(part->text, OPEV_LETTERS))
+	if (is_letters(part->text, resolver->lacks_perf_letters ? OPEV_LETTERS
+								: OPEV_LETTERS PERF_ONLY_LETTERS))
 		return apply_letters(resolver, part->text, is_named, level, draft);
+	if (part->value.start && span_matches(name, FILTER_WORD))
+		return add_filter(resolver,
+				  span_equals(part->value, "\"\"") ? span_of("")
+								   : part_unquoted(part),
+				  resolver->place, draft);
 	if (!part_number(part, &value))
 		return FAIL(resolver->fault, EINVAL, resolver->place,
 			    "'%.*s' needs a number of at most 64 bits after its '='",

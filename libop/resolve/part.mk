@@ -6,6 +6,7 @@ libopev_la_SOURCES += \
 	libop/resolve/event.c libop/resolve/event.h \
 	libop/resolve/fields.c libop/resolve/fields.h \
 	libop/resolve/finish.c libop/resolve/finish.h \
+	libop/resolve/glob.c libop/resolve/glob.h \
 	libop/resolve/group.c libop/resolve/group.h \
 	libop/resolve/libpfm_event.c libop/resolve/libpfm_event.h \
 	libop/resolve/masks.c libop/resolve/masks.h \
@@ -14,6 +15,7 @@ libopev_la_SOURCES += \
 	libop/resolve/modifiers.c libop/resolve/modifiers.h \
 	libop/resolve/native.c libop/resolve/native.h \
 	libop/resolve/plan.c libop/resolve/plan.h \
+	libop/resolve/probe.c libop/resolve/probe.h \
 	libop/resolve/resolve.c libop/resolve/resolve.h \
 	libop/resolve/resolver.c libop/resolve/resolver.h \
 	libop/resolve/set.c libop/resolve/set.h \

@@ -16,6 +16,9 @@ struct native {
 	const struct libpfm_event *libpfm;
 	const struct def *masked;
 	unsigned register_modes; /* the mode bits inside a raw code, which the kernel ignores */
+	/* A probe's file, or its function in the kernel ("" for an address); otherwise NULL. */
+	const char *probe;
+	unsigned only_mode; /* the one in which a probe is hit, or 0 */
 	bool wants_precise;
 	bool is_generated; /* it is from a shipped copy of a libpfm4 table */
 };
@@ -26,7 +29,9 @@ struct opev_counter {
 	struct core *core;
 	struct pmu *pmu; /* NULL for software events and tracepoints */
 	struct native native;
+	const char *filter; /* may be NULL */
 	bool is_share;
+	bool wants_most_precise; /* :P, so it may be less precise than the attr says */
 	unsigned flags;
 };
 
@@ -51,10 +56,13 @@ struct opev_plan {
 	LIST_OF(struct opev_event) events;
 	LIST_OF(const struct opev_diag *) warnings;
 	bool is_group, is_set;
+	bool is_weak; /* :W, so the group may be split */
 };
 
 /* The counter's bits; for a generic event, those of the native code. False if none is known. */
 bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS]);
+/* Whether the two have the same filter and the same probe, or neither. */
+bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right);
 /* The generic event that the counter is, or NULL. */
 const struct builtin *counter_generic(const struct opev_counter *counter);
 

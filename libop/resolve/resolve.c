@@ -4,6 +4,7 @@
 #include "resolve/fields.h"
 #include "resolve/modifiers.h"
 #include "resolve/native.h"
+#include "resolve/probe.h"
 #include "resolve/terms.h"
 
 #include <inttypes.h>
@@ -26,6 +27,9 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 	if (result == 0 && changes->modes)
 		result = narrow_modes(resolver, changes->modes,
 				      blames_use ? resolver->place : def->place, draft);
+	if (result == 0 && changes->filter)
+		result = add_filter(resolver, span_of(changes->filter),
+				    blames_use ? resolver->place : def->place, draft);
 	if (changes->pinned != UNSET)
 		draft->attr.pinned = changes->pinned != 0;
 	if (changes->exclusive != UNSET)
@@ -329,6 +333,15 @@ static int resolve_with_terms(struct resolver *resolver, const struct spec *spec
 	return result < 0 ? result : apply_tail(resolver, spec->tail, draft);
 }
 
+static int resolve_with_probe(struct resolver *resolver, const struct spec *spec,
+			      struct draft *draft)
+{
+	struct span tail;
+	const int result = resolve_probe(resolver, spec, &tail, draft);
+
+	return result < 0 ? result : apply_tail(resolver, tail, draft);
+}
+
 int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 		 struct draft *draft)
 {
@@ -341,9 +354,8 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 				  "'%.255s' is not one event: it holds a '{'", text);
 	if (result < 0)
 		return result;
-	if (spec.kind == OPEV_SPEC_PROBE)
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "%.*s: is a feature of perf's that opev lacks", SPAN_ARGS(spec.head));
+	if (is_probe(&spec, core))
+		return resolve_with_probe(resolver, &spec, draft);
 	if (spec.kind == OPEV_SPEC_TERMS)
 		return resolve_with_terms(resolver, &spec, draft);
 	if (spec.prefix.length)

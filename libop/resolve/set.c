@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/set.h"
 
+#include "resolve/glob.h"
 #include "resolve/group.h"
 #include "resolve/member.h"
+
+#include <sys/param.h>
 
 struct expansion {
 	struct resolver *resolver;
@@ -212,6 +215,32 @@ static int expand_set(const struct expansion *self, const struct def *set,
 	return fault_about(resolver->fault, span_of(set->item.name), ENOLINK);
 }
 
+struct matches {
+	const struct expansion *expansion;
+	struct place place;
+};
+
+static int keep_match(const void *user, const char *spec)
+{
+	const struct matches *const matches = user;
+
+	matches->expansion->members->has_set = true;
+	return keep_member(matches->expansion, spec, matches->place);
+}
+
+/* A pattern of tracepoints stands for them as a set would. */
+static int expand_pattern(const struct expansion *self, const struct spec *spec, struct place place)
+{
+	struct resolver *const resolver = self->resolver;
+	const int found = names_an_event(resolver->ctx, spec->head) ||
+					  names_an_event(resolver->ctx, spec->text)
+				  ? 0
+				  : glob_tracepoints(&resolver->ctx->sysfs, resolver->arena, spec,
+						     keep_match, &(struct matches){ self, place });
+
+	return found ? MIN(found, 0) : add_plain(self, spec->text, place);
+}
+
 static int expand(const struct expansion *self, struct span text, struct place place)
 {
 	struct opev_ctx *const ctx = self->resolver->ctx;
@@ -219,11 +248,14 @@ static int expand(const struct expansion *self, struct span text, struct place p
 	int result = 0;
 
 	/* Bad syntax is reported where the spec is resolved. */
-	if (!memchr(text.start, SET_SIGN, text.length) ||
+	if ((!memchr(text.start, SET_SIGN, text.length) &&
+	     !memchr(text.start, GLOB_SIGN, text.length)) ||
 	    spec_parse(text, place, &spec, self->resolver->fault) < 0)
 		return add_plain(self, text, place);
 	if (spec.kind == OPEV_SPEC_GROUP)
 		return expand_group(self, spec, place);
+	if (text.start[0] != SET_SIGN)
+		return expand_pattern(self, &spec, place);
 	if ((result = ctx_load_sets(ctx)) < 0)
 		return result;
 

@@ -113,7 +113,8 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 		fault_hint(fault, "libpfm4 could not be loaded, so its events are missing");
 	else if (may_be_tracepoint)
 		fault_hint(fault, "if it is a tracepoint, /sys/kernel/tracing must be mounted and "
-				  "readable");
+				  "readable, which takes root or the group in its gid= option: "
+				  "mount -t tracefs tracefs /sys/kernel/tracing");
 	else
 		fault_hint(fault, "'opev list' shows the events of this CPU (%s)", core->type.name);
 	return -ENOENT;

@@ -33,6 +33,8 @@ bool is_modifier(struct opev_ctx *ctx, struct core *core, const struct part *wor
 {
 	uint64_t value;
 
+	if (word->separator != '.' && word->value.start && span_matches(word->name, FILTER_WORD))
+		return true;
 	if (word->separator == '.' || !part_number(word, &value))
 		return false;
 	return word->value.start || is_position(word->text) ||

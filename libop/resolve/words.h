@@ -7,6 +7,7 @@
 
 /* libpfm4 ignores case, hence U and K. */
 #define OPEV_LETTERS SHARED_LETTERS "UK"
+#define FILTER_WORD "filter"
 
 enum keyword {
 	KEYWORD_USER,

@@ -25,6 +25,13 @@ static bool has_defined_head(struct opev_ctx *ctx, const char *spec)
 	return is_defined;
 }
 
+static bool is_traced(const struct opev_event *event)
+{
+	const struct opev_counter *const counter = opev_term_counter(opev_event_term(event, 0), 0);
+
+	return opev_counter_filter(counter) || opev_counter_probe(counter);
+}
+
 bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources)
 {
 	struct opev_plan *plan;
@@ -34,7 +41,7 @@ bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources)
 		return failure_is_in_definition(ctx, result) || has_defined_head(ctx, spec);
 
 	const struct opev_event *const event = opev_plan_sole_event(plan);
-	const bool is_opevs = !event || event_is_defined(event) ||
+	const bool is_opevs = !event || event_is_defined(event) || is_traced(event) ||
 			      opev_event_source(event) == OPEV_SOURCE_LIBPFM ||
 			      (sources & OPEV_SOURCE_BIT(opev_event_source(event))) ||
 			      (opev_term_flags(opev_event_term(event, 0)) & OPEV_TERM_MODES_CHOSEN);
@@ -57,6 +64,6 @@ struct perf_event_attr counter_attr(const struct opev_counter *counter)
 {
 	struct perf_event_attr attr;
 
-	opev_counter_attr(counter, &attr, sizeof(attr));
+	opev_counter_bare_attr(counter, &attr, sizeof(attr));
 	return attr;
 }

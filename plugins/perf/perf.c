@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* The plugin for stock perf: opev's names in event options become specs that perf can read. */
 #include "plugins/common/messages.h"
+#include "plugins/common/specs.h"
 #include "plugins/perf/rewrite.h"
 #include "support/program.h"
 
 struct scan {
 	struct request request;
-	bool has_events;
+	bool has_events, has_own_filter;
 	size_t record_options; /* where perf record's options may be put, or 0 */
 	bool has_separator;    /* a "--" comes before that */
 };
@@ -29,6 +30,7 @@ static int note_option(void *user, const struct found_option *option)
 
 	if (scan->request.use != EVENTS_NONE)
 		hint_note_option(&scan->request.hint, option, equivalents_for(scan->request.use));
+	scan->has_own_filter |= option_is(option, "filter");
 	scan->has_events |= names_events(option);
 	if (option_is(option, "all-user") || is_letter(option, command->user_letter))
 		scan->request.forced_mode = "u";
@@ -51,6 +53,39 @@ static void move_to_record(struct scan *scan, const struct found_option *option,
 	say(launch, OPEV_NOTE, "perf will record %s beside its own memory events", option->value);
 }
 
+/* perf's --filter goes for all events of the -e before it, so each gets an -e of its own. */
+static int rewrite_apart(const struct scan *scan, const struct found_option *option,
+			 const struct opev_spec *list)
+{
+	struct opev_launch *const launch = scan->request.launch;
+	struct request request = scan->request;
+
+	if (scan->has_own_filter)
+		return say(launch, OPEV_ERROR,
+			   "%s has a filter, which cannot be mixed with perf's --filter",
+			   option->value);
+	for (const struct opev_spec *const *member = list->members; *member; member++) {
+		const char *filter = NULL;
+
+		request.filter = &filter;
+
+		const char *const text = rewrite_list(&request, (*member)->text);
+
+		if (!text)
+			return -1;
+		if (member == list->members) {
+			option_set_value(launch, option, text);
+		} else {
+			launch->insert_arg(launch, option->index + 1, "-e");
+			launch->insert_arg(launch, option->index + 1, text);
+		}
+		if (filter)
+			launch->insert_arg(launch, option->index + 1,
+					   launch->format(launch, "--filter=%s", filter));
+	}
+	return 0;
+}
+
 static int rewrite_option(void *user, const struct found_option *option)
 {
 	struct scan *const scan = user;
@@ -58,6 +93,18 @@ static int rewrite_option(void *user, const struct found_option *option)
 
 	if (request->use == EVENTS_NONE || !names_events(option))
 		return 0;
+
+	if (option_is_either(option, "e", "event") && request->use != EVENTS_TRACED &&
+	    !request->command->picks_memory_events) {
+		struct opev_spec *const typed =
+			spec_list(request->launch, option->value, OPEV_PARSE_SKIP_BLANKS);
+		const bool has_filter = list_has_filter(request->launch, typed);
+		const int result = has_filter ? rewrite_apart(scan, option, typed) : 0;
+
+		opev_spec_free(typed);
+		if (has_filter)
+			return result;
+	}
 
 	const char *const list = rewrite_list(request, option->value);
 

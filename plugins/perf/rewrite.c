@@ -49,10 +49,24 @@ static bool has_perf_modifiers(const struct spelling *spelling, const struct ope
 {
 	const struct opev_part *const *word = spec_modifiers(spelling->typed);
 
+	if (strcmp(opev_counter_pmu(opev_term_counter(opev_event_term(event, 0), 0)),
+		   "breakpoint") == 0)
+		return true;
 	if (*word && opev_event_source(event) == OPEV_SOURCE_TRACEPOINT &&
 	    spelling->typed->kind == OPEV_SPEC_NAMED)
 		word++;
 	return !*word || *word == spelling->last || !*(*word)->text;
+}
+
+/* opev ships stand-ins for these, but perf has the real thing. */
+static bool is_perf_tool_event(struct opev_ctx *ctx, const char *name)
+{
+	static const char *const names[] = { "duration_time", "user_time", "system_time" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return opev_find_definition(ctx, name, NULL) == OPEV_LAYER_INSTALLED;
+	return false;
 }
 
 static bool needs_rewriting(const struct request *request, const struct spelling *spelling)
@@ -60,6 +74,8 @@ static bool needs_rewriting(const struct request *request, const struct spelling
 	struct opev_ctx *const ctx = request->launch->ctx;
 	struct opev_plan *plan;
 
+	if (is_perf_tool_event(ctx, spelling->typed->head))
+		return false;
 	if (opev_resolve_sampling(ctx, spelling->spec, &plan) < 0 &&
 	    opev_resolve(ctx, spelling->spec, &plan) < 0)
 		return spec_needs_opev(ctx, spelling->name, 0) ||
@@ -97,6 +113,10 @@ static void check_perf_event(const struct request *request, const struct spellin
 						      filters_added(spelling, group));
 	const char *const spec = spelling_for_opev(spelling, modes);
 	struct opev_plan *plan;
+
+	if (is_perf_tool_event(launch->ctx, spelling->typed->head))
+		return;
+
 	const int result = resolve(request, spec, NULL, &plan);
 
 	if (result == -ENOTSUP && *modes)
@@ -132,7 +152,8 @@ static int put_counter(const struct request *request, const struct spelling *spe
 	const struct opev_spelling how = {
 		.size = sizeof(how),
 		.format = OPEV_FORMAT_PERF,
-		.flags = lets_perf_choose ? OPEV_SPELL_DEFAULT_GUESTS : 0,
+		.flags = OPEV_SPELL_WITHOUT_FILTER |
+			 (lets_perf_choose ? OPEV_SPELL_DEFAULT_GUESTS : 0),
 		.label = spelling->has_label ? NULL : label,
 		.terms = spelling->terms,
 		.modifiers = letters_of_class(launch, spelling->letters, OPEV_LETTERS_PERF_ONLY),
@@ -147,6 +168,11 @@ static int put_counter(const struct request *request, const struct spelling *spe
 	if (counter_attr(counter).type == PERF_TYPE_TRACEPOINT)
 		say(launch, OPEV_NOTE, "perf will show %s under its tracepoint's name, as %s",
 		    spelling->typed->text, text);
+	if (counter_attr(counter).type == PERF_TYPE_BREAKPOINT)
+		say(launch, OPEV_NOTE, "perf will show %s under its address, as %s",
+		    spelling->typed->text, text);
+	if (opev_counter_filter(counter))
+		*request->filter = launch->format(launch, "%s", opev_counter_filter(counter));
 	fputs(text, out);
 	free(text);
 	return 0;
@@ -155,7 +181,8 @@ static int put_counter(const struct request *request, const struct spelling *spe
 static const char *find_obstacle(const struct request *request, const struct opev_plan *plan,
 				 const struct group *group)
 {
-	const char *const obstacle = opev_plan_obstacle(plan, PERF_ABILITIES);
+	const char *const obstacle = opev_plan_obstacle(
+		plan, PERF_ABILITIES | (request->filter && !group ? OPEV_CAN_FILTER : 0));
 
 	if (obstacle)
 		return obstacle;
@@ -322,4 +349,22 @@ const char *rewrite_list(const struct request *request, const char *typed)
 	opev_spec_free(list);
 	free(text);
 	return result == 0 ? typed : NULL;
+}
+
+bool list_has_filter(struct opev_launch *launch, const struct opev_spec *list)
+{
+	bool has_filter = false;
+
+	for (const struct opev_spec *const *member = list->members; !has_filter && *member;
+	     member++) {
+		struct opev_plan *plan;
+
+		if (opev_resolve_sampling(launch->ctx, spelling_read(launch, *member).spec, &plan) <
+		    0)
+			continue;
+		has_filter =
+			opev_plan_sole_event(plan) && opev_counter_filter(plan_sole_counter(plan));
+		opev_plan_free(plan);
+	}
+	return has_filter;
 }

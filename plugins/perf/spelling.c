@@ -84,8 +84,11 @@ static bool is_mask(const struct spelling *spelling, const struct opev_part *wor
 	struct opev_plan *plan;
 
 	if (!*letters_of_class(launch, word->text, OPEV_LETTERS_PERF_ONLY) ||
-	    (opev_resolve(launch->ctx, spec, &plan) < 0 &&
-	     opev_resolve_sampling(launch->ctx, spec, &plan) < 0))
+	    (opev_resolve_narrowed(launch->ctx, spec, NULL, OPEV_RESOLVE_NO_PERF_LETTERS, &plan) <
+		     0 &&
+	     opev_resolve_narrowed(launch->ctx, spec, NULL,
+				   OPEV_RESOLVE_NO_PERF_LETTERS | OPEV_RESOLVE_SAMPLING,
+				   &plan) < 0))
 		return false;
 	opev_plan_free(plan);
 	return true;
