@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/target.h"
 
+#include "support/table.h"
 #include "tools/cli.h"
 
 #include <errno.h>
@@ -21,15 +22,35 @@ int target_parse(struct target *target, enum opev_target kind, const char *const
 	return 0;
 }
 
+/* Each run of a command has a meter of its own, with the same doubts. */
+static void print_once(void *stream, const struct opev_diag *warning)
+{
+	static struct table printed;
+
+	if (table_find(&printed, span_of(warning->message)))
+		return;
+
+	struct table_item *const item = arena_alloc(&cli_arena, sizeof(*item));
+
+	item->name = arena_strdup(&cli_arena, warning->message);
+	table_add(&printed, &cli_arena, item);
+	cli_print_diag(stream, warning);
+}
+
+struct opev_meter_opts target_options(const struct target *target, unsigned flags)
+{
+	return (struct opev_meter_opts){ .size = sizeof(struct opev_meter_opts),
+					 .target = target->kind,
+					 .flags = flags,
+					 .ids = target->ids.items,
+					 .id_count = target->ids.count,
+					 .on_warning = print_once };
+}
+
 struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
 				    unsigned flags)
 {
-	const struct opev_meter_opts opts = { .size = sizeof(opts),
-					      .target = target->kind,
-					      .flags = flags,
-					      .ids = target->ids.items,
-					      .id_count = target->ids.count,
-					      .on_warning = cli_print_diag };
+	const struct opev_meter_opts opts = target_options(target, flags);
 	struct opev_meter *meter;
 
 	if (opev_meter_new(ctx, &opts, &meter) < 0)

@@ -15,7 +15,9 @@ struct target {
 /* Sets the kind, and takes its ids from option values, if any. Returns 0 or a usage error. */
 int target_parse(struct target *target, enum opev_target kind, const char *const *lists);
 
-/* A meter that prints its warnings, or NULL once the reason is printed. */
+/* The options for a meter on it that prints its warnings, each once. */
+struct opev_meter_opts target_options(const struct target *target, unsigned flags);
+/* Such a meter, or NULL once the reason is printed. */
 struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
 				    unsigned flags);
 

@@ -4,6 +4,8 @@
  * events becomes a count of page faults that is bound to that CPU, so the kernel gives the times
  * enabled and running that it would on a hybrid machine.
  */
+#include "support/attr.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -30,8 +32,7 @@ __attribute__((visibility("default"), no_sanitize("address"))) long syscall(long
 		rest[i] = va_arg(list, long);
 	va_end(list);
 	if (sysno == SYS_perf_event_open) {
-		const __u64 type =
-			attr->type == PERF_TYPE_HARDWARE ? attr->config >> TYPE_SHIFT : attr->type;
+		const __u64 type = attr_is_generic(attr) ? attr->config >> TYPE_SHIFT : attr->type;
 		const int cpu = type == BIG_TYPE ? 0 : 1;
 
 		if (type == BIG_TYPE || type == SMALL_TYPE) {

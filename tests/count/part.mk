@@ -1,30 +1,37 @@
-check_PROGRAMS += tests/count/bursts tests/count/confine tests/count/faults \
+check_PROGRAMS += tests/count/bursts tests/count/churn tests/count/confine tests/count/faults \
 	tests/count/marked tests/count/may-count tests/count/modes tests/count/threads
 tests_count_bursts_LDFLAGS = -pthread
+tests_count_churn_LDFLAGS = -pthread
 tests_count_marked_LDADD = libopev.la
 tests_count_marked_LDFLAGS = -pthread -no-install
 tests_count_threads_LDFLAGS = -pthread
 
-check_LTLIBRARIES += tests/count/hybrid.la
+check_LTLIBRARIES += tests/count/driver.la tests/count/hybrid.la
+tests_count_driver_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 tests_count_hybrid_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
 count_tests = \
 	tests/count/counts.test \
+	tests/count/drivers.test \
 	tests/count/estimates.test \
 	tests/count/formats.test \
 	tests/count/hybrid.test \
+	tests/count/packing.test \
 	tests/count/refusals.test \
 	tests/count/regions.test \
 	tests/count/repeat.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)
-EXTRA_DIST += $(count_tests) tests/count/common.sh tests/count/two-kinds \
+EXTRA_DIST += $(count_tests) tests/count/common.sh tests/count/driver.sh tests/count/two-kinds \
 	tests/guest/arm64.test tests/guest/ppc64.test tests/guest/common.sh tests/guest/loop.c
 
 if WITH_CUNIT
-check_PROGRAMS += tests/count/arithmetic
-TESTS += tests/count/arithmetic
+check_PROGRAMS += tests/count/arithmetic tests/count/meter
+TESTS += tests/count/arithmetic tests/count/meter
+tests_count_meter_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
+tests_count_meter_LDADD = libopev.la $(CUNIT_LIBS)
+tests_count_meter_LDFLAGS = -pthread
 tests_count_arithmetic_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
 tests_count_arithmetic_SOURCES = tests/count/arithmetic.c libop/count/cpu_times.c \
 	libop/count/group.c libop/count/readings.c libop/count/request.c libop/count/ring.c \

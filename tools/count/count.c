@@ -3,6 +3,8 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/count/output.h"
+#include "tools/count/packing.h"
+#include "tools/count/passes.h"
 #include "tools/count/regions.h"
 #include "tools/count/runs.h"
 #include "tools/workload/workload.h"
@@ -25,21 +27,15 @@ struct count {
 	struct workload workload;
 	struct output output;
 	struct runs runs;      /* those of --repeat that have ended */
+	struct passes passes;  /* those of --no-multiplex, within one of them */
+	size_t pass_count;     /* 0 without --no-multiplex */
+	uint64_t ended_runs;   /* of the command, for either option */
 	int first_wait_status; /* of the first of them */
 	size_t refusals;       /* likewise */
-	bool wants_more_runs;
+	bool wants_more_runs, has_scaled;
 	uint64_t started, read_at, reported_at, next_tick, next_look;
 	double seconds; /* that the reports so far cover */
 };
-
-static void describe_member(void *stream, const struct opev_member *member)
-{
-	if (member->position == 0)
-		fprintf(stream, "opev: group on %s %s:\n", member->on_tasks ? "tasks" : "CPUs",
-			member->sites);
-	fprintf(stream, "  counter %s: pmu %s, type %u, config 0x%llx\n", member->name, member->pmu,
-		member->type, (unsigned long long)member->config);
-}
 
 static size_t count_refusals(const struct opev_meter *meter)
 {
@@ -58,12 +54,13 @@ static bool open_counters(struct count *count)
 		target_must(opev_meter_open(count->meter));
 	else
 		target_open(count->meter, count->workload.pid);
-	/* Later runs say nothing that the first has said. */
-	if (count->runs.count && count_refusals(count->meter) == count->refusals)
+	if (count->options.verbose && count->runs.count == 0)
+		packing_describe(count->meter);
+	/* Later runs say nothing that the packing or the first run has said. */
+	if (count->pass_count ||
+	    (count->runs.count && count_refusals(count->meter) == count->refusals))
 		return true;
 	count->refusals = count_refusals(count->meter);
-	if (count->options.verbose)
-		opev_meter_describe(count->meter, describe_member, stderr);
 	return requests_review(&count->requests, count->meter, &count->options);
 }
 
@@ -120,24 +117,68 @@ static void take_readings(struct count *count)
 		opev_meter_read(count->meter);
 }
 
-/* A run that failed or was cut short did other work, and would spoil the means. */
-static void keep_run(struct count *count, const struct rows *rows)
+static bool ran_whole(const struct workload *workload)
+{
+	return workload->ended && !workload->stop.number && WIFEXITED(workload->wait_status);
+}
+
+/* A run that failed or was cut short did other work, and does not go with the rest. */
+static bool is_like_the_first(struct count *count)
 {
 	const struct workload *const workload = &count->workload;
-	const bool is_whole =
-		workload->ended && !workload->stop.number && WIFEXITED(workload->wait_status);
 
-	if (count->runs.count == 0) {
+	if (count->ended_runs++ == 0) {
 		count->first_wait_status = workload->wait_status;
-	} else if (!is_whole || workload->wait_status != count->first_wait_status) {
+	} else if (!ran_whole(workload) || workload->wait_status != count->first_wait_status) {
 		cli_warning(
 			"run %" PRIu64 " of %" PRIu64
 			" ended in another way than the first, so it is left out and is the last",
-			count->runs.count + 1, count->options.repeat);
-		return;
+			count->ended_runs,
+			MAX(count->options.repeat, 1) * MAX(count->pass_count, 1));
+		return false;
 	}
-	runs_add(&count->runs, rows);
-	count->wants_more_runs = is_whole && count->runs.count < count->options.repeat;
+	return true;
+}
+
+/* After the last pass, it swaps that one's rows for those of all. */
+static void keep_pass(struct count *count, struct rows *rows, bool is_good)
+{
+	const struct workload *const workload = &count->workload;
+	const bool on_command = count->options.target.kind == OPEV_TARGET_CHILD;
+	const double cpu_time = (double)(workload->user_ns + workload->system_ns) / NS_PER_SECOND;
+
+	if (is_good)
+		passes_add(&count->passes, rows, on_command ? cpu_time : rows->elapsed);
+	count->wants_more_runs =
+		is_good && ran_whole(workload) && count->passes.done < count->pass_count;
+	count->requests.pass = count->wants_more_runs ? count->passes.done : 0;
+	if (count->wants_more_runs)
+		return;
+	if (count->runs.count == 0)
+		passes_show_drift(&count->passes, on_command ? "CPU time" : "length");
+	rows_free(rows);
+	*rows = passes_join(&count->passes, &count->requests);
+}
+
+/* Returns false if the rows could not be written. */
+static bool take_rows(struct count *count, struct rows *rows)
+{
+	const bool has_passes = count->pass_count > 1;
+	const bool is_good = !(has_passes || count->options.repeat) || is_like_the_first(count);
+
+	for (size_t i = 0; i < rows->count; i++)
+		count->has_scaled |= rows->items[i].value.status == OPEV_SCALED;
+	if (has_passes)
+		keep_pass(count, rows, is_good);
+	if (count->wants_more_runs)
+		return true;
+	if (!count->options.repeat)
+		return output_report(&count->output, rows);
+	if (is_good || count->runs.count == 0)
+		runs_add(&count->runs, rows);
+	count->wants_more_runs =
+		is_good && ran_whole(&count->workload) && count->runs.count < count->options.repeat;
+	return true;
 }
 
 static bool report(struct count *count)
@@ -152,12 +193,8 @@ static bool report(struct count *count)
 	else
 		rows_collect(&rows, &count->requests, count->meter);
 
-	bool written = true;
+	const bool written = take_rows(count, &rows);
 
-	if (count->options.repeat)
-		keep_run(count, &rows);
-	else
-		written = output_report(&count->output, &rows);
 	rows_free(&rows);
 	if (!count->collector)
 		opev_meter_next_interval(count->meter);
@@ -198,7 +235,7 @@ static void run(struct count *count)
 				   : NO_DEADLINE;
 	if (options->command && !workload_release(&count->workload))
 		return;
-	if (count->runs.count == 0)
+	if (count->ended_runs == 0)
 		output_start(&count->output);
 	if (!options->command && !options->interval_limit)
 		fprintf(stderr, "opev: counting; press Ctrl-C, or run 'kill -INT %d', to stop\n",
@@ -220,12 +257,9 @@ static bool make_meter(struct count *count)
 {
 	static const struct target self = { .kind = OPEV_TARGET_THREADS };
 	const struct options *const options = &count->options;
-	const unsigned flags = (options->separate ? OPEV_METER_SEPARATE : 0U) |
-			       (options->exact ? OPEV_METER_EXACT : 0U) |
-			       (options->regions ? OPEV_METER_REGIONS : 0U);
 
-	count->meter =
-		target_new_meter(options->regions ? &self : &options->target, count->ctx, flags);
+	count->meter = target_new_meter(options->regions ? &self : &options->target, count->ctx,
+					options_meter_flags(options));
 	return count->meter;
 }
 
@@ -252,10 +286,42 @@ static void report_means(struct count *count)
 	rows_free(&rows);
 }
 
+/* False once the reason is printed. */
+static bool plan_passes(struct count *count)
+{
+	const struct options *const options = &count->options;
+
+	count->pass_count = packing_make(&count->requests, count->ctx, options);
+	if (count->pass_count <= 1 || options->dry_run ||
+	    (options->command && !options->interval_ns))
+		return count->pass_count > 0;
+	cli_error("these events need %zu runs, which takes a command and no intervals",
+		  count->pass_count);
+	cli_hint("--dry-run shows which of them fit together");
+	return false;
+}
+
+static void warn_of_scaling(const struct options *options)
+{
+	cli_warning("some events took turns on the PMU, and their values are scaled up");
+	cli_hint(options->command && !options->interval_ns
+			 ? "--no-multiplex counts them exactly, in several runs; --dry-run shows "
+			   "how many"
+			 : "--dry-run shows which of them fit together, and --no-multiplex counts "
+			   "a command exactly");
+}
+
 static int measure(struct count *count)
 {
 	if (!make_meter(count) || !requests_make(&count->requests, count->ctx, &count->options))
 		return EXIT_FAILURE;
+	if ((count->options.no_multiplex || count->options.dry_run) && !plan_passes(count))
+		return EXIT_FAILURE;
+	if (count->options.dry_run)
+		return packing_print(&count->requests, count->pass_count, count->ctx,
+				     &count->options)
+			       ? EXIT_SUCCESS
+			       : EXIT_FAILURE;
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
 	if (!output_open(&count->output, &count->options))
 		return EXIT_FAILURE;
@@ -270,6 +336,8 @@ static int measure(struct count *count)
 	if (count->runs.count)
 		report_means(count);
 	succeeded &= output_close(&count->output);
+	if (count->has_scaled && !count->options.no_multiplex)
+		warn_of_scaling(&count->options);
 
 	const int status =
 		count->workload.pid > 0 ? workload_finish(&count->workload) : EXIT_SUCCESS;
@@ -291,6 +359,7 @@ int count_main(int argc, const char **argv)
 	opev_collector_free(count.collector);
 	target_close(count.meter);
 	runs_free(&count.runs);
+	rows_free(&count.passes.rows);
 	requests_free(&count.requests);
 	if (count.ctx)
 		opev_ctx_free(count.ctx);

@@ -13,7 +13,7 @@
 static struct {
 	const char **events, **cpus, **processes, **threads, **intervals, **files, **repeats;
 	int system_wide, regions, by_cpu, by_thread, brief, json, csv;
-	int keep_going, exact, verbose;
+	int keep_going, exact, no_multiplex, dry_run, verbose;
 } given;
 
 #define HIDDEN POPT_ARGFLAG_DOC_HIDDEN
@@ -48,6 +48,10 @@ static const struct poptOption table[] = {
 	  "count the other events if some cannot be counted", NULL },
 	{ "exact", '\0', POPT_ARG_NONE, &given.exact, 0, "refuse events that need an estimate",
 	  NULL },
+	{ "no-multiplex", '\0', POPT_ARG_NONE, &given.no_multiplex, 0,
+	  "run the command as often as it takes for no event to take turns", NULL },
+	{ "dry-run", '\0', POPT_ARG_NONE, &given.dry_run, 0,
+	  "show the groups, and how many runs --no-multiplex would take", NULL },
 	{ "verbose", 'V', POPT_ARG_NONE, &given.verbose, 0, "show the counters and their groups",
 	  NULL },
 	/* perf's spellings. */
@@ -175,6 +179,8 @@ int options_parse(int argc, const char **argv, struct options *options)
 		.regions = given.regions,
 		.keep_going = given.keep_going,
 		.exact = given.exact,
+		.no_multiplex = given.no_multiplex,
+		.dry_run = given.dry_run,
 		.verbose = given.verbose,
 	};
 
@@ -185,6 +191,13 @@ int options_parse(int argc, const char **argv, struct options *options)
 	if (status == 0)
 		warn_of_repeat_count(options);
 	return status ? status : parse_output(options);
+}
+
+unsigned options_meter_flags(const struct options *options)
+{
+	return (options->separate ? OPEV_METER_SEPARATE : 0U) |
+	       (options->exact ? OPEV_METER_EXACT : 0U) |
+	       (options->regions ? OPEV_METER_REGIONS : 0U);
 }
 
 void options_free(struct options *options)

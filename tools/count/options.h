@@ -16,11 +16,13 @@ struct options {
 	char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
 	uint64_t repeat;		      /* likewise */
-	bool regions, separate, keep_going, exact, verbose;
+	bool regions, separate, keep_going, exact, no_multiplex, dry_run, verbose;
 };
 
 /* Returns 0, or an exit status once the reason is printed. Free `options` either way. */
 int options_parse(int argc, const char **argv, struct options *options);
+/* The enum opev_meter_flag bits that they ask for. */
+unsigned options_meter_flags(const struct options *options);
 void options_free(struct options *options);
 
 #endif

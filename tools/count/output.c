@@ -56,6 +56,8 @@ static void print_json(const struct output *output, const struct rows *rows, con
 		json_put_string(&json, "reason", row->value.reason);
 	if (row->model)
 		json_put_string(&json, "model", row->model);
+	if (row->value.status == OPEV_ESTIMATED && isfinite(row->error))
+		json_put_real(&json, "error", row->error);
 	if (row->has_parts) {
 		put_json_value(&json, "whole", &row->parts.whole);
 		put_json_value(&json, "user", &row->parts.user);
@@ -75,6 +77,8 @@ static void print_json(const struct output *output, const struct rows *rows, con
 	json_put_real(&json, "elapsed", row->elapsed);
 	if (row->region)
 		put_json_region(&json, row->region);
+	if (output->options->no_multiplex)
+		json_put_integer(&json, "run", row->request->pass + 1);
 	if (row->spread.runs)
 		put_json_spread(&json, &row->spread);
 	json_close_object(&json);
@@ -123,6 +127,8 @@ static void print_csv_header(const struct output *output)
 	      output->file);
 	if (output->options->regions)
 		fputs(",region,calls,open,unmatched_ends", output->file);
+	if (output->options->no_multiplex)
+		fputs(",run", output->file);
 	if (output->options->repeat)
 		fputs(",runs,stddev,min,max", output->file);
 	fputc('\n', output->file);
@@ -166,6 +172,8 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64, row->region->calls,
 			row->region->open, row->region->unmatched_ends);
 	}
+	if (output->options->no_multiplex)
+		fprintf(out, ",%zu", row->request->pass + 1);
 	if (row->spread.runs)
 		put_csv_spread(out, &row->spread);
 	else

@@ -2,6 +2,8 @@ opev_SOURCES += \
 	tools/count/count.c \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
+	tools/count/packing.c tools/count/packing.h \
+	tools/count/passes.c tools/count/passes.h \
 	tools/count/regions.c tools/count/regions.h \
 	tools/count/request.c tools/count/request.h \
 	tools/count/results_file.c tools/count/results_file.h \

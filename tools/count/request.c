@@ -60,7 +60,7 @@ bool requests_make(struct requests *requests, struct opev_ctx *ctx, const struct
 void requests_add_to(const struct requests *requests, struct opev_meter *meter)
 {
 	for (size_t i = 0; i < requests->count; i++)
-		if (requests->items[i].plan)
+		if (requests->items[i].plan && requests->items[i].pass == requests->pass)
 			target_must(opev_meter_add(meter, requests->items[i].plan));
 }
 

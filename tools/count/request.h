@@ -10,11 +10,13 @@ struct request {
 	struct opev_plan *plan; /* NULL if it did not resolve */
 	const char *reason;	/* why not, with the remedy */
 	size_t event_count;
+	size_t pass; /* the run of --no-multiplex that counts it, from 0 */
 };
 
 struct requests {
 	struct request *items;
 	size_t count;
+	size_t pass; /* the one being counted; the other requests are passed over */
 	bool are_defaults;
 };
 

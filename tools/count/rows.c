@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_result(struct rows *rows, const struct opev_result *result)
+static void add_result(struct rows *rows, const struct request *request,
+		       const struct opev_result *result)
 {
 	struct row row = { .event = result->name,
 			   .unit = opev_event_unit(result->event),
@@ -18,7 +19,8 @@ static void add_result(struct rows *rows, const struct opev_result *result)
 			   .model = result->model,
 			   .only_cpus = result->only_cpus,
 			   .machine_wide = result->machine_wide,
-			   .has_parts = result->parts != NULL };
+			   .has_parts = result->parts != NULL,
+			   .request = request };
 
 	if (result->parts)
 		row.parts = *result->parts;
@@ -26,6 +28,19 @@ static void add_result(struct rows *rows, const struct opev_result *result)
 		row.value.reason = join_reason(&rows->texts, result->refusal->cause,
 					       refusal_hint(result->refusal));
 	CLI_APPEND(rows, row);
+}
+
+void rows_add_absent(struct rows *rows, const struct request *request, const char *name,
+		     const char *reason)
+{
+	CLI_APPEND(rows, (struct row){ .event = name,
+				       .unit = "",
+				       .value = { OPEV_NOT_COUNTED, .reason = reason },
+				       .error = NAN,
+				       .elapsed = rows->elapsed,
+				       .cpu = -1,
+				       .thread = -1,
+				       .request = request });
 }
 
 void rows_collect(struct rows *rows, const struct requests *requests,
@@ -36,20 +51,25 @@ void rows_collect(struct rows *rows, const struct requests *requests,
 	for (size_t i = 0, events = 0, next = 0; i < requests->count; i++) {
 		const struct request *const request = &requests->items[i];
 
+		if (request->pass != requests->pass)
+			continue;
 		if (!request->plan)
-			CLI_APPEND(rows, (struct row){ .event = request->spec,
-						       .unit = "",
-						       .value = { OPEV_NOT_COUNTED,
-								  .reason = request->reason },
-						       .error = NAN,
-						       .elapsed = rows->elapsed,
-						       .cpu = -1,
-						       .thread = -1 });
+			rows_add_absent(rows, request, request->spec, request->reason);
 		events += request->event_count;
 		for (; (result = opev_meter_result(meter, next)) && result->index < events; next++)
 			if (!requests_omit(requests, result))
-				add_result(rows, result);
+				add_result(rows, request, result);
 	}
+}
+
+void row_keep_texts(struct row *row, struct arena *arena)
+{
+	const char **const texts[] = { &row->event, &row->unit, &row->model, &row->only_cpus,
+				       &row->value.reason };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+		if (*texts[i])
+			*texts[i] = cli_must(arena_strdup(arena, *texts[i]));
 }
 
 void rows_free(struct rows *rows)

@@ -27,6 +27,7 @@ struct row {
 	bool has_parts; /* an estimate that is not a formula */
 	struct opev_parts parts;
 	struct spread spread;
+	const struct request *request;
 };
 
 struct rows {
@@ -41,6 +42,11 @@ struct rows {
 /* Adds a row for each of the meter's results, and for each request that did not resolve. */
 void rows_collect(struct rows *rows, const struct requests *requests,
 		  const struct opev_meter *meter);
+/* Adds one that has no value. */
+void rows_add_absent(struct rows *rows, const struct request *request, const char *name,
+		     const char *reason);
+/* Copies the texts that the row borrows, so that it outlives its meter. */
+void row_keep_texts(struct row *row, struct arena *arena);
 void rows_free(struct rows *rows);
 
 #endif

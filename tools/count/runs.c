@@ -81,11 +81,7 @@ static void start_sum(struct runs *runs, struct row_sum *sum, const struct row *
 	struct row *const mean = &sum->mean;
 
 	*mean = *row;
-	mean->event = keep_text(runs, row->event);
-	mean->unit = keep_text(runs, row->unit);
-	mean->model = keep_text(runs, row->model);
-	mean->only_cpus = keep_text(runs, row->only_cpus);
-	mean->value.reason = keep_text(runs, row->value.reason);
+	row_keep_texts(mean, &runs->arena);
 	mean->spread.min = mean->spread.max = row->value;
 }
 

@@ -14,7 +14,7 @@ enum { COUNT_WIDTH = 25, ID_WIDTH = 10, GAP = 4 };
 
 struct columns {
 	int event_width, count_width;
-	bool has_ids, has_threads;
+	bool has_ids, has_threads, has_passes;
 };
 
 double table_percent(const struct opev_value *value)
@@ -99,6 +99,7 @@ static struct columns measure_columns(const struct rows *rows)
 		widen(&columns.event_width, row->event);
 		widen(&columns.count_width, count);
 		free(count);
+		columns.has_passes |= row->request->pass > 0;
 		columns.has_threads |= row->thread >= 0;
 		columns.has_ids |= row->thread >= 0 || row->cpu >= 0;
 	}
@@ -204,6 +205,8 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 	free(count);
 	if (runs)
 		print_spread(out, row, runs);
+	if (columns->has_passes)
+		fprintf(out, "  (run %zu)", row->request->pass + 1);
 	if (row->value.status == OPEV_SCALED)
 		fputs("  (scaled)", out);
 	if (row->model)

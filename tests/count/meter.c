@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+/* A program that counts itself, through the public header alone. */
+#include "support/clock.h"
+
+#include <CUnit/Basic.h>
+#include <errno.h>
+#include <math.h>
+#include <opev-count.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The program's own code and stack fault too, and more so under a sanitizer. */
+enum { FAULTS = 5000, STRAY_FAULTS = 500, SKIPPED = 77 };
+
+static struct opev_ctx *ctx;
+static struct opev_meter *meter;
+
+__attribute__((no_sanitize("address"))) static void *fault(void *unused)
+{
+	char *const page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (int i = 0; page != MAP_FAILED && i < FAULTS; i++) {
+		*(volatile char *)page = 1;
+		madvise(page, 1, MADV_DONTNEED);
+	}
+	munmap(page, 1);
+	return unused;
+}
+
+/* Returns how many events were refused. */
+static int open_on(enum opev_target target, unsigned flags, const char *list)
+{
+	const struct opev_meter_opts opts = { .size = sizeof(opts),
+					      .target = target,
+					      .flags = flags };
+
+	opev_meter_free(meter);
+	CU_ASSERT_EQUAL_FATAL(opev_meter_new(ctx, &opts, &meter), 0);
+	CU_ASSERT_EQUAL_FATAL(opev_meter_add_list(meter, list), 0);
+	return opev_meter_open(meter);
+}
+
+static bool has_counted(uint64_t rounds)
+{
+	opev_meter_read(meter);
+
+	const struct opev_result *const result = opev_meter_result(meter, 0);
+
+	return result->value.status == OPEV_EXACT && result->error == 0 &&
+	       result->value.integer >= rounds * FAULTS &&
+	       result->value.integer < rounds * FAULTS + STRAY_FAULTS;
+}
+
+static void only_what_is_between_start_and_stop_counts(void)
+{
+	CU_ASSERT_EQUAL(open_on(OPEV_TARGET_CALLER, 0, "{page-faults, minor-faults}:u"), 0);
+	fault(NULL);
+	CU_ASSERT(has_counted(0) && opev_meter_elapsed(meter) == 0);
+	for (uint64_t round = 1; round <= 2; round++) {
+		opev_meter_start(meter);
+		fault(NULL);
+		opev_meter_stop(meter);
+		fault(NULL);
+		CU_ASSERT(has_counted(round) && opev_meter_elapsed(meter) > 0);
+	}
+	opev_meter_reset(meter);
+	CU_ASSERT(has_counted(0) && opev_meter_elapsed(meter) == 0);
+}
+
+static void a_reset_drops_what_the_next_interval_keeps(void)
+{
+	open_on(OPEV_TARGET_CALLER, 0, "page-faults:u");
+	opev_meter_start(meter);
+	fault(NULL);
+	CU_ASSERT(has_counted(1));
+	fault(NULL);
+	opev_meter_next_interval(meter);
+	CU_ASSERT(has_counted(1));
+	fault(NULL);
+	opev_meter_reset(meter);
+	CU_ASSERT(has_counted(0));
+}
+
+static void fault_on_a_new_thread(enum opev_target target)
+{
+	pthread_t thread;
+
+	open_on(target, 0, "page-faults:u");
+	opev_meter_start(meter);
+	CU_ASSERT_FATAL(pthread_create(&thread, NULL, fault, NULL) == 0);
+	pthread_join(thread, NULL);
+}
+
+static void the_target_says_whether_new_threads_count(void)
+{
+	fault_on_a_new_thread(OPEV_TARGET_CALLER);
+	CU_ASSERT(has_counted(1));
+	fault_on_a_new_thread(OPEV_TARGET_THREADS);
+	CU_ASSERT(has_counted(0));
+}
+
+static void a_refusal_is_data_and_spares_the_rest(void)
+{
+	CU_ASSERT_EQUAL(open_on(OPEV_TARGET_CALLER, OPEV_METER_EXACT,
+				"page-faults:u,software/config=9999/u,task-clock:k"),
+			2);
+	opev_meter_start(meter);
+	fault(NULL);
+	CU_ASSERT(has_counted(1));
+
+	const struct opev_result *const absent = opev_meter_result(meter, 1);
+
+	CU_ASSERT(absent->refusal->kind == OPEV_REFUSED_ABSENT && absent->refusal->error == ENOENT);
+	CU_ASSERT(absent->value.status == OPEV_NOT_COUNTED &&
+		  strstr(absent->value.reason, absent->refusal->cause));
+	CU_ASSERT_EQUAL(opev_meter_result(meter, 2)->refusal->kind, OPEV_REFUSED_ESTIMATE);
+	CU_ASSERT_PTR_NULL(opev_meter_result(meter, 3));
+}
+
+static void a_share_is_an_estimate_on_the_callers_clock(void)
+{
+	enum { TICKS = 6 };
+
+	CU_ASSERT_EQUAL(open_on(OPEV_TARGET_CALLER, 0, "KERNEL_SHARE"), 0);
+	opev_meter_start(meter);
+	for (int i = 0; i < TICKS; i++)
+		for (const uint64_t due = monotonic_ns() + opev_meter_tick(meter);
+		     monotonic_ns() < due;)
+			for (volatile int spin = 0; spin < FAULTS; spin++)
+				continue;
+	opev_meter_read(meter);
+
+	const struct opev_result *const share = opev_meter_result(meter, 0);
+
+	/* The loop is in user mode, and the whole count would give 100. */
+	CU_ASSERT_FATAL(share->value.status == OPEV_ESTIMATED && share->value.real < 50);
+	CU_ASSERT(strstr(share->model, "cycles") ? isnan(share->error) : share->error < 25);
+}
+
+static void misuse_is_an_error(void)
+{
+	const int nobody = INT32_MAX;
+	struct opev_meter_opts opts = { sizeof(opts), OPEV_TARGET_PROCESSES, .ids = &nobody,
+					.id_count = 1 };
+	struct opev_meter *other;
+
+	CU_ASSERT(opev_meter_new(ctx, &opts, &other) == -ESRCH && !other);
+	opts.target = OPEV_TARGET_CPUS;
+	CU_ASSERT_EQUAL(opev_meter_new(ctx, &opts, &other), -ENODEV);
+	opts.flags = 1U << 31;
+	CU_ASSERT_EQUAL(opev_meter_new(ctx, &opts, &other), -EINVAL);
+	CU_ASSERT_EQUAL(open_on(OPEV_TARGET_CHILD, 0, "page-faults:u"), -EINVAL);
+	CU_ASSERT_EQUAL(opev_meter_add_list(meter, "page-fualts"), -ENOENT);
+	opev_meter_start(meter);
+	opev_meter_read(meter);
+	CU_ASSERT_PTR_NULL(opev_meter_result(meter, 0));
+	open_on(OPEV_TARGET_CALLER, 0, "page-faults:u");
+	CU_ASSERT_EQUAL(opev_meter_open(meter), -EBUSY);
+	CU_ASSERT_EQUAL(opev_meter_add_list(meter, "page-faults:u"), -EBUSY);
+}
+
+static bool may_count(void)
+{
+	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = 1 };
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0;
+}
+
+#define TEST(function)                                                                             \
+	{                                                                                          \
+		.pName = #function, .pTestFunc = (function)                                        \
+	}
+
+int main(void)
+{
+	CU_TestInfo tests[] = {
+		TEST(only_what_is_between_start_and_stop_counts),
+		TEST(a_reset_drops_what_the_next_interval_keeps),
+		TEST(the_target_says_whether_new_threads_count),
+		TEST(a_refusal_is_data_and_spares_the_rest),
+		TEST(a_share_is_an_estimate_on_the_callers_clock),
+		TEST(misuse_is_an_error),
+		CU_TEST_INFO_NULL,
+	};
+	CU_SuiteInfo suites[] = { { .pName = "meter", .pTests = tests }, CU_SUITE_INFO_NULL };
+
+	if (!may_count()) {
+		puts("skipped: perf_event_open is not permitted");
+		return SKIPPED;
+	}
+	if (opev_ctx_new(NULL, &ctx) < 0 || CU_initialize_registry() != CUE_SUCCESS ||
+	    CU_register_suites(suites) != CUE_SUCCESS)
+		return EXIT_FAILURE;
+	CU_basic_set_mode(CU_BRM_VERBOSE);
+	CU_basic_run_tests();
+
+	const unsigned failures = CU_get_number_of_failures();
+
+	CU_cleanup_registry();
+	opev_meter_free(meter);
+	opev_ctx_free(ctx);
+	return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
