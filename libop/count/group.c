@@ -121,7 +121,7 @@ static struct failure open_site(const struct opev_meter *meter, const struct gro
 /*
  * A thread that starts a task between two members gives it part of the group, which then cannot be
  * read; and the kernel may swap the two tasks' counters, so that the next member finds no leader.
- * A thread that ends there has the same look.
+ * A thread that ends there has the same look, or on newer kernels gives ENODEV.
  */
 static bool may_be_torn(const struct opev_meter *meter, const struct group *group, size_t site,
 			const struct failure *failure)
@@ -129,7 +129,8 @@ static bool may_be_torn(const struct opev_meter *meter, const struct group *grou
 	if (meter->tasks.count == 0 || group->members.count == 1 || !group_is_on_tasks(group))
 		return false;
 	if (failure->result)
-		return failure->member > 0 && failure->result == -EINVAL;
+		return failure->member > 0 &&
+		       (failure->result == -EINVAL || failure->result == -ENODEV);
 	return read(group->members.items[0]->fds[site], group->words, read_size(group)) < 0 &&
 	       errno == ECHILD;
 }
