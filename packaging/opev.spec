@@ -8,6 +8,7 @@ Summary:        Performance events defined in text files, for every profiler
 License:        MIT
 Source0:        opev-%{version}.tar.gz
 
+BuildRequires:  binutils-devel
 BuildRequires:  gcc
 BuildRequires:  libpfm-devel
 BuildRequires:  libstdc++
@@ -15,6 +16,7 @@ BuildRequires:  make
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(popt)
 # For the tests.
 BuildRequires:  jq
@@ -66,6 +68,7 @@ other packages and the administrator add their own.
 # Told that the loader searches the library's folder, libtool writes no run path.
 export LT_SYS_LIBRARY_PATH=%{_libdir}
 %configure --docdir=%{_docdir}/%{name} --with-jansson --with-elfutils \
+    --with-zstd --with-libiberty \
     %{?with_oprofile_names:--enable-oprofile-names}
 %make_build
 

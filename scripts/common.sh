@@ -14,7 +14,7 @@ cache=${OPEV_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/opev-build}
 build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libpfm4-dev libpopt-dev)
 # What the optional parts need.
 # shellcheck disable=SC2034
-optional_packages=(libjansson-dev libdw-dev libelf-dev libcunit1-dev)
+optional_packages=(libjansson-dev libdw-dev libelf-dev libiberty-dev libzstd-dev libcunit1-dev)
 # What building the Debian packages needs besides.
 # shellcheck disable=SC2034
 deb_packages=(bash-completion build-essential debhelper jq)

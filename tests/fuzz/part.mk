@@ -14,6 +14,11 @@ tests_fuzz_formula_LDADD = libopev.la
 tests_fuzz_formula_LDFLAGS = -fsanitize=fuzzer
 
 if WITH_ELFUTILS
+EXTRA_PROGRAMS += tests/fuzz/jit_file tests/fuzz/unwind
+tests_fuzz_jit_file_LDADD = libreport.la
+tests_fuzz_jit_file_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_unwind_LDADD = libreport.la
+tests_fuzz_unwind_LDFLAGS = -fsanitize=fuzzer
 EXTRA_PROGRAMS += tests/fuzz/perf_data
 tests_fuzz_perf_data_SOURCES = tests/fuzz/perf_data.c
 tests_fuzz_perf_data_LDADD = libreport.la

@@ -11,6 +11,14 @@
 
 char *text_printable(const char *text)
 {
+	const char *rest = text;
+
+	/* A stream costs more than the rest of a row, and few names need one. */
+	while (*rest >= ' ' && *rest <= '~')
+		rest++;
+	if (!*rest)
+		return cli_must(strdup(text));
+
 	char *copy = NULL;
 	size_t size;
 	FILE *const stream = cli_must(open_memstream(&copy, &size));

@@ -3,6 +3,7 @@
 
 #include "tools/perfdata/cursor.h"
 #include "tools/perfdata/printable.h"
+#include "tools/report/debug_files.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -37,20 +38,26 @@ struct binary *binary_open(int fd, const char *path, const char *debug_path, str
 {
 	struct binary *const binary = cli_must(calloc(1, sizeof(*binary)));
 	Dwarf_Addr bias;
+	void **user;
 
 	binary->strings = strings;
 	binary->inlines = inlines_new();
 	binary->path = pool_string(strings, path);
 	binary->debug_path = cli_must(strdup(debug_path));
-	binary->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_standard_find_debuginfo,
+	binary->callbacks = (Dwfl_Callbacks){ .find_debuginfo = debug_file_find,
 					      .section_address = dwfl_offline_section_address,
 					      .debuginfo_path = &binary->debug_path };
 	binary->session = cli_must(dwfl_begin(&binary->callbacks));
 	binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
-	if (!binary->module)
+	if (binary->module) {
+		dwfl_module_info(binary->module, &user, NULL, NULL, NULL, NULL, NULL, NULL);
+		*user = binary->debug_path;
+		binary->elf = dwfl_module_getelf(binary->module, &bias);
+	} else {
 		close(fd);
-	else if ((binary->elf = dwfl_module_getelf(binary->module, &bias)))
+	}
+	if (binary->elf)
 		return binary;
 	binary_close(binary);
 	return NULL;

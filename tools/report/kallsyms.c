@@ -135,6 +135,7 @@ static void read_kallsyms(struct kernel *kernel, bool wants_all)
 	for (size_t count = 0; file && getline(&line, &capacity, file) > 0; count++) {
 		const uint64_t address = read_symbol(kernel, core, line);
 
+		kernel->shows_addresses |= address != 0;
 		if (!wants_all &&
 		    (address ? core->stext && address > core->stext : count > FIRST_LINES))
 			break;
@@ -182,27 +183,32 @@ static void sort_part(struct kernel_part *part)
 	symbol_table_sort(&part->symbols);
 }
 
-static void read_part(struct kernel *kernel, struct kernel_part *part, const char *module)
+bool kernel_shows_addresses(struct kernel *kernel)
 {
+	read_kallsyms(kernel, false);
+	return kernel->shows_addresses;
+}
+
+const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *module,
+					  const struct location *locations, uint64_t base)
+{
+	struct kernel_part *const part = part_named(kernel, module);
 	/* Only the running kernel's build ids are sure to go with its symbols. */
 	const char *const id = *kernel->root ? NULL : kernel_build_id(kernel, module);
 	const uint64_t anchor = id ? kernel_address(kernel, module, "_stext") : 0;
 
-	if (anchor && !kernel->has_read_all &&
-	    kernel_cache_load(&part->cache, id, anchor, &part->symbols))
-		return;
-	read_kallsyms(kernel, true);
-	sort_part(part);
-	if (anchor && part->symbols.count)
-		kernel_cache_store(id, anchor, &part->symbols);
-}
-
-const struct symbol_table *kernel_symbols(struct kernel *kernel, const char *module)
-{
-	struct kernel_part *const part = part_named(kernel, module);
-
-	if (!part->is_sorted)
-		read_part(kernel, part, module);
-	part->is_sorted = true;
+	if (part->cache.bytes ||
+	    (anchor && !kernel->has_read_all && kernel_cache_load(&part->cache, id))) {
+		kernel_cache_pick(&part->cache, anchor, locations, base, &part->symbols);
+		part->is_sorted = true;
+		return &part->symbols;
+	}
+	if (!part->is_sorted) {
+		read_kallsyms(kernel, true);
+		sort_part(part);
+		part->is_sorted = true;
+		if (anchor && part->symbols.count)
+			kernel_cache_store(id, anchor, &part->symbols);
+	}
 	return part->symbols.count ? &part->symbols : NULL;
 }

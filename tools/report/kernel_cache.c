@@ -44,34 +44,18 @@ static uint64_t sum_of(const char *file, size_t size)
 	return sum ^ running << 1;
 }
 
-static bool take_symbols(const struct kernel_cache *cache, uint64_t anchor,
-			 struct symbol_table *table)
+static bool is_sound(const struct kernel_cache *cache)
 {
 	const char *const bytes = cache->bytes;
 	const struct cache_header *const header = cache->bytes;
-	const struct cached_symbol *const cached = (const void *)(header + 1);
 
-	if (cache->size <= sizeof(*header) || cache->size % sizeof(uint64_t) ||
-	    header->magic != CACHE_MAGIC || bytes[cache->size - 1] != '\0' || header->count == 0 ||
-	    header->count > (cache->size - sizeof(*header)) / sizeof(*cached) ||
-	    header->sum != sum_of(bytes, cache->size))
-		return false;
-	table->count = (size_t)header->count;
-	table->symbols = cli_must(calloc(table->count, sizeof(*table->symbols)));
-	for (size_t i = 0; i < table->count; i++) {
-		const uint64_t start = anchor + (uint64_t)(int64_t)cached[i].start;
-
-		table->symbols[i] = (struct symbol){
-			.start = start,
-			.end = start + cached[i].size < start ? UINT64_MAX : start + cached[i].size,
-			.name = cached[i].name < cache->size ? bytes + cached[i].name : NULL,
-		};
-	}
-	return true;
+	return cache->size > sizeof(*header) && cache->size % sizeof(uint64_t) == 0 &&
+	       header->magic == CACHE_MAGIC && bytes[cache->size - 1] == '\0' &&
+	       header->count <= (cache->size - sizeof(*header)) / sizeof(struct cached_symbol) &&
+	       header->sum == sum_of(bytes, cache->size);
 }
 
-bool kernel_cache_load(struct kernel_cache *cache, const char *build_id, uint64_t anchor,
-		       struct symbol_table *table)
+bool kernel_cache_load(struct kernel_cache *cache, const char *build_id)
 {
 	char *const path = cache_path(CACHE_KERNELS, build_id);
 	const int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -87,10 +71,44 @@ bool kernel_cache_load(struct kernel_cache *cache, const char *build_id, uint64_
 	if (bytes == MAP_FAILED)
 		return false;
 	*cache = (struct kernel_cache){ bytes, (size_t)status.st_size };
-	if (take_symbols(cache, anchor, table))
+	if (is_sound(cache))
 		return true;
 	kernel_cache_free(cache);
 	return false;
+}
+
+static int compare_distance(const void *wanted, const void *item)
+{
+	const int64_t distance = *(const int64_t *)wanted;
+	const struct cached_symbol *const symbol = item;
+
+	return distance < symbol->start ? -1 : distance >= (int64_t)symbol->start + symbol->size;
+}
+
+void kernel_cache_pick(const struct kernel_cache *cache, uint64_t anchor,
+		       const struct location *locations, uint64_t base, struct symbol_table *table)
+{
+	const struct cache_header *const header = cache->bytes;
+
+	table->count = 0;
+	for (const struct location *location = locations; location; location = location->next) {
+		const int64_t distance = (int64_t)(base + location->key.offset - anchor);
+		const struct cached_symbol *const found =
+			bsearch(&distance, header + 1, (size_t)header->count, sizeof(*found),
+				compare_distance);
+
+		if (!found || found->name >= cache->size)
+			continue;
+
+		const uint64_t start = anchor + (uint64_t)(int64_t)found->start;
+
+		APPEND(table->symbols, table->count) = (struct symbol){
+			.start = start,
+			.end = start + found->size < start ? UINT64_MAX : start + found->size,
+			.name = (const char *)cache->bytes + found->name,
+		};
+	}
+	symbol_table_sort(table);
 }
 
 void kernel_cache_free(struct kernel_cache *cache)

@@ -7,6 +7,7 @@
 #ifndef OPEV_TOOLS_REPORT_KERNEL_CACHE_H
 #define OPEV_TOOLS_REPORT_KERNEL_CACHE_H
 
+#include "tools/report/profile.h"
 #include "tools/report/symbol_table.h"
 
 struct kernel_cache {
@@ -14,9 +15,11 @@ struct kernel_cache {
 	size_t size;
 };
 
-/* False if there is no sound file for this build. `table` comes sorted. */
-bool kernel_cache_load(struct kernel_cache *cache, const char *build_id, uint64_t anchor,
-		       struct symbol_table *table);
+/* False if there is no sound file for this build. */
+bool kernel_cache_load(struct kernel_cache *cache, const char *build_id);
+/* Fills and sorts `table` with just the symbols of a list of locations, which count from `base`. */
+void kernel_cache_pick(const struct kernel_cache *cache, uint64_t anchor,
+		       const struct location *locations, uint64_t base, struct symbol_table *table);
 void kernel_cache_free(struct kernel_cache *cache);
 
 /* `table` must be sorted. A failure only makes the next report slower. */

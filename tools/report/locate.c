@@ -295,11 +295,13 @@ static struct located locate_in_kallsyms(struct locator *locator, const struct i
 
 	if (key->build_id && present_id && key->build_id != present_id)
 		return (struct located){ .reason = differs };
-	if (!kernel_symbols(kernel, NULL))
+	if (!kernel_shows_addresses(kernel))
 		return (struct located){ .reason = hidden };
 
-	const struct located found = { .symbols = kernel_symbols(kernel, module),
-				       .base = kernel_address(kernel, module, key->symbol) };
+	const uint64_t base = kernel_address(kernel, module, key->symbol);
+	const struct located found = {
+		.symbols = kernel_symbols(kernel, module, image->locations, base), .base = base
+	};
 
 	if (!found.symbols || !found.base)
 		return (struct located){ .reason = module ? "module not loaded" : other_kernel };

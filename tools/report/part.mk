@@ -11,6 +11,7 @@ libreport_la_SOURCES = \
 	tools/report/cells.c tools/report/cells.h \
 	tools/report/chains.c tools/report/chains.h \
 	tools/report/collect.c tools/report/collect.h \
+	tools/report/debug_files.c tools/report/debug_files.h \
 	tools/report/demangle.c tools/report/demangle.h \
 	tools/report/describe.c tools/report/describe.h \
 	tools/report/event_names.c tools/report/event_names.h \
