@@ -12,6 +12,7 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/packaging.md \
 	docs/performance.md \
 	docs/plugins.md \
+	docs/probes.md \
 	docs/regions.md
 
 TESTS += tests/docs/examples.test

@@ -13,6 +13,20 @@ need_counters() { may-count user || skip "perf_event_open is not permitted"; }
 need_kernel_mode() { may-count kernel || skip "counting kernel mode is not permitted"; }
 need_cpus() { may-count cpu || skip "counting whole CPUs is not permitted"; }
 
+need_tracepoints() {
+	need_kernel_mode
+	[ -r /sys/kernel/tracing/events/raw_syscalls/sys_enter/id ] || skip "tracepoints cannot be read"
+}
+
+# Before the first check: starts the file again with a tracefs of its own, if none is mounted.
+with_tracefs() {
+	local mount='mount -t tracefs none /sys/kernel/tracing'
+
+	[ ! -e /sys/kernel/tracing/events ] && unshare -m sh -c "$mount" 2>/dev/null || return 0
+	rm -r "$scratch"
+	exec unshare -m sh -c "$mount && exec bash \"\$0\"" "$0"
+}
+
 need_msr() {
 	need_kernel_mode
 	[ -e "$devices/msr/events/tsc" ] || skip "there is no msr PMU"

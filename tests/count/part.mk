@@ -1,9 +1,12 @@
 check_PROGRAMS += tests/count/bursts tests/count/churn tests/count/confine tests/count/faults \
-	tests/count/marked tests/count/may-count tests/count/modes tests/count/threads
+	tests/count/marked tests/count/may-count tests/count/modes tests/count/probed tests/count/threads
 tests_count_bursts_LDFLAGS = -pthread
 tests_count_churn_LDFLAGS = -pthread
 tests_count_marked_LDADD = libopev.la
 tests_count_marked_LDFLAGS = -pthread -no-install
+tests_count_probed_LDADD = libopev.la
+# A breakpoint needs an address that is known beforehand.
+tests_count_probed_LDFLAGS = -pthread -no-install -Wc,-no-pie
 tests_count_threads_LDFLAGS = -pthread
 
 check_LTLIBRARIES += tests/count/driver.la tests/count/hybrid.la
@@ -17,6 +20,7 @@ count_tests = \
 	tests/count/formats.test \
 	tests/count/hybrid.test \
 	tests/count/packing.test \
+	tests/count/probes.test \
 	tests/count/refusals.test \
 	tests/count/regions.test \
 	tests/count/repeat.test \

@@ -6,6 +6,7 @@
 #include "tools/cli.h"
 
 #include <endian.h>
+#include <opev-spec.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,15 +57,11 @@ static bool put_file(struct writer *writer, const struct opev_ctx *ctx, const ch
 /* Each tracepoint is written as a system with one event. */
 static void put_tracepoint(struct writer *writer, struct opev_ctx *ctx, const struct stream *stream)
 {
-	char *spelling = NULL;
+	const char *system = "", *event = "";
 
-	if (opev_counter_format(ctx, stream->counter, OPEV_FORMAT_PERF, NULL, &spelling) < 0)
-		spelling = cli_format(":");
+	opev_counter_tracepoint(stream->counter, &system, &event);
 
-	char *rest = spelling;
-	const char *const system = strsep(&rest, ":");
-	/* Modifiers or terms may follow. */
-	char *const name = cli_format("%s/%s/format", system, rest ? strsep(&rest, ":/") : "");
+	char *const name = cli_format("%s/%s/format", system, event);
 
 	writer_put_text(writer, system, 1);
 	writer_put_u32(writer, 1);
@@ -72,7 +69,6 @@ static void put_tracepoint(struct writer *writer, struct opev_ctx *ctx, const st
 		cli_warning("the format of %s cannot be read, so perf will refuse this profile",
 			    stream->name);
 	free(name);
-	free(spelling);
 }
 
 void tracing_write(struct writer *writer, struct opev_ctx *ctx, const struct streams *streams)
