@@ -3,7 +3,7 @@ tests_dist_threads_LDADD = libopev.la
 tests_dist_threads_LDFLAGS = -pthread
 
 shipping_tests = tests/dist/abi.test tests/dist/completion.test tests/dist/names.test \
-	tests/dist/threads.test tests/released/released.test
+	tests/dist/structure.test tests/dist/threads.test tests/released/released.test
 TESTS += $(shipping_tests)
 EXTRA_DIST += $(shipping_tests) tests/dist/abi.baseline tests/dist/describe-abi \
 	tests/dist/installed.test tests/released/0.1 tests/released/client.c tests/released/plugin.c
