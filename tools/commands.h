@@ -15,6 +15,7 @@ int check_main(int argc, const char **argv);
 int import_main(int argc, const char **argv);
 int count_main(int argc, const char **argv);
 int record_main(int argc, const char **argv);
+int verify_main(int argc, const char **argv);
 
 /* What `opev list --plugins` does. Returns the exit status. */
 int run_list_plugins(bool as_json);

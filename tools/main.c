@@ -39,6 +39,7 @@ static const struct command commands[] = {
 	{ "report", start_report, "show where the samples of a profile fell" },
 	{ "annotate", start_annotate, "list source or assembly with the samples beside it" },
 	{ "diff", start_diff, "compare two counts or two profiles" },
+	{ "verify", verify_main, "check this machine's counters on work with a known answer" },
 	{ "run", run_main, "run another profiler with these events" },
 };
 

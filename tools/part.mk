@@ -20,3 +20,4 @@ include tools/record/part.mk
 include tools/count/part.mk
 include tools/import/part.mk
 include tools/run/part.mk
+include tools/verify/part.mk

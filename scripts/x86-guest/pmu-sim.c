@@ -70,7 +70,8 @@ static struct rate {
 	u64 code;
 	u32 per_mille;
 } rates[RATES_MAX];
-static uint rate_count;
+static uint rate_count, other_rate;
+module_param(other_rate, uint, 0644);
 
 /* ---- The registers of one CPU ---- */
 
@@ -139,7 +140,7 @@ static u32 rate_of(u64 code)
 		return rate->per_mille;
 	if (code == (is_amd() ? AMD_CYCLES : INTEL_CYCLES) || code == REFERENCE_CYCLES)
 		return PER_MILLE;
-	return code == INSTRUCTIONS ? 2 * PER_MILLE : 0;
+	return code == INSTRUCTIONS ? 2 * PER_MILLE : other_rate;
 }
 
 /* How a running counter advances. */

@@ -1,0 +1,369 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/verify/checks.h"
+
+#include "tools/cli.h"
+#include "tools/verify/measure.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+	TRIES = 3,
+	LOOP_TURNS = 5000000,
+	CALLS = 100000,
+	PAGES = 2000,
+	SLEEPS = 50,
+	BRANCHES = 500000,
+	LOADS = 100000,
+	/* Long enough for events that share counters to have many turns each. */
+	TOPDOWN_TURNS = 50000000,
+	TOPDOWN_LOADS = 2000000,
+	/* No kernel answers a system call in fewer. */
+	LEAST_CALL_CYCLES = 20,
+};
+
+static const char counts_nothing[] = "the event opens, but counts nothing";
+
+/* Braces put the modifiers on any spelling of an event. */
+static const char *with(const char *event, const char *modifiers)
+{
+	return arena_printf(&cli_arena, "{%s}:%s", event, modifiers);
+}
+
+static const char *both(const char *first, const char *second)
+{
+	return arena_printf(&cli_arena, "%s,%s", first, second);
+}
+
+static bool is_unusable(const struct measurement *measured)
+{
+	return measured->obstacle || measured->is_inexact;
+}
+
+static struct verdict unusable(const struct measurement *measured)
+{
+	return (struct verdict){ INCONCLUSIVE, NAN, NAN,
+				 measured->obstacle
+					 ? measured->obstacle
+					 : "the count is not exact, as the counters were shared",
+				 measured->ran };
+}
+
+static struct verdict verdict(enum outcome outcome, double expected, double got, const char *reason)
+{
+	return (struct verdict){ outcome, expected, got, outcome == PASS ? NULL : reason, true };
+}
+
+static bool is_near(double got, double expected, double tolerance)
+{
+	return got >= expected * (1 - tolerance) && got <= expected * (1 + tolerance);
+}
+
+/* For an answer that holds on every CPU. */
+static struct verdict exactly(struct measurement measured, double expected, double tolerance)
+{
+	const double got = measured.values[0];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	return verdict(is_near(got, expected, tolerance) ? PASS : FAIL, expected, got,
+		       got == 0 ? counts_nothing
+				: arena_printf(&cli_arena, "the count is off by more than %g%%",
+					       100 * tolerance));
+}
+
+/* For one that depends on the CPU's design, so that only no count at all is surely wrong. */
+static struct verdict roughly(struct measurement measured, double expected, const char *excuse)
+{
+	const double got = measured.values[0];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (got == 0)
+		return verdict(FAIL, expected, got, counts_nothing);
+	return verdict(is_near(got, expected, 0.5) ? PASS : INCONCLUSIVE, expected, got, excuse);
+}
+
+static struct verdict user_faults(struct opev_ctx *ctx, const char *event)
+{
+	return exactly(measure_net(ctx, with(event, "u"), work_user_pages, PAGES), PAGES, 0.01);
+}
+
+static struct verdict kernel_faults(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured = measure_net(
+		ctx, both(with(event, "k"), with(event, "u")), work_kernel_pages, PAGES);
+
+	if (!is_unusable(&measured) && measured.values[1] > 0.01 * PAGES)
+		return verdict(FAIL, 0, measured.values[1],
+			       "faults that the kernel took were counted in user mode");
+	return exactly(measured, PAGES, 0.01);
+}
+
+static struct verdict switches(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured = measure(ctx, event, work_sleeps, SLEEPS);
+	const double got = measured.values[0];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (got < SLEEPS)
+		return verdict(FAIL, SLEEPS, got,
+			       got == 0 ? counts_nothing
+					: "there are fewer than the task's sleeps");
+	return verdict(got <= 3 * SLEEPS ? PASS : INCONCLUSIVE, SLEEPS, got,
+		       "other tasks took the CPU too often");
+}
+
+/* A hypervisor may leave stolen time out of one clock and not the other. */
+static struct verdict cpu_time(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured = measure(ctx, event, work_random_branches, BRANCHES);
+	const double got = measured.values[0];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	return verdict(got >= 0.95 * measured.cpu_ns && got <= 1.05 * measured.wall_ns ? PASS
+										       : FAIL,
+		       measured.cpu_ns, got,
+		       got == 0 ? counts_nothing
+				: "it is not between the thread's CPU time and the elapsed time");
+}
+
+static struct verdict instructions(struct opev_ctx *ctx, const char *event)
+{
+	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS),
+		       LOOP_INSTRUCTIONS * LOOP_TURNS, 0.01);
+}
+
+static struct verdict branches(struct opev_ctx *ctx, const char *event)
+{
+	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS), LOOP_TURNS, 0.01);
+}
+
+/* No core runs slower than 100 MHz, or faster than 10 GHz. */
+static struct verdict cycles(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured = measure(ctx, with(event, "u"), work_loop, LOOP_TURNS);
+	const double got = measured.values[0], gigahertz = got / measured.cpu_ns;
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	return verdict(gigahertz >= 0.1 && gigahertz <= 10 ? PASS : FAIL, NAN, got,
+		       got == 0 ? counts_nothing
+				: arena_printf(&cli_arena, "that would be a clock of %.3g GHz",
+					       gigahertz));
+}
+
+static struct verdict sum_of_modes(struct opev_ctx *ctx, const char *event, work_fn *work,
+				   enum outcome if_none)
+{
+	const char *const specs = arena_printf(&cli_arena, "%s,%s,%s", with(event, "uk"),
+					       with(event, "u"), with(event, "k"));
+	const struct measurement measured = measure_net(ctx, specs, work, CALLS);
+	const double whole = measured.values[0], sum = measured.values[1] + measured.values[2];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (whole == 0 && sum == 0)
+		return verdict(if_none, NAN, 0, counts_nothing);
+	if (is_near(sum, whole, 0.02))
+		return verdict(PASS, whole, sum, NULL);
+	if (whole < 1000)
+		return verdict(INCONCLUSIVE, whole, sum, "the work gives too few of this event");
+	return verdict(FAIL, whole, sum,
+		       is_near(sum, 2 * whole, 0.02)
+			       ? "the mode is ignored: user and kernel mode each get the total"
+			       : "user plus kernel mode is not the total");
+}
+
+static struct verdict cycles_by_mode(struct opev_ctx *ctx, const char *event)
+{
+	return sum_of_modes(ctx, event, work_calls, FAIL);
+}
+
+/* In per cent of the two. Interrupts are all that the kernel does during the loop. */
+static struct verdict user_mode(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured =
+		measure(ctx, both(with(event, "u"), with(event, "k")), work_loop, LOOP_TURNS);
+	const double sum = measured.values[0] + measured.values[1];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (sum == 0)
+		return verdict(FAIL, 100, NAN, counts_nothing);
+	return verdict(measured.values[0] >= 0.8 * sum ? PASS : FAIL, 100,
+		       100 * measured.values[0] / sum,
+		       "a loop with no system call was counted in kernel mode");
+}
+
+static struct verdict entries(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured =
+		measure_net(ctx, both(with(event, "k:edge"), with(event, "k")), work_calls, CALLS);
+	const double edges = measured.values[0], level = measured.values[1];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (is_near(edges, CALLS, 0.05))
+		return verdict(PASS, CALLS, edges, NULL);
+	return verdict(FAIL, CALLS, edges,
+		       level < LEAST_CALL_CYCLES * CALLS ? "kernel mode counts next to nothing"
+		       : edges > level / 2 ? "the edge bit is ignored: this is the cycle count"
+		       : edges < 0.5 * CALLS
+			       ? "the edge detector does not see a change of mode, so it cannot "
+				 "count entries into the kernel"
+			       : "it is not the number of entries into the kernel");
+}
+
+static struct verdict mispredictions(struct opev_ctx *ctx, const char *event)
+{
+	const char *const spec = with(event, "u");
+	const struct measurement fixed = measure_net(ctx, spec, work_loop, BRANCHES);
+
+	if (!is_unusable(&fixed) && fixed.values[0] > 0.01 * BRANCHES)
+		return verdict(INCONCLUSIVE, 0, fixed.values[0],
+			       "it also counts in a loop whose branch is always taken");
+	return roughly(measure_net(ctx, spec, work_random_branches, BRANCHES), 0.5 * BRANCHES,
+		       "half of the random branches should be mispredicted");
+}
+
+static struct verdict misses(struct opev_ctx *ctx, const char *event)
+{
+	return roughly(measure_net(ctx, with(event, "u"), work_chase, LOADS), LOADS,
+		       "each random load should miss once, unless the cache is very large or the "
+		       "event counts more than loads");
+}
+
+/* A share has no value if its slots stay at 0. */
+static struct verdict no_shares(const struct measurement *measured)
+{
+	return measured->ran && strstr(measured->obstacle, "divides by zero")
+		       ? verdict(FAIL, 100, NAN, "its events open, but count nothing")
+		       : unusable(measured);
+}
+
+/* The work is steady, so scaled values will do. */
+static struct verdict sum_of_shares(struct opev_ctx *ctx, const char *set)
+{
+	const struct measurement shares = measure(ctx, set, work_loop, TOPDOWN_TURNS);
+	double sum = 0;
+
+	if (shares.obstacle)
+		return no_shares(&shares);
+	for (size_t i = 0; i < shares.count; i++) {
+		if (shares.values[i] < -5 || shares.values[i] > 105)
+			return verdict(FAIL, NAN, shares.values[i],
+				       "a share is not between 0 and 100%");
+		sum += shares.values[i];
+	}
+	if (sum == 0)
+		return verdict(FAIL, 100, 0, "its events open, but count nothing");
+	return verdict(is_near(sum, 100, 0.05) ? PASS
+		       : sum < 100	       ? INCONCLUSIVE
+					       : FAIL,
+		       100, sum,
+		       sum < 100 ? "some slots are in no share, as when a sibling thread is busy"
+				 : "the shares add up to more than all slots");
+}
+
+/* How many points the share that moves most differs by, between adding and waiting for memory. */
+static struct verdict shift_of_shares(struct opev_ctx *ctx, const char *set)
+{
+	const struct measurement adding = measure(ctx, set, work_loop, TOPDOWN_TURNS);
+
+	if (adding.obstacle)
+		return no_shares(&adding);
+
+	const struct measurement waiting = measure(ctx, set, work_chase, TOPDOWN_LOADS);
+	struct verdict result =
+		verdict(INCONCLUSIVE, NAN, 0,
+			"the shares hardly differ between adding and waiting for memory");
+
+	if (waiting.obstacle)
+		return no_shares(&waiting);
+	for (size_t i = 0; i < adding.count; i++)
+		if (waiting.values[i] - adding.values[i] > result.got)
+			result.got = waiting.values[i] - adding.values[i];
+	result.was_measured = false;
+	return result.got >= 20 ? verdict(PASS, NAN, result.got, NULL) : result;
+}
+
+static struct verdict anything(struct opev_ctx *ctx, const char *event)
+{
+	struct measurement measured = measure(ctx, event, work_mixed, LOADS);
+
+	if (measured.obstacle && !measured.ran) {
+		const struct measurement in_user =
+			measure(ctx, with(event, "u"), work_mixed, LOADS);
+
+		measured = in_user.obstacle ? measured : in_user;
+	}
+	if (measured.obstacle)
+		return unusable(&measured);
+	return verdict(measured.values[0] != 0 ? PASS : INCONCLUSIVE, NAN, measured.values[0],
+		       "it counted nothing, but the work may not cause this event");
+}
+
+static struct verdict any_by_mode(struct opev_ctx *ctx, const char *event)
+{
+	return sum_of_modes(ctx, event, work_mixed, INCONCLUSIVE);
+}
+
+/* A condition cannot begin more often than it holds. */
+static struct verdict any_edges(struct opev_ctx *ctx, const char *event)
+{
+	const struct measurement measured =
+		measure(ctx, both(with(event, "u:edge"), with(event, "u")), work_mixed, LOADS);
+	const double edges = measured.values[0], level = measured.values[1];
+
+	if (is_unusable(&measured))
+		return unusable(&measured);
+	if (level < 1000)
+		return verdict(INCONCLUSIVE, NAN, edges, "the work gives too few of this event");
+	if (is_near(edges, level, 0.02))
+		return verdict(
+			INCONCLUSIVE, NAN, edges,
+			"it is the same with the edge bit: that is ignored, or the event never "
+			"lasts more than a cycle");
+	if (edges == 0)
+		return verdict(FAIL, NAN, 0, "the event counts, but its edges do not");
+	return verdict(edges < level ? PASS : FAIL, NAN, edges, "there are more edges than events");
+}
+
+const struct check checks[] = {
+	{ "user-faults", "page-faults", user_faults, false },
+	{ "kernel-faults", "page-faults", kernel_faults, false },
+	{ "switches", "context-switches", switches, false },
+	{ "cpu-time", "task-clock", cpu_time, false },
+	{ "cycles", "cycles", cycles, true },
+	{ "instructions", "instructions", instructions, true },
+	{ "branches", "branches", branches, true },
+	{ "modes", "cycles", cycles_by_mode, true },
+	{ "user-mode", "cycles", user_mode, true },
+	{ "edge", "cycles", entries, true },
+	{ "branch-misses", "branch-misses", mispredictions, true },
+	{ "cache-misses", "cache-misses", misses, true },
+	{ "tlb-misses", "dTLB-load-misses", misses, true },
+	{ "topdown", "@topdown", sum_of_shares, true },
+	{ "topdown-shift", "@topdown", shift_of_shares, true },
+	{ "counts", NULL, anything, false },
+	{ "modes", NULL, any_by_mode, false },
+	{ "edge", NULL, any_edges, false },
+	{ NULL, NULL, NULL, false },
+};
+
+struct verdict check_run(struct opev_ctx *ctx, const struct check *check, const char *event)
+{
+	struct verdict best = check->judge(ctx, event);
+
+	for (int try = 1; try < TRIES && best.outcome != PASS && best.was_measured; try++) {
+		const struct verdict next = check->judge(ctx, event);
+
+		/* A try that measured nothing says nothing against a failure. */
+		if (next.outcome == PASS || isnan(best.got))
+			best = next;
+	}
+	return best;
+}

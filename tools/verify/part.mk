@@ -1,0 +1,10 @@
+opev_SOURCES += \
+	tools/verify/checks.c tools/verify/checks.h \
+	tools/verify/measure.c tools/verify/measure.h \
+	tools/verify/verify.c \
+	tools/verify/work.c tools/verify/work.h
+
+dist_man_MANS += docs/man/opev-verify.1
+
+TESTS += tests/cli/verify.test
+EXTRA_DIST += tests/cli/verify.test

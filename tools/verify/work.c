@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/verify/work.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { CHASE_BYTES = 128 << 20, CHASE_STRIDE = 256, SLEEP_NS = 200000 };
+
+static const char no_memory[] = "there is not enough memory for the work";
+
+const char *work_loop(size_t n)
+{
+	size_t first = 0, second = 0;
+
+#define LOOP(code, ...) __asm__ volatile(code : "+r"(n), "+r"(first), "+r"(second) : : __VA_ARGS__)
+#ifdef __x86_64__
+	LOOP("1: add $1, %1; add $1, %2; sub $1, %0; jnz 1b", "cc");
+#elif defined(__aarch64__)
+	LOOP("1: add %1, %1, #1; add %2, %2, #1; subs %0, %0, #1; b.ne 1b", "cc");
+#elif defined(__powerpc64__)
+	LOOP("1: xori %1, %1, 1; xori %2, %2, 1; addic. %0, %0, -1; bne 1b", "cr0", "xer");
+#else
+	return "there is no loop of known length for this architecture";
+#endif
+	return NULL;
+}
+
+const char *work_calls(size_t n)
+{
+	while (n--)
+		getppid();
+	return NULL;
+}
+
+static long times_switched(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* A sleep that is over before it begins keeps the CPU, and so does not count as a turn. */
+const char *work_sleeps(size_t n)
+{
+	const long until = times_switched() + (long)n;
+
+	for (size_t tries = 0; times_switched() < until; tries++) {
+		if (tries > 10 * n)
+			return "this system does not say when a task gives up the CPU";
+		nanosleep(&(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
+	}
+	return NULL;
+}
+
+static void *map_small_pages(size_t size)
+{
+	void *const memory =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	return memory;
+}
+
+/* A sanitizer's own pages would be counted too. */
+__attribute__((no_sanitize("address", "thread"))) static const char *touch_pages(size_t n,
+										 bool in_kernel)
+{
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *const memory = map_small_pages(n * page);
+
+	if (!memory)
+		return no_memory;
+	for (size_t i = 0; i < n; i++)
+		if (in_kernel)
+			syscall(SYS_getcpu, memory + i * page, NULL, NULL);
+		else
+			((volatile char *)memory)[i * page] = 1;
+	munmap(memory, n * page);
+	return NULL;
+}
+
+const char *work_user_pages(size_t n)
+{
+	return touch_pages(n, false);
+}
+
+const char *work_kernel_pages(size_t n)
+{
+	return touch_pages(n, true);
+}
+
+/* Marsaglia's xorshift. The state lasts, so that no predictor meets the same run twice. */
+static uint64_t next_random(void)
+{
+	static uint64_t state = 1;
+
+	state ^= state << 13;
+	state ^= state >> 7;
+	state ^= state << 17;
+	return state;
+}
+
+const char *work_random_branches(size_t n)
+{
+	/* The compiler cannot turn a volatile statement into a conditional move. */
+	while (n--)
+		if (next_random() >> 32 & 1)
+			__asm__ volatile("nop");
+	return NULL;
+}
+
+struct link {
+	struct link *next;
+	char unused[CHASE_STRIDE - sizeof(struct link *)];
+};
+
+/* Sattolo's shuffle, which leaves a single cycle through all the links. */
+static struct link *make_chain(void)
+{
+	struct link *const links = map_small_pages(CHASE_BYTES);
+
+	for (size_t i = 0; links && i < CHASE_BYTES / sizeof(*links); i++) {
+		struct link *const other = &links[i ? next_random() % i : 0];
+
+		links[i].next = i ? other->next : other;
+		other->next = &links[i];
+	}
+	return links;
+}
+
+const char *work_chase(size_t n)
+{
+	static struct link *volatile place;
+	struct link *link = place ? place : make_chain();
+
+	if (!link)
+		return no_memory;
+	while (n--)
+		link = link->next;
+	place = link;
+	return NULL;
+}
+
+const char *work_mixed(size_t n)
+{
+	const char *const failure = work_chase(n);
+
+	work_loop(10 * n);
+	work_random_branches(n);
+	work_calls(n / 10);
+	work_sleeps(n / 10000 + 1);
+	return failure ? failure : work_user_pages(n / 100 + 1);
+}
