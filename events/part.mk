@@ -24,6 +24,8 @@ nobase_dist_pkgdata_DATA = \
 	events/x86/intel-core/l1d.events \
 	events/x86/intel/architectural.events \
 	events/x86/intel/events \
+	events/x86/intel/server-uncore.events \
+	events/x86/intel/small-cores.events \
 	events/x86/netburst/events \
 	events/x86/zen/architectural.events \
 	events/x86/zen/events

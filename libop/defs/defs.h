@@ -151,6 +151,12 @@ struct doubt {
 	unsigned layer;
 };
 
+/* A libpfm-table: line, for one of libpfm4's tables that is no CPU type's own. */
+struct extra_table {
+	const char *name;
+	const char *pmu; /* where its events count, if libpfm4 cannot tell; or NULL */
+};
+
 /* A cpu: word, of any line. */
 struct cpu_scope {
 	const char *patterns;
@@ -172,6 +178,7 @@ struct defs {
 	LIST_OF(struct mask_place) mask_places;
 	LIST_OF(struct mapping) generics, placeholders;
 	struct pmu_traits core; /* its name is NULL if no file describes the core PMU */
+	LIST_OF(struct extra_table) extra_tables;
 	const char *libpfm;
 	unsigned installed_layer;
 };

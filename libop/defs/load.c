@@ -58,7 +58,7 @@ static bool is_for_this_cpu(const struct scope *scope, const struct line *line)
 {
 	const char *const patterns = line_value(line, "cpu");
 
-	return !patterns || cpu_patterns_match(patterns, scope->names, NULL);
+	return !patterns || cpu_patterns_match(patterns, scope->names, scope->families);
 }
 
 /* `error` is what splitting the line gave. */
@@ -140,9 +140,9 @@ static int add_mask_table(const struct loader *loader, struct file *file, const 
 }
 
 /* A line has one of these keys. */
-static const char *const kinds[] = { "name",  "suffix", "include", "field",   "rule",
-				     "core",  "pmu",	"libpfm",  "generic", "placeholder",
-				     "table", "doubt",	"codes",   "set" };
+static const char *const kinds[] = { "libpfm-table", "name",  "suffix", "include", "field",
+				     "rule",	     "core",  "pmu",	"libpfm",  "generic",
+				     "placeholder",  "table", "doubt",	"codes",   "set" };
 
 static bool has_kind(const struct line *line)
 {

@@ -31,6 +31,7 @@ struct scope {
 	const char *folder;	  /* in the installed tree; may be NULL */
 	/* Comma lists: what this kind of core's PMU is called, and what any core's is. */
 	const char *own_pmus, *core_pmus;
+	const char *const *families; /* NULL-terminated */
 };
 
 /* Bad lines go to `reporter`. Only a file that cannot be read at all is a failure. */

@@ -185,6 +185,14 @@ static int parse_libpfm_line(const struct parser *parser, const struct line *lin
 	return 0;
 }
 
+static int parse_extra_table_line(const struct parser *parser, const struct line *line)
+{
+	const struct extra_table table = { line_value(line, "libpfm-table"),
+					   line_value(line, "pmu") };
+
+	return ADD_LINE(parser, line, extra_tables, table);
+}
+
 int parse_pmu_line(const struct parser *parser, const struct line *line)
 {
 	static const struct {
@@ -197,6 +205,7 @@ int parse_pmu_line(const struct parser *parser, const struct line *line)
 		{ { "codes", "mask", "leader", "hint", "cpu" }, parse_codes_line },
 		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
 		  parse_core_line },
+		{ { "libpfm-table", "pmu", "cpu" }, parse_extra_table_line },
 		{ { "pmu", "modes", "masks", "cpu" }, parse_other_pmu_line },
 		{ { "table", "bits", "cpu" }, parse_table_line },
 		{ { "generic", "config", "cpu" }, parse_mapping_line },

@@ -2,7 +2,7 @@
 #ifndef OPEV_HOST_CONTEXT_H
 #define OPEV_HOST_CONTEXT_H
 
-#include "defs/cpu_map.h"
+#include "defs/catalog.h"
 #include "defs/load.h"
 #include "host/libpfm.h"
 #include "host/sysfs.h"
@@ -10,9 +10,10 @@
 /* One kind of core, with its own view of every layer. A hybrid machine has several. */
 struct core {
 	struct cpu_type type;
-	const char *const *names;
+	const char *const *names, *const *families;
 	const char *pmu_names; /* a comma list */
 	struct defs defs;
+	struct catalog catalogs[CATALOG_KINDS]; /* below every layer of `defs` */
 	struct pmu *pmu;
 	bool is_foreign;
 	bool has_sets;
@@ -50,6 +51,10 @@ int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct cor
 int core_load_sets(struct opev_ctx *ctx, struct core *core);
 int ctx_load_sets(struct opev_ctx *ctx);
 
+/* The name of libpfm4's table for the core, or NULL. */
+const char *core_libpfm_name(const struct core *core);
+/* The libpfm-table: line for a table, or NULL. */
+const struct extra_table *core_extra_table(const struct core *core, const char *name);
 /* libpfm4's table for the core, or NULL. */
 struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core);
 

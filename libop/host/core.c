@@ -8,6 +8,7 @@ static const struct cpu_type unknown_type = { .name = "unknown" };
 struct detected {
 	const struct cpu_type *type;
 	struct pmu *pmu; /* NULL if the kernel lists none */
+	struct cpu_identity identity;
 };
 
 static size_t detect_cores(const struct cpu_map *map, const struct sysfs *sysfs,
@@ -29,10 +30,8 @@ static size_t detect_cores(const struct cpu_map *map, const struct sysfs *sysfs,
 			found[j - 1].pmu = earlier;
 		}
 	for (size_t i = 0; i < count; i++) {
-		struct cpu_identity identity;
-
-		identify_cpu(sysfs, found[i].pmu, &identity);
-		found[i].type = cpu_map_detect(map, &identity);
+		identify_cpu(sysfs, found[i].pmu, &found[i].identity);
+		found[i].type = cpu_map_detect(map, &found[i].identity);
 		found[i].type = found[i].type ? found[i].type : &unknown_type;
 	}
 	return count;
@@ -86,17 +85,22 @@ static int load_core(struct opev_ctx *ctx, struct core_request request, struct c
 	core->pmu_names = arena_printf(
 		&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
 		type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid) ? type->traits[TRAIT_PMU] : "");
-	if (!core->pmu_names)
+	core->families =
+		cpu_map_families(&ctx->map, core->names, &request.detected.identity, &ctx->arena);
+	if (!core->pmu_names || !core->families)
 		return FAIL_NO_MEMORY(&ctx->fault);
 
 	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
-	const struct scope scope = { core->names, request.first_name, type->folder, core->pmu_names,
-				     ctx->core_pmus };
+	const struct scope scope = { core->names,     request.first_name, type->folder,
+				     core->pmu_names, ctx->core_pmus,	  core->families };
 	const int result = load_layers(&parser, &ctx->sources, &scope,
 				       request.is_quiet ? (struct reporter){ 0 } : ctx->reporter);
 
 	if (result < 0)
 		return result;
+	if (catalogs_of_type(core->catalogs, &ctx->arena, ctx->sources.installed_tree, type,
+			     core_libpfm_name(core), core->defs.installed_layer + 1) < 0)
+		return FAIL_NO_MEMORY(&ctx->fault);
 	core->pmu = pmu ? pmu : declared_pmu(ctx, core, request.is_host);
 	*out = core;
 	return core->pmu ? 0 : FAIL_NO_MEMORY(&ctx->fault);
@@ -185,7 +189,8 @@ int core_load_sets(struct opev_ctx *ctx, struct core *core)
 		return 0;
 
 	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
-	const struct scope scope = { core->names, NULL, NULL, core->pmu_names, ctx->core_pmus };
+	const struct scope scope = { core->names,     NULL,	      NULL,
+				     core->pmu_names, ctx->core_pmus, core->families };
 
 	core->has_sets = true;
 	return load_portable(&parser, &ctx->sources, &scope, ctx->reporter);
@@ -200,9 +205,22 @@ int ctx_load_sets(struct opev_ctx *ctx)
 	return result;
 }
 
+const char *core_libpfm_name(const struct core *core)
+{
+	return core->defs.libpfm ? core->defs.libpfm : core->type.libpfm;
+}
+
+const struct extra_table *core_extra_table(const struct core *core, const char *name)
+{
+	LIST_FOR_EACH(struct extra_table, table, &core->defs.extra_tables)
+		if (span_matches(span_of(name), table->name))
+			return table;
+	return NULL;
+}
+
 struct libpfm_table *core_libpfm(struct opev_ctx *ctx, struct core *core)
 {
-	const char *const name = core->defs.libpfm ? core->defs.libpfm : core->type.libpfm;
+	const char *const name = core_libpfm_name(core);
 	/* libpfm4 may know a CPU that the map does not. */
 	const bool may_detect = !core->is_foreign && !ctx->is_hybrid && !*ctx->sysfs.root;
 

@@ -68,8 +68,11 @@ struct pmu *sysfs_find_type(const struct sysfs *sysfs, uint32_t type)
 struct span pmu_stem(const struct pmu *pmu)
 {
 	const char *const last = strrchr(pmu->name, '_');
+	const size_t length = last ? strlen(last + 1) : 0;
+	/* An instance may be named by its address. Two letters are a word, as in cpum_cf. */
+	const char *const digits = length > 2 ? DIGITS "abcdef" : DIGITS;
 
-	if (last && last[1] && last[1 + strspn(last + 1, DIGITS)] == '\0')
+	if (length && strspn(last + 1, digits) == length)
 		return (struct span){ pmu->name, (size_t)(last - pmu->name) };
 	return span_of(pmu->name);
 }

@@ -50,11 +50,13 @@ static void check_shadowing(const struct checker *checker, const struct def *def
 	const struct span name = span_of(def->item.name);
 	const struct def *const below = defs_find(&checker->core->defs, name, def->layer + 1);
 	/* Portable names are there to be overridden, and users' files may be older than they. */
-	const struct def *const lower = below && !below->is_portable ? below : NULL;
+	const struct def *lower = below && !below->is_portable ? below : NULL;
 	const struct libpfm_table *const libpfm = core_libpfm(checker->ctx, checker->core);
 	const struct builtin *const builtin = builtin_by_name(name);
 	struct fault *const fault = &checker->ctx->fault;
 
+	if (!lower && def->kind != DEF_NATIVE && !builtin)
+		catalogs_find(checker->core->catalogs, name, &lower, fault);
 	/* The file being checked may be in a drop-in folder too. */
 	if (lower && file_is_same(lower->place.file, def->place.file))
 		return;
@@ -219,6 +221,8 @@ static bool names_some_cpu(const struct checker *checker, struct span pattern)
 	const char *const text = arena_strndup(&scratch, pattern.start, pattern.length);
 	bool found = !text || matches_some_name(text, checker->core->names);
 
+	LIST_FOR_EACH(struct cpu_family, family, &checker->ctx->map.families)
+		found = found || span_matches(span_trim(pattern), family->name);
 	LIST_FOR_EACH(struct cpu_type, type, &checker->ctx->map.types)
 		found = found || matches_some_name(text, cpu_type_names(type, &scratch));
 	arena_release(&scratch);

@@ -185,8 +185,7 @@ static const char *libpfm_name(const struct opev_counter *counter, struct arena 
 	const struct perf_event_attr *const attr = &counter->attr;
 	const uint64_t config[CONFIG_WORDS] = { attr->config, attr->config1, attr->config2 };
 	const struct builtin *const builtin = builtin_by_code(attr->type, attr->config);
-	const char *const table = counter->core->defs.libpfm ? counter->core->defs.libpfm
-							     : counter->core->type.libpfm;
+	const char *const table = core_libpfm_name(counter->core);
 	const char *name = counter->native.name;
 
 	if (builtin)
@@ -237,6 +236,16 @@ static bool libpfm_agrees(const struct opev_counter *counter, const char *spec, 
 		 type == counter->pmu->type));
 }
 
+static bool copy_agrees(const struct opev_counter *counter)
+{
+	const struct def *def = NULL;
+
+	if (counter->native.def)
+		catalog_find(&counter->core->catalogs[CATALOG_LIBPFM],
+			     span_of(counter->native.name), &def, &counter->ctx->fault);
+	return def && def->code == counter->attr.config;
+}
+
 static int spell_for_libpfm(const struct opev_counter *counter, unsigned flags, struct arena *arena,
 			    const char **spec)
 {
@@ -253,8 +262,8 @@ static int spell_for_libpfm(const struct opev_counter *counter, unsigned flags, 
 			    "libpfm4 has no spelling for leaving out idle time");
 	*spec = name ? arena_printf(arena, "%s%s", name, modifiers) : NULL;
 	/* Where this build lacks the CPU's table, the shipped copy of it stands in. */
-	if (*spec && counter->native.is_generated && !core_libpfm(counter->ctx, counter->core) &&
-	    is_unaltered(counter))
+	if (*spec && !core_libpfm(counter->ctx, counter->core) && is_unaltered(counter) &&
+	    copy_agrees(counter))
 		return 0;
 	if (libpfm_agrees(counter, *spec, attr->type, attr->config))
 		return 0;

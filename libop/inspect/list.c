@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/masks.h"
+#include "resolve/resolve.h"
 #include "support/file.h"
 
 #include <limits.h>
@@ -137,10 +138,72 @@ static int list_files(struct walk *walk, struct core *core)
 	return 0;
 }
 
+static bool has_pmu(const struct sysfs *sysfs, const char *name)
+{
+	return sysfs_find_pmu(sysfs, span_of(name)) ||
+	       sysfs_next_instance(sysfs, span_of(name), NULL);
+}
+
+/* Thousands of uncore events are for PMUs that only the real machine can have. */
+static int list_catalog(struct walk *walk, struct core *core, struct catalog *catalog)
+{
+	const char *pmu = "";
+	bool is_present = false;
+	int result = catalog_parse(catalog, &walk->ctx->fault);
+
+	TABLE_FOR_EACH(struct def, def, &catalog->events) {
+		if (def->pmu && strcmp(def->pmu, pmu) != 0)
+			is_present = has_pmu(&walk->ctx->sysfs, pmu = def->pmu);
+		if (result == 0 && (!def->pmu || is_present) &&
+		    !builtin_by_name(span_of(def->item.name)))
+			result = list_def(walk, core, def);
+	}
+	return result;
+}
+
+static int list_catalogs(struct walk *walk)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < walk->ctx->core_count; i++)
+		for (size_t kind = 0; result == 0 && kind < CATALOG_KINDS; kind++)
+			result = list_catalog(walk, walk->ctx->cores[i],
+					      &walk->ctx->cores[i]->catalogs[kind]);
+	return result;
+}
+
+/* Whether the vendor's list gives one of libpfm4's names another code. */
+static bool is_corrected(struct walk *walk, struct core *core, const char *name)
+{
+	const char *const spec =
+		name ? arena_printf(&walk->arena, "%s::%s", core->libpfm->name, name) : NULL;
+	struct resolver resolver;
+	struct draft draft;
+
+	if (!spec || !core->catalogs[CATALOG_CORE].line_count ||
+	    plan_start(walk->ctx, &resolver) < 0)
+		return false;
+
+	const bool is_file = resolve_text(&resolver, core, spec, &draft) == 0 &&
+			     draft.about.source == OPEV_SOURCE_FILE;
+
+	opev_plan_free(resolver.plan);
+	return is_file;
+}
+
+static int offer_libpfm_entry(struct walk *walk, struct core *core, struct opev_entry entry)
+{
+	if (is_corrected(walk, core, entry.name)) {
+		entry.source = OPEV_SOURCE_FILE;
+		entry.file = core->catalogs[CATALOG_CORE].path;
+	}
+	return offer_entry(walk, entry, LOWEST_LAYER);
+}
+
 static int list_libpfm(struct walk *walk, struct core *core)
 {
 	const struct libpfm_table *const table = core_libpfm(walk->ctx, core);
-	int result = 0;
+	int result = catalog_parse(&core->catalogs[CATALOG_CORE], &walk->ctx->fault);
 
 	for (struct table_item *item = table ? table->events.first : NULL; item && result == 0;
 	     item = item->next) {
@@ -152,13 +215,13 @@ static int list_libpfm(struct walk *walk, struct core *core)
 		if (libpfm_read_masks(&walk->ctx->arena, event) < 0)
 			return FAIL_NO_MEMORY(&walk->ctx->fault);
 		if (!builtin_by_name(span_of(item->name)))
-			result = offer_entry(walk, entry, LOWEST_LAYER);
+			result = offer_libpfm_entry(walk, core, entry);
 		entry.kind = OPEV_ENTRY_MASK;
 		for (size_t i = 0; result == 0 && i < event->masks.count; i++) {
 			entry.name = arena_printf(&walk->arena, "%s:%s", item->name,
 						  event->masks.items[i].name);
 			entry.description = event->masks.items[i].description;
-			result = offer_entry(walk, entry, LOWEST_LAYER);
+			result = offer_libpfm_entry(walk, core, entry);
 		}
 	}
 	return result;
@@ -242,6 +305,9 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 	for (size_t i = 0;
 	     result == 0 && i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_LIBPFM); i++)
 		result = list_libpfm(&walk, ctx->cores[i]);
+	/* A name that both have is listed as libpfm4's, which has a description. */
+	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_FILE))
+		result = list_catalogs(&walk);
 	if (result == 0)
 		result = list_builtins(&walk);
 	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_SYSFS))
@@ -275,8 +341,10 @@ enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 	ctx_load_sets(ctx);
 	for (size_t i = 0; i < ctx->core_count; i++) {
 		const struct defs *const defs = &ctx->cores[i]->defs;
-		const struct def *const def = defs_find(defs, span_of(name), 0);
+		const struct def *def = defs_find(defs, span_of(name), 0);
 
+		if (!def && !strchr(name, '-') && !builtin_by_name(span_of(name)))
+			catalogs_find(ctx->cores[i]->catalogs, span_of(name), &def, &ctx->fault);
 		if (!def)
 			continue;
 		if (kind)

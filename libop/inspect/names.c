@@ -193,6 +193,21 @@ static void combine_masks(struct search *search, const struct opev_entry *entry,
 		search->combination = search->partial;
 }
 
+static int add_found(struct search *search, const struct opev_entry *entry)
+{
+	struct names *const names = search->names;
+	const bool is_vendors =
+		entry->file && entry->file == search->core->catalogs[CATALOG_CORE].path;
+
+	/* Some lists also name an event that needs config1 without one. It counts nothing so. */
+	if (is_vendors && names->other_config1.count && !names->config[1])
+		return 0;
+	if (is_vendors && !names->exact.first && search->combination &&
+	    add_exact(names, search->combination) < 0)
+		return -ENOMEM;
+	return add_exact(names, entry->name);
+}
+
 static int try_entry(void *user, const struct opev_entry *entry)
 {
 	struct search *const search = user;
@@ -210,7 +225,7 @@ static int try_entry(void *user, const struct opev_entry *entry)
 	    (names->natives_only && !is_native) || !encode(search, entry->name, &encoding))
 		return 0;
 	if (has_bits(search, &encoding))
-		return add_exact(names, entry->name);
+		return add_found(search, entry);
 	if (!search->pmu || encoding.is_generic || encoding.modes != OPEV_MODE_ALL)
 		return 0;
 	if (entry->source == OPEV_SOURCE_LIBPFM)

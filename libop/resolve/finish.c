@@ -137,6 +137,35 @@ static int warn_of_modes(struct resolver *resolver, const struct draft *draft)
 	return keep_warning(resolver);
 }
 
+static bool has_any_field(const struct draft *draft, const char *names)
+{
+	struct span list = names ? span_of(names) : (struct span){ 0 }, name;
+
+	while (span_next(&list, ',', &name)) {
+		const struct field *const field = find_field(draft->pmu, name);
+
+		if (field && bits_get(field->bits, draft->config))
+			return true;
+	}
+	return false;
+}
+
+/* A doubt is about its own layer's lines and those below, and not about a user's correction. */
+static int warn_of_doubts(struct resolver *resolver, const struct draft *draft)
+{
+	const struct def *const def = draft->native.def;
+
+	LIST_FOR_EACH(struct doubt, doubt, &draft->core->defs.doubts) {
+		if (!def || def->layer < doubt->layer ||
+		    !patterns_match(doubt->names, def->item.name) ||
+		    has_any_field(draft, doubt->unless))
+			continue;
+		fault_set(resolver->fault, NOWHERE, "%s: %s", def->item.name, doubt->reason);
+		return keep_warning(resolver);
+	}
+	return 0;
+}
+
 int finish_draft(struct resolver *resolver, struct draft *draft)
 {
 	const bool takes_advice =
@@ -158,5 +187,7 @@ int finish_draft(struct resolver *resolver, struct draft *draft)
 		result = apply_modes(resolver, draft);
 	if (result == 0)
 		result = check_other_filters(resolver, draft);
+	if (result == 0)
+		result = warn_of_doubts(resolver, draft);
 	return result < 0 ? result : warn_of_modes(resolver, draft);
 }

@@ -2,6 +2,8 @@
 /* libpfm4 encodes an event and its masks. Modifiers are opev's, so that one set of rules holds. */
 #include "resolve/libpfm_event.h"
 
+#include "resolve/terms.h"
+
 #include <inttypes.h>
 
 const struct libpfm_mask *find_libpfm_mask(const struct libpfm_event *event, struct span name)
@@ -12,13 +14,39 @@ const struct libpfm_mask *find_libpfm_mask(const struct libpfm_event *event, str
 	return NULL;
 }
 
-static bool encode_mask(struct resolver *resolver, const struct libpfm_event *event,
+bool encode_libpfm_mask(struct resolver *resolver, const struct libpfm_event *event,
 			const struct libpfm_mask *mask, struct libpfm_code *code)
 {
 	const char *const spec = arena_printf(resolver->arena, "%s::%s:%s", event->table->name,
 					      event->item.name, mask->name);
 
 	return spec && !libpfm_encode(spec, code);
+}
+
+int find_other_table(struct resolver *resolver, const char *name, struct libpfm_table **out)
+{
+	struct opev_ctx *const ctx = resolver->ctx;
+
+	for (size_t i = 0; i < ctx->guest_tables.count; i++) {
+		*out = ctx->guest_tables.items[i];
+		if (span_matches(span_of(name), (*out)->name))
+			return 0;
+	}
+
+	const int result = libpfm_read_table(&ctx->arena, name, out);
+
+	if (result == -ENOMEM ||
+	    (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_tables, *out) < 0))
+		return FAIL_NO_MEMORY(resolver->fault);
+	if (result < 0)
+		return FAIL(resolver->fault, ENOENT, resolver->place,
+			    "'%s' is neither a CPU type nor a PMU that libpfm4 knows", name);
+	return 0;
+}
+
+const char *libpfm_event_name(const struct native *native)
+{
+	return native->name + strlen(native->libpfm->table->name) + strlen("::");
 }
 
 bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, struct span word)
@@ -28,7 +56,7 @@ bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, 
 	const struct field *const field = mask ? find_field(draft->pmu, word) : NULL;
 	struct libpfm_code code;
 
-	return mask && !(field && encode_mask(resolver, draft->native.libpfm, mask, &code) &&
+	return mask && !(field && encode_libpfm_mask(resolver, draft->native.libpfm, mask, &code) &&
 			 bits_get(field->bits, code.config));
 }
 
@@ -51,7 +79,7 @@ static int check_numeric_mask(struct resolver *resolver, const struct libpfm_eve
 	uint64_t covered = 0;
 
 	LIST_FOR_EACH(struct libpfm_mask, mask, &event->masks)
-		if (encode_mask(resolver, event, mask, &code) && !(code.config[0] & ~config))
+		if (encode_libpfm_mask(resolver, event, mask, &code) && !(code.config[0] & ~config))
 			covered |= code.config[0];
 	if (covered == config)
 		return 0;
@@ -94,7 +122,14 @@ static int take_masks(struct resolver *resolver, const struct libpfm_event *even
 /* An event from a table other than the core's goes where the kernel's type number says. */
 static int place_by_type(struct resolver *resolver, uint32_t type, struct draft *draft)
 {
+	/* That is also what libpfm4 falls back on when sysfs lacks the table's PMU. */
+	const bool is_lost = type == PERF_TYPE_RAW &&
+			     !patterns_match("perf*", draft->native.libpfm->table->name);
+
 	draft->attr.type = type;
+	if (is_lost)
+		return FAIL(resolver->fault, ENODEV, resolver->place,
+			    "the kernel lists no PMU for %s", draft->native.name);
 	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) {
 		draft->pmu = draft->core->pmu;
 		return 0;
@@ -141,6 +176,11 @@ int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, 
 	memcpy(draft->config, code.config, sizeof(draft->config));
 	TRACE(resolver, NOWHERE, "libpfm4 encodes %s as %#" PRIx64, draft->native.name,
 	      code.config[0]);
+
+	const struct extra_table *const extra = core_extra_table(draft->core, event->table->name);
+
+	if (extra && extra->pmu)
+		return choose_pmu(resolver, span_of(extra->pmu), resolver->place, draft);
 	if (!event->table->is_core)
 		return place_by_type(resolver, code.type, draft);
 	use_core_pmu(draft);

@@ -21,6 +21,7 @@ struct search {
 	const struct def *stripped[MAX_SUFFIXES]; /* from right to left */
 	size_t stripped_count;
 	struct match *best;
+	int error;
 	size_t best_strangeness; /* SIZE_MAX until there is a candidate */
 };
 
@@ -137,6 +138,56 @@ static bool search_libpfm(struct search *search, const struct libpfm_table *tabl
 	return table && (match.libpfm = table_find(&table->events, name)) && offer(search, &match);
 }
 
+/* In L2_LINES_IN:S:I and ITLB_FLUSH:0x1, what looks like a modifier is one of libpfm4's masks. */
+static bool may_be_libpfm_masks(struct search *search, const struct match *match)
+{
+	const struct span head = spec_head(match->name);
+	struct span tail = match_tail(match);
+	const struct libpfm_table *const table =
+		tail.length ? core_libpfm(search->resolver->ctx, search->core) : NULL;
+	const struct match other = { .target = TARGET_LIBPFM,
+				     .libpfm = table ? table_find(&table->events, head) : NULL };
+
+	for (struct part word; other.libpfm && word_next(&tail, &word);)
+		if (is_mask(search, &other, word.text) ||
+		    (head.length == match->name.length && is_position(word.text)))
+			return true;
+	return false;
+}
+
+/* Reads each table only if those before it lack the name. */
+static bool search_catalogs(struct search *search, const struct cuts *cuts, bool yields_to_libpfm)
+{
+	for (size_t kind = 0; kind < CATALOG_KINDS; kind++)
+		for (size_t i = cuts->count; i-- > 0;) {
+			struct match match = { .target = TARGET_DEF,
+					       .name = { cuts->text, cuts->ends[i] } };
+
+			search->error = catalog_find(&search->core->catalogs[kind], match.name,
+						     &match.def, search->resolver->fault);
+			if (search->error < 0)
+				return true;
+			if (!match.def)
+				continue;
+			/* A name that is just the start of one of libpfm4's knows none of its
+			 * masks. */
+			if (yields_to_libpfm && may_be_libpfm_masks(search, &match))
+				return false;
+			if (offer(search, &match))
+				return true;
+		}
+	return false;
+}
+
+static bool search_tables(struct search *search, const struct cuts *cuts)
+{
+	const struct span word = { cuts->text, cuts->ends[0] };
+
+	return search_catalogs(search, cuts, true) ||
+	       search_libpfm(search, core_libpfm(search->resolver->ctx, search->core), word) ||
+	       (search->best_strangeness != SIZE_MAX && search_catalogs(search, cuts, false));
+}
+
 static bool search_aliases(struct search *search, const struct cuts *cuts)
 {
 	const struct table *const aliases = sysfs_aliases(&search->resolver->ctx->sysfs);
@@ -180,9 +231,8 @@ static bool search_lowest_layer(struct search *search, const struct cuts *cuts)
 	if (word.start[0] == 'r' && parse_number(span_from(word, 1), 16, &match.code) &&
 	    offer(search, &match))
 		return true;
-	/* No core table has a name with a hyphen, so page-faults_USER need not load libpfm4. */
-	if (!memchr(word.start, '-', word.length) &&
-	    search_libpfm(search, core_libpfm(search->resolver->ctx, search->core), word))
+	/* No table has a name with a hyphen, so page-faults_USER need not load any. */
+	if (!memchr(word.start, '-', word.length) && search_tables(search, cuts))
 		return true;
 	return search_aliases(search, cuts) || search_tracepoints(search, cuts);
 }
@@ -245,5 +295,14 @@ int match_name(struct resolver *resolver, struct core *core, const char *text, u
 				 .best_strangeness = SIZE_MAX };
 
 	search_text(&search, text);
+	LIST_FOR_EACH(struct extra_table, extra, &core->defs.extra_tables) {
+		if (search.best_strangeness != SIZE_MAX || search.error < 0)
+			break;
+		search.lookups = 0;
+		if (find_other_table(resolver, extra->name, &search.first) == 0)
+			search_text(&search, text);
+	}
+	if (search.error < 0)
+		return search.error;
 	return search.best_strangeness == SIZE_MAX ? refuse_unknown_name(resolver, core, text) : 0;
 }

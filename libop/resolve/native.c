@@ -50,6 +50,55 @@ static void replace_placeholder(struct resolver *resolver, struct draft *draft)
 		}
 }
 
+/* Some drivers have other names for the bits that a vendor's list calls the unit mask. */
+static bool put_mask_elsewhere(const struct setting *setting, struct draft *draft)
+{
+	if (is_on_core(draft) || strcmp(setting->field, "umask") != 0 ||
+	    find_field(draft->pmu, span_of(setting->field)))
+		return false;
+	LIST_FOR_EACH(struct pmu_traits, traits, &draft->core->defs.pmus) {
+		const struct bits bits = traits->mask_bits;
+		uint64_t placed[CONFIG_WORDS] = { 0 };
+
+		if (!bits.mask || setting->value > bits_largest(bits) ||
+		    !patterns_match(traits->name, draft->pmu->name))
+			continue;
+		bits_put(bits, placed, setting->value);
+		if (placed[bits.word] & ~field_bits(draft->pmu, bits.word, false))
+			return false;
+		draft->config[bits.word] |= placed[bits.word];
+		return true;
+	}
+	return false;
+}
+
+static int put_own_fields(struct resolver *resolver, const struct def *def, struct draft *draft)
+{
+	int result = 0;
+
+	LIST_FOR_EACH(struct setting, setting, &def->changes.fields)
+		if (result == 0 && !put_mask_elsewhere(setting, draft))
+			result = put_field(resolver, span_of(setting->field), setting->value,
+					   setting->place, draft);
+	return result;
+}
+
+static void trace_notes(struct resolver *resolver, const struct def *def)
+{
+	const struct notes *const notes = &def->notes;
+
+	if (notes->counters)
+		TRACE(resolver, def->place, "the counters that can count it are: %s",
+		      notes->counters);
+	if (notes->is_alone)
+		TRACE(resolver, def->place,
+		      "it must be taken alone: no other event of its kind can count with it");
+	if (notes->errata)
+		TRACE(resolver, def->place, "the vendor's errata apply to it: %s", notes->errata);
+	if (notes->is_deprecated)
+		TRACE(resolver, def->place, "the vendor has deprecated this name");
+}
+
 static int resolve_native_def(struct resolver *resolver, const struct def *def, struct words *words,
 			      struct draft *draft)
 {
@@ -58,9 +107,7 @@ static int resolve_native_def(struct resolver *resolver, const struct def *def, 
 
 	use_core_pmu(draft);
 	draft->native.name = def->item.name;
-	/* Events that people wrote have descriptions. */
-	draft->native.is_generated =
-		def->layer == draft->core->defs.installed_layer && !*def->description;
+	draft->native.def = def;
 	if (def->pmu)
 		result = choose_pmu(resolver, span_of(def->pmu), def->place, draft);
 	else if (refusal)
@@ -72,11 +119,12 @@ static int resolve_native_def(struct resolver *resolver, const struct def *def, 
 	if (result == 0 && def->mask_tables)
 		result = apply_table_mask(resolver, def, words, draft);
 	if (result == 0)
-		result = put_fields(resolver, def->changes.fields, draft);
+		result = put_own_fields(resolver, def, draft);
 	if (result < 0)
 		return result;
 	TRACE(resolver, def->place, "%s is the native event %#" PRIx64, def->item.name,
 	      draft->config[0]);
+	trace_notes(resolver, def);
 	if (!def->literal)
 		replace_placeholder(resolver, draft);
 	return 0;

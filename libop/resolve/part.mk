@@ -21,4 +21,5 @@ libopev_la_SOURCES += \
 	libop/resolve/set.c libop/resolve/set.h \
 	libop/resolve/terms.c libop/resolve/terms.h \
 	libop/resolve/unknown.c libop/resolve/unknown.h \
+	libop/resolve/vendor.c libop/resolve/vendor.h \
 	libop/resolve/words.c libop/resolve/words.h

@@ -8,8 +8,9 @@
 /* The event at the bottom of a spec, before any field was set on top. */
 struct native {
 	uint64_t config[CONFIG_WORDS];
-	const char *name;   /* what it is called where it came from, or NULL */
-	const char *system; /* the start of a tracepoint's name; otherwise NULL */
+	const char *name;      /* what it is called where it came from, or NULL */
+	const char *system;    /* the start of a tracepoint's name; otherwise NULL */
+	const struct def *def; /* the line that it is on, or NULL */
 	enum opev_source source;
 	double scale;
 	/* Where its masks are, if it has any. */
@@ -20,7 +21,6 @@ struct native {
 	const char *probe;
 	unsigned only_mode; /* the one in which a probe is hit, or 0 */
 	bool wants_precise;
-	bool is_generated; /* it is from a shipped copy of a libpfm4 table */
 };
 
 struct opev_counter {

@@ -2,10 +2,12 @@
 #include "resolve/resolve.h"
 
 #include "resolve/fields.h"
+#include "resolve/libpfm_event.h"
 #include "resolve/modifiers.h"
 #include "resolve/native.h"
 #include "resolve/probe.h"
 #include "resolve/terms.h"
+#include "resolve/vendor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -136,20 +138,22 @@ static bool name_holds_mask(const struct match *match, const struct words *words
 /* A file outranks libpfm4 however the event was spelled: behind a prefix, or in another order. */
 static int prefer_file(struct resolver *resolver, unsigned layer, struct draft *draft)
 {
-	const char *const name =
-		draft->native.name + strlen(draft->native.libpfm->table->name) + strlen("::");
-	const struct def *const def = defs_find(&draft->core->defs, span_of(name), layer);
+	const struct def *def =
+		defs_find(&draft->core->defs, span_of(libpfm_event_name(&draft->native)), layer);
 	const bool names_its_pmu = draft->names_its_pmu;
 
-	if (!def || draft->native.libpfm->table != draft->core->libpfm)
+	if (draft->native.libpfm->table != draft->core->libpfm)
 		return 0;
+
+	int result = def ? 0 : find_correction(resolver, draft, &def);
+
+	if (result < 0 || !def)
+		return result;
 	for (size_t i = 0; i < resolver->depth; i++)
 		if (resolver->chain[i] == def)
 			return 0;
 	draft_start(draft, draft->core);
-
-	const int result = resolve_def(resolver, def, draft);
-
+	result = resolve_def(resolver, def, draft);
 	draft->names_its_pmu = names_its_pmu;
 	return result;
 }
@@ -181,27 +185,6 @@ static int resolve_name(struct resolver *resolver, const char *text, unsigned la
 	return result < 0 ? result : apply_modifiers(resolver, &words, draft);
 }
 
-static int find_guest_table(struct resolver *resolver, const char *name, struct libpfm_table **out)
-{
-	struct opev_ctx *const ctx = resolver->ctx;
-
-	for (size_t i = 0; i < ctx->guest_tables.count; i++) {
-		*out = ctx->guest_tables.items[i];
-		if (span_matches(span_of(name), (*out)->name))
-			return 0;
-	}
-
-	const int result = libpfm_read_table(&ctx->arena, name, out);
-
-	if (result == -ENOMEM ||
-	    (result == 0 && LIST_ADD(&ctx->arena, &ctx->guest_tables, *out) < 0))
-		return FAIL_NO_MEMORY(resolver->fault);
-	if (result < 0)
-		return FAIL(resolver->fault, ENOENT, resolver->place,
-			    "'%s' is neither a CPU type nor a PMU that libpfm4 knows", name);
-	return 0;
-}
-
 /* libpfm4's pmu::EVENT. */
 static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, struct draft *draft)
 {
@@ -211,13 +194,14 @@ static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, 
 
 	snprintf(prefix, sizeof(prefix), "%.*s", SPAN_ARGS(spec->prefix));
 
-	const struct cpu_type *const type = cpu_map_find(&ctx->map, prefix);
+	const struct cpu_type *const type =
+		core_extra_table(draft->core, prefix) ? NULL : cpu_map_find(&ctx->map, prefix);
 	struct libpfm_table *table = NULL;
 	struct core *core = draft->core;
 	int result = 0;
 
 	if (!type) {
-		result = find_guest_table(resolver, prefix, &table);
+		result = find_other_table(resolver, prefix, &table);
 		if (result == 0 && !table_find(&table->events, spec->head))
 			return FAIL(resolver->fault, ENOENT, resolver->place,
 				    "libpfm4's %s table has no event '%.255s'", prefix, text);
