@@ -32,6 +32,37 @@ static void add_event(json_t *rows, const char *name, const json_t *event)
 	json_array_append_new(rows, row);
 }
 
+static bool has_member(const json_t *group, const char *name)
+{
+	const json_t *const members = json_object_get(group, "metrics");
+
+	for (size_t i = 0; i < json_array_size(members); i++) {
+		const char *const member = json_string_value(json_array_get(members, i));
+
+		if (member && strcmp(member, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void add_metrics(json_t *rows, json_t *top)
+{
+	json_t *const groups = json_object_get(json_object_get(top, "groups"), "metrics");
+	json_t *const metrics = json_object_get(top, "metrics"), *metric, *group;
+	const char *name, *group_name;
+
+	json_object_foreach(metrics, name, metric)
+	{
+		json_t *const row =
+			row_new_metric(name, row_text(metric, "formula"), row_text(metric, "units"),
+				       row_text(metric, "title"));
+
+		json_object_foreach(groups, group_name, group) if (has_member(group, name))
+			row_add_group(row, group_name);
+		json_array_append_new(rows, row);
+	}
+}
+
 json_t *arm_rows(json_t *top)
 {
 	json_t *const events = json_object_get(top, "events"), *event;
@@ -45,5 +76,6 @@ json_t *arm_rows(json_t *top)
 	json_object_foreach(events, name, event) add_event(rows, name, event);
 	for (size_t i = 0; (event = json_array_get(events, i)); i++)
 		add_event(rows, row_text(event, "name"), event);
+	add_metrics(rows, top);
 	return rows;
 }

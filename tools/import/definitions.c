@@ -9,7 +9,7 @@
 #include "tools/import/row.h"
 
 /* Together these keep a line under the 16 KiB that an event file allows. */
-enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 8192, MAX_TEXT_BYTES = 3072 };
+enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 12000, MAX_TEXT_BYTES = 3072 };
 enum { NAMES_SHOWN = 3 };
 
 struct definitions definitions_start(const char *cpus, const struct import_options *options)
@@ -17,6 +17,7 @@ struct definitions definitions_start(const char *cpus, const struct import_optio
 	return (struct definitions){ .cpus = cpus,
 				     .options = options,
 				     .by_name = cli_must(json_object()),
+				     .pmus = cli_must(json_object()),
 				     .remarks = cli_must(json_object()) };
 }
 
@@ -102,7 +103,9 @@ bool definitions_skip(struct definitions *all, const char *name, const char *rea
 
 	fputs("# ", stdout);
 	print_on_one_line(stdout, name);
-	printf(" is %s\n", remark);
+	fputs(" is ", stdout);
+	print_on_one_line(stdout, remark);
+	putchar('\n');
 	definitions_doubt(all, name, remark);
 	all->skipped++;
 	free(remark);
@@ -168,8 +171,22 @@ bool definitions_add(struct definitions *all, const struct definition *definitio
 			    cli_must(json_pack("{ss ss sf}", "words", definition->words, "pmu",
 					       definition->pmu, "scale", scale)));
 	free(key);
+	json_object_set_new(all->pmus, definition->pmu, json_true());
 	print_line(all, definition, scale, unit);
 	return true;
+}
+
+void definitions_add_set(struct definitions *all, const char *name, const char *words)
+{
+	if (!is_event_name(name) || strpbrk(name, ":.@")) {
+		definitions_skip(all, name, "the group's name cannot be that of a set");
+	} else if (strlen(words) > MAX_WORDS_BYTES) {
+		definitions_skip(all, name, "the group is too long for one line");
+	} else {
+		printf("set:%s %s%s%s\n", name, words, all->cpus ? " cpu:" : "",
+		       all->cpus ? all->cpus : "");
+		all->sets++;
+	}
 }
 
 static void print_remark(const char *remark, const json_t *names)
@@ -192,9 +209,13 @@ bool definitions_finish(struct definitions *all)
 
 	fflush(stdout);
 	json_object_foreach(all->remarks, remark, names) print_remark(remark, names);
-	fprintf(stderr, "opev: events: %zu, formulas: %zu, skipped: %zu\n", all->events,
+	fprintf(stderr, "opev: events: %zu, formulas: %zu, skipped: %zu", all->events,
 		all->formulas, all->skipped);
+	if (all->sets)
+		fprintf(stderr, ", sets: %zu", all->sets);
+	fputc('\n', stderr);
 	json_decref(all->by_name);
+	json_decref(all->pmus);
 	json_decref(all->remarks);
 	return all->events || all->formulas;
 }

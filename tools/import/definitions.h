@@ -13,8 +13,9 @@ struct definitions {
 	const char *cpus; /* for each line's cpu: key, or NULL */
 	const struct import_options *options;
 	json_t *by_name;
+	json_t *pmus;	 /* those that have an event */
 	json_t *remarks; /* for each warning, the names that it concerns */
-	size_t events, formulas, skipped;
+	size_t events, formulas, sets, skipped;
 };
 
 struct definition {
@@ -28,6 +29,9 @@ struct definitions definitions_start(const char *cpus, const struct import_optio
 
 /* Prints a line, or skips it and returns false. */
 bool definitions_add(struct definitions *all, const struct definition *definition);
+
+/* Likewise for a set, whose `words` are "events:...". */
+void definitions_add_set(struct definitions *all, const char *name, const char *words);
 
 /* The scale of what `name` means on `pmu`, or 0 if it has not been defined. */
 double definitions_scale(const struct definitions *all, const char *name, const char *pmu);

@@ -207,14 +207,18 @@ static void write_list(FILE *words, const char *key, const char *text)
 /* What changes no bit, but tells why events do not fit together or cannot be trusted. */
 static void write_notes(FILE *words, const json_t *row)
 {
+	static const char label[] = "Errata ";
+	const char *errata = row_text(row, "Errata");
+
+	errata += strncmp(errata, label, strlen(label)) == 0 ? strlen(label) : 0;
 	if (fixed_counter(row) >= 0 || strcasecmp(row_text(row, "Counter"), "FIXED") == 0)
 		fputs(" counters:fixed", words);
 	else if (row_has(row, "Counter"))
 		write_list(words, "counters", row_text(row, "Counter"));
 	if (row_is_set(row, "TakenAlone"))
 		fputs(" alone:1", words);
-	if (row_has(row, "Errata") && !patterns_match("0,na,none", row_text(row, "Errata")))
-		write_list(words, "errata", row_text(row, "Errata"));
+	if (row_has(row, "Errata") && !patterns_match("0,na,none", errata))
+		write_list(words, "errata", errata);
 	if (row_is_set(row, "Deprecated"))
 		fputs(" deprecated:1", words);
 }

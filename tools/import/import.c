@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* opev import: libpfm4's tables here, and JSON lists in a program of their own. */
+/* opev import: libpfm4's tables here, and other tools' files in a program of their own. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,11 +54,12 @@ int import_main(int argc, const char **argv)
 	const char **const operands = import_parse(argc, argv, &options);
 
 	if (!operands[0])
-		return cli_usage_error("say what to import: json FILE... or libpfm PMU");
-	if (strcmp(operands[0], "json") == 0)
+		return cli_usage_error(
+			"say what to import: json FILE..., likwid FILE... or libpfm PMU");
+	if (strcmp(operands[0], "json") == 0 || strcmp(operands[0], "likwid") == 0)
 		return external_run("opev-import-json", argc, argv);
 	if (strcmp(operands[0], "libpfm") != 0)
-		return cli_usage_error("cannot import '%s': the kinds are json and libpfm",
+		return cli_usage_error("cannot import '%s': the kinds are likwid, json and libpfm",
 				       operands[0]);
 	if (!operands[1] || operands[2])
 		return cli_usage_error("import libpfm takes one PMU name, such as skx");

@@ -17,7 +17,7 @@ static const char *check_row(const json_t *row)
 		return "its ArchStdEvent is not found; keep the architecture's common .json files "
 		       "in a "
 		       "folder above the model's";
-	if (!row_has(row, "EventName") && !row_has(row, "MetricName"))
+	if (!row_has(row, "EventName") && !row_has(row, "MetricName") && !row_has(row, "LatencyOf"))
 		return "it has neither an EventName nor a MetricName";
 	if (row_has(row, "Compat"))
 		return "it is for one revision of a device (Compat), which an event file cannot "
@@ -52,11 +52,14 @@ static void drop_unusable_rows(struct definitions *all, const struct list *list)
 {
 	const char *const table = all->options->table;
 
-	if (!list->rows && !table)
+	/* The other file has only descriptions, of the groups that the metrics name. */
+	if (!list->rows && !table && strcmp(basename(list->path), "metricgroups.json") != 0)
 		definitions_skip(all, basename(list->path), "the file is not a list of events");
 	for (size_t i = 0; i < json_array_size(list->rows); i++) {
 		const json_t *const row = json_array_get(list->rows, i);
-		const bool is_wanted = !table || is_in_table(table, list, row);
+		/* The kernel's counter.json says how many counters each PMU has. */
+		const bool is_wanted = table ? is_in_table(table, list, row)
+					     : !json_object_get(row, "CountersNumGeneric");
 		const char *const reason = is_wanted ? check_row(row) : NULL;
 
 		if (reason)
@@ -66,13 +69,13 @@ static void drop_unusable_rows(struct definitions *all, const struct list *list)
 	}
 }
 
-static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const char *cpus,
-			 const struct import_options *options)
+static bool import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct lists *lists,
+			 const char *cpus, const struct import_options *options)
 {
 	struct definitions all = definitions_start(cpus, options);
 
 	lists_add_standard_events(lists);
-	printf("# Printed by opev import json.%s\n",
+	printf("# Printed by opev import %s.%s\n", lists->likwid_ctx ? "likwid" : "json",
 	       options->no_descriptions
 		       ? ""
 		       : " The descriptions are the lists' own, under their licence.");
@@ -86,8 +89,18 @@ static bool import_lists(struct opev_ctx *ctx, const struct lists *lists, const 
 		import_events(&all, list);
 	}
 	if (!options->table) {
+		const bool is_unchecked = !is_for_ctx && !all.events;
+
 		putchar('\n');
-		import_metrics(&all, ctx, lists);
+		import_metrics(&all, ctx,
+			       is_for_ctx     ? OTHER_EVENTS_INSTALLED
+			       : is_unchecked ? OTHER_EVENTS_ANY
+					      : OTHER_EVENTS_NONE,
+			       lists);
+		if (is_unchecked && all.formulas)
+			fputs("opev: note: the metrics' events are taken on trust; --cpu-type "
+			      "checks them\n",
+			      stderr);
 	}
 	if (definitions_finish(&all))
 		return true;
@@ -107,7 +120,8 @@ int main(int argc, const char **argv)
 	const char *const cpus = opts.cpu_type;
 
 	if (!operands[0] || !operands[1])
-		return cli_usage_error("import json needs a file or a folder");
+		return cli_usage_error("import %s needs a file or a folder",
+				       operands[0] ? operands[0] : "json");
 	if (cpus && !is_plain_value(cpus))
 		return cli_usage_error("--cpu-type: '%s' is not a CPU type", cpus);
 	if (core_pmu && !is_plain_value(core_pmu))
@@ -117,15 +131,25 @@ int main(int argc, const char **argv)
 		return cli_usage_error(
 			"--table takes core, uncore or a PMU such as cpu_atom, not '%s'", table);
 
-	struct lists lists = { 0 };
+	const bool is_likwid = strcmp(operands[0], "likwid") == 0;
+	struct opev_opts quiet = opts;
 	struct opev_ctx *ctx = NULL;
-	bool ok = true;
+
+	if (is_likwid && (core_pmu || table))
+		return cli_usage_error("%s is for import json", table ? "--table" : "--pmu");
+	/* For lists the type may be just a label: a pattern, or a CPU that no map has yet. */
+	quiet.on_diag = NULL;
+
+	const bool is_for_ctx = is_likwid || (cpus && opev_ctx_new(&quiet, &ctx) == 0);
+
+	opts.cpu_type = is_for_ctx ? cpus : NULL;
+
+	bool ok = ctx || opev_ctx_new(&opts, &ctx) == 0;
+	struct lists lists = { .likwid_ctx = is_likwid ? ctx : NULL };
 
 	for (const char **path = operands + 1; *path && ok; path++)
-		ok = lists_read(&lists, *path, core_pmu);
-	/* The type only labels the lines, and may be a pattern or a CPU that no map has yet. */
-	opts.cpu_type = NULL;
-	ok = ok && opev_ctx_new(&opts, &ctx) == 0 && import_lists(ctx, &lists, cpus, options);
+		ok = lists_read(&lists, *path, is_likwid ? "" : core_pmu);
+	ok = ok && import_lists(ctx, is_for_ctx, &lists, cpus, options);
 	opev_ctx_free(ctx);
 	lists_free(&lists);
 	return cli_finish(ok ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -12,6 +12,8 @@
 
 #include "tools/cli.h"
 #include "tools/import/arm.h"
+#include "tools/import/intel_metrics.h"
+#include "tools/import/likwid.h"
 #include "tools/import/row.h"
 
 enum {
@@ -66,8 +68,9 @@ static void report_unread(const char *path, const struct input *input, const jso
 static json_t *find_rows(json_t *top)
 {
 	json_t *const array = json_is_object(top) ? json_object_get(top, "Events") : top;
+	json_t *const rows = json_is_array(array) ? json_incref(array) : intel_metric_rows(top);
 
-	return json_is_array(array) ? json_incref(array) : arm_rows(top);
+	return rows ? rows : arm_rows(top);
 }
 
 /* Returns false if the file cannot be read as JSON, and says why if `report` is set. */
@@ -104,7 +107,7 @@ static char *folder_above(const char *path, int levels)
 /* The last column of the first line in Intel's map that gives `name` to a hybrid CPU, or NULL. */
 static char *find_core_role(FILE *map, const char *name)
 {
-	char *const wanted = cli_format("/%s,hybridcore,", name);
+	char *const wanted = cli_format("/%s,", name);
 	char line[1024], *role = NULL;
 
 	while (!role && fgets(line, sizeof(line), map)) {
@@ -113,7 +116,8 @@ static char *find_core_role(FILE *map, const char *name)
 
 		const char *const column = strrchr(line, ',') + 1;
 
-		role = cli_format("%.*s", (int)strcspn(column, "_\r\n"), column);
+		if (isalpha((unsigned char)*column) && !strstr(line, ",core,"))
+			role = cli_format("%.*s", (int)strcspn(column, "_\r\n"), column);
 	}
 	free(wanted);
 	return role;
@@ -162,7 +166,8 @@ static bool read_file(struct lists *lists, const char *path, const char *core_pm
 {
 	json_t *rows;
 
-	if (!read_rows(path, true, &rows))
+	if (lists->likwid_ctx ? !(rows = likwid_rows(lists->likwid_ctx, path))
+			      : !read_rows(path, true, &rows))
 		return false;
 	lists->items = cli_must(reallocarray(lists->items, lists->count + 1, sizeof(struct list)));
 	lists->items[lists->count++] = (struct list){
@@ -173,30 +178,29 @@ static bool read_file(struct lists *lists, const char *path, const char *core_pm
 	return true;
 }
 
-static int is_json_file(const struct dirent *entry)
-{
-	return fnmatch("*.json", entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0;
-}
-
-/* The paths of a folder's *.json files in name order, as a JSON array; NULL with errno set. */
-static json_t *find_json_files(const char *folder)
+/* The paths of a folder's files with a suffix, in name order, as a JSON array; NULL with errno set.
+ */
+static json_t *find_files(const char *folder, const char *suffix)
 {
 	struct dirent **entries;
-	const int count = scandir(folder, &entries, is_json_file, alphasort);
+	const int count = scandir(folder, &entries, NULL, alphasort);
 
 	if (count < 0)
 		return NULL;
 
 	json_t *const paths = cli_must(json_array());
+	char *const pattern = cli_format("*%s", suffix);
 
 	for (int i = 0; i < count; i++) {
 		char *const path = cli_format("%s/%s", folder, entries[i]->d_name);
 
-		json_array_append_new(paths, cli_must(json_string_nocheck(path)));
+		if (fnmatch(pattern, entries[i]->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
+			json_array_append_new(paths, cli_must(json_string_nocheck(path)));
 		free(path);
 		free(entries[i]);
 	}
 	free(entries);
+	free(pattern);
 	return paths;
 }
 
@@ -207,13 +211,14 @@ bool lists_read(struct lists *lists, const char *path, const char *core_pmu)
 	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return read_file(lists, path, core_pmu);
 
-	json_t *const paths = find_json_files(path);
+	const char *const suffix = lists->likwid_ctx ? ".txt" : ".json";
+	json_t *const paths = find_files(path, suffix);
 	bool ok = json_array_size(paths) > 0;
 
 	if (!paths) {
 		cli_error("%s: %s", path, strerror(errno));
 	} else if (!ok) {
-		cli_error("%s has no .json files", path);
+		cli_error("%s has no %s files", path, suffix);
 		cli_hint("name the folder of one CPU model: the folders inside it are not read");
 	}
 	for (size_t i = 0; ok && i < json_array_size(paths); i++)
@@ -254,7 +259,7 @@ static json_t *read_common_files(const char *path)
 	for (int level = 0; level <= MAX_LEVELS && !at_map; level++) {
 		char *const folder = folder_above(path, level);
 		char *const map_path = cli_format("%s/mapfile.csv", folder);
-		json_t *const paths = find_json_files(folder);
+		json_t *const paths = find_files(folder, ".json");
 
 		at_map = access(map_path, F_OK) == 0;
 		for (size_t i = 0; i < json_array_size(paths); i++) {

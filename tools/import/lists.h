@@ -4,6 +4,7 @@
 #define OPEV_TOOLS_IMPORT_LISTS_H
 
 #include <jansson.h>
+#include <opev.h>
 #include <stdbool.h>
 
 struct list {
@@ -15,9 +16,10 @@ struct list {
 struct lists {
 	struct list *items;
 	size_t count;
+	struct opev_ctx *likwid_ctx; /* if set, the files are LIKWID's groups for its CPU */
 };
 
-/* Adds a file, "-", or a folder's *.json files. Returns false once the reason is printed. */
+/* Adds a file, "-", or a folder's lists. Returns false once the reason is printed. */
 bool lists_read(struct lists *lists, const char *path, const char *core_pmu);
 
 /*

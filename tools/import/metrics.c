@@ -1,247 +1,201 @@
 /* SPDX-License-Identifier: MIT */
-/* Rewrites perf's metric expressions as formulas, where a formula can mean the same. */
+/* Defines a formula for each metric, after those that it is built on. */
 #include "tools/import/metrics.h"
 
-#include <ctype.h>
-#include <float.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "support/text.h"
+#include "tools/import/operands.h"
 #include "tools/import/row.h"
+#include "tools/import/sets.h"
 
-/* Under the limits of event files, on brackets and on formulas within formulas. */
-enum { MAX_BRACKETS = 30, MAX_METRIC_DEPTH = 16, MAX_OPERAND_BYTES = 256 };
+/* Under the limit of event files on formulas within formulas. */
+enum { MAX_METRIC_DEPTH = 24 };
 
-static const char unsupported[] = "the metric needs more than + - * / and brackets";
-static const char unknown_operand[] = "the metric uses an event or a metric that is not imported";
 static const char too_deep[] = "the metric is nested too deeply";
 
 struct metrics {
 	struct definitions *all;
-	json_t *pending; /* by definition_key(), the [row, PMU] of those not yet tried */
-	json_t *kernel_names;
+	struct opev_ctx *ctx;
+	enum other_events others;
+	/* Both are by definition_key(). */
+	json_t *pending; /* the [row, PMU] of the metrics not yet tried */
+	json_t *named;	 /* every event and metric of the lists, even one that is skipped */
+	json_t *latencies, *sets;
 	unsigned depth;
 };
 
-/* Each step returns why the metric cannot be imported, or NULL. */
 struct translation {
 	struct metrics *metrics;
-	const char *pmu;
-	const char *next;
-	unsigned brackets;
-	FILE *out;
+	struct operand_scope scope;
+	const json_t *row;
+	bool is_in_alias, tests_events;
 };
 
 static void import_pending(struct metrics *metrics, const char *name, const char *pmu);
-static const char *copy_sum(struct translation *self);
 
-static char peek(struct translation *self)
+static const json_t *find_by_key(const json_t *object, const char *name, const char *pmu)
 {
-	self->next += strspn(self->next, " \t\r\n");
-	return *self->next;
+	char *const key = definition_key(name, pmu);
+	const json_t *const found = json_object_get(object, key);
+
+	free(key);
+	return found || !*pmu ? found : find_by_key(object, name, "");
 }
 
-/* Reads a name without its escapes. Returns false if there is none, or it does not fit. */
-static bool read_name(struct translation *self, char name[MAX_OPERAND_BYTES])
+static void set_by_key(json_t *object, const char *name, const char *pmu, json_t *value)
 {
-	size_t length = 0;
+	char *const key = definition_key(name, pmu);
 
-	for (; *self->next && length < MAX_OPERAND_BYTES - 1; self->next++) {
-		if (self->next[0] == '\\' && self->next[1] && strchr("-,=", self->next[1]))
-			self->next++;
-		else if (!isalnum((unsigned char)*self->next) && !strchr("_.:", *self->next))
-			break;
-		name[length++] = *self->next;
-	}
-	name[length] = '\0';
-	return length && length < MAX_OPERAND_BYTES - 1;
+	json_object_set_new(object, key, value);
+	free(key);
 }
 
-/* The scale of an operand, or 0 if nothing defines it. */
-static double find_operand(struct translation *self, const char *name)
+/* The scale of an event that opev has without the lists, or 0. */
+static double installed_scale(const struct metrics *metrics, const char *name)
 {
+	struct opev_plan *plan;
+
+	if (opev_resolve(metrics->ctx, name, &plan) < 0)
+		return metrics->others == OTHER_EVENTS_ANY ||
+		       (metrics->others == OTHER_EVENTS_INSTALLED &&
+			opev_find_definition(metrics->ctx, name, NULL) == OPEV_LAYER_INSTALLED);
+
+	const struct opev_event *const event = opev_plan_sole_event(plan);
+	const bool is_kernels = event && (opev_event_source(event) == OPEV_SOURCE_GENERIC ||
+					  opev_event_source(event) == OPEV_SOURCE_SOFTWARE);
+	double scale = 0;
+
+	if (event && !opev_event_formula(event) &&
+	    (is_kernels || metrics->others != OTHER_EVENTS_NONE))
+		scale = opev_term_scale(opev_event_term(event, 0));
+	opev_plan_free(plan);
+	return scale;
+}
+
+static double find_scale(void *user, const char *name)
+{
+	struct translation *const self = user;
 	struct metrics *const metrics = self->metrics;
+	const char *const pmu = self->scope.pmu;
 
-	if (definitions_scale(metrics->all, name, self->pmu) == 0) {
-		import_pending(metrics, name, self->pmu);
+	if (definitions_scale(metrics->all, name, pmu) == 0) {
+		import_pending(metrics, name, pmu);
 		import_pending(metrics, name, "");
 	}
 
-	const double scale = definitions_scale(metrics->all, name, self->pmu);
+	double scale = definitions_scale(metrics->all, name, pmu);
 
-	return scale == 0 && json_object_get(metrics->kernel_names, name) ? 1 : scale;
+	if (scale > 0 || find_by_key(metrics->named, name, pmu))
+		return scale;
+	scale = installed_scale(metrics, name);
+	/* A branch that has_event() turns off may name an event that no list has. */
+	return scale == 0 && self->tests_events ? 1 : scale;
 }
 
-/* `terms` is a comma list of fields, and `modes` perf's letters for them. */
-static const char *write_operand(struct translation *self, const char *name, const char *terms,
-				 const char *modes)
+static double find_latency(void *user, const char *name)
 {
-	const double scale = find_operand(self, name);
+	const struct translation *const self = user;
+	const json_t *const mean = find_by_key(self->metrics->latencies, name, self->scope.pmu);
+	const char *end;
+	double value;
 
-	if (scale == 0)
-		return unknown_operand;
-	if (modes[strspn(modes, "ukh")])
-		return "the metric uses a modifier other than u, k and h";
-
-	fprintf(self->out, "%s%s%s", scale == 1 ? "" : "(", name, *terms ? ":" : "");
-	for (; *terms; terms++)
-		fputc(*terms == ',' ? ':' : *terms, self->out);
-	for (; *modes; modes++)
-		fprintf(self->out, ":%c", *modes);
-	/* perf scales a value only to show it, so a metric sees its operands unscaled. */
-	if (scale != 1)
-		fprintf(self->out, " / %.*g)", DBL_DIG, scale);
-	return NULL;
+	if (json_is_string(mean))
+		return parse_real(json_string_value(mean), &end, &value) && !*end ? value : -1;
+	return json_is_number(mean) ? json_number_value(mean) : -1;
 }
 
-/* Ends `text` at its first `separator`, and returns the rest. */
-static const char *cut(char *text, char separator)
+static bool has_pmu(void *user, const char *pmu)
 {
-	char *const at = strchrnul(text, separator);
+	const struct translation *const self = user;
 
-	if (!*at)
-		return at;
-	*at = '\0';
-	return at + 1;
+	return json_object_get(self->metrics->all->pmus, pmu);
 }
 
-/* The rest of PMU@EVENT,FIELD=N@MODES. */
-static const char *copy_pmu_operand(struct translation *self, const char *pmu)
+static void keep_syntax_error(void *user, const struct opev_diag *diag)
 {
-	char name[MAX_OPERAND_BYTES], modes[MAX_OPERAND_BYTES];
+	struct operand_scope *const scope = &((struct translation *)user)->scope;
 
-	self->next++;
-	if (!read_name(self, name) || *self->next != '@' ||
-	    strcmp(pmu, *self->pmu ? self->pmu : "cpu") != 0)
-		return unknown_operand;
-	self->next++;
-	read_name(self, modes);
-
-	const char *const terms = cut(name, ',');
-
-	return write_operand(self, name, terms, modes);
+	scope->fault = cli_must(arena_printf(
+		&scope->arena, "the metric's expression is not understood: %s", diag->message));
 }
 
-/* Copies a sum in brackets. It ends at `closer`, and the character before it is dropped. */
-static const char *copy_bracketed(struct translation *self, char closer)
+static const char *translate(struct translation *self, const char *expression);
+
+static const char *write_operand(void *user, const struct opev_operand *operand)
 {
-	if (++self->brackets > MAX_BRACKETS)
-		return too_deep;
-	self->next++;
-	fputc('(', self->out);
+	struct translation *const self = user;
+	const char *const meaning = self->is_in_alias ? NULL : row_alias(self->row, operand->text);
 
-	const char *const fault = copy_sum(self);
+	if (!meaning)
+		return operand_text(&self->scope, operand);
+	self->is_in_alias = true;
 
-	fputc(')', self->out);
-	self->brackets--;
-	return fault || peek(self) == closer ? fault : unsupported;
+	const char *const text = translate(self, meaning);
+
+	self->is_in_alias = false;
+	return text && strchr(meaning, ' ')
+		       ? cli_must(arena_printf(&self->scope.arena, "(%s)", text))
+		       : text;
 }
 
-/* perf's d_ratio(a, b) is 0 when b is; a formula then has no value. */
-static const char *copy_ratio(struct translation *self)
+/* Gives a formula in the scope's arena, or NULL with its fault set. */
+static const char *translate(struct translation *self, const char *expression)
 {
-	self->brackets++;
-	fputc('(', self->out);
+	char *text;
+	const int result =
+		opev_formula_translate(expression, write_operand, keep_syntax_error, self, &text);
 
-	const char *fault = copy_bracketed(self, ',');
-
-	fputs(" / ", self->out);
-	if (!fault)
-		fault = copy_bracketed(self, ')');
-	fputc(')', self->out);
-	self->brackets--;
-	self->next += !fault;
-	return fault;
-}
-
-static const char *copy_named(struct translation *self)
-{
-	char name[MAX_OPERAND_BYTES];
-
-	if (*self->next == '#')
-		return "the metric uses a fact about the machine, such as #num_cpus";
-	if (!read_name(self, name))
-		return unsupported;
-	if (*self->next == '@')
-		return copy_pmu_operand(self, name);
-	if (peek(self) == '(')
-		return strcmp(name, "d_ratio") == 0 ? copy_ratio(self) : unsupported;
-	if (strcmp(name, "duration_time") == 0) {
-		fputs("elapsed", self->out);
+	cli_must(result == -ENOMEM ? NULL : self);
+	if (result == -E2BIG)
+		self->scope.fault = too_deep;
+	if (result < 0)
 		return NULL;
-	}
 
-	const char *const modes = cut(name, ':');
+	const char *const formula = cli_must(arena_strdup(&self->scope.arena, text));
 
-	return write_operand(self, name, "", modes);
+	free(text);
+	return formula;
 }
 
-static const char *copy_factor(struct translation *self)
+static void define(struct translation *self, struct definition definition, const char *formula)
 {
-	if (peek(self) == '-')
-		fputc(*self->next++, self->out);
-	if (peek(self) == '(') {
-		const char *const fault = copy_bracketed(self, ')');
+	struct metrics *const metrics = self->metrics;
 
-		self->next += !fault;
-		return fault;
-	}
-
-	char *end;
-
-	if (!isdigit((unsigned char)*self->next) && *self->next != '.')
-		return copy_named(self);
-
-	const double number = strtod(self->next, &end);
-
-	/* A name may start with a digit. */
-	if (isalpha((unsigned char)*end) || *end == '_' || end == self->next)
-		return copy_named(self);
-	if (number > DBL_MAX)
-		return unsupported;
-	fprintf(self->out, "%.*s", (int)(end - self->next), self->next);
-	self->next = end;
-	return NULL;
-}
-
-/* Both languages give the four operations the same precedence, so no tree is needed. */
-static const char *copy_sum(struct translation *self)
-{
-	const char *fault = copy_factor(self);
-
-	while (!fault && peek(self) && strchr("+-*/", *self->next)) {
-		fprintf(self->out, " %c ", *self->next++);
-		fault = copy_factor(self);
-	}
-	return fault;
+	definition.words = cli_must(
+		arena_printf(&self->scope.arena, "formula:\"%s\"%s", formula,
+			     self->scope.is_approximate
+				     ? " approximate:\"a mean stands in for a retire latency\""
+				     : ""));
+	if (!definitions_add(metrics->all, &definition))
+		return;
+	metrics->all->formulas++;
+	sets_add_member(metrics->sets, &definition);
+	if (self->scope.is_approximate)
+		definitions_doubt(metrics->all, definition.name,
+				  "imported as approximate, with a mean for a retire latency");
 }
 
 static void import_metric(struct metrics *metrics, const json_t *row, const char *pmu)
 {
-	char *words = NULL;
-	size_t length;
-	struct translation self = { .metrics = metrics,
-				    .pmu = pmu,
-				    .next = row_text(row, "MetricExpr"),
-				    .out = cli_must(open_memstream(&words, &length)) };
-
-	fputs("formula:\"", self.out);
-
-	const char *fault = ++metrics->depth > MAX_METRIC_DEPTH ? too_deep : copy_sum(&self);
+	const struct definition definition = { row_text(row, "MetricName"), pmu, NULL, row };
+	const char *const expression = row_text(row, "MetricExpr");
+	struct translation self = {
+		.metrics = metrics,
+		.scope = { pmu, find_scale, find_latency, has_pmu, &self, .fault = too_deep },
+		.row = row,
+		.tests_events = strstr(expression, "has_event"),
+	};
+	const char *const formula =
+		++metrics->depth > MAX_METRIC_DEPTH ? NULL : translate(&self, expression);
 
 	metrics->depth--;
-	fputc('"', self.out);
-	cli_must(fclose(self.out) == 0 ? words : NULL);
-	if (!fault && peek(&self))
-		fault = unsupported;
-
-	const struct definition definition = { row_text(row, "MetricName"), pmu, words, row };
-
-	if (fault)
-		definitions_skip(metrics->all, definition.name, fault);
-	else if (definitions_add(metrics->all, &definition))
-		metrics->all->formulas++;
-	free(words);
+	if (formula)
+		define(&self, definition, formula);
+	else
+		definitions_skip(metrics->all, definition.name, self.scope.fault);
+	arena_release(&self.scope.arena);
 }
 
 /* A metric leaves `pending` before it is read, so one that is built on itself fails. */
@@ -258,12 +212,11 @@ static void import_pending(struct metrics *metrics, const char *name, const char
 	json_decref(entry);
 }
 
-static void add_pending(struct metrics *metrics, json_t *queue, json_t *row, const char *core_pmu)
+static void add_pending(struct metrics *metrics, json_t *queue, json_t *row, const char *pmu)
 {
 	const char *const name = row_text(row, "MetricName");
-	char *const pmu = row_pmu(row, core_pmu), *const key = definition_key(name, pmu);
-	/* Outside the core, each operand names its own PMU. */
-	json_t *const entry = cli_must(json_pack("[Os]", row, is_core_pmu(pmu) ? pmu : ""));
+	char *const key = definition_key(name, pmu);
+	json_t *const entry = cli_must(json_pack("[Os]", row, pmu));
 
 	if (json_object_get(metrics->pending, key)) {
 		definitions_skip(metrics->all, name, "an earlier metric has the same name");
@@ -273,33 +226,53 @@ static void add_pending(struct metrics *metrics, json_t *queue, json_t *row, con
 	}
 	json_decref(entry);
 	free(key);
-	free(pmu);
 }
 
-static int add_kernel_name(void *names, const struct opev_entry *entry)
+static void index_row(struct metrics *metrics, json_t *queue, json_t *row, const char *core_pmu)
 {
-	return json_object_set_new(names, entry->name, json_true());
+	char *const unit = row_pmu(row, core_pmu);
+	/* Outside the core, each operand names its own PMU. */
+	const char *const pmu = is_core_pmu(unit) ? unit : "";
+	json_t *const latency = json_object_get(row, "RetirementLatencyMean");
+
+	if (row_has(row, "MetricName")) {
+		add_pending(metrics, queue, row, pmu);
+		set_by_key(metrics->named, row_text(row, "MetricName"), pmu, json_true());
+	}
+	if (row_has(row, "EventName"))
+		set_by_key(metrics->named, row_text(row, "EventName"), pmu, json_true());
+	if (latency)
+		set_by_key(metrics->latencies,
+			   row_text(row, row_has(row, "LatencyOf") ? "LatencyOf" : "EventName"),
+			   pmu, json_incref(latency));
+	free(unit);
 }
 
-void import_metrics(struct definitions *all, struct opev_ctx *ctx, const struct lists *lists)
+void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_events others,
+		    const struct lists *lists)
 {
-	struct metrics metrics = { all, cli_must(json_object()), cli_must(json_object()), 0 };
+	struct metrics metrics = { .all = all,
+				   .ctx = ctx,
+				   .others = others,
+				   .pending = cli_must(json_object()),
+				   .named = cli_must(json_object()),
+				   .latencies = cli_must(json_object()),
+				   .sets = cli_must(json_object()) };
 	json_t *const queue = cli_must(json_array());
 
-	opev_list(ctx, OPEV_SOURCE_BIT(OPEV_SOURCE_GENERIC) | OPEV_SOURCE_BIT(OPEV_SOURCE_SOFTWARE),
-		  add_kernel_name, metrics.kernel_names);
 	for (const struct list *list = lists->items; list < lists->items + lists->count; list++)
 		for (size_t i = 0; i < json_array_size(list->rows); i++)
-			if (row_has(json_array_get(list->rows, i), "MetricName"))
-				add_pending(&metrics, queue, json_array_get(list->rows, i),
-					    list->core_pmu);
+			index_row(&metrics, queue, json_array_get(list->rows, i), list->core_pmu);
 	for (size_t i = 0; i < json_array_size(queue); i++) {
 		const json_t *const entry = json_array_get(queue, i);
 
 		import_pending(&metrics, row_text(json_array_get(entry, 0), "MetricName"),
 			       json_string_value(json_array_get(entry, 1)));
 	}
+	sets_define(metrics.sets, all);
 	json_decref(queue);
 	json_decref(metrics.pending);
-	json_decref(metrics.kernel_names);
+	json_decref(metrics.named);
+	json_decref(metrics.latencies);
+	json_decref(metrics.sets);
 }

@@ -18,5 +18,6 @@ const char **import_parse(int argc, const char **argv, const struct import_optio
 	};
 
 	*options = &given;
-	return cli_parse(argc, argv, table, "[OPTION...] json FILE... | libpfm PMU", 0);
+	return cli_parse(argc, argv, table,
+			 "[OPTION...] json FILE... | likwid FILE... | libpfm PMU", 0);
 }

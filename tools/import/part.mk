@@ -7,7 +7,9 @@ opev_import_json_SOURCES = tools/import/json_main.c tools/import/arm.c tools/imp
 	tools/import/definitions.c \
 	tools/import/definitions.h tools/import/events.c tools/import/events.h \
 	tools/import/lists.c tools/import/lists.h tools/import/metrics.c tools/import/metrics.h \
-	tools/import/options.c tools/import/row.c tools/import/row.h
+	tools/import/intel_metrics.c tools/import/intel_metrics.h tools/import/likwid.c \
+	tools/import/likwid.h tools/import/operands.c tools/import/operands.h \
+	tools/import/sets.c tools/import/sets.h tools/import/options.c tools/import/row.c tools/import/row.h
 opev_import_json_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 opev_import_json_LDADD = libcli.la $(JANSSON_LIBS)
 endif
@@ -15,6 +17,7 @@ endif
 dist_man_MANS += docs/man/opev-import.1
 
 import_tests = tests/import/libpfm.test tests/import/intel.test tests/import/kernel.test \
-	tests/import/input.test tests/import/arm.test
+	tests/import/input.test tests/import/arm.test tests/import/metrics.test \
+	tests/import/likwid.test
 TESTS += $(import_tests)
 EXTRA_DIST += $(import_tests) tests/import/common.sh tests/cross/libpfm-codes.c tests/cross/run

@@ -26,7 +26,7 @@ bool row_has(const json_t *row, const char *key)
 	return text ? *text && strcmp(text, "null") != 0 : value && !json_is_null(value);
 }
 
-static const char refusal_key[] = "Skipped";
+static const char refusal_key[] = "Skipped", aliases_key[] = "Aliases";
 
 void row_refuse(json_t *row, const char *reason)
 {
@@ -36,6 +36,45 @@ void row_refuse(json_t *row, const char *reason)
 const char *row_refusal(const json_t *row)
 {
 	return json_string_value(json_object_get(row, refusal_key));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new_nocheck(object, key, cli_must(json_string_nocheck(text)));
+}
+
+json_t *row_new_metric(const char *name, const char *expression, const char *unit,
+		       const char *description)
+{
+	json_t *const row = cli_must(json_pack("{s{}}", aliases_key));
+	/* The tab keeps a unit that starts with a digit or an e out of the number. */
+	char *const scale =
+		cli_format("1\t%s", patterns_match("percent,percent of *", unit) ? "%" : unit);
+
+	set_text(row, "MetricName", name);
+	set_text(row, "MetricExpr", expression);
+	set_text(row, "ScaleUnit", scale);
+	set_text(row, "BriefDescription", description);
+	free(scale);
+	return row;
+}
+
+void row_add_group(json_t *row, const char *groups)
+{
+	char *const all = cli_format("%s;%s", row_text(row, "MetricGroup"), groups);
+
+	set_text(row, "MetricGroup", all);
+	free(all);
+}
+
+void row_add_alias(json_t *row, const char *alias, const char *expression)
+{
+	set_text(json_object_get(row, aliases_key), alias, expression);
+}
+
+const char *row_alias(const json_t *row, const char *alias)
+{
+	return json_string_value(json_object_get(json_object_get(row, aliases_key), alias));
 }
 
 const char *read_number(const char *text, uint64_t *value)
@@ -89,6 +128,7 @@ const char *row_scale(const json_t *row, double *scale, const char **unit)
 	if (is_number && rest > *unit && is_digit(*rest) &&
 	    (**unit != ' ' || strspn(rest, DIGITS) == 3))
 		return "ScaleUnit has a decimal comma, or its digits are in groups";
+	*unit += strspn(*unit, BLANKS);
 	if (!is_number || !isnormal(*scale) || *scale < 0)
 		return "ScaleUnit does not start with a number above 0";
 	return NULL;

@@ -30,6 +30,16 @@ void row_refuse(json_t *row, const char *reason);
 /* NULL if the row is not marked. */
 const char *row_refusal(const json_t *row);
 
+/* A new row for a metric from another format. `expression` is in perf's language. */
+json_t *row_new_metric(const char *name, const char *expression, const char *unit,
+		       const char *description);
+/* `groups` is a list with semicolons, as in MetricGroup. */
+void row_add_group(json_t *row, const char *groups);
+/* Makes an operand stand for an expression, which has blanks if it needs brackets. */
+void row_add_alias(json_t *row, const char *alias, const char *expression);
+/* NULL if the operand is no alias. */
+const char *row_alias(const json_t *row, const char *alias);
+
 /* Reads a decimal or 0x number and the blanks around it. Returns what follows, or NULL. */
 const char *read_number(const char *text, uint64_t *value);
 
