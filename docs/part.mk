@@ -13,7 +13,8 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/performance.md \
 	docs/plugins.md \
 	docs/probes.md \
-	docs/regions.md
+	docs/regions.md \
+	docs/services.md
 
 TESTS += tests/docs/examples.test
 EXTRA_DIST += tests/docs/examples.test

@@ -33,6 +33,7 @@ enum opev_target {
 	OPEV_TARGET_PROCESSES, /* every thread of `ids`, and the tasks that they then start */
 	OPEV_TARGET_THREADS,   /* the threads `ids` alone; with none, the thread that opens it */
 	OPEV_TARGET_CPUS,      /* whatever runs on the CPUs `ids`; with none, on any CPU */
+	OPEV_TARGET_CGROUPS,   /* the same, but only in the cgroups of opev_meter_add_cgroup() */
 };
 
 enum opev_meter_flag {
@@ -44,6 +45,10 @@ enum opev_meter_flag {
 	OPEV_METER_REGIONS = 1 << 2,
 	/* Take samples: see <opev-sample.h>. */
 	OPEV_METER_SAMPLES = 1 << 3,
+	/* With processes: also those that descend from them already, apart from the caller's. */
+	OPEV_METER_TREE = 1 << 4,
+	/* With a child: opev_meter_start() starts the count, and may come long after the exec. */
+	OPEV_METER_LATE = 1 << 5,
 };
 
 struct opev_meter_opts {
@@ -131,6 +136,41 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 	      const struct opev_plan *const *plans, size_t count, size_t *runs);
 
+/* ---- Cgroups. Each takes in those below it. ---- */
+
+struct opev_cgroup {
+	const char *name;
+	bool is_removed;   /* as of the last read; it keeps the counts that it had */
+	bool is_remainder; /* no cgroup, but "(other)" or "(idle)": the rest of a package's count */
+};
+
+/**
+ * Gives each event a result for one more cgroup. A counter that belongs to a package, such as
+ * energy, is shared out among the cgroups and the two remainders, as an estimate. It uses the
+ *context.
+ * @param meter A meter with OPEV_TARGET_CGROUPS. If it is open, call this at the start of an
+ *	interval. One that samples takes its cgroups before its plans, and has each event once for
+ *each.
+ * @param folder The cgroup's, in cgroup v2 or in v1's perf_event hierarchy.
+ * @param name What its results call it. It is copied.
+ * @return 0; -EINVAL for any other meter; -ENOMEM; or a negative errno for the folder.
+ */
+int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const char *name);
+
+/**
+ * @param meter A meter.
+ * @param index From 0, in the order added.
+ * @return The cgroup, which lasts until it is dropped, or NULL past the last.
+ */
+const struct opev_cgroup *opev_meter_cgroup(const struct opev_meter *meter, size_t index);
+
+/**
+ * Closes a cgroup's counters and frees its results. The cgroups after it move up.
+ * @param meter A meter that does not sample, at the start of an interval.
+ * @param index As for opev_meter_cgroup().
+ */
+void opev_meter_drop_cgroup(struct opev_meter *meter, size_t index);
+
 /* ---- The clock. Each call takes an open meter, and does nothing to any other. ---- */
 
 /** Starts counting, or goes on from where it was stopped. */
@@ -211,6 +251,7 @@ struct opev_result {
 	const struct opev_parts *parts;	      /* NULL unless it is an estimate and no formula */
 	const char *only_cpus;		      /* NULL unless some of the target's CPUs lack it */
 	bool machine_wide;		      /* it takes in more than the target */
+	const struct opev_cgroup *cgroup;     /* NULL unless the result is for one */
 };
 
 /**

@@ -30,6 +30,7 @@ struct opev_stream {
 	const struct opev_event *event;	    /* NULL for the tracker */
 	const struct opev_counter *counter; /* the same */
 	size_t index;			    /* the event's number in the meter */
+	const struct opev_cgroup *cgroup;   /* that it is kept to, or NULL */
 	const int *cpus;		    /* where it is opened; it may have none */
 	size_t cpu_count;
 	/* From opev_meter_map() on. */
@@ -37,7 +38,7 @@ struct opev_stream {
 	size_t id_count;
 	size_t ring_bytes;
 	/* From opev_meter_stop() on. */
-	uint64_t count, running;
+	uint64_t count, enabled, running;
 	uint64_t lost; /* records; the kernel tells only if read_format keeps PERF_FORMAT_LOST */
 };
 
@@ -109,7 +110,8 @@ bool opev_stream_drain(struct opev_stream *stream, opev_record_fn *visit, void *
 /**
  * @param meter A meter that has been stopped.
  * @return For how many nanoseconds the target ran while it was being sampled, by the tracker. An
- *	event whose streams' `running` adds up to less was off the PMU for the rest.
+ *	event whose streams' `running` adds up to less was off the PMU for the rest. For a
+ *	cgroup, take its streams' `enabled` instead.
  */
 uint64_t opev_meter_sampled_time(const struct opev_meter *meter);
 

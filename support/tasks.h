@@ -5,6 +5,16 @@
 
 #include "support/ids.h"
 
+/* Whether the numbers in /proc are those that system calls take. The calls below need that. */
+bool tasks_proc_is_own(void);
+
+#define TASKS_FOREIGN_PROC "/proc is missing, or is that of another PID namespace"
+#define TASKS_FOREIGN_PROC_HINT                                                                    \
+	"mount this namespace's, as 'unshare --mount-proc' and 'nsenter -m' do"
+
+/* Adds every running process that descends from one of them, apart from the caller and its own. */
+void tasks_add_descendants(struct arena *arena, struct ids *processes);
+
 /* Adds the present threads of a process. */
 void tasks_list_threads(struct arena *arena, int process, struct ids *threads);
 

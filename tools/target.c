@@ -2,20 +2,20 @@
 #include "tools/target.h"
 
 #include "support/table.h"
+#include "support/tasks.h"
 #include "tools/cli.h"
+#include "tools/workload/cgroups.h"
+#include "tools/workload/workload.h"
 
 #include <errno.h>
-#include <sys/resource.h>
-
-static struct rlimit original_file_limit;
 
 int target_parse(struct target *target, enum opev_target kind, const char *const *lists)
 {
 	target->kind = kind;
 	for (; lists && *lists; lists++) {
-		if (kind == OPEV_TARGET_CPUS && !ids_parse_cpus(&cli_arena, &target->ids, *lists))
+		if (target_is_on_cpus(target) && !ids_parse_cpus(&cli_arena, &target->ids, *lists))
 			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *lists);
-		if (kind != OPEV_TARGET_CPUS && !ids_parse(&cli_arena, &target->ids, *lists))
+		if (!target_is_on_cpus(target) && !ids_parse(&cli_arena, &target->ids, *lists))
 			return cli_usage_error("'%s' is not a list of ids, such as 412,413",
 					       *lists);
 	}
@@ -41,7 +41,7 @@ struct opev_meter_opts target_options(const struct target *target, unsigned flag
 {
 	return (struct opev_meter_opts){ .size = sizeof(struct opev_meter_opts),
 					 .target = target->kind,
-					 .flags = flags,
+					 .flags = flags | (target->is_tree ? OPEV_METER_TREE : 0U),
 					 .ids = target->ids.items,
 					 .id_count = target->ids.count,
 					 .on_warning = print_once };
@@ -55,7 +55,31 @@ struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx
 
 	if (opev_meter_new(ctx, &opts, &meter) < 0)
 		cli_print_diag(NULL, opev_ctx_error(ctx));
-	return meter;
+	if (!meter || !target->cgroups)
+		return meter;
+	workload_raise_file_limit();
+	if (cgroups_add(meter, ctx, target->cgroups))
+		return meter;
+	target_close(meter);
+	return NULL;
+}
+
+void target_warn_of_children(const struct target *target)
+{
+	struct ids family = { 0 };
+
+	if (target->kind != OPEV_TARGET_PROCESSES || target->is_tree)
+		return;
+	ids_add_all(&cli_arena, &family, &target->ids);
+	tasks_add_descendants(&cli_arena, &family);
+
+	const size_t others = family.count - target->ids.count;
+
+	if (others == 0)
+		return;
+	cli_warning("children that are already running are left out (%zu process%s)", others,
+		    others == 1 ? "" : "es");
+	cli_hint("add --tree to take them in");
 }
 
 int target_must(int result)
@@ -67,21 +91,14 @@ int target_must(int result)
 
 void target_open(struct opev_meter *meter, pid_t child)
 {
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
-		original_file_limit = limit;
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	workload_raise_file_limit();
 	target_must(opev_meter_open_child(meter, child));
 }
 
 void target_close(struct opev_meter *meter)
 {
 	opev_meter_free(meter);
-	if (original_file_limit.rlim_max)
-		setrlimit(RLIMIT_NOFILE, &original_file_limit);
+	workload_restore_file_limit();
 }
 
 const char *refusal_hint(const struct opev_refusal *refusal)

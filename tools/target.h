@@ -9,8 +9,18 @@
 
 struct target {
 	enum opev_target kind;
-	struct ids ids; /* processes, threads or CPUs; no CPUs means all */
+	struct ids ids;		    /* processes, threads or CPUs; no CPUs means all */
+	const char *const *cgroups; /* the lists of -G, or NULL */
+	bool is_tree;
 };
+
+static inline bool target_is_on_cpus(const struct target *target)
+{
+	return target->kind == OPEV_TARGET_CPUS || target->kind == OPEV_TARGET_CGROUPS;
+}
+
+/* Tells the user if its processes have children that are left out. */
+void target_warn_of_children(const struct target *target);
 
 /* Sets the kind, and takes its ids from option values, if any. Returns 0 or a usage error. */
 int target_parse(struct target *target, enum opev_target kind, const char *const *lists);
@@ -21,10 +31,7 @@ struct opev_meter_opts target_options(const struct target *target, unsigned flag
 struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
 				    unsigned flags);
 
-/*
- * Opens it, with as many files as the hard limit allows until it is closed. Start the workload
- * first, so that it keeps its own limit.
- */
+/* Opens it, with as many files as the hard limit allows until it is closed. */
 void target_open(struct opev_meter *meter, pid_t child);
 void target_close(struct opev_meter *meter);
 

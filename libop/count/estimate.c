@@ -19,10 +19,6 @@
 
 enum { USER_EVENT, KERNEL_EVENT, CYCLES_EVENTS };
 
-struct cycles_by_mode {
-	struct open_term *user, *kernel; /* NULL if cycles are not used */
-};
-
 struct estimator {
 	bool for_tasks, for_cpus, has_warned;
 	struct cycles_by_mode task_cycles, cpu_cycles;
@@ -114,11 +110,6 @@ static void plan_cycles(struct opev_meter *meter, bool for_packages)
 			add_cycles(meter, *plan, for_packages ? &meter->online : &meter->cpus);
 }
 
-static bool is_per_package(const struct open_term *term)
-{
-	return term->machine_wide || term_has(term, OPEV_TERM_PER_PACKAGE);
-}
-
 void estimator_plan(struct opev_meter *meter)
 {
 	const size_t cpus = meter->online.count;
@@ -128,7 +119,7 @@ void estimator_plan(struct opev_meter *meter)
 	for (const struct open_term *term = meter->terms; term; term = term->next) {
 		estimator.for_tasks |= term->apportioned && term->on_tasks;
 		estimator.for_cpus |= term->apportioned && !term->on_tasks;
-		for_packages |= term->apportioned && is_per_package(term);
+		for_packages |= term->apportioned && term_is_per_package(term);
 	}
 	if (!estimator.for_tasks && !estimator.for_cpus)
 		return;
@@ -176,6 +167,22 @@ static bool share_domain(const struct estimator *estimator, size_t left, size_t 
 	       0;
 }
 
+bool estimator_covers(const struct opev_meter *meter, const struct open_term *term, int site,
+		      int cpu)
+{
+	return term->domain_depth
+		       ? share_domain(meter->estimator, (size_t)ids_find(&meter->online, site),
+				      (size_t)ids_find(&meter->online, cpu), term->domain_depth)
+		       : cpu == site;
+}
+
+const struct cycles_by_mode *estimator_cpu_cycles(const struct opev_meter *meter)
+{
+	return meter->estimator && cycles_are_open(&meter->estimator->cpu_cycles)
+		       ? &meter->estimator->cpu_cycles
+		       : NULL;
+}
+
 static bool has_domain_for_each(const struct opev_meter *meter, const struct ids *cpus,
 				size_t depth)
 {
@@ -191,7 +198,7 @@ static bool has_domain_for_each(const struct opev_meter *meter, const struct ids
 /* A cpumask names one CPU of each package or, for some PMUs, of each die or core. */
 static size_t choose_domain_depth(const struct opev_meter *meter, const struct open_term *term)
 {
-	for (size_t depth = 1; is_per_package(term) && depth <= DOMAIN_COUNT; depth++)
+	for (size_t depth = 1; term_is_per_package(term) && depth <= DOMAIN_COUNT; depth++)
 		if (has_domain_for_each(meter, &term->counters[0].cpus, depth))
 			return depth;
 	return 0;
@@ -204,7 +211,7 @@ static bool is_apportioned(const struct open_term *term)
 
 void estimator_open(struct opev_meter *meter)
 {
-	for (struct open_term *term = meter->terms; term; term = term->next) {
+	for (struct open_term *term = meter->terms; meter->estimator && term; term = term->next) {
 		if (!is_apportioned(term))
 			continue;
 		term->splits = NEW(meter, struct split, term->sites.count);
@@ -298,6 +305,7 @@ static void slice_on_cpus(const struct opev_meter *meter, const struct open_term
 		for (size_t other = 0; term->domain_depth && other < meter->online.count; other++)
 			if (other != at && share_domain(estimator, at, other, term->domain_depth))
 				measure_add(&measure, &estimator->cpu_measures[other]);
+		term->splits[i].busy += measure.weights.user + measure.weights.kernel;
 		split_add_slice(&term->splits[i], (double)readings_take_slice(term, cpu).count,
 				&measure);
 	}

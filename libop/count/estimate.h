@@ -7,6 +7,10 @@
 
 enum { SLICE_NS = 50 * 1000 * 1000 };
 
+struct cycles_by_mode {
+	struct open_term *user, *kernel; /* NULL if cycles are not used */
+};
+
 /* If any term is apportioned, gives the meter an estimator and the terms that its models need. */
 void estimator_plan(struct opev_meter *meter);
 
@@ -18,6 +22,12 @@ void estimator_start(const struct opev_meter *meter);
 /* Apportions what the terms' counters have read since the last slice. */
 void estimator_slice(const struct opev_meter *meter);
 void estimator_next_interval(const struct opev_meter *meter);
+
+/* The cycles by which it divides the CPUs' busy time, or NULL. */
+const struct cycles_by_mode *estimator_cpu_cycles(const struct opev_meter *meter);
+/* Whether an apportioned term's counter at that site takes in that CPU. */
+bool estimator_covers(const struct opev_meter *meter, const struct open_term *term, int site,
+		      int cpu);
 
 /* Warns, once, if the tasks or the machine did not suit their model. */
 void estimator_stop(const struct opev_meter *meter);

@@ -6,7 +6,8 @@
 #include "count/meter.h"
 
 /* A plain event gets its term at once, and always has counters of its own. */
-void events_add(struct opev_meter *meter, const struct opev_plan *plan);
+void events_add(struct opev_meter *meter, const struct opev_plan *plan,
+		const struct cgroup *cgroup);
 /* Formulas and estimates get theirs last, so that they can draw on the plain events' counters. */
 void events_complete(struct opev_meter *meter);
 

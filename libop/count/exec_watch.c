@@ -27,6 +27,7 @@ static const struct open_counter *open_inherited(struct opev_meter *meter, uint6
 
 	struct group *const group = group_of_attr(meter, &meter->helpers, attr, &cpus);
 
+	group->members.items[0]->attr.enable_on_exec = 1;
 	group_open(meter, group);
 	return group->members.items[0];
 }
@@ -88,7 +89,8 @@ static uint64_t counted_time(const struct opev_meter *meter)
 
 void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns)
 {
-	const uint64_t enabled_ns = meter->presence ? counted_time(meter) : 0;
+	const uint64_t enabled_ns =
+		meter->presence && !meter_has(meter, OPEV_METER_LATE) ? counted_time(meter) : 0;
 	/* A task that no tick has hit is charged user time for all it did, its exit included. */
 	const uint64_t explained = enabled_ns + enabled_ns / 2 + 20 * NS_PER_MS;
 	const uint64_t cpu_ns = user_ns + system_ns;

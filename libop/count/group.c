@@ -28,7 +28,7 @@ struct group *group_new(struct opev_meter *meter, struct group **list, struct op
 void attr_follow_target(const struct opev_meter *meter, struct perf_event_attr *attr)
 {
 	attr->inherit = meter->opts.target != OPEV_TARGET_THREADS;
-	attr->enable_on_exec = meter->opts.target == OPEV_TARGET_CHILD;
+	attr->enable_on_exec = meter->awaits_exec;
 }
 
 struct group *group_of_attr(struct opev_meter *meter, struct group **list,
@@ -72,6 +72,8 @@ struct request group_request(const struct opev_meter *meter, const struct group 
 	struct perf_event_attr *const attr = &request.attr;
 
 	request_set_planned(&request, group->members.items[member]->planned);
+	if (leader->term && leader->term->cgroup)
+		request.cgroup = &leader->term->cgroup->fd;
 	if (attr->read_format & PERF_FORMAT_ID)
 		attr->read_format = leader->attr.read_format;
 	else
@@ -266,5 +268,15 @@ void group_check_cpus(const struct group *group, uint64_t ns)
 		/* It may also drift from the meter's, but then it still moves. */
 		if (read_site(group, site) && now->reading.enabled == enabled)
 			group_fault(group, site, WENT_OFFLINE);
+	}
+}
+
+void group_check_by(const struct group *group, const struct open_counter *clock)
+{
+	for (size_t site = 0; clock->history && site < group_site_count(group); site++) {
+		const ssize_t at = ids_find(&clock->sites, group->cpus.items[site]);
+
+		if (at >= 0 && clock->history[at].now.fault)
+			group_fault(group, site, clock->history[at].now.fault);
 	}
 }

@@ -53,6 +53,8 @@ void group_take_words(const struct group *group, size_t site, const uint64_t *wo
 void group_read(const struct group *group);
 /* After a read of a group that has been on CPUs for at least `ns`: faults those it has left. */
 void group_check_cpus(const struct group *group, uint64_t ns);
+/* The same for a cgroup, whose times say nothing of that: by a counter that has been checked. */
+void group_check_by(const struct group *group, const struct open_counter *clock);
 /* Says, until the next read, why no member has a value at the site with that index. */
 void group_fault(const struct group *group, size_t site, const char *fault);
 

@@ -10,16 +10,18 @@
 #include "count/open.h"
 #include "count/refusal.h"
 #include "count/results.h"
+#include "count/shares.h"
 #include "count/stream.h"
 #include "resolve/plan.h"
 #include "support/sized.h"
 #include "support/tasks.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
-	KNOWN_FLAGS =
-		OPEV_METER_SEPARATE | OPEV_METER_EXACT | OPEV_METER_REGIONS | OPEV_METER_SAMPLES
+	KNOWN_FLAGS = OPEV_METER_SEPARATE | OPEV_METER_EXACT | OPEV_METER_REGIONS |
+		      OPEV_METER_SAMPLES | OPEV_METER_TREE | OPEV_METER_LATE
 };
 
 __attribute__((noreturn)) static void escape(struct arena *arena)
@@ -45,12 +47,21 @@ static int take_cpus(struct opev_meter *meter, const struct ids *cpus)
 	return 0;
 }
 
+static int fail_foreign_proc(struct fault *fault)
+{
+	fault_set(fault, NOWHERE, "tasks cannot be looked up: " TASKS_FOREIGN_PROC);
+	fault_hint(fault, TASKS_FOREIGN_PROC_HINT);
+	return -ESRCH;
+}
+
 static int take_tasks(struct opev_meter *meter, const struct ids *tasks)
 {
 	const bool are_processes = meter->opts.target == OPEV_TARGET_PROCESSES;
 
 	if (tasks->count ? meter->opts.target < OPEV_TARGET_PROCESSES : are_processes)
 		return FAIL(&meter->ctx->fault, EINVAL, NOWHERE, "the ids do not suit the target");
+	if (tasks->count && !tasks_proc_is_own())
+		return fail_foreign_proc(&meter->ctx->fault);
 	meter->tasks = *tasks;
 	for (size_t i = 0; i < tasks->count; i++)
 		if (!tasks_is_alive(tasks->items[i], are_processes))
@@ -67,7 +78,8 @@ static int set_up(struct opev_meter *meter, const struct opev_meter_opts *opts)
 
 	if ((opts && (opts->size < sizeof(opts->size) ||
 		      !copy_sized(&meter->opts, sizeof(meter->opts), opts, opts->size))) ||
-	    meter->opts.target > OPEV_TARGET_CPUS || (meter->opts.flags & ~(unsigned)KNOWN_FLAGS))
+	    meter->opts.target > OPEV_TARGET_CGROUPS ||
+	    (meter->opts.flags & ~(unsigned)KNOWN_FLAGS))
 		return FAIL(&meter->ctx->fault, EINVAL, NOWHERE,
 			    "the meter's options have no size, or are newer than the library");
 	if (!cpus_find_online(meter))
@@ -76,8 +88,12 @@ static int set_up(struct opev_meter *meter, const struct opev_meter_opts *opts)
 			    opev_ctx_sysroot(meter->ctx));
 	for (size_t i = 0; i < meter->opts.id_count; i++)
 		ids_add(&meter->arena, &ids, meter->opts.ids[i]);
-	meter->awaits_exec = meter->opts.target == OPEV_TARGET_CHILD;
-	return (meter->opts.target == OPEV_TARGET_CPUS ? take_cpus : take_tasks)(meter, &ids);
+	meter->awaits_exec =
+		meter->opts.target == OPEV_TARGET_CHILD && !meter_has(meter, OPEV_METER_LATE);
+	if (meter_has_cgroups(meter) && meter_has(meter, OPEV_METER_SEPARATE))
+		return FAIL(&meter->ctx->fault, EINVAL, NOWHERE,
+			    "a cgroup has no result for each CPU");
+	return (meter->opts.target >= OPEV_TARGET_CPUS ? take_cpus : take_tasks)(meter, &ids);
 }
 
 int opev_meter_new(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
@@ -104,7 +120,12 @@ void opev_meter_free(struct opev_meter *meter)
 {
 	if (!meter)
 		return;
+	for (size_t i = 0; i < meter->parts.count; i++)
+		opev_meter_free(meter->parts.items[i]);
+	free(meter->parts.items);
 	close_all(meter);
+	if (meter->cgroup)
+		close(meter->cgroup->fd);
 	for (size_t i = 0; i < meter->own_plans.count; i++)
 		opev_plan_free(meter->own_plans.items[i]);
 	arena_release(&meter->arena);
@@ -124,7 +145,11 @@ int opev_meter_add(struct opev_meter *meter, const struct opev_plan *plan)
 
 	const size_t first = meter->events.count;
 
-	events_add(meter, plan);
+	if (meter_has_cgroups(meter) && meter_has(meter, OPEV_METER_SAMPLES))
+		for (size_t i = 0; i < meter->parts.count; i++)
+			events_add(meter, plan, meter->parts.items[i]->cgroup);
+	else
+		events_add(meter, plan, meter->cgroup);
 	if (meter_has(meter, OPEV_METER_SAMPLES))
 		streams_add(meter, first);
 	return 0;
@@ -165,21 +190,37 @@ int opev_meter_open_child(struct opev_meter *meter, pid_t child)
 {
 	if (refuse_if_open(meter) < 0)
 		return -EBUSY;
-	if (meter->awaits_exec && child <= 0)
+	if (meter->opts.target == OPEV_TARGET_CHILD && child <= 0)
 		return FAIL(&meter->ctx->fault, EINVAL, NOWHERE,
 			    "the meter's target needs a child");
 	if (meter_has(meter, OPEV_METER_SAMPLES) && !meter->tracker)
 		return FAIL(&meter->ctx->fault, EINVAL, NOWHERE, "the meter has no tracker");
 	RETURN_IF_MEMORY_RUNS_OUT(meter);
 	events_complete(meter);
-	estimator_plan(meter);
+	if (!meter->whole)
+		estimator_plan(meter);
+	shares_plan(meter);
 	arrange_groups(meter);
 	open_on_target(meter, child);
 
-	const int refused = results_make(meter);
-
+	results_make(meter);
 	meter->is_open = true;
-	return refused;
+	for (size_t i = 0; i < meter->parts.count && !meter->tracker; i++)
+		if (meter_open_part(meter->parts.items[i]) < 0)
+			return -ENOMEM;
+	return results_count_refused(meter);
+}
+
+int meter_open_part(struct opev_meter *part)
+{
+	const struct opev_meter *const whole = part->whole;
+
+	/* A plan's events are neighbours, and its first is the plan's event 0. */
+	LIST_FOR_EACH(struct open_event, event, &whole->events)
+		if (event->planned == opev_plan_event(event->plan, 0) &&
+		    opev_meter_add(part, event->plan) < 0)
+			return -ENOMEM;
+	return opev_meter_open(part) < 0 ? -ENOMEM : 0;
 }
 
 int opev_meter_open(struct opev_meter *meter)
@@ -225,6 +266,9 @@ void opev_meter_describe(const struct opev_meter *meter, opev_member_fn *visit, 
 {
 	struct opev_member member = { 0 };
 
+	/* Every cgroup has the same groups. */
+	if (meter->parts.count && !meter->tracker)
+		opev_meter_describe(meter->parts.items[0], visit, user);
 	for (const struct group *group = meter->groups; group;
 	     group = group->next, member.group++) {
 		struct arena arena = { 0 };

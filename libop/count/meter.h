@@ -47,6 +47,19 @@ struct open_counter {
 	struct history *history;
 };
 
+struct cgroup {
+	struct opev_cgroup view;
+	const char *folder;
+	int fd;
+	int enclosures; /* how many of the meter's other cgroups it lies in */
+};
+
+/* What a cgroup used or gets, in any one unit; or why that is not known. */
+struct claim {
+	double all, kernel;
+	const char *unknown, *modes_unknown;
+};
+
 /* Several events may draw on one. */
 struct open_term {
 	struct open_term *next;
@@ -54,8 +67,9 @@ struct open_term {
 	struct open_counter *counters;
 	size_t count;
 	bool on_tasks, machine_wide;
-	const char *only_cpus; /* the CPUs that it sees, if it misses some of the target's */
-	struct ids sites;      /* those of all its counters */
+	const struct cgroup *cgroup; /* that its counters on CPUs are kept to, or NULL */
+	const char *only_cpus;	     /* the CPUs that it sees, if it misses some of the target's */
+	struct ids sites;	     /* those of all its counters */
 
 	const struct opev_plan *braces; /* the {group} that it was typed in, or NULL */
 	unsigned cluster;		/* terms that should be grouped have the same */
@@ -67,6 +81,7 @@ struct open_term {
 	bool sliced;	      /* it is read for every slice of an estimate */
 	const char *model;    /* how it is apportioned */
 	size_t domain_depth;  /* how many enum cpu_domain levels a site shares with its CPUs */
+	struct claim *claims; /* for each site: what all the cgroups used */
 	struct split *splits; /* for each site, in this interval */
 
 	struct opev_reading *readings; /* room for each counter's */
@@ -75,7 +90,8 @@ struct open_term {
 struct open_event {
 	const struct opev_event *planned;
 	const struct opev_plan *plan;
-	struct open_term **terms; /* each is NULL if the event itself is refused */
+	const struct cgroup *cgroup; /* or NULL */
+	struct open_term **terms;    /* each is NULL if the event itself is refused */
 	size_t count;
 	struct opev_refusal refusal; /* once open, its own or a term's */
 	struct opev_value *values;   /* room for each term's */
@@ -121,6 +137,13 @@ struct opev_meter {
 	struct pollfd *polls;
 	LIST_OF(struct result) results;
 
+	/* See shares.h. A meter that samples has all the counters itself, and opens no part. */
+	LIST_OF(struct opev_meter *) parts; /* on the heap */
+	const struct open_term *clock;	    /* on its CPUs, whatever runs there */
+	struct opev_meter *whole;	    /* these three are a part's */
+	struct cgroup *cgroup;
+	struct usage *usage;
+
 	bool is_open, is_running;
 	bool awaits_exec; /* the child's exec will start the counters on tasks */
 	/* How long it had run at its last start, its last read, and the start of the interval. */
@@ -133,6 +156,14 @@ static inline bool meter_has(const struct opev_meter *meter, enum opev_meter_fla
 {
 	return meter->opts.flags & flag;
 }
+
+static inline bool meter_has_cgroups(const struct opev_meter *meter)
+{
+	return meter->opts.target == OPEV_TARGET_CGROUPS;
+}
+
+/* Gives a part the plans of its whole, which is open, and opens it. Returns 0 or -ENOMEM. */
+int meter_open_part(struct opev_meter *part);
 
 static inline void meter_warn(const struct opev_meter *meter, const char *message, const char *hint)
 {
@@ -152,6 +183,11 @@ static inline bool counter_is_core(const struct open_counter *counter)
 static inline bool term_has(const struct open_term *term, enum opev_term_flag flag)
 {
 	return opev_term_flags(term->planned) & flag;
+}
+
+static inline bool term_is_per_package(const struct open_term *term)
+{
+	return term->machine_wide || term_has(term, OPEV_TERM_PER_PACKAGE);
 }
 
 /* The start of each public call that allocates. */

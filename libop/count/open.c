@@ -160,7 +160,7 @@ static void open_on_threads(struct opev_meter *meter)
 {
 	/* Descriptors kept from the counters, for /proc and for the caller's own files. */
 	int spares[6];
-	const bool is_large = meter->threads.count > 1 || meter->opts.target == OPEV_TARGET_CPUS ||
+	const bool is_large = meter->threads.count > 1 || meter->cpus.count > 0 ||
 			      meter_has(meter, OPEV_METER_SAMPLES);
 
 	close_all(meter);
@@ -186,10 +186,13 @@ static void open_on_threads(struct opev_meter *meter)
 
 static struct ids list_threads(struct opev_meter *meter)
 {
-	struct ids threads = { 0 };
+	struct ids threads = { 0 }, processes = { 0 };
 
-	for (size_t i = 0; i < meter->tasks.count; i++)
-		tasks_list_threads(&meter->arena, meter->tasks.items[i], &threads);
+	ids_add_all(&meter->arena, &processes, &meter->tasks);
+	if (meter_has(meter, OPEV_METER_TREE))
+		tasks_add_descendants(&meter->arena, &processes);
+	for (size_t i = 0; i < processes.count; i++)
+		tasks_list_threads(&meter->arena, processes.items[i], &threads);
 	return threads;
 }
 
@@ -220,7 +223,7 @@ void open_on_target(struct opev_meter *meter, pid_t child)
 	}
 	if (meter->tasks.count)
 		meter->threads = meter->tasks;
-	else if (target != OPEV_TARGET_CPUS)
+	else if (meter->cpus.count == 0)
 		ids_add(&meter->arena, &meter->threads,
 			target == OPEV_TARGET_CHILD ? child : gettid());
 	open_on_threads(meter);

@@ -140,6 +140,9 @@ int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 	packer.opts = model->opts;
 	packer.opts.size = sizeof(packer.opts);
 	packer.opts.on_warning = NULL;
+	/* Cgroups take turns on a CPU, so each has all its counters. */
+	if (meter_has_cgroups(model))
+		packer.opts.target = OPEV_TARGET_CPUS;
 	packer.tried = calloc(count + MOST_COPIES, sizeof(void *));
 	if (items && packer.tried)
 		run_count = place_all(&packer, items, runs);

@@ -2,6 +2,7 @@ include_HEADERS += libop/opev-count.h libop/opev-sample.h
 
 libopev_la_SOURCES += \
 	libop/count/arrange.c libop/count/arrange.h \
+	libop/count/cgroups.c \
 	libop/count/cpu_times.c libop/count/cpu_times.h \
 	libop/count/cpus.c libop/count/cpus.h \
 	libop/count/estimate.c libop/count/estimate.h \
@@ -19,6 +20,7 @@ libopev_la_SOURCES += \
 	libop/count/run.c \
 	libop/count/sampler.c libop/count/sampler.h \
 	libop/count/scaling.c libop/count/scaling.h \
+	libop/count/shares.c libop/count/shares.h \
 	libop/count/split.c libop/count/split.h \
 	libop/count/stream.c libop/count/stream.h \
 	libop/count/term.c libop/count/term.h \

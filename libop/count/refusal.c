@@ -78,7 +78,7 @@ static struct opev_refusal explain_permission(struct arena *arena, const struct 
 		return REFUSAL(
 			PERMISSION,
 			arena_printf(arena, "%s is not permitted at kernel.perf_event_paranoid=%ld",
-				     needs[needed], level),
+				     request->cgroup ? "measuring a cgroup" : needs[needed], level),
 			arena_printf(arena,
 				     "run 'sysctl kernel.perf_event_paranoid=%d' as root, "
 				     "or give the program %s",
@@ -240,9 +240,27 @@ static struct opev_refusal explain_file_limit(struct arena *arena)
 		       "raise it with 'ulimit -n', or ask for fewer events");
 }
 
+static bool is_cgroup_at_fault(const struct request *request, int error)
+{
+	struct request plain = { .attr = { .type = PERF_TYPE_SOFTWARE, .disabled = 1 },
+				 .pid = -1,
+				 .cpu = request->cpu,
+				 .leader = -1,
+				 .cgroup = request->cgroup };
+
+	if (!request->cgroup || request_try(plain) != -error)
+		return false;
+	plain.cgroup = NULL;
+	return opens(&plain);
+}
+
 static struct opev_refusal explain(struct opev_meter *meter, const struct request *request,
 				   int error)
 {
+	if (is_cgroup_at_fault(request, error))
+		return REFUSAL(
+			OTHER, "the kernel has no such cgroup in its perf_event controller",
+			"it may have been removed, or the kernel may lack CONFIG_CGROUP_PERF");
 	switch (error) {
 	case EACCES:
 	case EPERM:

@@ -25,8 +25,10 @@ static int open_once(struct request request)
 	if (request.probe && *request.probe)
 		request.attr.config1 = (uintptr_t)request.probe;
 
-	const long fd = syscall(SYS_perf_event_open, &request.attr, request.pid, request.cpu,
-				request.leader, PERF_FLAG_FD_CLOEXEC);
+	const long fd =
+		syscall(SYS_perf_event_open, &request.attr,
+			request.cgroup ? *request.cgroup : request.pid, request.cpu, request.leader,
+			PERF_FLAG_FD_CLOEXEC | (request.cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
 	if (fd < 0)
 		return -errno;

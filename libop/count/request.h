@@ -15,6 +15,7 @@ struct request {
 	pid_t pid;			    /* -1: every task */
 	int cpu;			    /* -1: every CPU */
 	int leader;			    /* the group leader's descriptor, or -1 */
+	const int *cgroup;		    /* its descriptor, with a pid of -1; may be NULL */
 	const struct opev_counter *planned; /* may be NULL */
 	const char *filter, *probe;	    /* as <opev.h> has them; either may be NULL */
 	bool may_lose_precision;

@@ -5,9 +5,9 @@
 
 #include "count/meter.h"
 
-/* After opening: makes one for each event, or for each of its sites. Returns how many are refused.
- */
-int results_make(struct opev_meter *meter);
+/* After opening: makes one for each event, or for each of its sites. */
+void results_make(struct opev_meter *meter);
+int results_count_refused(const struct opev_meter *meter);
 
 /* Works their values out from the counters' histories. */
 void results_update(struct opev_meter *meter);

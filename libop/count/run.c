@@ -4,8 +4,13 @@
 #include "count/group.h"
 #include "count/readings.h"
 #include "count/results.h"
+#include "count/shares.h"
 #include "count/stream.h"
 #include "support/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static void switch_groups(const struct group *group, bool on_tasks, bool on)
 {
@@ -27,6 +32,11 @@ void opev_meter_start(struct opev_meter *meter)
 		 * should. */
 		switch_groups(meter->witnesses, true, true);
 	}
+	/* A cgroup's own account runs on while the meter does not. */
+	shares_read(meter);
+	shares_next_interval(meter);
+	for (size_t i = 0; i < meter->parts.count; i++)
+		opev_meter_start(meter->parts.items[i]);
 	if (meter->tracker)
 		streams_note_start(meter);
 	meter->awaits_exec = false;
@@ -47,8 +57,17 @@ static void read_cpus(const struct opev_meter *meter, uint64_t ns)
 		if (!group_is_on_tasks(group))
 			group_read(group);
 	for (const struct group *group = meter->groups; group; group = group->next)
-		if (!group_is_on_tasks(group))
+		if (meter->whole)
+			group_check_by(group, meter->whole->clock->counters);
+		else if (!group_is_on_tasks(group))
 			group_check_cpus(group, ns);
+}
+
+/* The counters of a cgroup that is removed keep their counts. */
+static void look_at_cgroup(struct cgroup *cgroup)
+{
+	cgroup->view.is_removed |=
+		faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) < 0 && errno == ENOENT;
 }
 
 static void end_reading(struct opev_meter *meter)
@@ -65,6 +84,9 @@ static void end_reading(struct opev_meter *meter)
 		if (group_is_on_tasks(group))
 			group_fault(group, 0, lost);
 	estimator_slice(meter);
+	if (meter->cgroup)
+		look_at_cgroup(meter->cgroup);
+	shares_read(meter);
 }
 
 void opev_meter_stop(struct opev_meter *meter)
@@ -83,6 +105,8 @@ void opev_meter_stop(struct opev_meter *meter)
 	switch_groups(meter->groups, false, false);
 	end_reading(meter);
 	estimator_stop(meter);
+	for (size_t i = 0; i < meter->parts.count; i++)
+		opev_meter_stop(meter->parts.items[i]);
 }
 
 /* A meter that is stopped has its readings. */
@@ -93,6 +117,8 @@ static void take_readings(struct opev_meter *meter)
 		read_cpus(meter, meter->read_ns);
 		end_reading(meter);
 	}
+	for (size_t i = 0; i < meter->parts.count; i++)
+		take_readings(meter->parts.items[i]);
 }
 
 void opev_meter_read(struct opev_meter *meter)
@@ -107,7 +133,10 @@ void opev_meter_next_interval(struct opev_meter *meter)
 	for (const struct open_term *term = meter->terms; meter->is_open && term; term = term->next)
 		readings_mark_reported(term);
 	estimator_next_interval(meter);
+	shares_next_interval(meter);
 	meter->interval_ns = meter->read_ns;
+	for (size_t i = 0; i < meter->parts.count; i++)
+		opev_meter_next_interval(meter->parts.items[i]);
 }
 
 void opev_meter_reset(struct opev_meter *meter)

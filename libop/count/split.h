@@ -24,6 +24,7 @@ struct split {
 	double waiting;	 /* counted in slices in which the measure saw nothing */
 	double too_soon; /* the part of that at sites which could not be observed yet */
 	double spoiled;	 /* counted in slices whose measure was spoiled */
+	double busy;	 /* on CPUs: the ticks of /proc/stat that were not idle */
 	double evidence;
 	double spread; /* the sum over the slices of count * count / samples */
 };

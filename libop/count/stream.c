@@ -55,6 +55,7 @@ void streams_add(struct opev_meter *meter, size_t first)
 
 			stream->view.event = event->planned;
 			stream->view.index = i;
+			stream->view.cgroup = event->cgroup ? &event->cgroup->view : NULL;
 		}
 	}
 }
@@ -315,7 +316,7 @@ static void read_totals(struct stream *stream, const struct ids *cpus)
 {
 	struct opev_stream *const view = &stream->view;
 
-	view->count = view->running = view->lost = 0;
+	view->count = view->enabled = view->running = view->lost = 0;
 	for (size_t site = 0; site < tap_count(stream) * stream->thread_count; site++) {
 		struct {
 			uint64_t count, enabled, running, id, lost;
@@ -326,6 +327,7 @@ static void read_totals(struct stream *stream, const struct ids *cpus)
 		    read(stream->counter->fds[site], &reading, sizeof(reading)) <= 0)
 			continue;
 		view->count += reading.count;
+		view->enabled += reading.enabled;
 		view->running += reading.running;
 		view->lost += reading.lost;
 	}

@@ -83,6 +83,7 @@ struct open_term *term_new(struct opev_meter *meter, const struct opev_term *pla
 	term->planned = planned;
 	term->machine_wide =
 		opev_counter_flags(opev_term_counter(planned, 0)) & OPEV_COUNTER_MACHINE_WIDE;
+	term->cgroup = meter->cgroup;
 	term->on_tasks = !term->machine_wide && cpus->count == 0;
 	while (opev_term_counter(planned, term->count))
 		term->count++;
@@ -156,12 +157,14 @@ void terms_narrow(struct opev_meter *meter, struct open_term *const *terms, size
 
 struct open_term *term_add(struct opev_meter *meter, struct open_term *term)
 {
-	const bool one_cluster = meter_has(meter, OPEV_METER_REGIONS) && !term->braces;
+	/* Where reads are many, a group saves most of them. */
+	const bool one_cluster =
+		(meter_has(meter, OPEV_METER_REGIONS) || meter->whole) && !term->braces;
 
 	term->cluster = one_cluster ? 0 : ++meter->clusters;
 	for (const struct open_term *other = meter->terms; term->braces && other;
 	     other = other->next)
-		if (other->braces == term->braces)
+		if (other->braces == term->braces && other->cgroup == term->cgroup)
 			term->cluster = other->cluster;
 	*(meter->terms ? &meter->last_term->next : &meter->terms) = term;
 	return meter->last_term = term;
@@ -180,8 +183,8 @@ static bool counters_are_equal(const struct open_counter *left, const struct ope
 
 static bool terms_are_equal(const struct open_term *left, const struct open_term *right)
 {
-	if (left->braces != right->braces || left->on_tasks != right->on_tasks ||
-	    left->count != right->count)
+	if (left->braces != right->braces || left->cgroup != right->cgroup ||
+	    left->on_tasks != right->on_tasks || left->count != right->count)
 		return false;
 	for (size_t i = 0; i < left->count; i++)
 		if (!counters_are_equal(&left->counters[i], &right->counters[i]))

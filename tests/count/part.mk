@@ -14,6 +14,8 @@ tests_count_driver_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 tests_count_hybrid_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
 count_tests = \
+	tests/count/attach.test \
+	tests/count/cgroups.test \
 	tests/count/counts.test \
 	tests/count/drivers.test \
 	tests/count/estimates.test \
@@ -21,13 +23,14 @@ count_tests = \
 	tests/count/hybrid.test \
 	tests/count/packing.test \
 	tests/count/probes.test \
+	tests/count/openmetrics.test \
 	tests/count/refusals.test \
 	tests/count/regions.test \
 	tests/count/repeat.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)
-EXTRA_DIST += $(count_tests) tests/count/common.sh tests/count/driver.sh tests/count/two-kinds \
+EXTRA_DIST += $(count_tests) tests/count/cgroup.sh tests/count/common.sh tests/count/driver.sh tests/count/two-kinds \
 	tests/guest/arm64.test tests/guest/ppc64.test tests/guest/common.sh tests/guest/loop.c
 
 if WITH_CUNIT

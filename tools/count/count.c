@@ -7,6 +7,8 @@
 #include "tools/count/passes.h"
 #include "tools/count/regions.h"
 #include "tools/count/runs.h"
+#include "tools/count/thread_names.h"
+#include "tools/workload/cgroups.h"
 #include "tools/workload/workload.h"
 
 #include <inttypes.h>
@@ -26,6 +28,8 @@ struct count {
 	struct opev_collector *collector; /* NULL without --regions */
 	struct workload workload;
 	struct output output;
+	struct thread_names thread_names;
+	bool has_started;      /* the delay, if any, is over */
 	struct runs runs;      /* those of --repeat that have ended */
 	struct passes passes;  /* those of --no-multiplex, within one of them */
 	size_t pass_count;     /* 0 without --no-multiplex */
@@ -54,6 +58,7 @@ static bool open_counters(struct count *count)
 		target_must(opev_meter_open(count->meter));
 	else
 		target_open(count->meter, count->workload.pid);
+	thread_names_start(&count->thread_names, count->meter);
 	if (count->options.verbose && count->runs.count == 0)
 		packing_describe(count->meter);
 	/* Later runs say nothing that the packing or the first run has said. */
@@ -192,6 +197,9 @@ static bool report(struct count *count)
 		regions_add_rows(&rows, &count->requests, count->meter, count->collector);
 	else
 		rows_collect(&rows, &count->requests, count->meter);
+	thread_names_apply(&count->thread_names, &rows);
+	for (size_t i = 0; !count->has_started && i < rows.count; i++)
+		row_withdraw(&rows.items[i], "the count ended before its delay did; lower --delay");
 
 	const bool written = take_rows(count, &rows);
 
@@ -210,6 +218,9 @@ static void count_intervals(struct count *count)
 	bool ended;
 
 	do {
+		if (count->output.reports && count->options.target.cgroups)
+			cgroups_refresh(count->meter, count->ctx, count->options.target.cgroups);
+
 		/* Keep to the grid, even after falling behind. */
 		const uint64_t passed = (count->reported_at - count->started) / interval;
 
@@ -223,16 +234,25 @@ static void count_intervals(struct count *count)
 	} while (report(count) && !ended && count->output.reports != count->options.interval_limit);
 }
 
+static void start_counting(struct count *count)
+{
+	if (!count->collector)
+		opev_meter_start(count->meter);
+	count->started = count->reported_at = count->next_tick = monotonic_ns();
+	count->has_started = true;
+}
+
 static void run(struct count *count)
 {
 	const struct options *const options = &count->options;
 
-	if (!count->collector)
-		opev_meter_start(count->meter);
-	count->started = count->reported_at = count->next_tick = monotonic_ns();
-	count->next_look = options->target.kind != OPEV_TARGET_CPUS && !options->command
-				   ? count->started + LOOK_NS
+	count->has_started = false;
+	count->next_tick = NO_DEADLINE;
+	count->next_look = !target_is_on_cpus(&options->target) && !options->command
+				   ? monotonic_ns() + LOOK_NS
 				   : NO_DEADLINE;
+	if (!options->delay_ns)
+		start_counting(count);
 	if (options->command && !workload_release(&count->workload))
 		return;
 	if (count->ended_runs == 0)
@@ -240,10 +260,13 @@ static void run(struct count *count)
 	if (!options->command && !options->interval_limit)
 		fprintf(stderr, "opev: counting; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
-	if (options->interval_ns) {
+	if (options->delay_ns && !wait_for_end(count, monotonic_ns() + options->delay_ns, true))
+		start_counting(count);
+	if (options->interval_ns && count->has_started) {
 		count_intervals(count);
 	} else {
-		wait_for_end(count, NO_DEADLINE, true);
+		if (count->has_started)
+			wait_for_end(count, NO_DEADLINE, true);
 		take_readings(count);
 		report(count);
 	}
@@ -322,6 +345,7 @@ static int measure(struct count *count)
 				     &count->options)
 			       ? EXIT_SUCCESS
 			       : EXIT_FAILURE;
+	target_warn_of_children(&count->options.target);
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
 	if (!output_open(&count->output, &count->options))
 		return EXIT_FAILURE;

@@ -12,7 +12,8 @@
 
 static struct {
 	const char **events, **cpus, **processes, **threads, **intervals, **files, **repeats;
-	int system_wide, regions, by_cpu, by_thread, brief, json, csv;
+	const char **cgroups, **delays;
+	int system_wide, regions, by_cpu, by_thread, brief, json, csv, openmetrics, tree;
 	int keep_going, exact, no_multiplex, dry_run, verbose;
 } given;
 
@@ -27,8 +28,12 @@ static const struct poptOption table[] = {
 	  "CPUS" },
 	{ "process-list", 'p', POPT_ARG_ARGV, &given.processes, 0,
 	  "count these processes, with their threads and future children", "PIDS" },
+	{ "tree", '\0', POPT_ARG_NONE, &given.tree, 0,
+	  "with -p, also count the children that are already running", NULL },
 	{ "thread-list", 'r', POPT_ARG_ARGV, &given.threads, 0, "count these threads alone",
 	  "TIDS" },
+	{ "cgroup", 'G', POPT_ARG_ARGV, &given.cgroups, 0,
+	  "count these cgroups, a row for each; a comma list of names or patterns", "LIST" },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.by_cpu, 0, "print a row for each CPU", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, &given.by_thread, 0, "print a row for each thread",
 	  NULL },
@@ -36,6 +41,8 @@ static const struct poptOption table[] = {
 	  "print a row for each region that the command marks", NULL },
 	{ "repeat", '\0', POPT_ARG_ARGV, &given.repeats, 0,
 	  "run the command N times, and print means and spreads", "N" },
+	{ "delay", 'D', POPT_ARG_ARGV, &given.delays, 0, "start counting after MS milliseconds",
+	  "MS" },
 	{ "time-interval", 'i', POPT_ARG_ARGV, &given.intervals, 0,
 	  "print the counts of every MS milliseconds, N times (also -I)", "MS[:N]" },
 	{ "output-file", 'f', POPT_ARG_ARGV, &given.files, 0,
@@ -44,6 +51,8 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "json", '\0', POPT_ARG_NONE, &given.json, 0, "print a JSON object for each value", NULL },
 	{ "csv", '\0', POPT_ARG_NONE, &given.csv, 0, "print CSV with a header", NULL },
+	{ "openmetrics", '\0', POPT_ARG_NONE, &given.openmetrics, 0,
+	  "print OpenMetrics text; a file is replaced at each interval", NULL },
 	{ "keep-going", '\0', POPT_ARG_NONE, &given.keep_going, 0,
 	  "count the other events if some cannot be counted", NULL },
 	{ "exact", '\0', POPT_ARG_NONE, &given.exact, 0, "refuse events that need an estimate",
@@ -56,6 +65,7 @@ static const struct poptOption table[] = {
 	  NULL },
 	/* perf's spellings. */
 	{ "all-cpus", 'a', POPT_ARG_NONE | HIDDEN, &given.system_wide, 0, NULL, NULL },
+	{ "for-each-cgroup", '\0', POPT_ARG_ARGV | HIDDEN, &given.cgroups, 0, NULL, NULL },
 	{ "interval-print", 'I', POPT_ARG_ARGV | HIDDEN, &given.intervals, 0, NULL, NULL },
 	{ NULL, '\0', POPT_ARG_INCLUDE_TABLE, cli_oprofile_options, 0, NULL, NULL },
 	CLI_COMMON_OPTIONS
@@ -86,9 +96,14 @@ static int parse_target(struct options *options)
 	/* perf takes -a with -C, and means those CPUs. */
 	if ((given.system_wide || given.cpus) + !!given.processes + !!given.threads > 1)
 		return cli_usage_error("give only one of -s, -C, -p and -r");
+	if (given.cgroups && (given.processes || given.threads || given.by_cpu))
+		return cli_usage_error("--cgroup does not go with -p, -r or -c");
+	if (given.tree && !given.processes)
+		return cli_usage_error("--tree needs --process-list");
 
-	const bool on_cpus = !given.processes && !given.threads &&
-			     (given.cpus || given.system_wide || !options->command);
+	const bool on_cpus =
+		!given.processes && !given.threads &&
+		(given.cpus || given.cgroups || given.system_wide || !options->command);
 
 	if (given.regions && (on_cpus || given.processes || given.threads))
 		return cli_usage_error("--regions needs a command, and no other target");
@@ -97,6 +112,10 @@ static int parse_target(struct options *options)
 	if (given.by_thread && !given.processes && !given.threads)
 		return cli_usage_error("--separate-thread needs --process-list or --thread-list");
 	options->separate = given.by_cpu || given.by_thread;
+	options->target.cgroups = given.cgroups;
+	options->target.is_tree = given.tree;
+	if (given.cgroups)
+		return target_parse(&options->target, OPEV_TARGET_CGROUPS, given.cpus);
 	if (given.processes)
 		return target_parse(&options->target, OPEV_TARGET_PROCESSES, given.processes);
 	if (given.threads)
@@ -139,12 +158,14 @@ static int parse_interval(const char *text, struct options *options)
 
 static int parse_output(struct options *options)
 {
-	if (given.brief + given.json + given.csv > 1)
-		return cli_usage_error("give only one of --brief-format, --json and --csv");
-	options->format = given.brief  ? FORMAT_BRIEF
-			  : given.json ? FORMAT_JSON
-			  : given.csv  ? FORMAT_CSV
-				       : FORMAT_TABLE;
+	if (given.brief + given.json + given.csv + given.openmetrics > 1)
+		return cli_usage_error(
+			"give only one of --brief-format, --json, --csv and --openmetrics");
+	options->format = given.brief	      ? FORMAT_BRIEF
+			  : given.json	      ? FORMAT_JSON
+			  : given.csv	      ? FORMAT_CSV
+			  : given.openmetrics ? FORMAT_OPENMETRICS
+					      : FORMAT_TABLE;
 	if (given.files) {
 		options->output_file = output_name_expand(last_of(given.files));
 		if (!options->output_file)
@@ -168,6 +189,18 @@ static int parse_repeat(const char *text, struct options *options)
 			       : 0;
 }
 
+static int parse_delay(const char *text, struct options *options)
+{
+	const char *end = text;
+	const uint64_t ms = take_number(&end);
+
+	if (*end || end == text || ms > LONGEST_INTERVAL_MS)
+		return cli_usage_error("--delay takes milliseconds, up to a year's, not '%s'",
+				       text);
+	options->delay_ns = ms * NS_PER_MS;
+	return given.regions ? cli_usage_error("--delay does not go with --regions") : 0;
+}
+
 int options_parse(int argc, const char **argv, struct options *options)
 {
 	const char *const *const operands = cli_parse(
@@ -186,6 +219,8 @@ int options_parse(int argc, const char **argv, struct options *options)
 
 	int status = parse_target(options);
 
+	if (status == 0 && given.delays)
+		status = parse_delay(last_of(given.delays), options);
 	if (status == 0 && given.repeats)
 		status = parse_repeat(last_of(given.repeats), options);
 	if (status == 0)
@@ -196,6 +231,7 @@ int options_parse(int argc, const char **argv, struct options *options)
 unsigned options_meter_flags(const struct options *options)
 {
 	return (options->separate ? OPEV_METER_SEPARATE : 0U) |
+	       (options->delay_ns ? OPEV_METER_LATE : 0U) |
 	       (options->exact ? OPEV_METER_EXACT : 0U) |
 	       (options->regions ? OPEV_METER_REGIONS : 0U);
 }

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum format { FORMAT_TABLE, FORMAT_BRIEF, FORMAT_JSON, FORMAT_CSV };
+enum format { FORMAT_TABLE, FORMAT_BRIEF, FORMAT_JSON, FORMAT_CSV, FORMAT_OPENMETRICS };
 
 struct options {
 	const char *const *event_lists; /* NULL for the default set */
@@ -15,7 +15,7 @@ struct options {
 	enum format format;
 	char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
-	uint64_t repeat;		      /* likewise */
+	uint64_t delay_ns, repeat;	      /* likewise */
 	bool regions, separate, keep_going, exact, no_multiplex, dry_run, verbose;
 };
 

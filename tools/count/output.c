@@ -72,6 +72,12 @@ static void print_json(const struct output *output, const struct rows *rows, con
 		json_put_integer(&json, "cpu", (uint64_t)row->cpu);
 	if (row->thread >= 0)
 		json_put_integer(&json, "thread", (uint64_t)row->thread);
+	if (row->thread_name)
+		json_put_string(&json, "thread_name", row->thread_name);
+	if (row->cgroup)
+		json_put_string(&json, "cgroup", row->cgroup);
+	if (row->cgroup_is_removed)
+		json_put_bool(&json, "removed", true);
 	if (output->options->interval_ns)
 		json_put_real(&json, "time", rows->time);
 	json_put_real(&json, "elapsed", row->elapsed);
@@ -84,7 +90,7 @@ static void print_json(const struct output *output, const struct rows *rows, con
 	json_close_object(&json);
 }
 
-/* Each of these ends its field with `end`. */
+/* Each of these ends its field with `end`; a text, only if that is not NUL. */
 static void put_text(FILE *out, const char *text, char end)
 {
 	const bool quoted = text && strpbrk(text, ",\"\r\n");
@@ -99,7 +105,10 @@ static void put_text(FILE *out, const char *text, char end)
 			fputc('"', out);
 		fputc(*text, out);
 	}
-	fprintf(out, "%s%c", quoted ? "\"" : "", end);
+	if (quoted)
+		fputc('"', out);
+	if (end)
+		fputc(end, out);
 }
 
 static void put_value(FILE *out, const struct opev_value *value, char end)
@@ -119,12 +128,21 @@ static void put_id(FILE *out, int id, char end)
 	fputc(end, out);
 }
 
+static bool has_threads(const struct options *options)
+{
+	return options->separate && !target_is_on_cpus(&options->target);
+}
+
 /* Each option's own columns follow those that every count has. */
 static void print_csv_header(const struct output *output)
 {
 	fputs("event,value,unit,status,running,reason,model,whole,user,kernel,idle,scope,only_cpus,"
 	      "cpu,thread,time,elapsed",
 	      output->file);
+	if (has_threads(output->options))
+		fputs(",thread_name", output->file);
+	if (output->options->target.cgroups)
+		fputs(",cgroup,removed", output->file);
 	if (output->options->regions)
 		fputs(",region,calls,open,unmatched_ends", output->file);
 	if (output->options->no_multiplex)
@@ -166,6 +184,15 @@ static void print_csv(const struct output *output, const struct rows *rows, cons
 	if (output->options->interval_ns)
 		fprintf(out, "%.9f", rows->time);
 	fprintf(out, ",%.9f", row->elapsed);
+	if (has_threads(output->options)) {
+		fputc(',', out);
+		put_text(out, row->thread_name, '\0');
+	}
+	if (output->options->target.cgroups) {
+		fputc(',', out);
+		put_text(out, row->cgroup, ',');
+		fputs(row->cgroup_is_removed ? "true" : "", out);
+	}
 	if (row->region) {
 		fputc(',', out);
 		put_text(out, row->region->name, ',');
@@ -206,6 +233,8 @@ static void print_brief(const struct output *output, const struct row *row)
 
 	if (row->region)
 		put_text(out, row->region->name, ',');
+	if (output->options->target.cgroups && row->cpu < 0)
+		put_text(out, row->cgroup, ',');
 	if (output->options->separate || row->cpu >= 0 || row->thread >= 0)
 		put_id(out, row->cpu >= 0 ? row->cpu : row->thread, ',');
 	put_text(out, label, ',');
@@ -228,6 +257,10 @@ static void print_brief(const struct output *output, const struct row *row)
 	}
 	if (row->model) {
 		fprintf(out, "%sestimated:%s", before, row->model);
+		before = " ";
+	}
+	if (row->cgroup_is_removed) {
+		fprintf(out, "%sremoved", before);
 		before = " ";
 	}
 	if (row->machine_wide) {
@@ -255,6 +288,11 @@ bool output_open(struct output *output, const struct options *options)
 	*output = (struct output){ .options = options };
 	if (!results_file_open(&output->results, options->output_file))
 		return false;
+	if (options->format == FORMAT_OPENMETRICS && output->results.is_own &&
+	    !results_file_prepare_to_replace(&output->results)) {
+		results_file_close(&output->results);
+		return false;
+	}
 	output->outlet =
 		(struct outlet){ .fd = output->results.fd, .must_stop = signals_must_stop };
 	output->file = outlet_open(&output->outlet);
@@ -263,14 +301,31 @@ bool output_open(struct output *output, const struct options *options)
 
 void output_start(struct output *output)
 {
-	output->error = results_file_empty(&output->results);
+	if (!output->results.path)
+		output->error = results_file_empty(&output->results);
+}
+
+static void replace_metrics(struct output *output, const struct rows *rows)
+{
+	char *text = NULL;
+	size_t length;
+	FILE *const out = cli_must(open_memstream(&text, &length));
+
+	openmetrics_print(out, &output->metrics, rows);
+	output->error =
+		fclose(out) == 0 ? results_file_replace(&output->results, text, length) : ENOMEM;
+	free(text);
 }
 
 bool output_report(struct output *output, const struct rows *rows)
 {
 	const enum format format = output->options->format;
 
-	if (format == FORMAT_TABLE)
+	if (output->results.path)
+		replace_metrics(output, rows);
+	else if (format == FORMAT_OPENMETRICS)
+		openmetrics_print(output->file, &output->metrics, rows);
+	else if (format == FORMAT_TABLE)
 		table_print(output->file, output->options, rows);
 	else if (format == FORMAT_BRIEF)
 		print_brief_heading(output);
@@ -295,6 +350,7 @@ bool output_close(struct output *output)
 	const char *const name = output->options->output_file;
 
 	fclose(output->file);
+	openmetrics_free(&output->metrics);
 
 	const int late_error = results_file_close(&output->results);
 	const int error = output->error ? output->error : late_error;

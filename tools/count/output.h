@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_COUNT_OUTPUT_H
 #define OPEV_TOOLS_COUNT_OUTPUT_H
 
+#include "tools/count/openmetrics.h"
 #include "tools/count/results_file.h"
 #include "tools/count/rows.h"
 #include "tools/workload/outlet.h"
@@ -14,6 +15,7 @@ struct output {
 	struct results_file results;
 	struct outlet outlet;
 	FILE *file;
+	struct openmetrics metrics;
 	uint64_t reports;
 	int error; /* the errno of the first write that failed */
 };

@@ -10,7 +10,7 @@
 static struct target stand_in(const struct options *options)
 {
 	return options->target.kind == OPEV_TARGET_CHILD
-		       ? (struct target){ OPEV_TARGET_CALLER, { 0 } }
+		       ? (struct target){ .kind = OPEV_TARGET_CALLER }
 		       : options->target;
 }
 

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,11 +38,8 @@ void regions_add_rows(struct rows *rows, const struct requests *requests,
 
 			row->region = region;
 			row->elapsed = opev_meter_elapsed(meter);
-			if (!region->reason)
-				continue;
-			row->value =
-				(struct opev_value){ OPEV_NOT_COUNTED, .reason = region->reason };
-			row->error = NAN;
+			if (region->reason)
+				row_withdraw(row, region->reason);
 		}
 	}
 }

@@ -42,7 +42,7 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 bool requests_make(struct requests *requests, struct opev_ctx *ctx, const struct options *options)
 {
 	const char *const defaults[] = {
-		options->target.kind == OPEV_TARGET_CPUS ? "cpu-clock" : "task-clock",
+		target_is_on_cpus(&options->target) ? "cpu-clock" : "task-clock",
 		"context-switches,cpu-migrations,page-faults",
 		opev_ctx_has_core_pmu(ctx) ? "cycles,instructions,branches,branch-misses" : NULL,
 		NULL,
@@ -74,10 +74,13 @@ static void print_refusals(const struct requests *requests, const struct opev_me
 			   bool fatal)
 {
 	const struct opev_result *result;
+	size_t told = SIZE_MAX;
 
 	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++) {
-		if (!result->refusal)
+		/* An event has a result for each cgroup. */
+		if (!result->refusal || result->index == told)
 			continue;
+		told = result->index;
 		if (fatal)
 			refusal_print(result, "count");
 		else

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -94,4 +96,87 @@ int results_file_close(struct results_file *file)
 	if (file->is_unused)
 		unlink(file->name);
 	return file->name && close(file->fd) < 0 ? errno : 0;
+}
+
+/* Beside the file, under a name that no collector reads. Returns its descriptor, or -1. */
+static int make_successor(const struct results_file *file, char **path)
+{
+	const char *const last = strrchr(file->path, '/') + 1;
+
+	*path = cli_format("%.*s.opev-XXXXXX", (int)(last - file->path), file->path);
+	return mkostemp(*path, O_CLOEXEC);
+}
+
+bool results_file_prepare_to_replace(struct results_file *file)
+{
+	char resolved[PATH_MAX], *trial = NULL;
+
+	if (realpath(file->name, resolved))
+		file->path = arena_strdup(&cli_arena, resolved);
+
+	const int fd = file->path ? make_successor(file, &trial) : -1;
+
+	if (fd < 0) {
+		cli_error("cannot make a file beside %s, to replace it with: %s", file->name,
+			  strerror(errno));
+	} else {
+		unlink(trial);
+		close(fd);
+	}
+	free(trial);
+	if (file->is_unused)
+		unlink(file->name);
+	file->is_unused = false;
+	return fd >= 0;
+}
+
+/* Until its first report, a count that made the file has none to hold. */
+static bool has_another_writer(const struct results_file *file)
+{
+	const int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+	const bool found = fd >= 0 && fstat(fd, &status) == 0 && !is_same_file(file->fd, &status) &&
+			   flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
+
+static bool write_like(int fd, int model, const char *text, size_t length)
+{
+	struct stat status;
+
+	if (fstat(model, &status) < 0 || fchmod(fd, status.st_mode & ACCESSPERMS) < 0)
+		return false;
+	/* Only root may give a file away; anyone else's stays their own. */
+	if (fchown(fd, status.st_uid, status.st_gid) < 0 && errno != EPERM && errno != EINVAL)
+		return false;
+	for (ssize_t written; length > 0; text += written, length -= (size_t)written)
+		if ((written = write(fd, text, length)) < 0)
+			return false;
+	flock(fd, LOCK_EX | LOCK_NB);
+	return true;
+}
+
+int results_file_replace(struct results_file *file, const char *text, size_t length)
+{
+	if (has_another_writer(file))
+		return EBUSY;
+
+	char *path;
+	const int fd = make_successor(file, &path);
+	const bool replaced =
+		fd >= 0 && write_like(fd, file->fd, text, length) && rename(path, file->path) == 0;
+	const int error = replaced ? 0 : errno;
+
+	if (replaced) {
+		close(file->fd);
+		file->fd = fd;
+	} else if (fd >= 0) {
+		unlink(path);
+		close(fd);
+	}
+	free(path);
+	return error;
 }

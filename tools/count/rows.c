@@ -6,6 +6,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool adds_up(const struct opev_event *event)
+{
+	const struct opev_term *const term = opev_event_term(event, 0);
+
+	return !opev_event_formula(event) &&
+	       !(term && (opev_term_flags(term) & OPEV_TERM_SNAPSHOT));
+}
+
 static void add_result(struct rows *rows, const struct request *request,
 		       const struct opev_result *result)
 {
@@ -19,6 +27,9 @@ static void add_result(struct rows *rows, const struct request *request,
 			   .model = result->model,
 			   .only_cpus = result->only_cpus,
 			   .machine_wide = result->machine_wide,
+			   .cgroup = result->cgroup ? result->cgroup->name : NULL,
+			   .cgroup_is_removed = result->cgroup && result->cgroup->is_removed,
+			   .adds_up = adds_up(result->event),
 			   .has_parts = result->parts != NULL,
 			   .request = request };
 
@@ -62,9 +73,18 @@ void rows_collect(struct rows *rows, const struct requests *requests,
 	}
 }
 
+void row_withdraw(struct row *row, const char *reason)
+{
+	row->value = (struct opev_value){ OPEV_NOT_COUNTED, .reason = reason };
+	row->error = NAN;
+	row->model = NULL;
+	row->has_parts = false;
+}
+
 void row_keep_texts(struct row *row, struct arena *arena)
 {
-	const char **const texts[] = { &row->event, &row->unit, &row->model, &row->only_cpus,
+	const char **const texts[] = { &row->event,	  &row->unit,	&row->model,
+				       &row->only_cpus,	  &row->cgroup, &row->thread_name,
 				       &row->value.reason };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)

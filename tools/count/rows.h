@@ -21,9 +21,11 @@ struct row {
 	double elapsed;			  /* seconds that the value covers */
 	int cpu, thread;		  /* -1 unless the row is for one */
 	const struct opev_region *region; /* NULL unless the row is for one */
+	const char *cgroup, *thread_name; /* likewise */
 	const char *model;		  /* NULL unless the value is an estimate */
 	const char *only_cpus;		  /* NULL unless some of the target's CPUs lack the event */
-	bool machine_wide;
+	bool machine_wide, cgroup_is_removed;
+	bool adds_up;	/* from one interval to the next: it is no formula and no level */
 	bool has_parts; /* an estimate that is not a formula */
 	struct opev_parts parts;
 	struct spread spread;
@@ -45,6 +47,8 @@ void rows_collect(struct rows *rows, const struct requests *requests,
 /* Adds one that has no value. */
 void rows_add_absent(struct rows *rows, const struct request *request, const char *name,
 		     const char *reason);
+/* Puts a reason in the place of its value. */
+void row_withdraw(struct row *row, const char *reason);
 /* Copies the texts that the row borrows, so that it outlives its meter. */
 void row_keep_texts(struct row *row, struct arena *arena);
 void rows_free(struct rows *rows);

@@ -108,8 +108,8 @@ static void add_value(struct runs *runs, struct row_sum *sum, const struct row *
 
 static void add_row(struct runs *runs, const struct row *row, const struct opev_region *region)
 {
-	char *const name =
-		cli_format("%p %d %d %s", (const void *)region, row->cpu, row->thread, row->event);
+	char *const name = cli_format("%p %d %d %s\n%s", (const void *)region, row->cpu,
+				      row->thread, row->event, row->cgroup ? row->cgroup : "");
 	struct row_sum *const sum = next_sum(runs, &runs->sums, name, sizeof(*sum));
 	struct row *const mean = &sum->mean;
 

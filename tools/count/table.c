@@ -14,6 +14,7 @@ enum { COUNT_WIDTH = 25, ID_WIDTH = 10, GAP = 4 };
 
 struct columns {
 	int event_width, count_width;
+	int name_width; /* of cgroups or threads; 0 if there are none */
 	bool has_ids, has_threads, has_passes;
 };
 
@@ -79,9 +80,25 @@ static char *format_count(const struct row *row)
 						     : format_number(&row->value, row->unit);
 }
 
+/* The caller frees it. */
+static char *format_name(const struct row *row)
+{
+	char *text = NULL;
+	size_t length;
+	FILE *const out = cli_must(open_memstream(&text, &length));
+
+	utf8_write_printable(out,
+			     row->cgroup	? row->cgroup
+			     : row->thread_name ? row->thread_name
+						: "",
+			     "");
+	fclose(out);
+	return cli_must(text);
+}
+
 static void widen(int *width, const char *text)
 {
-	const int needed = (int)strlen(text) + GAP;
+	const int needed = (int)utf8_width(text) + GAP;
 
 	if (needed > *width)
 		*width = needed;
@@ -100,6 +117,13 @@ static struct columns measure_columns(const struct rows *rows)
 		widen(&columns.count_width, count);
 		free(count);
 		columns.has_passes |= row->request->pass > 0;
+		if (row->cgroup || row->thread_name) {
+			char *const name = format_name(row);
+
+			widen(&columns.name_width, "Cgroup");
+			widen(&columns.name_width, name);
+			free(name);
+		}
 		columns.has_threads |= row->thread >= 0;
 		columns.has_ids |= row->thread >= 0 || row->cpu >= 0;
 	}
@@ -117,11 +141,17 @@ static void print_target(FILE *out, const struct options *options)
 
 	if (target->kind == OPEV_TARGET_CHILD)
 		utf8_write_printable(out, options->command[0], "");
+	else if (target->cgroups)
+		fputs("cgroups", out);
 	else if (target->ids.count == 0)
 		fputs("the whole system", out);
 	else
 		fprintf(out, "%s %s", nouns[target->kind][target->ids.count > 1],
 			(char *)cli_must(ids_format(&arena, &target->ids)));
+	if (target->cgroups && target->ids.count)
+		fprintf(out, " on CPUs %s", (char *)cli_must(ids_format(&arena, &target->ids)));
+	if (target->is_tree)
+		fputs(", with descendants", out);
 	arena_release(&arena);
 }
 
@@ -196,6 +226,12 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 		fprintf(out, "%-*d", ID_WIDTH, id);
 	else if (columns->has_ids)
 		fprintf(out, "%-*s", ID_WIDTH, "all");
+	if (columns->name_width) {
+		char *const name = format_name(row);
+
+		fprintf(out, "%s%*s", name, columns->name_width - (int)utf8_width(name), "");
+		free(name);
+	}
 	if (row->value.status == OPEV_NOT_COUNTED) {
 		cli_print(out, "%s\n\t    %s\n", count, row->value.reason);
 		free(count);
@@ -211,6 +247,8 @@ static void print_row(FILE *out, const struct columns *columns, const struct row
 		fputs("  (scaled)", out);
 	if (row->model)
 		fprintf(out, "  (estimated by %s)", row->model);
+	if (row->cgroup_is_removed)
+		fputs("  (removed)", out);
 	if (row->machine_wide)
 		fputs("  (machine-wide)", out);
 	if (row->only_cpus)
@@ -225,6 +263,8 @@ static void print_titles(FILE *out, const struct columns *columns)
 	fprintf(out, "\t%-*s", columns->event_width, "Event");
 	if (columns->has_ids)
 		fprintf(out, "%-*s", ID_WIDTH, columns->has_threads ? "Task ID" : "CPU");
+	if (columns->name_width)
+		fprintf(out, "%-*s", columns->name_width, columns->has_threads ? "Name" : "Cgroup");
 	fprintf(out, "%-*s%% time counted\n", columns->count_width, "Count");
 }
 

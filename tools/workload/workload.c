@@ -2,6 +2,7 @@
 #include "tools/workload/workload.h"
 
 #include "support/file.h"
+#include "support/tasks.h"
 #include "tools/cli.h"
 
 #include <errno.h>
@@ -22,9 +23,29 @@ static void list_children(struct ids *children)
 	struct arena arena = { 0 };
 	const char *const text = file_read_text(&arena, "/proc/thread-self/children");
 
-	if (text)
+	/* The numbers of another namespace would be those of strangers here. */
+	if (text && *text && tasks_proc_is_own())
 		ids_parse(&cli_arena, children, text);
 	arena_release(&arena);
+}
+
+static struct rlimit original_file_limit;
+
+void workload_raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+		original_file_limit = limit;
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+void workload_restore_file_limit(void)
+{
+	if (original_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &original_file_limit);
 }
 
 __attribute__((noreturn)) static void run_child(int gate, const char *const *argv)
@@ -36,6 +57,7 @@ __attribute__((noreturn)) static void run_child(int gate, const char *const *arg
 	memcpy(&arguments, &argv, sizeof(arguments));
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signals_restore();
+	workload_restore_file_limit();
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(argv[0], arguments);

@@ -23,6 +23,10 @@ struct workload {
 	struct ids strangers;	     /* children that opev was started with */
 };
 
+/* Lets opev open as many files as the hard limit allows. A workload gets the original limit. */
+void workload_raise_file_limit(void);
+void workload_restore_file_limit(void);
+
 /* Forks a child that waits before exec. False once the reason is printed. */
 bool workload_start(struct workload *workload, const char *const *argv);
 
