@@ -18,10 +18,10 @@ static void show_step(void *user, const struct opev_diag *step)
 		put_diag_json(&explanation->json, "text", step);
 		json_close_object(&explanation->json);
 	} else if (step->line) {
-		printf("  %s:%u: %s\n", step->file, step->line, step->message);
+		cli_print(stdout, "  %s:%u: %s\n", step->file, step->line, step->message);
 	} else {
-		printf("  %s%s%s\n", step->file ? step->file : "", step->file ? ": " : "",
-		       step->message);
+		cli_print(stdout, "  %s%s%s\n", step->file ? step->file : "",
+			  step->file ? ": " : "", step->message);
 	}
 }
 
@@ -34,11 +34,12 @@ static void show_counter(struct explanation *explanation, const struct counter_v
 	if (!explanation->as_json) {
 		print_counter(view);
 		if (refusal)
-			printf("\n  does not open on this machine: %s\n", refusal->cause);
+			cli_print(stdout, "\n  does not open on this machine: %s\n",
+				  refusal->cause);
 		else
 			puts("\n  opens on this machine");
 		if (hint)
-			printf("  hint: %s\n", hint);
+			cli_print(stdout, "  hint: %s\n", hint);
 		return;
 	}
 	json_open_object(json, NULL);
@@ -82,7 +83,7 @@ static bool explain_spec(struct opev_ctx *ctx, const char *spec, void *user)
 		json_put_string(json, "cpu", opev_ctx_cpu_name(ctx, 0));
 		json_open_array(json, "steps");
 	} else {
-		printf("%s on %s\n", spec, opev_ctx_cpu_name(ctx, 0));
+		cli_print(stdout, "%s on %s\n", spec, opev_ctx_cpu_name(ctx, 0));
 	}
 
 	const bool is_good = opev_explain(ctx, spec, show_step, &explanation, &plan) == 0;

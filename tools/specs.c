@@ -102,10 +102,11 @@ void put_diag_json(struct json *json, const char *message_key, const struct opev
 		json_put_string(json, "hint", diag->hint);
 	if (diag->file)
 		json_put_string(json, "file", diag->file);
-	if (diag->line) {
+	if (diag->line)
 		json_put_integer(json, "line", diag->line);
+	/* Without a line, the column is in the spec. */
+	if (diag->line || (diag->column && diag->severity == OPEV_ERROR))
 		json_put_integer(json, "column", diag->column);
-	}
 }
 
 bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, const char *spec)
@@ -175,6 +176,8 @@ void put_counter_json(struct json *json, const struct counter_view *view)
 		json_put_real(json, "scale", opev_term_scale(view->term));
 	if (estimated_mode(view->term))
 		json_put_string(json, "estimate", estimated_mode(view->term));
+	if (opev_event_approximation(view->event))
+		json_put_bool(json, "approximate", true);
 	if (opev_event_formula(view->event))
 		json_put_string(json, "operand", opev_term_name(view->term));
 }

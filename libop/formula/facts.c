@@ -95,6 +95,15 @@ static double read_slots(const struct fact *fact, const char *root, const struct
 	return slots > 0 ? slots : NAN;
 }
 
+static double read_has_core_pmu(const struct fact *fact, const char *root,
+				const struct pmu *core_pmu, struct arena *scratch)
+{
+	(void)fact;
+	(void)root;
+	(void)scratch;
+	return core_pmu->in_sysfs;
+}
+
 #if defined(__x86_64__) || defined(__i386__)
 struct instant {
 	uint64_t ticks;
@@ -177,6 +186,7 @@ static const struct fact facts[] = {
 	{ "#num_cores", count_online, core_ids, 1 },
 	{ "#num_dies", count_online, die_ids, 1 },
 	{ "#num_packages", count_online, package_ids, 1 },
+	{ "#has_core_pmu", read_has_core_pmu, NULL, 0 },
 	{ "#slots", read_slots, NULL, NAN },
 	{ "#system_tsc_freq", read_tsc_rate, NULL, 1e9 },
 };
