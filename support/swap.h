@@ -24,6 +24,7 @@ enum swap_word {
 	SWAP_CONFIG,
 	SWAP_CONFIG1,
 	SWAP_CONFIG2,
+	SWAP_BP_TYPE,
 	SWAP_BITS_MASK, /* which of attr_bits() are the event's, and not the program's */
 	SWAP_BITS,
 	SWAP_FLAGS,

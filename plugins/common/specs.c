@@ -4,6 +4,7 @@
 #include "plugins/common/messages.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void need_memory(struct opev_launch *launch, int result)
 {
@@ -11,6 +12,20 @@ static void need_memory(struct opev_launch *launch, int result)
 		say_text(launch, OPEV_ERROR, "out of memory");
 		exit(EXIT_FAILURE);
 	}
+}
+
+const char *spec_without_sets(struct opev_launch *launch, struct opev_ctx *ctx, const char *list)
+{
+	char *expanded;
+
+	if (opev_expand(ctx, list, &expanded) < 0) {
+		launch->report(launch, opev_ctx_error(ctx));
+		return NULL;
+	}
+	if (strcmp(expanded, list) != 0)
+		list = launch->format(launch, "%s", expanded);
+	free(expanded);
+	return list;
 }
 
 struct opev_spec *spec_list(struct opev_launch *launch, const char *text, unsigned flags)

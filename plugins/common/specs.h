@@ -7,6 +7,10 @@
 
 #include <opev-spec.h>
 
+/* The list with its sets expanded: `list` itself if it has none. NULL once the reason is reported.
+ */
+const char *spec_without_sets(struct opev_launch *launch, struct opev_ctx *ctx, const char *list);
+
 /* Release the list with opev_spec_free(). */
 struct opev_spec *spec_list(struct opev_launch *launch, const char *text, unsigned flags);
 

@@ -91,7 +91,12 @@ static int rewrite_option(void *user, const struct found_option *option)
 	if (is_help ? !option_is(option, "") : !option_is_either(option, "e", "events"))
 		return 0;
 
-	struct opev_spec *const list = spec_list(launch, option->value, 0);
+	const char *const plain = spec_without_sets(launch, run->specs.ctx, option->value);
+
+	if (!plain)
+		return -1;
+
+	struct opev_spec *const list = spec_list(launch, plain, 0);
 
 	for (const struct opev_spec *const *member = list->members; *member; member++) {
 		if (!*(*member)->text)

@@ -94,10 +94,15 @@ static int rewrite_option(void *user, const struct found_option *option)
 	if (request->use == EVENTS_NONE || !names_events(option))
 		return 0;
 
+	const char *const plain =
+		spec_without_sets(request->launch, request->launch->ctx, option->value);
+
+	if (!plain)
+		return -1;
 	if (option_is_either(option, "e", "event") && request->use != EVENTS_TRACED &&
 	    !request->command->picks_memory_events) {
 		struct opev_spec *const typed =
-			spec_list(request->launch, option->value, OPEV_PARSE_SKIP_BLANKS);
+			spec_list(request->launch, plain, OPEV_PARSE_SKIP_BLANKS);
 		const bool has_filter = list_has_filter(request->launch, typed);
 		const int result = has_filter ? rewrite_apart(scan, option, typed) : 0;
 
@@ -106,7 +111,7 @@ static int rewrite_option(void *user, const struct found_option *option)
 			return result;
 	}
 
-	const char *const list = rewrite_list(request, option->value);
+	const char *const list = rewrite_list(request, plain);
 
 	if (!list)
 		return -1;

@@ -143,6 +143,7 @@ static long open_swapped(const struct swap *swap, union attr_copy *copy, const l
 	attr->config = words[SWAP_CONFIG];
 	attr->config1 = words[SWAP_CONFIG1];
 	attr->config2 = words[SWAP_CONFIG2];
+	attr->bp_type = (uint32_t)words[SWAP_BP_TYPE];
 	memcpy(copy->bytes + ATTR_BITS_OFFSET, &bits, sizeof(bits));
 	if (attr->size < PERF_ATTR_SIZE_VER1)
 		attr->size = PERF_ATTR_SIZE_VER1; /* the first with config2 */

@@ -19,6 +19,7 @@ plugin_tests = \
 	tests/plugins/pfm-host.test \
 	tests/plugins/run.test \
 	tests/plugins/scripts.test \
+	tests/plugins/sets.test \
 	tests/plugins/stand-ins.test
 TESTS += $(plugin_tests)
 

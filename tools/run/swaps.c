@@ -56,6 +56,7 @@ static void add_swap(struct launch *launch, struct swap swap, const struct opev_
 	swap.words[SWAP_CONFIG] = attr.config;
 	swap.words[SWAP_CONFIG1] = attr.config1;
 	swap.words[SWAP_CONFIG2] = attr.config2;
+	swap.words[SWAP_BP_TYPE] = attr.bp_type;
 	swap.words[SWAP_BITS_MASK] = chosen_bits(term, &attr);
 	swap.words[SWAP_BITS] = attr_bits(&attr) & swap.words[SWAP_BITS_MASK];
 	swap.words[SWAP_FLAGS] = flags;
