@@ -25,6 +25,9 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 AC_CHECK_HEADER([linux/perf_event.h], [], [AC_MSG_ERROR([opev needs Linux's headers])])
+AC_CHECK_DECL([PERF_PMU_TYPE_SHIFT], [],
+  [AC_MSG_ERROR([opev needs the headers of Linux 5.13 or later, though it runs on older kernels])],
+  [#include <linux/perf_event.h>])
 AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([libpfm4's headers are missing])])
 AC_SEARCH_LIBS([dlmopen], [dl], [], [AC_MSG_ERROR([opev needs dlmopen, as glibc has it])])
 AC_SEARCH_LIBS([pthread_once], [pthread], [], [AC_MSG_ERROR([opev needs POSIX threads])])

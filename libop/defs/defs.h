@@ -112,13 +112,25 @@ struct rule {
 	struct place place;
 };
 
+enum { MAX_LISTED_CODES = 64 };
+
+/* When a driver can leave the host out. */
+enum guest_filter { GUESTS_ALWAYS, GUESTS_IN_SAMPLES, GUESTS_NEVER };
+
 /* A pmu: or core: line. */
 struct pmu_traits {
 	const char *name;	       /* patterns, on a pmu: line */
 	unsigned modes, generic_modes; /* those that it can count alone */
-	bool skips_idle;
-	struct bits mask_bits; /* where a mask goes, if not in the umask field */
-	const char *refusal;   /* why no native event can be encoded, or NULL */
+	unsigned sampling_modes;       /* those in which it can sample a generic event alone */
+	bool skips_idle, ignores_precision, native_on_hybrids;
+	enum guest_filter guests;
+	uint64_t listed_below; /* sysfs lists each event that the core has below this code */
+	const char
+		*native_for; /* patterns of generic events that the driver may get wrong, or NULL */
+	const char
+		*hypervisor_if; /* a path that is there if the kernel is the hypervisor, or NULL */
+	struct bits mask_bits;	/* where a mask goes, if not in the umask field */
+	const char *refusal;	/* why no native event can be encoded, or NULL */
 };
 
 /* A table: line, for mask tables whose values do not go where a mask usually does. */

@@ -116,11 +116,44 @@ static int parse_filters(const struct line *line, const char *key, unsigned *mod
 	return span_matches(span_of(word->value), "none") ? 0 : parse_modes(word, modes, fault);
 }
 
+/* Leaves `value` alone if the line has no such key. */
+static int parse_optional_number(const struct line *line, const char *key, uint64_t *value,
+				 struct fault *fault)
+{
+	const struct word *const word = line_find(line, key);
+
+	return word ? word_number(word, 0, value, fault) : 0;
+}
+
+/* The keys of a core: line that tell of the kernel's driver. */
+static int parse_driver_traits(const struct line *line, struct pmu_traits *core,
+			       struct fault *fault)
+{
+	static const char *const guest_filters[] = { "always", "samples", "never" };
+	const struct word *const guests = line_find(line, "guests");
+	const int filter = guests ? word_choice(guests, guest_filters, fault) : GUESTS_ALWAYS;
+	uint64_t skips_idle = 0, is_precise = 1, native_on_hybrids = 0;
+
+	if (filter < 0 || parse_optional_number(line, "skips-idle", &skips_idle, fault) < 0 ||
+	    parse_optional_number(line, "precise", &is_precise, fault) < 0 ||
+	    parse_optional_number(line, "native-on-hybrids", &native_on_hybrids, fault) < 0 ||
+	    parse_optional_number(line, "listed-below", &core->listed_below, fault) < 0)
+		return -EINVAL;
+	if (core->listed_below > MAX_LISTED_CODES)
+		return FAIL(fault, ERANGE, line_find(line, "listed-below")->place,
+			    "listed-below: may be at most %d", MAX_LISTED_CODES);
+	core->guests = (enum guest_filter)filter;
+	core->skips_idle = skips_idle;
+	core->ignores_precision = !is_precise;
+	core->native_on_hybrids = native_on_hybrids;
+	core->native_for = line_value(line, "native-for");
+	core->hypervisor_if = line_value(line, "hypervisor-if");
+	return 0;
+}
+
 static int parse_core_line(const struct parser *parser, const struct line *line)
 {
 	const struct word *const masks = line_find(line, "masks");
-	const struct word *const idle = line_find(line, "skips-idle");
-	uint64_t skips_idle = 0;
 	struct pmu_traits core = { .name = line_value(line, "core"),
 				   .modes = OPEV_MODE_ALL,
 				   .refusal = line_value(line, "refuse") };
@@ -128,12 +161,13 @@ static int parse_core_line(const struct parser *parser, const struct line *line)
 	if (parse_filters(line, "modes", &core.modes, parser->fault) < 0)
 		return -EINVAL;
 	core.generic_modes = core.modes;
-	if (parse_filters(line, "generic-modes", &core.generic_modes, parser->fault) < 0 ||
-	    (masks && parse_bits(masks, &core.mask_bits, parser->fault) < 0))
+	if (parse_filters(line, "generic-modes", &core.generic_modes, parser->fault) < 0)
 		return -EINVAL;
-	if (idle && word_number(idle, 0, &skips_idle, parser->fault) < 0)
+	core.sampling_modes = core.generic_modes;
+	if (parse_filters(line, "sampling-modes", &core.sampling_modes, parser->fault) < 0 ||
+	    (masks && parse_bits(masks, &core.mask_bits, parser->fault) < 0) ||
+	    parse_driver_traits(line, &core, parser->fault) < 0)
 		return -EINVAL;
-	core.skips_idle = skips_idle;
 	if (!parser->defs->core.name)
 		parser->defs->core = core;
 	return 0;
@@ -196,14 +230,16 @@ static int parse_extra_table_line(const struct parser *parser, const struct line
 int parse_pmu_line(const struct parser *parser, const struct line *line)
 {
 	static const struct {
-		const char *keys[8]; /* the first names the kind */
+		const char *keys[16]; /* the first names the kind */
 		int (*parse)(const struct parser *parser, const struct line *line);
 	} kinds[] = {
 		{ { "field", "bits", "alias", "role", "cpu" }, parse_field_line },
 		{ { "rule", "when", "unless", "then", "cpu" }, parse_rule_line },
 		{ { "doubt", "unless", "cpu" }, parse_doubt_line },
 		{ { "codes", "mask", "leader", "hint", "cpu" }, parse_codes_line },
-		{ { "core", "modes", "generic-modes", "skips-idle", "masks", "refuse", "cpu" },
+		{ { "core", "modes", "generic-modes", "sampling-modes", "skips-idle", "precise",
+		    "guests", "hypervisor-if", "listed-below", "native-for", "native-on-hybrids",
+		    "masks", "refuse", "cpu" },
 		  parse_core_line },
 		{ { "libpfm-table", "pmu", "cpu" }, parse_extra_table_line },
 		{ { "pmu", "modes", "masks", "cpu" }, parse_other_pmu_line },

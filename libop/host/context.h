@@ -17,6 +17,8 @@ struct core {
 	struct pmu *pmu;
 	bool is_foreign;
 	bool has_sets;
+	bool has_listed_codes;
+	uint64_t listed_codes; /* see listed_codes() */
 	bool has_asked_libpfm;
 	int libpfm_error;
 	struct libpfm_table *libpfm;

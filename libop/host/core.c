@@ -11,6 +11,12 @@ struct detected {
 	struct cpu_identity identity;
 };
 
+/* A driver registers a PMU for each kind of core that the model may have. */
+static bool has_cpus(const struct pmu *pmu)
+{
+	return !pmu->cpus || *pmu->cpus;
+}
+
 static size_t detect_cores(const struct cpu_map *map, const struct sysfs *sysfs,
 			   struct detected found[MAX_CORE_TYPES])
 {
@@ -18,7 +24,8 @@ static size_t detect_cores(const struct cpu_map *map, const struct sysfs *sysfs,
 
 	found[0].pmu = NULL;
 	for (size_t i = 0; i < sysfs->count && count < MAX_CORE_TYPES; i++)
-		if (sysfs->pmus[i].is_core && sysfs_read_pmu(sysfs, &sysfs->pmus[i]))
+		if (sysfs->pmus[i].is_core && sysfs_read_pmu(sysfs, &sysfs->pmus[i]) &&
+		    has_cpus(&sysfs->pmus[i]))
 			found[count++].pmu = &sysfs->pmus[i];
 	count = count ? count : 1;
 	/* In the kernel's order, which puts the big cores first. */

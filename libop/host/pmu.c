@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/pmu.h"
 
+#include "support/file.h"
+
 static const struct field word_fields[CONFIG_WORDS] = {
 	{ .name = "config", .bits = { 0, UINT64_MAX } },
 	{ .name = "config1", .bits = { 1, UINT64_MAX } },
@@ -151,12 +153,22 @@ bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct ar
 	struct alias_details details;
 	struct fault ignored;
 
-	if (!alias && generic->other_name)
+	/* A short name such as branch-misses may belong to another generic event first. */
+	if (!alias && generic->other_name &&
+	    builtin_by_name(span_of(generic->other_name)) == generic)
 		alias = find_alias(ctx, core->pmu, span_of(generic->other_name));
 	if (!alias || sysfs_read_alias(&ctx->sysfs, alias, arena, &details, &ignored) < 0)
 		return false;
 	*from = (struct place){ .file = details.path };
 	return read_terms(ctx, core, details.terms, config);
+}
+
+const struct mapping *find_generic_line(const struct core *core, const struct builtin *generic)
+{
+	LIST_FOR_EACH(struct mapping, mapping, &core->defs.generics)
+		if (builtin_by_name(span_of(mapping->name)) == generic)
+			return mapping;
+	return NULL;
 }
 
 bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
@@ -165,12 +177,36 @@ bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *ar
 {
 	if (find_kernel_generic_code(ctx, core, arena, generic, config, from))
 		return true;
-	LIST_FOR_EACH(struct mapping, mapping, &core->defs.generics)
-		if (builtin_by_name(span_of(mapping->name)) == generic) {
-			memset(config, 0, CONFIG_WORDS * sizeof(*config));
-			config[0] = mapping->config;
-			*from = mapping->place;
-			return true;
-		}
-	return false;
+
+	const struct mapping *const mapping = find_generic_line(core, generic);
+
+	if (!mapping)
+		return false;
+	memset(config, 0, CONFIG_WORDS * sizeof(*config));
+	config[0] = mapping->config;
+	*from = mapping->place;
+	return true;
+}
+
+uint64_t listed_codes(struct opev_ctx *ctx, struct core *core, const struct field *field)
+{
+	if (core->has_listed_codes)
+		return core->listed_codes;
+
+	struct arena arena = { 0 };
+	const char *const folder =
+		arena_printf(&arena, "%s/%s/events", ctx->sysfs.devices, core->pmu->name);
+
+	for (const char **name = folder ? folder_list(&arena, "%s", folder) : NULL; name && *name;
+	     name++) {
+		const char *const terms = file_read_value(&arena, "%s/%s", folder, *name);
+		uint64_t config[CONFIG_WORDS];
+
+		if (terms && read_terms(ctx, core, terms, config) &&
+		    bits_get(field->bits, config) < MAX_LISTED_CODES)
+			core->listed_codes |= UINT64_C(1) << bits_get(field->bits, config);
+	}
+	arena_release(&arena);
+	core->has_listed_codes = true;
+	return core->listed_codes;
 }

@@ -25,9 +25,14 @@ const struct alias *find_alias(struct opev_ctx *ctx, const struct pmu *pmu, stru
 bool find_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
 		       const struct builtin *generic, uint64_t config[CONFIG_WORDS],
 		       struct place *from);
+/* The same, from the event files alone: the generic: line, or NULL. */
+const struct mapping *find_generic_line(const struct core *core, const struct builtin *generic);
 /* The same, from sysfs alone. */
 bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct arena *arena,
 			      const struct builtin *generic, uint64_t config[CONFIG_WORDS],
 			      struct place *from);
+
+/* A bit for each value of the field, below MAX_LISTED_CODES, that an event in sysfs has. */
+uint64_t listed_codes(struct opev_ctx *ctx, struct core *core, const struct field *field);
 
 #endif

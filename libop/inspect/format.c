@@ -60,6 +60,16 @@ static void put_perf_label(FILE *out, const char *label)
 	fputc('\'', out);
 }
 
+/* A hybrid's generic event whose code only the kernel knows. It has to go without its label. */
+static bool is_bare_generic(const struct opev_counter *counter)
+{
+	const struct builtin *const generic = counter_generic(counter);
+	uint64_t code[CONFIG_WORDS];
+
+	return generic && generic->config != counter->attr.config &&
+	       !counter_native_config(counter, code);
+}
+
 /* Writes what names the event. Returns whether that has opened a pmu/.../ list. */
 static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *needs_words)
 {
@@ -69,6 +79,7 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 		generic ? generic : builtin_by_code(attr->type, attr->config);
 	const char *const pmu = opev_counter_pmu(counter);
 	const bool is_alias = is_plain_alias(counter);
+	uint64_t code[CONFIG_WORDS];
 
 	*needs_words = !builtin && !is_alias && attr->type != PERF_TYPE_BREAKPOINT;
 	if (attr->type == PERF_TYPE_BREAKPOINT) {
@@ -77,6 +88,11 @@ static bool put_perf_event(FILE *out, const struct opev_counter *counter, bool *
 			attr->bp_type & HW_BREAKPOINT_W ? "w" : "",
 			attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
 		return false;
+	}
+	/* Before 6.12, perf takes no other term beside a generic name inside pmu/.../. */
+	if (generic && generic->config != attr->config && counter_native_config(counter, code)) {
+		fprintf(out, "%s/config=0x%" PRIx64, pmu, code[0]);
+		return true;
 	}
 	if (is_alias || (generic && generic->config != attr->config)) {
 		fprintf(out, "%s/%s", pmu, generic ? generic->name : counter->native.name);
@@ -123,7 +139,8 @@ static int format_perf(FILE *out, const struct opev_counter *counter,
 				terms[i].value);
 			is_open = true;
 		}
-	if (how->label && !is_tracepoint && attr->type != PERF_TYPE_BREAKPOINT) {
+	if (how->label && !is_tracepoint && !is_bare_generic(counter) &&
+	    attr->type != PERF_TYPE_BREAKPOINT) {
 		fputc(is_open ? ',' : '/', out);
 		put_perf_label(out, how->label);
 		is_open = true;

@@ -103,9 +103,18 @@ static bool conditions_hold(const struct rule *rule, const struct pmu *pmu,
 	       count_holding(rule->unless, pmu, config) == 0;
 }
 
+/* A rule about another field being 0 waits until all fields are set, in whatever order. */
+static bool must_wait(const struct rule *rule)
+{
+	LIST_FOR_EACH(struct setting, condition, &rule->when)
+		if (!condition->value && !list_has(rule->fields, span_of(condition->field)))
+			return true;
+	return false;
+}
+
 /* Rules see the field as the native event had it, and every other as it now is. */
 static int check_rules(struct resolver *resolver, struct span name, struct place place,
-		       const struct draft *draft)
+		       const struct draft *draft, bool is_last)
 {
 	const struct field *const field = find_field(draft->pmu, name);
 	uint64_t before[CONFIG_WORDS];
@@ -116,8 +125,8 @@ static int check_rules(struct resolver *resolver, struct span name, struct place
 		bits_put(field->bits, before, bits_get(field->bits, draft->native.config));
 	}
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
-		if (rule->action == RULE_SET || !list_has(rule->fields, name) ||
-		    !conditions_hold(rule, draft->pmu, before))
+		if (rule->action == RULE_SET || must_wait(rule) != is_last ||
+		    !list_has(rule->fields, name) || !conditions_hold(rule, draft->pmu, before))
 			continue;
 		if (rule->action == RULE_REFUSE)
 			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
@@ -164,7 +173,7 @@ int set_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	    find_field(draft->pmu, name))
 		result = make_native(resolver, name, place, draft);
 	if (result == 0 && value && is_on_core(draft))
-		result = check_rules(resolver, name, place, draft);
+		result = check_rules(resolver, name, place, draft, false);
 	if (result == 0)
 		result = find_settable_field(resolver, name, value, place, draft, &field);
 	if (result != 0)
@@ -195,10 +204,8 @@ static bool is_triggered(const struct rule *rule, const struct draft *draft)
 	return false;
 }
 
-int settle_fields(struct resolver *resolver, struct draft *draft)
+static int set_implied_fields(struct resolver *resolver, struct draft *draft)
 {
-	if (!is_on_core(draft) || !(draft->touched[0] | draft->touched[1] | draft->touched[2]))
-		return 0;
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
 		if (rule->action != RULE_SET || !is_triggered(rule, draft))
 			continue;
@@ -221,4 +228,18 @@ int settle_fields(struct resolver *resolver, struct draft *draft)
 		}
 	}
 	return 0;
+}
+
+int settle_fields(struct resolver *resolver, struct draft *draft)
+{
+	if (!is_on_core(draft) || !(draft->touched[0] | draft->touched[1] | draft->touched[2]))
+		return 0;
+
+	int result = set_implied_fields(resolver, draft);
+
+	LIST_FOR_EACH(struct field, field, &draft->pmu->fields)
+		if (result == 0 && was_set(draft, field) && bits_get(field->bits, draft->config))
+			result = check_rules(resolver, span_of(field->name), resolver->place, draft,
+					     true);
+	return result;
 }

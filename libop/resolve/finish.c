@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/finish.h"
 
+#include "resolve/driver.h"
 #include "resolve/fields.h"
 
 enum { USER_AND_KERNEL = OPEV_MODE_USER | OPEV_MODE_KERNEL, ADVISED_PRECISION = 2 };
@@ -42,8 +43,7 @@ static unsigned filtered_modes(const struct resolver *resolver, const struct dra
 	if (draft->pmu->is_core && !defs->core.name)
 		return OPEV_MODE_ALL;
 	if (draft->pmu->is_core)
-		return draft->attr.type == draft->pmu->type ? defs->core.modes
-							    : defs->core.generic_modes;
+		return core_modes(resolver, draft);
 	LIST_FOR_EACH(struct pmu_traits, traits, &defs->pmus)
 		if (patterns_match(traits->name, draft->pmu->name))
 			return traits->modes;
@@ -67,7 +67,9 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 		  draft->pmu->is_core ? " of " : "",
 		  draft->pmu->is_core ? draft->core->type.name : "",
 		  resolver->is_sampling ? "sample" : "count", modes);
-	if (draft->pmu->is_core && (draft->core->defs.core.generic_modes & draft->modes))
+	if (draft->pmu->is_core && draft->modes == OPEV_MODE_HYPERVISOR)
+		fault_hint(resolver->fault, "where Linux is the hypervisor, ':k' includes it");
+	else if (draft->pmu->is_core && (draft->core->defs.core.generic_modes & draft->modes))
 		fault_hint(resolver->fault, "it can for a generic event, such as cycles");
 	return -ENOTSUP;
 }
@@ -175,7 +177,8 @@ int finish_draft(struct resolver *resolver, struct draft *draft)
 	draft->attr.config = draft->config[0];
 	draft->attr.config1 = draft->config[1];
 	draft->attr.config2 = draft->config[2];
-	if (draft->wants_most_precise && resolver->is_sampling && is_on_core(draft))
+	if (draft->wants_most_precise && resolver->is_sampling && is_on_core(draft) &&
+	    !draft->core->defs.core.ignores_precision)
 		draft->attr.precise_ip = MOST_PRECISE;
 	if (takes_advice)
 		set_precision(draft, ADVISED_PRECISION);
@@ -187,6 +190,8 @@ int finish_draft(struct resolver *resolver, struct draft *draft)
 		result = apply_modes(resolver, draft);
 	if (result == 0)
 		result = check_other_filters(resolver, draft);
+	if (result == 0)
+		result = check_with_driver(resolver, draft);
 	if (result == 0)
 		result = warn_of_doubts(resolver, draft);
 	return result < 0 ? result : warn_of_modes(resolver, draft);

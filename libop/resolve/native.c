@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/native.h"
 
+#include "resolve/driver.h"
 #include "resolve/fields.h"
 #include "resolve/libpfm_event.h"
 #include "resolve/masks.h"
@@ -190,7 +191,7 @@ static int resolve_target(struct resolver *resolver, const struct match *match, 
 		draft->about.source = draft->pmu ? OPEV_SOURCE_GENERIC : OPEV_SOURCE_SOFTWARE;
 		TRACE(resolver, NOWHERE, "%s is one of the kernel's %s events",
 		      match->builtin->name, draft->pmu ? "generic" : "software");
-		return 0;
+		return draft->pmu ? bypass_generic(resolver, match->builtin, draft) : 0;
 	case TARGET_RAW:
 		draft->about.source = OPEV_SOURCE_RAW;
 		return resolve_raw(resolver, match->code, draft);

@@ -3,6 +3,7 @@ libopev_la_SOURCES += \
 	libop/resolve/cores.c libop/resolve/cores.h \
 	libop/resolve/counter.c \
 	libop/resolve/draft.c libop/resolve/draft.h \
+	libop/resolve/driver.c libop/resolve/driver.h \
 	libop/resolve/event.c libop/resolve/event.h \
 	libop/resolve/fields.c libop/resolve/fields.h \
 	libop/resolve/finish.c libop/resolve/finish.h \

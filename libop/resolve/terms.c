@@ -11,6 +11,7 @@ int choose_pmu(struct resolver *resolver, struct span name, struct place place, 
 	if (!text)
 		return FAIL_NO_MEMORY(resolver->fault);
 	if (span_matches(name, draft->core->pmu->name) ||
+	    (draft->core->defs.core.name && span_matches(name, draft->core->defs.core.name)) ||
 	    (name.length && patterns_match(draft->core->pmu_names, text))) {
 		use_core_pmu(draft);
 		return 0;
