@@ -7,6 +7,7 @@
 #include "resolve/native.h"
 #include "resolve/probe.h"
 #include "resolve/terms.h"
+#include "resolve/unknown.h"
 #include "resolve/vendor.h"
 
 #include <inttypes.h>
@@ -182,7 +183,13 @@ static int resolve_name(struct resolver *resolver, const char *text, unsigned la
 		result = suffix->error ? refuse_bad_line(resolver, suffix)
 				       : apply_changes(resolver, suffix, draft);
 	}
-	return result < 0 ? result : apply_modifiers(resolver, &words, draft);
+	if (result == 0)
+		result = apply_modifiers(resolver, &words, draft);
+	/* EVENT.MASK may be a whole name elsewhere. */
+	if (result < 0 && words.all.count && words.all.items[0].separator == '.' &&
+	    !is_taken(&words, 0))
+		hint_other_cpus(resolver, draft->core, text);
+	return result;
 }
 
 /* libpfm4's pmu::EVENT. */

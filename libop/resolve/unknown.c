@@ -3,27 +3,121 @@
 
 #include "resolve/words.h"
 
-static void offer_table(struct suggestion *suggestion, const struct table *table)
+/* The names that are equally near to a mistyped one. */
+struct nearest {
+	struct suggestion items[3];
+	size_t count;
+};
+
+static void offer(struct nearest *nearest, const char *name)
 {
-	for (const struct table_item *item = table ? table->first : NULL; item; item = item->next)
-		suggestion_offer(suggestion, item->name);
+	struct suggestion one = { .typed = nearest->items[0].typed };
+
+	suggestion_offer(&one, name);
+	if (!one.best[0] || (nearest->count && one.distance > nearest->items[0].distance))
+		return;
+	if (one.distance < nearest->items[0].distance)
+		nearest->count = 0;
+	for (size_t i = 0; i < nearest->count; i++)
+		if (span_matches(span_of(name), nearest->items[i].best))
+			return;
+	if (nearest->count < ARRAY_LENGTH(nearest->items))
+		nearest->items[nearest->count++] = one;
 }
 
-static bool suggest_name(struct opev_ctx *ctx, struct core *core, struct suggestion *suggestion)
+static void offer_table(struct nearest *nearest, const struct table *table)
 {
-	const struct libpfm_table *const libpfm = core_libpfm(ctx, core);
+	for (const struct table_item *item = table ? table->first : NULL; item; item = item->next)
+		offer(nearest, item->name);
+}
+
+/* `rest` is what followed the mistyped name. */
+static bool hint_nearest(struct resolver *resolver, struct core *core, struct span name,
+			 struct span rest)
+{
+	const struct libpfm_table *const libpfm = core_libpfm(resolver->ctx, core);
+	struct nearest nearest = { .items[0].typed = name };
 	const struct builtin *builtin;
+	const char *names = "";
 
 	for (size_t i = 0; (builtin = builtin_at(i)); i++) {
-		suggestion_offer(suggestion, builtin->name);
+		offer(&nearest, builtin->name);
 		if (builtin->other_name)
-			suggestion_offer(suggestion, builtin->other_name);
+			offer(&nearest, builtin->other_name);
 	}
-	offer_table(suggestion, &core->defs.events);
-	offer_table(suggestion, &core->defs.sets);
-	offer_table(suggestion, libpfm ? &libpfm->events : NULL);
-	offer_table(suggestion, sysfs_aliases(&ctx->sysfs));
-	return suggestion->best[0];
+	offer_table(&nearest, &core->defs.events);
+	offer_table(&nearest, &core->defs.sets);
+	for (size_t kind = 0; kind < CATALOG_KINDS; kind++)
+		if (catalog_parse(&core->catalogs[kind], &(struct fault){ 0 }) == 0)
+			offer_table(&nearest, &core->catalogs[kind].events);
+	offer_table(&nearest, libpfm ? &libpfm->events : NULL);
+	offer_table(&nearest, sysfs_aliases(&resolver->ctx->sysfs));
+	for (size_t i = 0; names && i < nearest.count; i++)
+		names = arena_printf(resolver->arena, "%s%s'%s%.*s'", names,
+				     !i			     ? ""
+				     : i + 1 < nearest.count ? ", "
+							     : " or ",
+				     nearest.items[i].best, SPAN_ARGS(rest));
+	if (!names || !nearest.count)
+		return false;
+	resolver->fault->has_suggestion = true;
+	fault_hint(resolver->fault, "did you mean %s?", names);
+	return true;
+}
+
+static bool type_has(const struct opev_ctx *ctx, const struct cpu_type *type, struct span name)
+{
+	struct catalog catalogs[CATALOG_KINDS];
+	struct arena scratch = { 0 };
+	const struct def *def = NULL;
+
+	if (catalogs_of_type(catalogs, &scratch, ctx->sources.installed_tree, type, type->libpfm,
+			     0) == 0)
+		catalogs_find(catalogs, name, &def, &(struct fault){ 0 });
+	arena_release(&scratch);
+	return def;
+}
+
+/* The name without its modifiers and suffixes. */
+static struct span find_stem(const struct core *core, const char *text)
+{
+	struct span name = spec_head(span_of(text)), tail = span_of(text + name.length);
+	struct part word;
+
+	while (word_next(&tail, &word) && word.separator == '.')
+		name.length += 1 + word.text.length;
+	for (const struct def *suffix; (suffix = defs_find_suffix(&core->defs, name));)
+		name.length -= suffix_length(suffix->item.name, name);
+	return name;
+}
+
+bool hint_other_cpus(struct resolver *resolver, const struct core *core, const char *text)
+{
+	enum { MOST_NAMED = 28 };
+	const struct cpu_map *const map = &resolver->ctx->map;
+	const struct span name = find_stem(core, text);
+	const char *const earlier = resolver->fault->diag.hint;
+	const char *types = "";
+	size_t count = 0;
+
+	/* This reads every table, and no vendor's name has a hyphen. */
+	if (!resolver->suggests || memchr(name.start, '-', name.length) ||
+	    type_has(resolver->ctx, &core->type, name))
+		return false;
+	LIST_FOR_EACH(struct cpu_type, type, &map->types) {
+		if (!types || count > MOST_NAMED || cpu_map_find(map, type->name) != type ||
+		    !type_has(resolver->ctx, type, name))
+			continue;
+		types = arena_printf(resolver->arena, "%s%s%s", types, count ? ", " : "",
+				     count == MOST_NAMED ? "and more" : type->name);
+		count++;
+	}
+	if (!types || !count ||
+	    !(types = arena_printf(resolver->arena, "%s, but not of %s%s%s", types, core->type.name,
+				   earlier ? "; " : "", earlier ? earlier : "")))
+		return false;
+	fault_hint(resolver->fault, "%.*s is an event of %s", SPAN_ARGS(name), types);
+	return true;
 }
 
 /* Tries the name whole and with each suffix off, then with one of the suffixes mistyped. */
@@ -32,7 +126,6 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 	struct span stem = name;
 
 	for (size_t stripped = 0, length = 1; length && stripped <= MAX_SUFFIXES; stripped++) {
-		struct suggestion suggestion = { .typed = stem };
 		const struct def *const elsewhere = table_find(&core->defs.elsewhere, stem);
 
 		if (elsewhere) {
@@ -46,13 +139,9 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 		const struct def *const suffix = defs_find_suffix(&core->defs, stem);
 
 		length = suffix ? suffix_length(suffix->item.name, stem) : 0;
-		if (resolver->suggests && suggest_name(resolver->ctx, core, &suggestion) &&
-		    (!length || stripped < MAX_SUFFIXES)) {
-			resolver->fault->has_suggestion = true;
-			fault_hint(resolver->fault, "did you mean '%s%.*s'?", suggestion.best,
-				   SPAN_ARGS(span_from(name, stem.length)));
+		if (resolver->suggests && (!length || stripped < MAX_SUFFIXES) &&
+		    hint_nearest(resolver, core, stem, span_from(name, stem.length)))
 			return true;
-		}
 		stem.length -= length;
 		if (length && stripped == MAX_SUFFIXES) {
 			fault_hint(resolver->fault, "a name may have at most %d suffixes",
@@ -98,8 +187,11 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 				  "%.255s is a set, where one event is needed", text);
 	fault_set(fault, resolver->place, "unknown event '%.255s'", text);
 	fault_about(fault, span_of(text), ENOENT);
-	if (hint_near_name(resolver, core, span_of(text)) ||
-	    (text[name.length] && hint_near_name(resolver, core, name)))
+
+	const bool is_near = hint_near_name(resolver, core, span_of(text)) ||
+			     (text[name.length] && hint_near_name(resolver, core, name));
+
+	if (hint_other_cpus(resolver, core, text) || is_near)
 		return -ENOENT;
 
 	const bool may_be_tracepoint = text[name.length] &&

@@ -7,4 +7,7 @@
 /* Explains that nothing has this name, and returns -ENOENT. */
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text);
 
+/* Puts in front of the fault's hint which CPUs' tables have the name, if any but this one's do. */
+bool hint_other_cpus(struct resolver *resolver, const struct core *core, const char *text);
+
 #endif
