@@ -191,6 +191,7 @@ void opev_meter_next_interval(struct opev_meter *meter);
 /**
  * Gives the estimates a slice. With no ticks, all that lies between two reads is one slice, and
  * one with over a second of CPU time may overflow its buffer: the result then has that reason.
+ * A child's execs are followed here too.
  * @return The nanoseconds until the next call is due, or 0 if the meter needs no ticks.
  */
 uint64_t opev_meter_tick(struct opev_meter *meter);
@@ -200,12 +201,14 @@ bool opev_meter_target_ended(const struct opev_meter *meter);
 
 /**
  * The kernel takes every counter off a task that execs a program with other privileges.
- * @return The reason if that befell the child at its first exec, and otherwise NULL.
+ * @return The reason if that befell the child itself, and otherwise NULL. After its first exec,
+ *	only a meter that counts can tell, as of its last read, and only with up to 16 CPUs. If it
+ *	befell another of the child's tasks, the results are estimates, by "part-of-command".
  */
 const char *opev_meter_lost_child(const struct opev_meter *meter);
 
 /**
- * Warns if the child had far more CPU time than was counted, as when that befalls a later exec.
+ * Warns if that befell any task, or if the child had far more CPU time than was counted.
  * @param meter A meter that has been stopped.
  * @param user_ns, system_ns The child's times, as wait4() gives them.
  */

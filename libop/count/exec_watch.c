@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/exec_watch.h"
 
+#include "count/exec_trail.h"
 #include "count/group.h"
 #include "count/ring.h"
 #include "support/clock.h"
@@ -63,6 +64,8 @@ const char *opev_meter_lost_child(const struct opev_meter *meter)
 {
 	if (!meter->presence)
 		return NULL;
+	if (exec_trail_lost_child(meter))
+		return LOST_AT_EXEC;
 
 	const int faults = meter->first_faults->fds[0];
 
@@ -96,6 +99,13 @@ void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, ui
 	const uint64_t cpu_ns = user_ns + system_ns;
 	char message[160];
 
+	if (exec_trail_lost_program(meter)) {
+		snprintf(message, sizeof(message),
+			 "part of the command was not measured: %s, and whatever that started",
+			 exec_trail_lost_program(meter));
+		meter_warn(meter, message, LOST_AT_EXEC);
+		return;
+	}
 	/* An exit may free much memory after the counters have come off. */
 	if (enabled_ns == 0 || (user_ns <= explained && cpu_ns <= 2 * explained))
 		return;

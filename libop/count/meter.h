@@ -131,6 +131,7 @@ struct opev_meter {
 	unsigned clusters;
 	struct group *groups, *witnesses, *helpers;
 	const struct open_counter *first_faults, *presence; /* see exec_watch.h */
+	struct exec_trail *trail;			    /* see exec_trail.h */
 	struct estimator *estimator;			    /* NULL if no event needs one */
 	LIST_OF(struct stream *) streams;
 	struct stream *tracker;

@@ -2,6 +2,7 @@
 #include "count/open.h"
 
 #include "count/estimate.h"
+#include "count/exec_trail.h"
 #include "count/exec_watch.h"
 #include "count/group.h"
 #include "count/refusal.h"
@@ -149,6 +150,7 @@ void close_all(struct opev_meter *meter)
 	struct group *const lists[] = { meter->groups, meter->witnesses, meter->helpers };
 
 	estimator_close(meter);
+	exec_trail_close(meter);
 	streams_unmap(meter);
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
 		for (struct group *group = lists[i]; group; group = group->next)
@@ -180,6 +182,9 @@ static void open_on_threads(struct opev_meter *meter)
 	}
 	estimator_open(meter);
 	tracker_open(meter);
+	/* It comes last, since a count can do without its descriptors and its locked memory. */
+	if (meter->opts.target == OPEV_TARGET_CHILD)
+		exec_trail_open(meter);
 	for (size_t i = 0; is_large && i < ARRAY_LENGTH(spares); i++)
 		close(spares[i]);
 }

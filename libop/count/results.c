@@ -2,6 +2,7 @@
 #include "count/results.h"
 
 #include "count/event.h"
+#include "count/exec_trail.h"
 #include "count/readings.h"
 #include "count/scaling.h"
 #include "count/shares.h"
@@ -199,6 +200,11 @@ static void update(const struct opev_meter *meter, struct result *result)
 			event->errors[i] =
 				split_error(&split, result->parts.whole, event->values[i]);
 			model = term->model;
+		}
+		if (term->on_tasks && exec_trail_lost_program(meter) &&
+		    event->values[i].status < OPEV_ESTIMATED) {
+			event->values[i].status = OPEV_ESTIMATED;
+			model = "part-of-command";
 		}
 		/* A CPU's counter has timed itself, free of any delay in reading it. */
 		if (!term->on_tasks && !term->cgroup && !term_has(term, OPEV_TERM_SNAPSHOT) &&

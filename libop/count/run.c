@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Starting, stopping and reading an open meter. Nothing here allocates. */
+/* Starting, stopping and reading an open meter. Nothing here can fail. */
 #include "count/estimate.h"
+#include "count/exec_trail.h"
 #include "count/group.h"
 #include "count/readings.h"
 #include "count/results.h"
@@ -77,6 +78,7 @@ static void end_reading(struct opev_meter *meter)
 	for (const struct group *group = meter->groups; group; group = group->next)
 		if (group_is_on_tasks(group))
 			group_read(group);
+	exec_trail_follow(meter);
 
 	const char *const lost = opev_meter_lost_child(meter);
 
@@ -147,7 +149,7 @@ void opev_meter_reset(struct opev_meter *meter)
 
 uint64_t opev_meter_tick(struct opev_meter *meter)
 {
-	if (!meter->estimator)
+	if (!meter->estimator && !meter->trail)
 		return 0;
 
 	const uint64_t now = monotonic_ns();
@@ -165,6 +167,7 @@ uint64_t opev_meter_tick(struct opev_meter *meter)
 	}
 	if (meter->is_running)
 		estimator_slice(meter);
+	exec_trail_follow(meter);
 	meter->next_slice_at = monotonic_ns() + SLICE_NS;
 	return SLICE_NS;
 }
