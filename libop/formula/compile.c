@@ -42,14 +42,10 @@ static bool settle(struct compiler *compiler, enum step_kind kind)
 int compiler_add(struct compiler *compiler, struct step step)
 {
 	struct steps *const steps = compiler->steps;
-	const unsigned pending = steps->count ? steps->items[steps->count - 1].slot + 1 : 0;
-	const unsigned taken = step.kind >= STEP_ADD	  ? 2
-			       : step.kind == STEP_CHOOSE ? 3
-							  : step.kind == STEP_NEGATE;
 
 	if (++compiler->work <= MAX_WORK && settle(compiler, step.kind))
 		return 0;
-	step.slot = pending - taken;
+	step.slot = steps_pending(steps) - step_takes(step.kind);
 	compiler->terms = MAX(compiler->terms, step.term + 1);
 	if (compiler->work > MAX_WORK || steps->count == compiler->terms * MAX_FORMULA_STEPS)
 		return FAIL(compiler->fault, E2BIG, compiler->place,

@@ -54,6 +54,17 @@ struct opev_value formula_evaluate(struct steps steps, const struct opev_value *
 struct opev_value value_operate(enum step_kind kind, struct opev_value left,
 				struct opev_value right);
 
+/* How many values the steps leave on the stack, and how many a step takes off it. */
+static inline unsigned steps_pending(const struct steps *steps)
+{
+	return steps->count ? steps->items[steps->count - 1].slot + 1 : 0;
+}
+
+static inline unsigned step_takes(enum step_kind kind)
+{
+	return kind >= STEP_ADD ? 2 : kind == STEP_CHOOSE ? 3 : kind == STEP_NEGATE;
+}
+
 static inline struct opev_value not_counted(const char *reason)
 {
 	return (struct opev_value){ .status = OPEV_NOT_COUNTED, .reason = reason };

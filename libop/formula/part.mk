@@ -1,5 +1,8 @@
+include_HEADERS += libop/opev-formula.h
 libopev_la_SOURCES += \
 	libop/formula/compile.c \
 	libop/formula/evaluate.c \
 	libop/formula/facts.c libop/formula/facts.h \
-	libop/formula/formula.h
+	libop/formula/formula.h \
+	libop/formula/saved.c libop/formula/saved.h
+libopev_la_SOURCES += libop/resolve/operands.c

@@ -67,6 +67,7 @@ int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *mo
 	if (plan_start(ctx, &resolver) < 0)
 		return -ENOMEM;
 	resolver.is_sampling = flags & OPEV_RESOLVE_SAMPLING;
+	resolver.samples_formulas = flags & OPEV_RESOLVE_FORMULAS;
 	resolver.lacks_perf_letters = flags & OPEV_RESOLVE_NO_PERF_LETTERS;
 	return plan_end(&resolver, plan_add_spec(&resolver, spec, modifiers), out);
 }

@@ -4,6 +4,7 @@
 #include "formula/facts.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* One formula on its way into an event. */
 struct expansion {
@@ -175,6 +176,22 @@ static int expand_formula(const struct expansion *outer, const struct drafts *dr
 	return result;
 }
 
+/* In a profile an operand is an event of its own, whose name must have the formula's mode. */
+static int prepare_for_sampling(const struct expansion *outer, const struct draft *draft,
+				struct opev_term *term)
+{
+	const unsigned modes = outer->operand.formula->modes;
+	const char *const mode = modes == OPEV_MODE_USER     ? ":u"
+				 : modes == OPEV_MODE_KERNEL ? ":k"
+							     : "";
+	const size_t length = strlen(term->name);
+
+	outer->event->min_period = MAX(outer->event->min_period, draft->about.min_period);
+	if (length < strlen(mode) || strcmp(term->name + length - strlen(mode), mode) != 0)
+		term->name = arena_printf(outer->resolver->arena, "%s%s", term->name, mode);
+	return term->name ? 0 : FAIL_NO_MEMORY(outer->resolver->fault);
+}
+
 static int add_operand(const struct expansion *outer, const struct subject *subject)
 {
 	struct resolver *const resolver = outer->resolver;
@@ -189,6 +206,9 @@ static int add_operand(const struct expansion *outer, const struct subject *subj
 	if (result == 0 && drafts.items[0].formula)
 		return expand_formula(outer, &drafts, subject->core);
 	if (result < 0 || (result = build_term(resolver, subject, &drafts, &term)) < 0)
+		return result;
+	if (resolver->is_sampling &&
+	    (result = prepare_for_sampling(outer, drafts.items, &term)) < 0)
 		return result;
 	while (step.term < event->terms.count && !same_term(&event->terms.items[step.term], &term))
 		step.term++;
@@ -208,7 +228,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 
 	if (result < 0)
 		return result;
-	if (draft->formula && resolver->is_sampling)
+	if (draft->formula && resolver->is_sampling && !resolver->samples_formulas)
 		return FAIL_ABOUT(resolver->fault, span_of(name), ENOTSUP, resolver->place,
 				  "%s is a formula, which can be counted but not sampled", name);
 	event.approximation = find_approximation(&drafts);
@@ -231,7 +251,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	event.unit = draft->about.unit;
 	event.description = draft->about.description;
 	event.period = draft->attr.sample_period;
-	event.min_period = draft->about.min_period;
+	event.min_period = MAX(event.min_period, draft->about.min_period);
 	event.source = draft->about.source;
 	event.is_portable = draft->about.is_portable;
 	event.is_pseudo = draft->about.is_pseudo;

@@ -16,7 +16,7 @@ struct resolver {
 	struct arena *arena; /* the plan's */
 	struct fault *fault;
 	struct reporter trace;
-	bool is_sampling, lacks_perf_letters;
+	bool is_sampling, samples_formulas, lacks_perf_letters;
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
 	bool cores_differ;   /* an event is not one value for every kind of core */

@@ -5,6 +5,7 @@
  *
  *	event NAME|dummy|- [FIELDS]	a counter, with more sample_type bits; before all records
  *	code TYPE CONFIG [CONFIG1]	of the last counter
+ *	formula NAME UNIT OPERAND-COUNT EVENT-INDEX... STEPS	over 2 seconds
  *	host NAME, command WORD...	features
  *	feature BIT [FILE]		one with no contents, or the file's
  *	machine NAME, clock WALL-NS	features; the second is the time of day at time 0
@@ -154,6 +155,29 @@ static void add_command(void)
 	for (const char *text; (text = word()); count++)
 		put_string(list, text);
 	memcpy(list->bytes, &count, sizeof(count));
+}
+
+static void add_formula(void)
+{
+	struct buffer *const list = feature(PERFDATA_FEATURE_FORMULAS);
+	const char *const name = word();
+	uint32_t operands[MAX_EVENTS];
+	char definition[100];
+
+	if (!list->size)
+		put(list, &(uint64_t){ 2000000000 }, sizeof(uint64_t));
+	put_string(list, name);
+	put_string(list, word());
+	snprintf(definition, sizeof(definition), "%s's definition", name);
+	put_string(list, definition);
+
+	const uint32_t count = (uint32_t)number() % MAX_EVENTS;
+
+	for (size_t i = 0; i < count; i++)
+		operands[i] = (uint32_t)number();
+	put_string(list, rest_of_line());
+	put(list, &count, sizeof(count));
+	put(list, operands, count * sizeof(*operands));
 }
 
 static void add_name(uint16_t misc)
@@ -341,6 +365,8 @@ static bool obey(const char *verb)
 		put_string(feature(PERFDATA_FEATURE_HOSTNAME), word());
 	} else if (strcmp(verb, "command") == 0) {
 		add_command();
+	} else if (strcmp(verb, "formula") == 0) {
+		add_formula();
 	} else if (strcmp(verb, "feature") == 0) {
 		add_feature();
 	} else if (strcmp(verb, "machine") == 0) {

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/annotate/margin.h"
 
+#include "tools/report/derive.h"
 #include "tools/report/describe.h"
 #include "tools/utf8.h"
 
 #include <inttypes.h>
 
-enum { LEAST_SAMPLES_WIDTH = 6, PERCENT_WIDTH = 9 };
+enum { LEAST_SAMPLES_WIDTH = 6, PERCENT_WIDTH = 9, LEAST_FORMULA_WIDTH = 20 };
 
 static int width_of_event(const struct column *column)
 {
@@ -18,7 +19,14 @@ static int width_of_event(const struct column *column)
 	return for_name > for_numbers ? for_name : for_numbers;
 }
 
-static void put_heading(FILE *out, const char *name, int width)
+static int width_of_formula(const struct formula *formula)
+{
+	const int for_name = (int)utf8_width(formula->name);
+
+	return for_name > LEAST_FORMULA_WIDTH ? for_name : LEAST_FORMULA_WIDTH;
+}
+
+static void put_right_aligned(FILE *out, const char *name, int width)
 {
 	fprintf(out, "%*s", width - (int)utf8_width(name), "");
 	utf8_write_printable(out, name, "");
@@ -32,9 +40,28 @@ void margin_put_legend(FILE *out, const struct selection *selection)
 	fprintf(out, " * Each event has its samples%s, and their percentage:\n",
 		selection->options->counts_callees ? ", with those in callees" : "");
 	for (size_t i = 0; i < selection->column_count; i++)
-		put_heading(out, selection->columns[i].event->name,
-			    width_of_event(&selection->columns[i]));
+		put_right_aligned(out, selection->columns[i].event->name,
+				  width_of_event(&selection->columns[i]));
+	for (size_t i = 0; i < selection->formula_count; i++)
+		put_right_aligned(out, selection->formulas[i]->name,
+				  width_of_formula(selection->formulas[i]));
 	fputs(":\n */\n", out);
+}
+
+static void put_formula(FILE *out, const struct selection *selection, const struct formula *formula,
+			const struct cells *cells, bool is_aligned)
+{
+	char both[2 * DERIVED_TEXT_SIZE] = "";
+
+	if (cells) {
+		const struct derived_text text =
+			derived_text(derive_from_cells(selection->profile, formula, cells, true));
+
+		snprintf(both, sizeof(both), "%s%s%s", text.value, *text.error ? " " : "",
+			 text.error);
+	}
+	put_right_aligned(out, both,
+			  is_aligned ? width_of_formula(formula) : (int)utf8_width(both));
 }
 
 static void put_numbers(FILE *out, const struct selection *selection, const struct cells *cells,
@@ -53,6 +80,8 @@ static void put_numbers(FILE *out, const struct selection *selection, const stru
 		else
 			fprintf(out, "%*s ", width_of_event(column), "");
 	}
+	for (size_t i = 0; i < selection->formula_count; i++)
+		put_formula(out, selection, selection->formulas[i], cells, is_aligned);
 }
 
 void margin_put(FILE *out, const struct selection *selection, const struct cells *cells)

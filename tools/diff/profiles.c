@@ -5,6 +5,7 @@
 #include "tools/diff/noise.h"
 #include "tools/diff/sides.h"
 #include "tools/perfdata/printable.h"
+#include "tools/report/derive.h"
 #include "tools/report/describe.h"
 #include "tools/report/flame.h"
 #include "tools/report/report.h"
@@ -14,9 +15,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An event of either profile. */
+/* An event of either profile, or a formula. */
 struct event_pair {
 	const struct column *columns[SIDES];
+	const struct formula *formulas[SIDES];
 	size_t rank;
 	size_t test_count; /* of its functions */
 	double bound;
@@ -45,7 +47,7 @@ struct comparison {
 	struct sides sides;
 	const struct view_options *options;
 	struct selection selections[SIDES];
-	struct pool events, functions, known_functions;
+	struct pool events, formulas, functions, known_functions;
 	struct function_pair whole;
 	struct difference *items;
 	size_t count;
@@ -58,6 +60,17 @@ static struct event_pair *event_pair_of(struct comparison *comparison, const cha
 
 	if (!pair->rank)
 		pair->rank = comparison->events.count;
+	return pair;
+}
+
+static struct event_pair *formula_pair_of(struct comparison *comparison, const char *formula)
+{
+	const char *const name = pool_string(comparison->sides.strings, formula);
+	struct event_pair *const pair = pool_intern(&comparison->formulas, &name, sizeof(name));
+
+	/* Formulas come after all events. */
+	if (!pair->rank)
+		pair->rank = SIZE_MAX / 2 + comparison->formulas.count;
 	return pair;
 }
 
@@ -85,6 +98,9 @@ static void sum_side(struct comparison *comparison, size_t side)
 	for (size_t i = 0; i < selection->column_count; i++)
 		event_pair_of(comparison, selection->columns[i].event->name)->columns[side] =
 			&selection->columns[i];
+	for (size_t i = 0; i < selection->formula_count; i++)
+		formula_pair_of(comparison, selection->formulas[i]->name)->formulas[side] =
+			selection->formulas[i];
 	for (size_t i = 0; i < selection->stack_count; i++) {
 		const struct stack *const stack = selection->stacks[i];
 		const size_t depth = comparison->options->counts_callees ? stack->depth : 1;
@@ -174,6 +190,54 @@ static void add_whole(struct comparison *comparison, const struct event_pair *ev
 	CLI_APPEND(comparison, difference);
 }
 
+/* Its verdict is open unless both sides have a value, by the same definition. */
+static struct difference formula_difference(const struct comparison *comparison,
+					    const struct event_pair *pair,
+					    const struct function_pair *function)
+{
+	struct difference difference = { change_of(pair, function), pair, 0 };
+	struct change *const change = &difference.change;
+	const struct side *const sides = comparison->sides.items;
+	struct pool *const strings = comparison->sides.strings;
+
+	for (size_t i = 0; i < SIDES; i++) {
+		if (!pair->formulas[i]) {
+			change->reason = text_format(strings, "only in %s",
+						     sides[i == OLD ? NEW : OLD].path);
+			continue;
+		}
+
+		const struct derived derived = derive_from_cells(
+			&sides[i].profile, pair->formulas[i], &function->cells[i], true);
+
+		change->values[i] = derived.value;
+		change->unit = pool_string(strings, pair->formulas[i]->unit);
+		difference.error = hypot(difference.error, derived.error);
+		if (derived.reason && !change->reason)
+			change->reason =
+				text_format(strings, "in %s, %s", sides[i].path, derived.reason);
+	}
+	if (!change->reason && strcmp(pair->formulas[OLD]->steps, pair->formulas[NEW]->steps) != 0)
+		change->reason = "its definition has changed";
+	if (change->reason)
+		change->verdict = VERDICT_OPEN;
+	return difference;
+}
+
+/* A function with too few samples for a formula still has the rows of the operands. */
+static void add_formulas(struct comparison *comparison, const struct function_pair *function)
+{
+	for (size_t i = 0; i < comparison->formulas.count; i++) {
+		struct event_pair *const pair = comparison->formulas.items[i];
+		const struct difference difference = formula_difference(comparison, pair, function);
+
+		if (difference.change.reason && function != &comparison->whole)
+			continue;
+		pair->test_count++;
+		CLI_APPEND(comparison, difference);
+	}
+}
+
 static void add_function(struct comparison *comparison, const struct function_pair *function)
 {
 	const struct selection *const selections = comparison->selections;
@@ -181,6 +245,8 @@ static void add_function(struct comparison *comparison, const struct function_pa
 		selection_reaches_threshold(&selections[OLD], &function->cells[OLD]) ||
 		selection_reaches_threshold(&selections[NEW], &function->cells[NEW]);
 
+	if (is_shown)
+		add_formulas(comparison, function);
 	for (size_t side = 0; is_shown && side < SIDES; side++) {
 		for (size_t i = 0; i < function->cells[side].count; i++) {
 			const size_t column = function->cells[side].items[i].column;
@@ -231,6 +297,12 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 
 		event->bound = noise_bound(event->test_count + 1);
 		add_whole(comparison, event);
+	}
+	add_formulas(comparison, &comparison->whole);
+	for (size_t i = 0; i < comparison->formulas.count; i++) {
+		struct event_pair *const formula = comparison->formulas.items[i];
+
+		formula->bound = noise_bound(formula->test_count);
 	}
 	for (size_t i = 0; i < comparison->count; i++) {
 		struct difference *const difference = &comparison->items[i];
@@ -335,6 +407,7 @@ static void free_comparison(struct comparison *comparison)
 	}
 	free(comparison->items);
 	pool_free(&comparison->events);
+	pool_free(&comparison->formulas);
 	pool_free(&comparison->functions);
 	pool_free(&comparison->known_functions);
 	sides_free(&comparison->sides);
@@ -346,6 +419,7 @@ bool compare_profiles(struct changes *changes, const char *const paths[SIDES],
 	struct comparison comparison = {
 		.options = options,
 		.events = POOL_OF(struct event_pair, name),
+		.formulas = POOL_OF(struct event_pair, name),
 		.functions = POOL_OF(struct function_pair, name),
 		.known_functions = POOL_OF(struct known_function, function),
 	};

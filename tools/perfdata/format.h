@@ -70,7 +70,15 @@ enum perfdata_feature {
 	/* opev's own, which perf passes over. */
 	PERFDATA_FEATURE_JIT_SYMBOLS = 240, /* struct perfdata_jit_symbol, to the section's end */
 	PERFDATA_FEATURE_DOUBTS = 241,	    /* strings, likewise: what a report must warn of */
+	/*
+	 * 64 bits of nanoseconds recorded, and then for each formula: the strings of its name,
+	 * unit, definition and opev_formula_save(); 32 bits for the number of its operands; and 32
+	 * for the index of each one's attr.
+	 */
+	PERFDATA_FEATURE_FORMULAS = 242,
 };
+
+enum { PERFDATA_MAX_FORMULAS = 256, PERFDATA_MAX_OPERANDS = 64 };
 
 /* One moment by the wall clock and by the clock of the samples, in nanoseconds. */
 struct perfdata_clock_data {

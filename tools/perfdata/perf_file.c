@@ -321,6 +321,8 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 		file->jit_symbols = section;
 	if (feature == PERFDATA_FEATURE_DOUBTS)
 		file->doubts = section;
+	if (feature == PERFDATA_FEATURE_FORMULAS)
+		file->formulas = section;
 	/* A recorder leaves a section empty when it cannot find the fact. */
 	if (section.size == 0 || feature == PERFDATA_FEATURE_TRACING_DATA ||
 	    (feature > PERFDATA_FEATURE_EVENT_DESC && feature != PERFDATA_FEATURE_CLOCK_DATA))

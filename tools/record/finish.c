@@ -2,6 +2,7 @@
 #include "tools/record/finish.h"
 
 #include "tools/cli.h"
+#include "tools/record/formulas.h"
 #include "tools/record/tracing.h"
 
 #include <inttypes.h>
@@ -158,6 +159,14 @@ static void put_doubts(void *user, struct writer *writer)
 		writer_put_string(writer, facts->recording->doubts.items[i]);
 }
 
+static void put_formulas(void *user, struct writer *writer)
+{
+	const struct facts *const facts = user;
+
+	if (facts->streams->formulas.count)
+		formulas_write(writer, facts->streams, facts->streams->elapsed);
+}
+
 void recording_finish(struct recording *recording, struct opev_ctx *ctx,
 		      const struct record_options *options)
 {
@@ -178,6 +187,7 @@ void recording_finish(struct recording *recording, struct opev_ctx *ctx,
 		{ PERFDATA_FEATURE_CLOCK_DATA, .write = put_clock },
 		{ PERFDATA_FEATURE_JIT_SYMBOLS, .write = put_jit_symbols },
 		{ PERFDATA_FEATURE_DOUBTS, .write = put_doubts },
+		{ PERFDATA_FEATURE_FORMULAS, .write = put_formulas },
 		/* Last, as it may be left out. */
 		{ PERFDATA_FEATURE_TRACING_DATA, .write = put_tracing_data },
 	};

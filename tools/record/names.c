@@ -3,24 +3,15 @@
 
 #include "tools/cli.h"
 
+#include <opev-spec.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* COUNT is the first number that follows a colon, outside a PMU's terms. */
+/* The stream's name is its event's and, if it was kept to user mode, a modifier. */
 static char *without_count(const struct stream *stream)
 {
-	const char *const name = stream->name;
-	const char *const slash = strrchr(name, '/');
-
-	for (const char *colon = strchr(slash ? slash : name, ':'); colon;
-	     colon = strchr(colon + 1, ':')) {
-		char *end;
-		const uint64_t number = strtoull(colon + 1, &end, 10);
-
-		if (number && (*end == ':' || !*end) && number == opev_event_period(stream->event))
-			return cli_format("%.*s%s", (int)(colon - name), name, end);
-	}
-	return cli_format("%s", name);
+	return cli_format("%s%s", opev_event_name_without_count(stream->event),
+			  stream->name + strlen(opev_event_name(stream->event)));
 }
 
 static bool is_ambiguous(const struct streams *streams, char *const *names, size_t index)

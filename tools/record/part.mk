@@ -2,6 +2,7 @@ opev_SOURCES += \
 	tools/record/containers.c tools/record/containers.h \
 	tools/record/destination.c tools/record/destination.h \
 	tools/record/finish.c tools/record/finish.h \
+	tools/record/formulas.c tools/record/formulas.h \
 	tools/record/generated.c tools/record/generated.h \
 	tools/record/kernel.c tools/record/kernel.h \
 	tools/record/names.c tools/record/names.h \

@@ -5,6 +5,7 @@
 #include "tools/commands.h"
 #include "tools/record/destination.h"
 #include "tools/record/finish.h"
+#include "tools/record/formulas.h"
 #include "tools/record/kernel.h"
 #include "tools/record/names.h"
 #include "tools/record/processes.h"
@@ -76,7 +77,7 @@ static bool open_counters(struct recorder *recorder)
 		refusal_print(refused, "sample");
 		return false;
 	}
-	if (!map_rings(streams->meter, recorder->options.ring_bytes))
+	if (!formulas_review(streams) || !map_rings(streams->meter, recorder->options.ring_bytes))
 		return false;
 	if (!streams_tracker(streams)->open->id_count) {
 		cli_error("what was to be sampled has ended");
@@ -230,7 +231,11 @@ static bool record(struct recorder *recorder)
 		destination_abandon(destination);
 		return true;
 	}
+
+	const uint64_t started = monotonic_ns();
+
 	follow(recorder);
+	recorder->streams.elapsed = monotonic_ns() - started;
 
 	const int error = finish_file(recorder);
 

@@ -10,6 +10,8 @@
 #include "tools/specs.h"
 
 #include <inttypes.h>
+#include <opev-formula.h>
+#include <opev-spec.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,26 +159,45 @@ static bool check_rate(const struct maker *maker, const struct stream *stream)
 static bool is_repeat(const struct streams *streams, const char *spec)
 {
 	for (size_t i = 0; i < streams->plans.count; i++)
-		if (strcmp(streams->plans.items[i].spec, spec) == 0)
+		if (*spec && strcmp(streams->plans.items[i].spec, spec) == 0)
 			return true;
 	return false;
 }
 
-static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
+static bool is_same_counter(const struct opev_counter *left, const struct opev_counter *right)
 {
-	struct maker *const maker = user;
-	struct opev_plan *plan;
+	struct perf_event_attr attrs[2];
+
+	return right && opev_counter_attr(left, &attrs[0], sizeof(attrs[0])) == 0 &&
+	       opev_counter_attr(right, &attrs[1], sizeof(attrs[1])) == 0 &&
+	       memcmp(&attrs[0], &attrs[1], sizeof(attrs[0])) == 0;
+}
+
+/* The first stream that already samples the plan's one event, or the number of streams. */
+static size_t find_twin(const struct streams *streams, const struct opev_plan *plan)
+{
+	const struct opev_event *const event = opev_plan_sole_event(plan);
+
+	for (size_t i = 0; event && i < streams->count; i++) {
+		const struct stream *const stream = &streams->items[i];
+
+		if (opev_plan_sole_event(stream->plan) &&
+		    strcmp(opev_event_name_without_count(event),
+			   opev_event_name_without_count(stream->event)) == 0 &&
+		    opev_event_period(event) == opev_event_period(stream->event) &&
+		    is_same_counter(stream->counter,
+				    opev_term_counter(opev_event_term(event, 0), 0)))
+			return i;
+	}
+	return streams->count;
+}
+
+static bool add_streams(struct maker *maker, const struct opev_plan *plan)
+{
 	bool accepted = true;
 
-	if (is_repeat(maker->streams, spec))
+	if (find_twin(maker->streams, plan) < maker->streams->count)
 		return true;
-	if (opev_resolve_sampling(ctx, spec, &plan) < 0) {
-		cli_print_diag(NULL, opev_ctx_error(ctx));
-		return false;
-	}
-	cli_print_warnings(plan);
-	CLI_APPEND(&maker->streams->plans,
-		   (struct resolved_spec){ arena_strdup(&cli_arena, spec), plan });
 	target_must(opev_meter_add(maker->streams->meter, plan));
 	for (struct stream *stream; (stream = take_stream(maker->streams));) {
 		stream->plan = plan;
@@ -185,6 +206,68 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 		accepted = accepted && check_rate(maker, stream);
 	}
 	return accepted;
+}
+
+static bool check_formula(const struct streams *streams, const struct opev_plan *plan,
+			  const struct opev_event *event)
+{
+	const char *const name = opev_event_name(event);
+
+	if (event != opev_plan_sole_event(plan))
+		cli_error("cannot sample %s in a group: a formula's operands are sampled apart",
+			  name);
+	else if (!opev_event_term(event, 0))
+		cli_error("cannot sample %s: the formula has no events", name);
+	else if (opev_event_term(event, PERFDATA_MAX_OPERANDS))
+		cli_error("cannot sample %s: it has more than %d events", name,
+			  PERFDATA_MAX_OPERANDS);
+	else if (streams->formulas.count == PERFDATA_MAX_FORMULAS)
+		cli_error("cannot sample %s: a profile holds at most %d formulas", name,
+			  PERFDATA_MAX_FORMULAS);
+	else
+		return true;
+	return false;
+}
+
+static bool add_formula(struct maker *maker, const struct opev_event *event)
+{
+	struct streams *const streams = maker->streams;
+	struct sampled_formula formula = { .event = event };
+	bool accepted = true;
+
+	for (size_t i = 0; opev_event_term(event, i); i++) {
+		struct opev_plan *operand;
+
+		target_must(opev_event_operand(event, i, &operand));
+		CLI_APPEND(&streams->plans, (struct resolved_spec){ "", operand });
+		CLI_APPEND(&formula.streams, find_twin(streams, operand));
+		accepted &= add_streams(maker, operand);
+	}
+	CLI_APPEND(&streams->formulas, formula);
+	return accepted;
+}
+
+static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
+{
+	struct maker *const maker = user;
+	const struct opev_event *event;
+	struct opev_plan *plan;
+
+	if (is_repeat(maker->streams, spec))
+		return true;
+	if (opev_resolve_narrowed(ctx, spec, NULL, OPEV_RESOLVE_SAMPLING | OPEV_RESOLVE_FORMULAS,
+				  &plan) < 0) {
+		cli_print_diag(NULL, opev_ctx_error(ctx));
+		return false;
+	}
+	cli_print_warnings(plan);
+	CLI_APPEND(&maker->streams->plans,
+		   (struct resolved_spec){ arena_strdup(&cli_arena, spec), plan });
+	for (size_t i = 0; (event = opev_plan_event(plan, i)); i++)
+		if (opev_event_formula(event))
+			return check_formula(maker->streams, plan, event) &&
+			       add_formula(maker, event);
+	return add_streams(maker, plan);
 }
 
 /* All streams have the same sample id, so that a reader can find any record's time. */
@@ -303,8 +386,11 @@ void streams_free(struct streams *streams)
 	target_close(streams->meter);
 	for (size_t i = 0; i < streams->count; i++)
 		free(streams->items[i].name);
-	for (size_t i = 0; i < streams->plans.count; i++)
+	for (size_t i = streams->plans.count; i-- > 0;)
 		opev_plan_free(streams->plans.items[i].plan);
+	for (size_t i = 0; i < streams->formulas.count; i++)
+		free(streams->formulas.items[i].streams.items);
+	free(streams->formulas.items);
 	free(streams->plans.items);
 	free(streams->items);
 	*streams = (struct streams){ 0 };

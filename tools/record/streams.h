@@ -29,8 +29,13 @@ struct stream {
 };
 
 struct resolved_spec {
-	const char *spec;
+	const char *spec; /* "" for a formula's operand */
 	struct opev_plan *plan;
+};
+
+struct sampled_formula {
+	const struct opev_event *event;
+	LIST_OF(size_t) streams; /* the first of each operand, which others may share */
 };
 
 /*
@@ -41,9 +46,11 @@ struct streams {
 	struct stream *items;
 	size_t count;
 	LIST_OF(struct resolved_spec) plans;
+	LIST_OF(struct sampled_formula) formulas;
 	struct opev_meter *meter;
 	/* By the tracker, which needs no PMU: how long the tasks ran while being sampled. */
 	uint64_t due;
+	uint64_t elapsed; /* nanoseconds by the clock */
 };
 
 /* Resolves the events in `lists`, and gives them to a new meter. False once the reasons are

@@ -4,6 +4,7 @@
 
 #include "tools/perfdata/printable.h"
 #include "tools/report/event_names.h"
+#include "tools/report/formulas.h"
 #include "tools/report/frames.h"
 #include "tools/report/losses.h"
 
@@ -238,6 +239,7 @@ bool collect_file(struct profile *profile, int fd, const char *name,
 
 	if (ok) {
 		read_samples(&collector, search);
+		formulas_read(profile, &collector.file);
 		account_for_file(&collector);
 	}
 	history_free(&collector.history);

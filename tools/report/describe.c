@@ -33,6 +33,12 @@ char *describe_column(const struct column *column)
 	return cli_must(text);
 }
 
+char *describe_formula(const struct formula *formula)
+{
+	return cli_format("%s = %s%s%s", formula->name, formula->definition,
+			  *formula->unit ? ", in " : "", formula->unit);
+}
+
 char *describe_files(const struct profile *profile)
 {
 	return profile->file_count == 1 ? cli_format("%s", profile->first_file)
@@ -71,5 +77,12 @@ void describe_selection(FILE *out, const char *prefix, const struct selection *s
 		put_line(out, prefix, "CPU: ", cli_format("%s", profile->cpu_model));
 	for (size_t i = 0; i < selection->column_count; i++)
 		put_line(out, prefix, "Counted ", describe_column(&selection->columns[i]));
+	for (size_t i = 0; i < selection->formula_count; i++)
+		put_line(out, prefix, "Derived ", describe_formula(selection->formulas[i]));
+	if (selection->formula_count)
+		fprintf(out,
+			"%sA derived value is an estimate with its standard error, or - if the "
+			"samples are too few\n",
+			prefix);
 	put_line(out, prefix, "", describe_gaps(profile));
 }

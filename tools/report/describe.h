@@ -9,6 +9,7 @@
 
 /* These give one line, to be freed. */
 char *describe_files(const struct profile *profile);
+char *describe_formula(const struct formula *formula);
 /* What a column holds and what it lacks. */
 char *describe_column(const struct column *column);
 /* What the whole profile lacks; NULL if nothing. */

@@ -25,7 +25,8 @@ static const struct poptOption table[] = {
 	FLAG("json", '\0', json, "a JSON object for each row and event"),
 	FLAG("accumulated", 'a', accumulated, "add running totals"),
 	FLAG("show-address", 'w', show_address, "add each symbol's address"),
-	LIST("sort", 's', sort, "LIST", "sort by sample, image, app-name, symbol, debug or vma"),
+	LIST("sort", 's', sort, "LIST",
+	     "sort by sample, image, app-name, symbol, debug, vma or formula"),
 	FLAG("reverse-sort", 'r', reverse, "reverse the order"),
 	LIST("separate", '\0', separate, "LIST", "keep each host, cpu, tgid or tid apart"),
 	FLAG("long-filenames", 'f', long_names, "show whole paths"),
@@ -41,8 +42,9 @@ static const struct poptOption table[] = {
 static bool take_sort_key(struct view_options *options, const char *word)
 {
 	static const char *const names[] = {
-		[SORT_SAMPLE] = "sample", [SORT_IMAGE] = "image", [SORT_APPLICATION] = "app-name",
-		[SORT_SYMBOL] = "symbol", [SORT_LINE] = "debug",  [SORT_ADDRESS] = "vma",
+		[SORT_SAMPLE] = "sample",   [SORT_IMAGE] = "image", [SORT_APPLICATION] = "app-name",
+		[SORT_SYMBOL] = "symbol",   [SORT_LINE] = "debug",  [SORT_ADDRESS] = "vma",
+		[SORT_FORMULA] = "formula",
 	};
 
 	for (size_t key = 0; key < ARRAY_LENGTH(names); key++) {
@@ -108,8 +110,9 @@ static int parse_options(struct view_options *options, int argc, const char **ar
 		.flame_graph = given.flame_graph,
 	};
 	if (options_take(options, operands) || choose_view(options) ||
-	    options_take_words(options, given.sort, take_sort_key,
-			       "--sort takes sample, image, app-name, symbol, debug and vma"))
+	    options_take_words(
+		    options, given.sort, take_sort_key,
+		    "--sort takes sample, image, app-name, symbol, debug, vma and formula"))
 		return EXIT_USAGE;
 	return options_take_words(options, given.separate, options_take_separation,
 				  "--separate takes host, cpu, tgid and tid");

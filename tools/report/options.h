@@ -17,7 +17,15 @@ enum view {
 	VIEW_FOLDED,
 };
 
-enum sort_key { SORT_SAMPLE, SORT_IMAGE, SORT_APPLICATION, SORT_SYMBOL, SORT_LINE, SORT_ADDRESS };
+enum sort_key {
+	SORT_SAMPLE,
+	SORT_IMAGE,
+	SORT_APPLICATION,
+	SORT_SYMBOL,
+	SORT_LINE,
+	SORT_ADDRESS,
+	SORT_FORMULA,
+};
 
 /* NULL-terminated unless it is empty. */
 struct words {
@@ -84,6 +92,14 @@ void options_release(struct view_options *options);
 static inline bool options_count_every_frame(const struct view_options *options)
 {
 	return options->counts_callees || options->view == VIEW_CALLS;
+}
+
+static inline bool options_sort_by(const struct view_options *options, enum sort_key key)
+{
+	for (size_t i = 0; i < options->sort_key_count; i++)
+		if (options->sort_keys[i] == key)
+			return true;
+	return false;
 }
 
 #endif

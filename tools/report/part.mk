@@ -13,9 +13,12 @@ libreport_la_SOURCES = \
 	tools/report/collect.c tools/report/collect.h \
 	tools/report/debug_files.c tools/report/debug_files.h \
 	tools/report/demangle.c tools/report/demangle.h \
+	tools/report/derive.c tools/report/derive.h \
 	tools/report/describe.c tools/report/describe.h \
 	tools/report/event_names.c tools/report/event_names.h \
 	tools/report/flame.c tools/report/flame.h \
+	tools/report/formula_checks.c tools/report/formula_checks.h \
+	tools/report/formulas.c tools/report/formulas.h \
 	tools/report/frames.c tools/report/frames.h \
 	tools/report/history.c tools/report/history.h \
 	tools/report/images.c tools/report/images.h \

@@ -1,9 +1,55 @@
 /* SPDX-License-Identifier: MIT */
-/* A flame graph for each event. */
+/* A flame graph for each formula, coloured by its value, and then for each event. */
 #include "tools/report/print.h"
 
+#include "tools/report/derive.h"
 #include "tools/report/describe.h"
 #include "tools/report/flame.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct rating {
+	const struct profile *profile;
+	const struct formula *formula;
+};
+
+static char *rate_frame(const void *context, const struct tally *tallies, double *value)
+{
+	const struct rating *const rating = context;
+	const struct derived derived = derive(rating->profile, rating->formula, tallies);
+	const struct derived_text text = derived_text(derived);
+	const char *const unit = rating->formula->unit;
+
+	*value = derived.value;
+	if (derived.reason)
+		return cli_format("%" PRIu64 " samples, %s", derived.samples, derived.reason);
+	return cli_format("%" PRIu64 " samples, %s %s%s%s", derived.samples, text.value, text.error,
+			  *unit ? " " : "", unit);
+}
+
+static void add_formula(struct flame_page *page, const struct selection *selection,
+			const struct rating *rating)
+{
+	const struct formula *const formula = rating->formula;
+	char *const definition = describe_formula(formula);
+	struct flame_graph graph = {
+		.caption = cli_format(
+			"%s; the width is the samples of its operands, and grey has too few",
+			definition),
+		.paths = paths_new(formula->operand_count),
+		.weighs_samples = true,
+		.rate = rate_frame,
+		.context = rating,
+		.unit = formula->unit,
+	};
+
+	for (size_t i = 0; i < formula->operand_count; i++)
+		paths_add(&graph.paths, i, selection, formula->operands[i]->column);
+	paths_sort(&graph.paths);
+	CLI_APPEND(page, graph);
+	free(definition);
+}
 
 static void add_event(struct flame_page *page, const struct selection *selection, size_t column)
 {
@@ -21,7 +67,13 @@ void print_flame_graph(FILE *out, const struct selection *selection)
 	struct flame_page page = { .title = describe_files(selection->profile),
 				   .gaps = describe_gaps(selection->profile),
 				   .threshold = selection->options->threshold };
+	struct rating *const ratings =
+		cli_must(calloc(selection->formula_count + 1, sizeof(*ratings)));
 
+	for (size_t i = 0; i < selection->formula_count; i++) {
+		ratings[i] = (struct rating){ selection->profile, selection->formulas[i] };
+		add_formula(&page, selection, &ratings[i]);
+	}
 	for (size_t i = 0; i < selection->column_count; i++)
 		if (selection->columns[i].stack_count)
 			add_event(&page, selection, i);
@@ -31,4 +83,5 @@ void print_flame_graph(FILE *out, const struct selection *selection)
 			add_event(&page, selection, i);
 	flame_draw(out, &page);
 	flame_page_free(&page);
+	free(ratings);
 }

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* An object for each row and event. A sample is in the "samples" of one object only. */
+/* An object for each row and each event or formula. A sample is in the "samples" of one object
+ * only. */
 #include "tools/report/print.h"
 
 #include "tools/cli.h"
 #include "tools/json.h"
 #include "tools/perfdata/records.h"
+#include "tools/report/derive.h"
 #include "tools/report/rows.h"
+#include "tools/status.h"
 
 #include <stdlib.h>
 
@@ -18,8 +21,9 @@ struct json_page {
 	struct json json;
 	const struct selection *selection;
 	size_t column;
-	bool has_parts;	      /* the indented rows are printed, and not those above them */
-	struct tally running; /* of this column's rows so far */
+	const struct formula *formula; /* once the columns are done */
+	bool has_parts;		       /* the indented rows are printed, and not those above them */
+	struct tally running;	       /* of this column's rows so far */
 };
 
 static void put_tally(struct json_page *page, const char *samples_key, const char *percent_key,
@@ -36,10 +40,11 @@ static void put_code(struct json_page *page, const struct view_row *row)
 	const struct row_key *const key = &row->key;
 	struct json *const json = &page->json;
 
-	json_put_string(json, "image", selection_file_name(page->selection, key->image));
+	json_put_string(json, "image",
+			key->image ? selection_file_name(page->selection, key->image) : NULL);
 	if (key->function) {
 		json_put_string(json, "symbol", key->function->name);
-		if (!key->function->name)
+		if (!key->function->name && !page->formula)
 			json_put_string(json, "reason", key->function->key.reason);
 	}
 	if (options->shows_addresses)
@@ -62,6 +67,31 @@ static void put_samples(struct json_page *page, const struct view_row *row)
 	json_put_integer(&page->json, "period", own.period);
 }
 
+static struct derived derive_row(const struct json_page *page, const struct view_row *row)
+{
+	return derive_from_cells(page->selection->profile, page->formula, &row->cells, true);
+}
+
+static bool has_samples(const struct json_page *page, const struct view_row *row)
+{
+	return page->formula ? derive_row(page, row).samples
+			     : cells_at(&row->cells, page->column).own.samples;
+}
+
+static void put_value(struct json_page *page, const struct view_row *row)
+{
+	const struct derived derived = derive_row(page, row);
+
+	put_code(page, row);
+	json_put_real(&page->json, "value", derived.value);
+	json_put_string(&page->json, "unit", page->formula->unit);
+	json_put_string(&page->json, "status",
+			status_name(derived.reason ? OPEV_NOT_COUNTED : OPEV_ESTIMATED));
+	json_put_real(&page->json, "error", derived.error);
+	if (derived.reason)
+		json_put_string(&page->json, "reason", derived.reason);
+}
+
 static void put_calls(struct json_page *page, const struct view_row *row, const char *key,
 		      enum relation relation)
 {
@@ -69,10 +99,9 @@ static void put_calls(struct json_page *page, const struct view_row *row, const 
 	for (size_t i = 0; i < row->child_count; i++) {
 		const struct view_row *const call = row->children[i];
 
-		if (call->key.relation == relation &&
-		    cells_at(&call->cells, page->column).own.samples) {
+		if (call->key.relation == relation && has_samples(page, call)) {
 			json_open_object(&page->json, NULL);
-			put_samples(page, call);
+			(page->formula ? put_value : put_samples)(page, call);
 			json_close_object(&page->json);
 		}
 	}
@@ -99,9 +128,28 @@ static void put_origin(struct json_page *page, const struct row_key *key)
 	put_id(json, "thread", key->scope.tid);
 }
 
-static void put_row(struct json_page *page, const struct view_row *row)
+static void put_gaps(struct json_page *page)
 {
 	const struct profile *const profile = page->selection->profile;
+	struct json *const json = &page->json;
+
+	if (profile->is_partial)
+		json_put_bool(json, "partial", true);
+	if (profile->lost_records)
+		json_put_integer(json, "lost_records", profile->lost_records);
+}
+
+static void end_row(struct json_page *page, const struct view_row *row)
+{
+	if (page->selection->options->view == VIEW_CALLS) {
+		put_calls(page, row, "callers", RELATION_CALLER);
+		put_calls(page, row, "callees", RELATION_CALLEE);
+	}
+	json_close_object(&page->json);
+}
+
+static void put_row(struct json_page *page, const struct view_row *row)
+{
 	const struct event *const event = page->selection->columns[page->column].event;
 	struct json *const json = &page->json;
 	const struct view_options *const options = page->selection->options;
@@ -116,10 +164,7 @@ static void put_row(struct json_page *page, const struct view_row *row)
 	if (row->has_total)
 		put_tally(page, "total_samples", "total_percent", cell.total);
 	put_origin(page, &row->key);
-	if (profile->is_partial)
-		json_put_bool(json, "partial", true);
-	if (profile->lost_records)
-		json_put_integer(json, "lost_records", profile->lost_records);
+	put_gaps(page);
 	if (event->lost)
 		json_put_integer(json, "lost", event->lost);
 	if (event->time_off > 0)
@@ -128,11 +173,38 @@ static void put_row(struct json_page *page, const struct view_row *row)
 		json_put_integer(json, "throttled", event->throttled);
 	if (event->cut_chains)
 		json_put_integer(json, "cut_chains", event->cut_chains);
-	if (options->view == VIEW_CALLS) {
-		put_calls(page, row, "callers", RELATION_CALLER);
-		put_calls(page, row, "callees", RELATION_CALLEE);
+	end_row(page, row);
+}
+
+static void put_formula_row(struct json_page *page, const struct view_row *row)
+{
+	uint64_t throttled = 0;
+
+	if (!has_samples(page, row))
+		return;
+	json_open_object(&page->json, NULL);
+	json_put_string(&page->json, "event", page->formula->name);
+	put_value(page, row);
+	put_origin(page, &row->key);
+	put_gaps(page);
+	for (size_t i = 0; i < page->formula->operand_count; i++)
+		throttled += page->formula->operands[i]->throttled;
+	if (throttled)
+		json_put_integer(&page->json, "throttled", throttled);
+	end_row(page, row);
+}
+
+/* Values do not add up as samples do, so a program has an object beside those of its images. */
+static void put_formula(struct json_page *page, const struct view_row *top)
+{
+	for (size_t i = 0; i < top->child_count; i++) {
+		const struct view_row *const row = top->children[i];
+
+		if (page->selection->options->view != VIEW_ADDRESSES)
+			put_formula_row(page, row);
+		for (size_t part = 0; page->has_parts && part < row->child_count; part++)
+			put_formula_row(page, row->children[part]);
 	}
-	json_close_object(json);
 }
 
 static void list_by_column(struct row_list *lists, const struct view_row *row)
@@ -167,6 +239,10 @@ void print_json(FILE *out, const struct selection *selection)
 		for (size_t i = 0; i < lists[page.column].count; i++)
 			put_row(&page, lists[page.column].items[i]);
 		free(lists[page.column].items);
+	}
+	for (size_t i = 0; i < selection->formula_count; i++) {
+		page.formula = selection->formulas[i];
+		put_formula(&page, &rows.top);
 	}
 	free(lists);
 	rows_free(&rows);

@@ -4,6 +4,7 @@
 
 #include "tools/perfdata/printable.h"
 #include "tools/perfdata/records.h"
+#include "tools/report/derive.h"
 #include "tools/report/describe.h"
 #include "tools/report/rows.h"
 #include "tools/utf8.h"
@@ -91,27 +92,31 @@ static size_t cells_per_event(const struct page *page)
 	       (options_count_every_frame(page->options) ? 2U : 0);
 }
 
-/* Each name stands over all of its event's cells, and widens the last if it must. */
+/* A name stands over `span` cells, and widens the last if it must. */
+static void put_name_over(struct page *page, const char *text, size_t span)
+{
+	char *const name = text_printable(text);
+	const size_t needed = utf8_width(name) + GAP;
+	size_t room = 0;
+
+	for (const size_t end = page->cell + span; page->cell < end; page->cell++)
+		room += page->widths[page->cell] + GAP;
+	if (room < needed)
+		page->widths[page->cell - 1] += needed - room;
+	fprintf(page->out, "%*s%s", (int)page->owed_blanks, "", name);
+	page->owed_blanks = GAP + (room > needed ? room - needed : 0);
+	free(name);
+}
+
 static void put_event_names(struct page *page)
 {
-	const size_t span = cells_per_event(page);
-	size_t cell = page->options->shows_addresses ? 1 : 0;
-	size_t blanks = cell ? page->widths[0] + GAP : 0;
-
-	for (size_t i = page->first_column; i < page->end_column; i++) {
-		char *const name = text_printable(page->selection->columns[i].event->name);
-		const size_t needed = utf8_width(name) + GAP;
-		size_t room = 0;
-
-		for (const size_t end = cell + span; cell < end; cell++)
-			room += page->widths[cell] + GAP;
-		if (room < needed)
-			page->widths[cell - 1] += needed - room;
-		fprintf(page->out, "%*s%s", (int)blanks, "", name);
-		blanks = GAP + (room > needed ? room - needed : 0);
-		free(name);
-	}
-	fputc('\n', page->out);
+	if (page->options->shows_addresses)
+		put(page, "");
+	for (size_t i = page->first_column; i < page->end_column; i++)
+		put_name_over(page, page->selection->columns[i].event->name, cells_per_event(page));
+	for (size_t i = 0; i < page->selection->formula_count; i++)
+		put_name_over(page, page->selection->formulas[i]->name, 2);
+	end_line(page);
 }
 
 static void put_if(struct page *page, bool is_shown, const char *text)
@@ -133,6 +138,10 @@ static void put_headings(struct page *page)
 		put_if(page, options->accumulates, "  cum. %");
 		put_if(page, options_count_every_frame(options), "total");
 		put_if(page, options_count_every_frame(options), " total %");
+	}
+	for (size_t i = 0; i < page->selection->formula_count; i++) {
+		put(page, "value");
+		put(page, "error");
 	}
 	put_if(page, page->shows_host, "host");
 	put_if(page, page->shows_cpu, "cpu");
@@ -187,6 +196,19 @@ static void put_numbers(struct page *page, const struct view_row *row,
 	}
 }
 
+static void put_formulas(struct page *page, const struct view_row *row, bool by_total)
+{
+	const struct selection *const selection = page->selection;
+
+	for (size_t i = 0; i < selection->formula_count; i++) {
+		const struct derived_text text = derived_text(derive_from_cells(
+			selection->profile, selection->formulas[i], &row->cells, by_total));
+
+		put(page, text.value);
+		put(page, text.error);
+	}
+}
+
 static void put_names(struct page *page, const struct row_key *key, const char *suffix)
 {
 	const struct selection *const selection = page->selection;
@@ -220,6 +242,7 @@ static void put_row(struct page *page, const struct view_row *row, const struct 
 	if (options->shows_addresses)
 		put_new(page, cli_format("%08" PRIx64, key->address));
 	put_numbers(page, row, parent);
+	put_formulas(page, row, parent != row);
 	put_if(page, page->shows_host, key->scope.host ? key->scope.host : "-");
 	put_id(page, page->shows_cpu, key->scope.cpu);
 	put_id(page, page->shows_pid, key->scope.pid);
@@ -315,9 +338,12 @@ void print_table(FILE *out, const struct selection *selection)
 	for (size_t i = 0; i < selection->column_count; i++) {
 		struct selection part = *selection;
 
+		part.formula_count = 0;
 		part.stacks += selection->columns[i].first_stack;
 		part.stack_count = selection->columns[i].stack_count;
 		if (part.stack_count)
 			put_table(out, &part, i, i + 1);
 	}
+	if (selection->formula_count)
+		put_table(out, selection, 0, 0);
 }

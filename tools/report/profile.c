@@ -5,6 +5,7 @@ struct profile profile_new(void)
 {
 	return (struct profile){
 		.events = POOL_OF(struct event, key),
+		.formulas = POOL_OF(struct formula, name),
 		.images = POOL_OF(struct image, key),
 		.functions = POOL_OF(struct function, key),
 		.locations = POOL_OF(struct location, key),
@@ -14,6 +15,9 @@ struct profile profile_new(void)
 
 void profile_free(struct profile *profile)
 {
+	for (size_t i = 0; i < profile->formulas.count; i++)
+		opev_formula_free(((struct formula *)profile->formulas.items[i])->loaded);
+	pool_free(&profile->formulas);
 	pool_free(&profile->strings);
 	pool_free(&profile->events);
 	pool_free(&profile->images);

@@ -7,8 +7,10 @@
 #define OPEV_TOOLS_REPORT_PROFILE_H
 
 #include "support/arena.h"
+#include "tools/perfdata/format.h"
 #include "tools/perfdata/pool.h"
 
+#include <opev-formula.h>
 #include <stdbool.h>
 #include <time.h>
 
@@ -42,6 +44,17 @@ struct event {
 		const char *name;
 		size_t repeat;
 	} key;
+};
+
+/* A column that is derived from others. */
+struct formula {
+	const char *unit, *definition, *steps;
+	struct opev_formula *loaded;
+	struct event *operands[PERFDATA_MAX_OPERANDS];
+	size_t operand_count;
+	size_t file_count; /* the files, from the first on, that define it alike */
+	bool splits_modes; /* its operands differ in their modes */
+	const char *name;
 };
 
 enum image_kind {
@@ -136,7 +149,8 @@ struct stack {
 
 struct profile {
 	struct pool strings, events, images, functions, locations, origins, stacks;
-	struct pool unwind_rules;
+	struct pool unwind_rules, formulas;
+	double formula_seconds; /* their `elapsed` */
 	struct arena inlined_locations;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
@@ -151,6 +165,14 @@ void profile_free(struct profile *profile);
 static inline bool is_later(struct timespec time, struct timespec than)
 {
 	return time.tv_sec != than.tv_sec ? time.tv_sec > than.tv_sec : time.tv_nsec > than.tv_nsec;
+}
+
+static inline bool formula_is_shown(const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->operand_count; i++)
+		if (!formula->operands[i]->is_shown)
+			return false;
+	return true;
 }
 
 static inline void tally_add(struct tally *sum, struct tally more)

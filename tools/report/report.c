@@ -3,6 +3,7 @@
 
 #include "tools/perfdata/printable.h"
 #include "tools/report/chains.h"
+#include "tools/report/formula_checks.h"
 #include "tools/report/inputs.h"
 #include "tools/report/print.h"
 
@@ -111,6 +112,7 @@ bool report_load(struct profile *profile, const struct view_options *options)
 	     !chains_check(profile, option_needing_chains(options))))
 		return false;
 	selection_check_images(profile, options);
+	formulas_check(profile, options);
 	if (options->view == VIEW_IMAGES && !options->flame_graph)
 		return true;
 	symbols_resolve(profile, &options->symbols);

@@ -2,7 +2,9 @@
 #include "tools/report/rows.h"
 
 #include "tools/perfdata/printable.h"
+#include "tools/report/derive.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,6 +139,9 @@ static int compare_by(enum sort_key key, const struct selection *selection,
 		order = compare_files(selection, left->key.line.file, right->key.line.file);
 		return order ? order
 			     : compare_numbers(left->key.line.number, right->key.line.number);
+	case SORT_FORMULA:
+		return (left->first_formula < right->first_formula) -
+		       (left->first_formula > right->first_formula);
 	default:
 		return compare_numbers(left->key.address, right->key.address);
 	}
@@ -190,6 +195,21 @@ static void arrange_children(struct view_rows *rows, struct view_row *parent)
 		arrange_children(rows, parent->children[i]);
 }
 
+static void derive_for_sorting(struct view_rows *rows)
+{
+	const struct selection *const selection = rows->selection;
+
+	for (size_t i = 0; selection->formula_count && i < rows->all.count; i++) {
+		struct view_row *const row = rows->all.items[i];
+
+		row->first_formula =
+			fmax(derive_from_cells(selection->profile, selection->formulas[0],
+					       &row->cells, true)
+				     .value,
+			     -INFINITY);
+	}
+}
+
 void rows_build(struct view_rows *rows, const struct selection *selection)
 {
 	const enum view view = selection->options->view;
@@ -203,6 +223,8 @@ void rows_build(struct view_rows *rows, const struct selection *selection)
 		else
 			add_to_function(rows, selection->stacks[i]);
 	}
+	if (options_sort_by(selection->options, SORT_FORMULA))
+		derive_for_sorting(rows);
 	arrange_children(rows, &rows->top);
 }
 

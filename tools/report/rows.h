@@ -11,7 +11,8 @@ enum relation { RELATION_PART, RELATION_CALLER, RELATION_CALLEE };
 
 struct view_row {
 	struct cells cells;
-	bool has_total; /* its callees are counted too */
+	double first_formula; /* its value, if rows are sorted by it; -INFINITY if absent */
+	bool has_total;	      /* its callees are counted too */
 	struct view_row **children;
 	size_t child_count;
 	/* What a view does not tell apart is zero. */

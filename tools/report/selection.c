@@ -46,6 +46,13 @@ static bool mark_events(struct profile *profile, const char *pattern, bool allow
 		    selection_names_event(pattern, event->name, allows_modifiers))
 			found = event->is_shown = true;
 	}
+	for (size_t i = 0; i < profile->formulas.count; i++) {
+		const struct formula *const formula = profile->formulas.items[i];
+
+		if (selection_names_event(pattern, formula->name, allows_modifiers))
+			for (size_t j = 0; j < formula->operand_count; j++)
+				found = formula->operands[j]->is_shown = true;
+	}
 	return found;
 }
 
@@ -65,6 +72,8 @@ static bool mark_event(struct profile *profile, const char *pattern)
 		if (is_listed(event))
 			fprintf(list, " %s", event->name);
 	}
+	for (size_t i = 0; i < profile->formulas.count; i++)
+		fprintf(list, " %s", ((const struct formula *)profile->formulas.items[i])->name);
 	fclose(list);
 	cli_error("the profile has no event '%s'; it has:%s", pattern, (char *)cli_must(names));
 	free(names);
@@ -285,6 +294,10 @@ struct selection selection_new(const struct profile *profile, const struct view_
 				options->has_global_percent ? event->recorded : column->selected;
 		}
 	}
+	for (size_t i = 0; i < profile->formulas.count; i++)
+		if (formula_is_shown(profile->formulas.items[i]))
+			APPEND(selection.formulas, selection.formula_count) =
+				profile->formulas.items[i];
 	order_by_column(&selection);
 	pool_free(&verdicts);
 	return selection;
@@ -293,6 +306,7 @@ struct selection selection_new(const struct profile *profile, const struct view_
 void selection_free(struct selection *selection)
 {
 	free(selection->columns);
+	free(selection->formulas);
 	free(selection->stacks);
 }
 

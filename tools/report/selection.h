@@ -25,6 +25,8 @@ struct selection {
 	const struct view_options *options;
 	struct column *columns;
 	size_t column_count;
+	const struct formula **formulas; /* those whose operands all have columns */
+	size_t formula_count;
 	const struct stack **stacks; /* in the order of their columns */
 	size_t stack_count;
 };
