@@ -14,6 +14,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 chmod a+rx "$scratch"
 
+# The guests' kernels and roots outlive a test, though the folder that they are usually in does not.
+export OPEV_BUILD_CACHE=${OPEV_BUILD_CACHE:-${XDG_CACHE_HOME:-${HOME:-$scratch}/.cache}/opev-build}
+
 # The user's own definitions must not reach the tests.
 unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
 export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
