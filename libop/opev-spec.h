@@ -140,7 +140,7 @@ enum opev_resolve_flag {
 	OPEV_RESOLVE_SAMPLING = 1 << 0, /* as opev_resolve_sampling() */
 	OPEV_RESOLVE_FORMULAS = 1 << 1, /* with it, take formulas too: see <opev-formula.h> */
 	/* Refuse OPEV_LETTERS_PERF_ONLY as modifiers, so that one which is taken is a mask. */
-	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 1,
+	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 2,
 };
 
 /*
