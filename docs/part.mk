@@ -8,13 +8,17 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/checked.md \
 	docs/estimates.md \
 	docs/from-oprofile.md \
+	docs/from-perf.md \
+	docs/guests.md \
 	docs/library.md \
 	docs/packaging.md \
 	docs/performance.md \
 	docs/plugins.md \
 	docs/probes.md \
 	docs/regions.md \
-	docs/services.md
+	docs/services.md \
+	docs/sets.md \
+	docs/why-is-it-slow.md
 
 TESTS += tests/docs/examples.test
 EXTRA_DIST += tests/docs/examples.test

@@ -1,7 +1,9 @@
 include events/generated/part.mk
+include events/sets/part.mk
 
 nobase_dist_pkgdata_DATA = \
 	$(generated_events) \
+	$(sets_events) \
 	events/arm/v7/events \
 	events/arm64/apple/events \
 	events/arm64/pmuv3/events \

@@ -98,8 +98,7 @@ int opev_meter_add_list(struct opev_meter *meter, const char *list);
 /**
  * Opens the counters, stopped. An event that cannot be counted is no failure: its result has the
  * refusal. One that may not see kernel mode is kept to user mode, and renamed as in "cycles:u".
- * Each thread or CPU takes a descriptor for each counter; raising RLIMIT_NOFILE is up to the
- *caller.
+ * Each thread or CPU takes a descriptor for each counter; the caller may have to raise its limit.
  * @param meter A meter that is not yet open.
  * @return The number of events refused; -EBUSY if it is open; -EINVAL if the target is
  *	OPEV_TARGET_CHILD; or -ENOMEM, after which it can only be freed.
@@ -146,11 +145,9 @@ struct opev_cgroup {
 
 /**
  * Gives each event a result for one more cgroup. A counter that belongs to a package, such as
- * energy, is shared out among the cgroups and the two remainders, as an estimate. It uses the
- *context.
+ * energy, is shared out among the cgroups and two remainders, as an estimate. It uses the context.
  * @param meter A meter with OPEV_TARGET_CGROUPS. If it is open, call this at the start of an
- *	interval. One that samples takes its cgroups before its plans, and has each event once for
- *each.
+ *	interval. One that samples takes its cgroups before its plans, and has an event for each.
  * @param folder The cgroup's, in cgroup v2 or in v1's perf_event hierarchy.
  * @param name What its results call it. It is copied.
  * @return 0; -EINVAL for any other meter; -ENOMEM; or a negative errno for the folder.

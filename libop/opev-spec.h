@@ -51,8 +51,7 @@ struct opev_spec {
 	/* These three end with NULL. */
 	const struct opev_spec *const *members;
 	const struct opev_part *const *terms, *const *words;
-	/* NULL, or why the syntax is wrong, with the column. Only `text` is then sure to be whole.
-	 */
+	/* NULL, or why the syntax is wrong and where. Only `text` is then sure to be whole. */
 	const struct opev_diag *error;
 };
 
@@ -61,29 +60,30 @@ enum opev_parse_flag {
 	OPEV_PARSE_SKIP_BLANKS = 1 << 0,
 };
 
-/*
- * Parses a comma list.
- *   list   the text; "" is a list of one empty spec
- *   flags  enum opev_parse_flag bits
- *   out    gets an OPEV_SPEC_LIST with at least one member; release it with opev_spec_free()
- * Returns 0 or -ENOMEM. Bad syntax is the `error` of the member that has it, so that the others
- * can be used.
+/**
+ * Parses a comma list. Bad syntax is the `error` of the member that has it, so that the others can
+ * be used.
+ * @param list The text; "" is a list of one empty spec.
+ * @param flags enum opev_parse_flag bits.
+ * @param out Gets an OPEV_SPEC_LIST with at least one member. Release it with opev_spec_free().
+ * @return 0 or -ENOMEM.
  */
 int opev_spec_parse(const char *list, unsigned flags, struct opev_spec **out);
 
-/* Releases a list and everything lent by it. `list` may be NULL. */
+/** @param list A list, or NULL. All that it has lent goes with it. */
 void opev_spec_free(struct opev_spec *list);
 
 /* Returns the text to write for a term or a word: part->text, another, or NULL for none. */
 typedef const char *opev_part_fn(void *user, const struct opev_part *part);
 
-/*
+/**
  * Writes a spec with changes, and the separators that it then needs. One that loses all of its
- * terms loses its slashes. A list's or a group's members are written as they were typed.
- *   edit   is called for each term and then each word; NULL keeps them all
- *   word   is added at the end, such as "u"; may be NULL or ""
- *   out    gets the text; release it with free()
- * Returns 0 or -ENOMEM.
+ * terms loses its slashes.
+ * @param spec A spec. A list's or a group's members are written as they were typed.
+ * @param edit, user Is called for each term and then each word; NULL keeps them all.
+ * @param word Is added at the end, such as "u"; may be NULL or "".
+ * @param out Gets the text. Release it with free().
+ * @return 0 or -ENOMEM.
  */
 int opev_spec_write(const struct opev_spec *spec, opev_part_fn *edit, void *user, const char *word,
 		    char **out);
@@ -96,7 +96,10 @@ enum opev_letter_class {
 	OPEV_LETTERS_PERF_ONLY,	 /* those that only perf has */
 };
 
-/* Returns perf's modifier letters of one class as a static string; "" for an unknown class. */
+/**
+ * @param which A class.
+ * @return perf's modifier letters of that class, as a static string; "" for an unknown class.
+ */
 const char *opev_modifier_letters(enum opev_letter_class which);
 
 /* ---- Formulas in other tools' languages ---- */
@@ -121,15 +124,16 @@ struct opev_operand {
  */
 typedef const char *opev_operand_fn(void *user, const struct opev_operand *operand);
 
-/*
- * Rewrites an expression of perf's metrics as the text of a formula. Intel's, Arm's and LIKWID's
- * files use parts of the same language. Numbers, operators, min(), max(), d_ratio() and if/else
- * are taken care of.
- *   write   is called for each operand, from left to right; it may translate other expressions
- *   report  gets the cause of a syntax error, with its column; may be NULL
- *   out     gets the formula; release it with free()
- * Returns 0, -EINVAL for bad syntax, -E2BIG if it nests too deeply, -ECANCELED
- * if `write` gave NULL, or -ENOMEM.
+/**
+ * Rewrites an expression of perf's metrics as a formula. Intel's, Arm's and LIKWID's files use
+ * parts of the same language.
+ * @param expression The text. Numbers, operators, min(), max(), d_ratio() and if/else are seen to.
+ * @param write Is called for each operand, from left to right. It may translate other expressions.
+ * @param report Gets the cause of a syntax error, with its column; may be NULL.
+ * @param user Is passed to both.
+ * @param out Gets the text. Release it with free().
+ * @return 0; -EINVAL for bad syntax; -E2BIG if it nests too deeply; -ECANCELED if `write` gave
+ *	NULL; or -ENOMEM.
  */
 int opev_formula_translate(const char *expression, opev_operand_fn *write, opev_diag_fn *report,
 			   void *user, char **out);
@@ -143,16 +147,21 @@ enum opev_resolve_flag {
 	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 2,
 };
 
-/*
- * As opev_resolve(), with more modifiers on top of the spec's own. Like a group's, they can only
- * narrow an event's modes, and they are added to its name.
- *   modifiers  such as "u" or "uk:pinned"; may be NULL or ""
- *   flags      enum opev_resolve_flag bits
+/**
+ * Resolves a spec with more modifiers on top of its own. Like a group's, they can only narrow an
+ * event's modes, and they are added to its name.
+ * @param ctx, spec, out As for opev_resolve().
+ * @param modifiers Such as "u" or "uk:pinned"; may be NULL or "".
+ * @param flags enum opev_resolve_flag bits.
+ * @return As opev_resolve().
  */
 int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *modifiers,
 			  unsigned flags, struct opev_plan **out);
 
-/* Returns the plan's one event, or NULL if the spec was a group or a set, even of one member. */
+/**
+ * @param plan A plan.
+ * @return Its one event, or NULL if the spec was a group or a set, even of one member.
+ */
 const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan);
 
 enum opev_ability {
@@ -161,21 +170,31 @@ enum opev_ability {
 	OPEV_CAN_FILTER = 1 << 2,	/* it can set opev_counter_filter() */
 };
 
-/*
+/**
  * Asks whether a profiler that opens an attr and shows its count can be given the plan.
- *   abilities  what else it can do, as enum opev_ability bits
- * Returns a static reason, such as "it is a formula", or NULL: the plan is then one event of one
- * term, whose value is the sum of its counters.
+ * @param plan A plan.
+ * @param abilities What else the profiler can do, as enum opev_ability bits.
+ * @return A static reason, such as "it is a formula", or NULL: the plan is then one event of one
+ *	term, whose value is the sum of its counters.
  */
 const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities);
 
-/* Returns opev_event_name() without OProfile's COUNT. */
+/**
+ * @param event One of a plan.
+ * @return opev_event_name() without OProfile's COUNT.
+ */
 const char *opev_event_name_without_count(const struct opev_event *event);
 
-/* Returns the modes (enum opev_mode bits) that the core PMU can count alone for a native code. */
+/**
+ * @param ctx A context.
+ * @return The modes (enum opev_mode bits) that its core PMU can count alone for a native code.
+ */
 unsigned opev_ctx_core_modes(const struct opev_ctx *ctx);
 
-/* Returns the events_dir in use, from the options or the environment, or NULL. */
+/**
+ * @param ctx A context.
+ * @return The events_dir in use, from the options or the environment, or NULL.
+ */
 const char *opev_ctx_events_dir(const struct opev_ctx *ctx);
 
 enum opev_layer {
@@ -185,22 +204,28 @@ enum opev_layer {
 	OPEV_LAYER_INSTALLED,  /* opev's own tree */
 };
 
-/*
- * Finds the line that defines exactly `name`, even a bad one. Suffixes and masks are not read.
- *   kind  gets what the line defines, if there is one; may be NULL
- * Returns the layer that the line is in.
+/**
+ * Finds the line that defines a name, even a bad one.
+ * @param ctx A context.
+ * @param name Exactly the name: suffixes and masks are not read.
+ * @param kind Gets what the line defines, if there is one; may be NULL.
+ * @return The layer that the line is in.
  */
 enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 				     enum opev_entry_kind *kind);
 
-/*
- * Gives a tracepoint's two names, which the plan lends.
- * Returns false if the counter is no tracepoint, or was chosen by number.
+/**
+ * @param counter One of a term.
+ * @param system, name Get a tracepoint's two names, which the plan lends.
+ * @return false if the counter is no tracepoint, or was chosen by number.
  */
 bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
 			     const char **name);
 
-/* Returns what perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter. */
+/**
+ * @param counter One of a term.
+ * @return What perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter.
+ */
 double opev_counter_perf_scale(const struct opev_counter *counter);
 
 enum opev_spelling_flag {
@@ -226,7 +251,12 @@ struct opev_spelling {
 	const char *modifiers; /* for perf, letters: "PS"; for libpfm4, words: "cpu=1:freq=99" */
 };
 
-/* As opev_counter_format(), with more say in the result. -EINVAL if `how->size` is too small. */
+/**
+ * As opev_counter_format(), with more say in the result.
+ * @param ctx, counter, out As there.
+ * @param how The format, and what to add or leave out.
+ * @return As there; -EINVAL if `how->size` is too small.
+ */
 int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
 		       const struct opev_spelling *how, char **out);
 

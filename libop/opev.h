@@ -26,7 +26,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* The library's release, such as "0.1.0". */
+/** @return The library's release, such as "0.1.0". */
 const char *opev_version(void);
 
 /* ---- Diagnostics ---- */
@@ -58,77 +58,140 @@ struct opev_opts {
 	void *user;			/* passed to on_diag */
 };
 
-/* Loads every layer. `opts` may be NULL. A bad line is reported but is no failure. */
+/**
+ * Describes the machine and loads every layer. A bad line is reported but is no failure.
+ * @param opts The options, or NULL for the defaults.
+ * @param out Gets the context.
+ * @return 0, or a negative errno whose cause has gone to on_diag.
+ */
 int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out);
+
+/** @param ctx A context whose plans have been freed, or NULL. */
 void opev_ctx_free(struct opev_ctx *ctx);
 
-/* Why the last call on `ctx` failed. Valid until the next call on it. */
+/**
+ * @param ctx A context.
+ * @return Why the last call on it failed. This is valid until the next call on it.
+ */
 const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx);
 
-/* The CPU's names, its own first and then libpfm4's and OProfile's. NULL past the last. */
+/**
+ * @param ctx A context.
+ * @param index From 0.
+ * @return One of the CPU's names, its own first and then libpfm4's and OProfile's; NULL past the
+ *	last.
+ */
 const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index);
 
-/* The prefix of /sys and /proc for this context; "" for the running system. */
+/**
+ * @param ctx A context.
+ * @return Its prefix of /sys and /proc; "" for the running system.
+ */
 const char *opev_ctx_sysroot(const struct opev_ctx *ctx);
 
-/* Whether the kernel lists a core PMU for this CPU. */
+/**
+ * @param ctx A context.
+ * @return Whether the kernel lists a core PMU for its CPU.
+ */
 bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx);
 
 /* ---- Plans: what to open for one spec ---- */
 
 struct opev_plan;
 
-/* The length of the first spec in a comma list. Commas inside {...} and pmu/.../ stay. */
+/**
+ * @param list Specs parted by commas. Commas inside {...} and pmu/.../ part nothing.
+ * @return The length of the first.
+ */
 size_t opev_spec_length(const char *list);
 
-/* Resolves one event or one {group}, for counting. */
+/**
+ * Makes a plan for counting.
+ * @param ctx A context.
+ * @param spec One event, {group} or @set.
+ * @param out Gets the plan.
+ * @return 0; -ENOENT or -ENOLINK; or another negative errno if the spec is wrong for its event.
+ */
 int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
 
-/* The same for sampling: NAME:COUNT is read, and formulas and estimates are refused. */
+/**
+ * Makes a plan for sampling: NAME:COUNT is read, and formulas and estimates are refused.
+ * @param ctx, spec, out As for opev_resolve().
+ * @return As opev_resolve().
+ */
 int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
 
-/*
- * Replaces each set in a comma list by its members, with the set's suffixes and modifiers on them.
+/**
+ * Replaces each set in a list by its members, with the set's suffixes and modifiers on them.
  * opev_resolve() takes a set too, but its one plan cannot keep the groups among the members.
- *   out  gets the list, unchanged if it has no '@'; release it with free()
- * Returns 0, or a negative errno if a set or one of its members does not resolve. Other specs are
- * not looked up.
+ * @param ctx A context.
+ * @param list Specs parted by commas. Those that are no sets are not looked up.
+ * @param out Gets the list, unchanged if it has no '@'. Release it with free().
+ * @return 0, or a negative errno if a set or one of its members does not resolve.
  */
 int opev_expand(struct opev_ctx *ctx, const char *list, char **out);
 
+/** @param plan A plan, or NULL. All that it has lent goes with it. */
 void opev_plan_free(struct opev_plan *plan);
 
-/* How many counters the plan opens. A hybrid CPU needs one for each kind of core. */
+/**
+ * @param plan A plan.
+ * @return How many counters it opens. A hybrid CPU needs one for each kind of core.
+ */
 size_t opev_plan_count(const struct opev_plan *plan);
 
-/*
- * Clears `attr_size` bytes of `attr` and fills in counter `index`. Returns -ENOTSUP if the
- * counter's reading is not the value asked for (a formula or an estimated share): walk the
- * plan's events for those. The reading is yet to be multiplied by opev_term_scale().
+/**
+ * Gives what to open. The reading is yet to be multiplied by opev_term_scale().
+ * @param plan A plan.
+ * @param index Of the counter, below opev_plan_count().
+ * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
+ * @return 0; -ENOTSUP if the counter's reading is not the value asked for (a formula or an
+ *	estimated share), so walk the plan's events; -ERANGE; or as opev_counter_attr().
  */
 int opev_plan_attr(const struct opev_plan *plan, size_t index, struct perf_event_attr *attr,
 		   size_t attr_size);
 
-/* Doubts that the user should see. NULL past the last. */
+/**
+ * @param plan A plan.
+ * @param index From 0.
+ * @return A doubt that the user should see; NULL past the last.
+ */
 const struct opev_diag *opev_plan_warning(const struct opev_plan *plan, size_t index);
 
 /*
  * A plan in detail: each event is a value that the user named, computed from terms. A plain
  * event has one term and a formula one for each distinct operand. A term is the sum of its
  * counters: one for each kind of core, or for each instance of an uncore PMU.
- * The three calls that take an index return NULL past the last.
  */
 struct opev_event;
 struct opev_term;
 struct opev_counter;
 
+/**
+ * @param plan A plan.
+ * @param index From 0.
+ * @return One of its events; NULL past the last.
+ */
 const struct opev_event *opev_plan_event(const struct opev_plan *plan, size_t index);
+
+/**
+ * @param event One of a plan.
+ * @param index From 0.
+ * @return One of its terms; NULL past the last.
+ */
 const struct opev_term *opev_event_term(const struct opev_event *event, size_t index);
+
+/**
+ * @param term One of an event.
+ * @param index From 0.
+ * @return One of its counters; NULL past the last.
+ */
 const struct opev_counter *opev_term_counter(const struct opev_term *term, size_t index);
 
-/*
- * Whether the spec was a {group}. If so, every counter of it carries the group's pinned and
- * exclusive bits: keep them on whichever counter leads, and clear them on the rest.
+/**
+ * @param plan A plan.
+ * @return Whether the spec was a {group}. If so, every counter of it carries the group's pinned
+ *	and exclusive bits: keep them on whichever counter leads, and clear them on the rest.
  */
 bool opev_plan_is_group(const struct opev_plan *plan);
 
@@ -142,21 +205,58 @@ enum opev_source {
 	OPEV_SOURCE_RAW,
 };
 
-/* The event as it was typed (in a group, with the group's modifiers), or its name= term. */
+/**
+ * @param event One of a plan.
+ * @return It as typed (in a group, with the group's modifiers), or its name= term.
+ */
 const char *opev_event_name(const struct opev_event *event);
-/* The next two are "" if there is none. */
+
+/**
+ * @param event One of a plan.
+ * @return Its unit, or "".
+ */
 const char *opev_event_unit(const struct opev_event *event);
+
+/**
+ * @param event One of a plan.
+ * @return Its description, or "".
+ */
 const char *opev_event_description(const struct opev_event *event);
-/* How the events behind the name differ from what it stands for, or NULL if they are exact. */
+
+/**
+ * @param event One of a plan.
+ * @return How the events behind the name differ from what it stands for; NULL if they are exact.
+ */
 const char *opev_event_approximation(const struct opev_event *event);
-/* Where the name as typed was found, leaving suffixes and modifiers aside. */
+
+/**
+ * @param event One of a plan.
+ * @return Where the name as typed was found, leaving suffixes and modifiers aside.
+ */
 enum opev_source opev_event_source(const struct opev_event *event);
-/* Whether a base: line, a formula: line or a suffix rule was involved. */
+
+/**
+ * @param event One of a plan.
+ * @return Whether a base: line, a formula: line or a suffix rule was involved.
+ */
 bool opev_event_is_pseudo(const struct opev_event *event);
-/* The formula's text, or NULL for a plain event. */
+
+/**
+ * @param event One of a plan.
+ * @return The formula's text, or NULL for a plain event.
+ */
 const char *opev_event_formula(const struct opev_event *event);
-/* The sampling period that the spec gave, and the least that its file advises; 0 if none. */
+
+/**
+ * @param event One of a plan.
+ * @return The sampling period that the spec gave, or 0.
+ */
 uint64_t opev_event_period(const struct opev_event *event);
+
+/**
+ * @param event One of a plan.
+ * @return The least sampling period that its file advises, or 0.
+ */
 uint64_t opev_event_min_period(const struct opev_event *event);
 
 enum opev_mode {
@@ -181,11 +281,28 @@ enum opev_term_flag {
 	OPEV_TERM_MODES_CHOSEN = 1 << 5,
 };
 
-/* The operand as the formula spells it, or the event's name. */
+/**
+ * @param term One of an event.
+ * @return The operand as the formula spells it, or the event's name.
+ */
 const char *opev_term_name(const struct opev_term *term);
-unsigned opev_term_modes(const struct opev_term *term); /* enum opev_mode bits */
-unsigned opev_term_flags(const struct opev_term *term); /* enum opev_term_flag bits */
-/* What one count is worth in the term's unit. opev_term_value() applies it. */
+
+/**
+ * @param term One of an event.
+ * @return The modes that it is for, as enum opev_mode bits.
+ */
+unsigned opev_term_modes(const struct opev_term *term);
+
+/**
+ * @param term One of an event.
+ * @return Its enum opev_term_flag bits.
+ */
+unsigned opev_term_flags(const struct opev_term *term);
+
+/**
+ * @param term One of an event.
+ * @return What one count is worth in the term's unit. opev_term_value() applies it.
+ */
 double opev_term_scale(const struct opev_term *term);
 
 enum opev_counter_flag {
@@ -197,30 +314,61 @@ enum opev_counter_flag {
 	OPEV_COUNTER_FOREIGN = 1 << 2,
 };
 
-/* Clears `attr_size` bytes of `attr` and fills it in. -EINVAL if the counter does not fit. */
+/**
+ * @param counter One of a term.
+ * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
+ * @return 0; -EINVAL if it does not fit in that size; or -ENOTSUP if it has a filter or a probe,
+ *	and so needs more than an attr.
+ */
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 		      size_t attr_size);
-/*
- * A counter with a filter or a probe needs more than an attr, so opev_counter_attr() and
- * opev_plan_attr() give -ENOTSUP for it. A meter (<opev-count.h>) does all of the following.
- *   bare_attr  as opev_counter_attr(), for any counter
- *   filter     the text for PERF_EVENT_IOC_SET_FILTER, or NULL
- *   probe      the file or the kernel's function, which config1 must point to; "" for an address in
- *              the kernel; or NULL. Never set `inherit`: the kernel would make each fork() fail.
+
+/**
+ * As opev_counter_attr(), for a caller that sees to filters and probes. A meter does.
+ * @param counter, attr, attr_size As there.
+ * @return 0 or -EINVAL.
  */
 int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 			   size_t attr_size);
+
+/**
+ * @param counter One of a term.
+ * @return The text for PERF_EVENT_IOC_SET_FILTER, or NULL.
+ */
 const char *opev_counter_filter(const struct opev_counter *counter);
+
+/**
+ * Never set `inherit` on a probe: the kernel would make each fork() fail.
+ * @param counter One of a term.
+ * @return The file or the kernel's function, which config1 must point to; "" for an address in the
+ *	kernel; or NULL if it is no probe.
+ */
 const char *opev_counter_probe(const struct opev_counter *counter);
-/* The PMU's name in sysfs, such as "cpu", "software" or "power". */
+
+/**
+ * @param counter One of a term.
+ * @return Its PMU's name in sysfs, such as "cpu", "software" or "power".
+ */
 const char *opev_counter_pmu(const struct opev_counter *counter);
-/* The CPUs on which the counter works, as in "0-7,16"; NULL for all. */
+
+/**
+ * @param counter One of a term.
+ * @return The CPUs on which it works, as in "0-7,16"; NULL for all.
+ */
 const char *opev_counter_cpus(const struct opev_counter *counter);
-unsigned opev_counter_flags(const struct opev_counter *counter); /* enum opev_counter_flag bits */
-/*
- * Reads one of the PMU's fields, such as "umask" or "config". A generic event is read through
- * the native code behind it. -ENOENT if there is no such field or no such code.
- * It uses the plan's context, and so counts as a call on it.
+
+/**
+ * @param counter One of a term.
+ * @return Its enum opev_counter_flag bits.
+ */
+unsigned opev_counter_flags(const struct opev_counter *counter);
+
+/**
+ * Reads one of the PMU's fields. It uses the plan's context, and so counts as a call on it.
+ * @param counter One of a term. A generic event is read through the native code behind it.
+ * @param field Such as "umask" or "config".
+ * @param value Gets what the field holds.
+ * @return 0, or -ENOENT if there is no such field or no such code.
  */
 int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value);
 
@@ -230,10 +378,14 @@ enum opev_format {
 	OPEV_FORMAT_LIBPFM, /* libpfm4 builds the same code and modes from it */
 };
 
-/*
- * Spells a counter for another tool; release the result with free(). With OPEV_FORMAT_PERF, a
- * `label` becomes the name that perf shows, less the characters that perf cannot take; a
- * tracepoint takes none. -ENOTSUP if the other tool has no such spelling.
+/**
+ * Spells a counter for another tool.
+ * @param ctx, counter A context, and a counter of one of its plans.
+ * @param format Whose spelling.
+ * @param label With OPEV_FORMAT_PERF, the name that perf shows, less the characters that perf
+ *	cannot take; a tracepoint takes none. May be NULL.
+ * @param out Gets the text. Release it with free().
+ * @return 0, -ENOTSUP if the other tool has no such spelling, or -ENOMEM.
  */
 int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter,
 			enum opev_format format, const char *label, char **out);
@@ -257,19 +409,30 @@ struct opev_value {
 	const char *reason; /* why it was not counted; the library's are static strings */
 };
 
-/*
- * A term's value on one task or one CPU, from a reading for each of its counters. Give zeros
- * for a counter that was not opened there. Time on another kind of core is not scaled for: with
- * OPEV_TERM_SOME_CORES, a count that ran for part of the time is given as it is, marked as an
- * estimate. A term with OPEV_TERM_SHARE is not counted. A meter does better: see <opev-count.h>.
+/**
+ * Time on another kind of core is not scaled for: with OPEV_TERM_SOME_CORES, a count that ran for
+ * part of the time is given as it is, marked as an estimate. A term with OPEV_TERM_SHARE is not
+ * counted. A meter does better: see <opev-count.h>.
+ * @param term One of an event.
+ * @param readings One for each of its counters, all from one task or one CPU. Give zeros for a
+ *	counter that was not opened there.
+ * @return The term's value there.
  */
 struct opev_value opev_term_value(const struct opev_term *term,
 				  const struct opev_reading *readings);
 
-/* The sum over two tasks or CPUs. It has the worse status and the smaller running share. */
+/**
+ * @param left, right Values from two tasks or CPUs.
+ * @return Their sum, with the worse status and the smaller running share.
+ */
 struct opev_value opev_value_add(struct opev_value left, struct opev_value right);
 
-/* An event's value from a value for each of its terms, and the seconds that they cover. */
+/**
+ * @param event One of a plan.
+ * @param terms A value for each of its terms.
+ * @param elapsed The seconds that they cover.
+ * @return The event's value.
+ */
 struct opev_value opev_event_value(const struct opev_event *event, const struct opev_value *terms,
 				   double elapsed);
 
@@ -299,13 +462,20 @@ typedef int opev_entry_fn(void *user, const struct opev_entry *entry);
 
 #define OPEV_SOURCE_BIT(source) (1U << (source))
 
-/*
- * Visits each name of the given sources (OPEV_SOURCE_BIT values, or ~0U) that no higher layer
- * hides. `visit` may resolve names in the same context.
+/**
+ * Visits each name that no higher layer hides.
+ * @param ctx A context, in which `visit` may resolve names.
+ * @param sources OPEV_SOURCE_BIT values, or ~0U for all.
+ * @param visit, user Is called with `user` and each entry, which it is lent.
+ * @return 0, what `visit` ended the walk with, or a negative errno.
  */
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user);
 
-/* As opev_list(), for the sets. Their names start with '@'. */
+/**
+ * Visits the sets. Their names start with '@'.
+ * @param ctx, visit, user As for opev_list().
+ * @return As opev_list().
+ */
 int opev_list_sets(struct opev_ctx *ctx, opev_entry_fn *visit, void *user);
 
 enum opev_finding_kind {
@@ -324,36 +494,59 @@ struct opev_finding {
 
 typedef void opev_finding_fn(void *user, const struct opev_finding *finding);
 
-/* Finds the names of a raw code (r1c2), a register value (0x43f960) or any other spec. */
+/**
+ * Finds the names of a code.
+ * @param ctx A context.
+ * @param code A raw code (r1c2), a register value (0x43f960) or any other spec.
+ * @param report, user Is called with `user` and each finding, which it is lent.
+ * @return 0, even if no name has the code; or a negative errno if it is no code.
+ */
 int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report, void *user);
 
-/*
- * The name, such as "branch-misses", of one of the events that the kernel defines for every CPU.
- * `type` and `config` are those of its perf_event_attr. Returns a static string, or NULL if they
- * are no such event's.
+/**
+ * @param type, config Those of a perf_event_attr.
+ * @return A static name, such as "branch-misses", if they are one of the events that the kernel
+ *	defines for every CPU; otherwise NULL.
  */
 const char *opev_generic_name(uint32_t type, uint64_t config);
 
-/* As opev_resolve(), and reports each step from the name to its bits as an OPEV_NOTE. */
+/**
+ * Resolves a spec, and reports each step from the name to its bits.
+ * @param ctx, spec, out As for opev_resolve().
+ * @param report, user Is called with `user` and each step as an OPEV_NOTE, which it is lent.
+ * @return As opev_resolve().
+ */
 int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, void *user,
 		 struct opev_plan **out);
 
-/*
+/**
  * Reports definitions that cannot work on this CPU or look like mistakes: those in
  * opts.event_files and what they include or, if there are none, all. Bad lines have gone to
- * opts.on_diag already. Returns 0 whatever it finds.
+ * opts.on_diag already.
+ * @param ctx A context.
+ * @param report, user Is called with `user` and each finding, which it is lent.
+ * @return 0 whatever it finds, or -ENOMEM.
  */
 int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user);
 
-/* The folders of the events_dir tree or, with none, the types in the CPU map. NULL past the last.
+/**
+ * @param ctx A context.
+ * @param index From 0.
+ * @return A folder of the events_dir tree or, with no such tree, a type in the CPU map; NULL past
+ *	the last.
  */
 const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index);
 
-/*
- * Visits each event and mask in libpfm4's own table for `pmu`, which need not be present, with
- * its config and config1. -ENOENT if this build of libpfm4 lacks the table.
- */
+/* As opev_entry_fn, for a name and its code. */
 typedef int opev_code_fn(void *user, const char *name, uint64_t config, uint64_t config1);
+
+/**
+ * Visits each event and mask in one of libpfm4's own tables.
+ * @param ctx A context.
+ * @param pmu libpfm4's name for a PMU, which need not be present.
+ * @param visit, user Is called with `user` and each name, which it is lent.
+ * @return As opev_list(); -ENOENT if this build of libpfm4 lacks the table.
+ */
 int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit, void *user);
 
 #pragma GCC visibility pop

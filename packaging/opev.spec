@@ -2,7 +2,7 @@
 %bcond_with oprofile_names
 
 Name:           opev
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Performance events defined in text files, for every profiler
 License:        MIT
@@ -104,5 +104,8 @@ find %{buildroot} -name '*.la' -delete
 %{_mandir}/man5/*
 
 %changelog
+* Tue Dec 29 2026 The opev maintainers <maintainers@opev.example> - 0.2.0-1
+- New upstream release.
+
 * Fri Dec 25 2026 The opev maintainers <maintainers@opev.example> - 0.1.0-1
 - First release.

@@ -7,11 +7,12 @@ AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_bui
 	PUBLIC_HEADERS='$(include_HEADERS)' WITH_JANSSON=$(with_jansson) WITH_ELFUTILS=$(with_elfutils) \
 	WITH_ZSTD=$(with_zstd) WITH_LIBIBERTY=$(with_libiberty);
 
-EXTRA_DIST += tests/tap.sh
+# The guests need root and QEMU, so only .ci/run runs their tests.
+EXTRA_DIST += tests/tap.sh tests/guest
 
 cli_tests = tests/unit/unit.test tests/cli/encode.test tests/cli/files.test \
 	tests/cli/machines.test tests/cli/inspect.test tests/cli/oprofile.test \
-	tests/cli/sets.test
+	tests/cli/formulas.test tests/cli/sets.test tests/cli/shipped-sets.test
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/common.sh
 

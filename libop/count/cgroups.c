@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The cgroups of a meter. Each is a meter of its own, so that it can come and go with its memory.
+/*
+ * The cgroups of a meter. Each is a meter of its own, so that it can come and go with its
+ * memory.
  */
 #include "count/meter.h"
 #include "resolve/plan.h"

@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 enum {
-	/* Each new task inherits a counter for each CPU. With more, that would show in its counts.
+	/*
+	 * Each new task inherits a counter for each CPU. With more, that would show in its
+	 * counts.
 	 */
 	MOST_CPUS = 16,
 	RING_BYTES = 32 * 1024,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Shares plans out among runs in which nothing takes turns: first fit, the hardest to place first.
+/*
+ * Shares plans out among runs in which nothing takes turns: first fit, the hardest to place
+ * first.
  */
 #include "count/arrange.h"
 #include "count/estimate.h"

@@ -21,7 +21,9 @@ void sampler_next_slice(struct sampler *sampler);
 struct measure sampler_measure(const struct sampler *sampler, size_t index, uint64_t ns);
 /* Call once for each thread and slice, after its measures. */
 void sampler_add_time(struct sampler *sampler, size_t index, uint64_t ns);
-/* After a slice of a running meter: samples less often once enough is known, or more often again.
+/*
+ * After a slice of a running meter: samples less often once enough is known, or more often
+ * again.
  */
 void sampler_choose_pace(struct sampler *sampler);
 /* The next report has none of the samples so far to lean on. */

@@ -110,7 +110,9 @@ struct open_term *term_new(struct opev_meter *meter, const struct opev_term *pla
 			term->refusal = refusal;
 		if (term->on_tasks)
 			attr_follow_target(meter, &counter->attr);
-		/* An heir would look for the probe's name in its own memory, and its fork() fail.
+		/*
+		 * An heir would look for the probe's name in its own memory, and its fork()
+		 * fail.
 		 */
 		counter->misses_children =
 			counter->attr.inherit && opev_counter_probe(counter->planned);

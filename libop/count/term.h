@@ -12,7 +12,9 @@
 struct open_term *term_new(struct opev_meter *meter, const struct opev_term *planned,
 			   const struct ids *cpus);
 
-/* Operands from different kinds of core would not compare: keeps them to the kinds that all have.
+/*
+ * Operands from different kinds of core would not compare: keeps them to the kinds that all
+ * have.
  */
 void terms_narrow(struct opev_meter *meter, struct open_term *const *terms, size_t count);
 

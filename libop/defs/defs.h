@@ -147,7 +147,9 @@ struct mapping {
 	struct place place;
 };
 
-/* A codes: line: what the core PMU's driver demands of the codes for which config & mask is `code`.
+/*
+ * A codes: line: what the core PMU's driver demands of the codes for which config & mask is
+ * `code`.
  */
 struct demand {
 	uint64_t code, mask;

@@ -112,6 +112,7 @@ static void report_failure(const struct checker *checker, const struct def *def,
 
 	/* An event may need its user to choose a mask, and shipped files serve every machine. */
 	if ((error == -ENODATA && def->kind == DEF_NATIVE) ||
+	    (error == -ENOLINK && def->is_portable) ||
 	    (lacks_hardware && is_shipped(checker, def->place)))
 		return;
 	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
@@ -244,7 +245,9 @@ static void check_scope(const struct checker *checker, const struct cpu_scope *s
 	}
 }
 
-/* A rule may refuse a field that the PMU lacks, so that name is doubted only if it is a near miss.
+/*
+ * A rule may refuse a field that the PMU lacks, so that name is doubted only if it is a
+ * near miss.
  */
 static void check_rule_field(const struct checker *checker, const struct rule *rule,
 			     struct span name, bool must_exist)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "resolve/build.h"
 #include "resolve/masks.h"
 #include "resolve/resolve.h"
 #include "support/file.h"
@@ -125,12 +126,26 @@ static int list_def(struct walk *walk, struct core *core, const struct def *def)
 	return result == 0 && walk->seen.last != last ? list_masks(walk, core, def) : result;
 }
 
+/* A portable name is written once for many CPUs, and exists where its events do. */
+static bool is_absent(const struct walk *walk, struct core *core, const struct def *def)
+{
+	struct resolver resolver;
+
+	if (!def->is_portable || plan_start(walk->ctx, &resolver) < 0)
+		return false;
+
+	const int result = plan_add_def(&resolver, core, def);
+
+	opev_plan_free(resolver.plan);
+	return result == -ENOLINK;
+}
+
 static int list_files(struct walk *walk, struct core *core)
 {
 	int result = 0;
 
 	TABLE_FOR_EACH(struct def, def, &core->defs.events)
-		if ((result = list_def(walk, core, def)) != 0)
+		if (!is_absent(walk, core, def) && (result = list_def(walk, core, def)) != 0)
 			return result;
 	LIST_FOR_EACH(struct def, suffix, &core->defs.suffixes)
 		if ((result = list_def(walk, core, suffix)) != 0)
@@ -282,15 +297,15 @@ static int list_tracepoints(struct walk *walk)
 
 	for (; system && *system; system++)
 		for (const char *const *name = folder_list(&walk->arena, "%s/%s", events, *system);
-		     result == 0 && name && *name; name++)
+		     result == 0 && name && *name; name++) {
+			const struct opev_entry entry = {
+				.name = arena_printf(&walk->arena, "%s:%s", *system, *name),
+				.source = OPEV_SOURCE_TRACEPOINT,
+			};
+
 			if (file_exists("%s/%s/%s/id", events, *system, *name))
-				result = offer_entry(
-					walk,
-					(struct opev_entry){ .name = arena_printf(&walk->arena,
-										  "%s:%s", *system,
-										  *name),
-							     .source = OPEV_SOURCE_TRACEPOINT },
-					LOWEST_LAYER);
+				result = offer_entry(walk, entry, LOWEST_LAYER);
+		}
 	return result;
 }
 

@@ -10,7 +10,9 @@ struct search {
 	struct pmu *pmu;
 	struct names *names;
 	unsigned nearest_cost;
-	/* EVENT:MASK:MASK..., as far as the event being visited has got, and the bits that it sets.
+	/*
+	 * EVENT:MASK:MASK..., as far as the event being visited has got, and the bits that
+	 * it sets.
 	 */
 	const char *partial;
 	uint64_t partial_bits;

@@ -171,7 +171,9 @@ static void begin(struct marker *marker, struct account *account)
 		take_reading(marker, account->words);
 }
 
-/* The collector may read at any moment, and the program may die at any: one total is always whole.
+/*
+ * The collector may read at any moment, and the program may die at any: one total is always
+ * whole.
  */
 static void add_call(struct marker *marker, struct account *account)
 {

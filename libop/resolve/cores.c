@@ -118,7 +118,9 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 
 		counter.flags = OPEV_COUNTER_CORE |
 				(draft->is_foreign && !is_generic ? OPEV_COUNTER_FOREIGN : 0U);
-		/* Without the PMU's type, the kernel gives a generic event to the big cores alone.
+		/*
+		 * Without the PMU's type, the kernel gives a generic event to the big cores
+		 * alone.
 		 */
 		if (is_generic && resolver->ctx->is_hybrid && draft->pmu->in_sysfs)
 			counter.attr.config |= (uint64_t)draft->pmu->type << PERF_PMU_TYPE_SHIFT;

@@ -120,7 +120,9 @@ static bool search_files(struct search *search, const struct cuts *cuts)
 	}
 }
 
-/* They are read at the first name that could be one of them, and from then on found with the files.
+/*
+ * They are read at the first name that could be one of them, and from then on found with
+ * the files.
  */
 static bool search_portable(struct search *search, const struct cuts *cuts)
 {

@@ -118,7 +118,9 @@ int refuse_term(struct resolver *resolver, struct span name, const struct pmu *p
 		  "the PMU %s has no event or field '%.*s'", pmu->name, SPAN_ARGS(name));
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
 		suggestion_offer(&suggestion, field->name);
-	/* Which events a PMU has varies by machine, so only a mistyped field is surely a mistake.
+	/*
+	 * Which events a PMU has varies by machine, so only a mistyped field is surely a
+	 * mistake.
 	 */
 	resolver->lacks_hardware |= !suggestion.best[0];
 	if (!aliases)

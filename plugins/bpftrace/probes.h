@@ -5,7 +5,9 @@
 
 #include "plugins/opev-plugin.h"
 
-/* The program as bpftrace should get it, which may be `program` itself. NULL once it has said why.
+/*
+ * The program as bpftrace should get it, which may be `program` itself. NULL once it has
+ * said why.
  */
 const char *probes_rewrite(struct opev_launch *launch, const char *program);
 

@@ -7,7 +7,9 @@
 
 #include <opev-spec.h>
 
-/* The list with its sets expanded: `list` itself if it has none. NULL once the reason is reported.
+/*
+ * The list with its sets expanded: `list` itself if it has none. NULL once the reason is
+ * reported.
  */
 const char *spec_without_sets(struct opev_launch *launch, struct opev_ctx *ctx, const char *list);
 

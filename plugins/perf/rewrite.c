@@ -12,7 +12,9 @@
 
 #define PERF_ABILITIES (OPEV_CAN_SEVERAL_PMUS | OPEV_CAN_SCALE)
 
-/* perf lets a group's modes and G and H widen a member, where opev narrows it. So members get them.
+/*
+ * perf lets a group's modes and G and H widen a member, where opev narrows it. So members
+ * get them.
  */
 struct group {
 	const char *filters, *others; /* its modifiers */

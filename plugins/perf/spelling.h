@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Sorts the parts of one event of a perf command line: those opev reads, and those only perf does.
+/*
+ * Sorts the parts of one event of a perf command line: those opev reads, and those only
+ * perf does.
  */
 #ifndef OPEV_PLUGINS_PERF_SPELLING_H
 #define OPEV_PLUGINS_PERF_SPELLING_H

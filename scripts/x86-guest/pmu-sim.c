@@ -190,7 +190,9 @@ static void note_time(struct core *core)
 {
 	u64 now = rdtsc(), passed = now - core->since;
 
-	/* In this order, another CPU that reads the energy meanwhile sees too little, not too much.
+	/*
+	 * In this order, another CPU that reads the energy meanwhile sees too little, not
+	 * too much.
 	 */
 	WRITE_ONCE(core->since, now);
 	WRITE_ONCE(core->nanojoules, core->nanojoules + passed * watts_in(core->mode));

@@ -3,8 +3,7 @@
  * marks ROUNDS [bare]
  *
  * Prints the seconds that a begin and an end take together; with "bare", two reads of the group
- * that
- * `-e task-clock,page-faults` makes. With WITH_PAPI defined, the marks are PAPI's.
+ * that `-e task-clock,page-faults` makes. With WITH_PAPI defined, the marks are PAPI's.
  */
 #include "clock.h"
 

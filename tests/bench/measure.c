@@ -2,8 +2,8 @@
 /*
  * measure COMMAND...
  *
- * Prints the command's wall time in seconds and its peak memory in bytes. Its standard output is
- * thrown away.
+ * Prints the command's wall time in seconds, its peak memory in bytes, and its CPU time in seconds.
+ * Its standard output is thrown away.
  */
 #include "tests/bench/clock.h"
 
@@ -14,6 +14,11 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static double seconds_of(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
 
 int main(int argc, char **argv)
 {
@@ -32,6 +37,7 @@ int main(int argc, char **argv)
 	if (posix_spawnp(&child, argv[1], &actions, NULL, argv + 1, environ) != 0 ||
 	    wait4(child, &status, 0, &usage) < 0 || status != 0)
 		errx(1, "%s failed", argv[1]);
-	printf("%.9f %.0f\n", seconds_now() - start, (double)usage.ru_maxrss * 1024);
+	printf("%.9f %.0f %.6f\n", seconds_now() - start, (double)usage.ru_maxrss * 1024,
+	       seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime));
 	return 0;
 }

@@ -30,8 +30,8 @@ count_tests = \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)
-EXTRA_DIST += $(count_tests) tests/count/cgroup.sh tests/count/common.sh tests/count/driver.sh tests/count/two-kinds \
-	tests/guest/arm64.test tests/guest/ppc64.test tests/guest/common.sh tests/guest/loop.c
+EXTRA_DIST += $(count_tests) tests/count/cgroup.sh tests/count/common.sh \
+	tests/count/driver.sh tests/count/two-kinds
 
 if WITH_CUNIT
 check_PROGRAMS += tests/count/arithmetic tests/count/meter

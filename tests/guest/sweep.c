@@ -9,8 +9,7 @@
  *	rejected  SPEC  CAUSE		the driver would not open it
  *	warned    SPEC  WARNING
  *	idle      SPEC  REASON		it opened, and has no value
- *	wrong     SPEC  REGISTERS	the x86 guest's driver programmed another code than was
- *encoded
+ *	wrong     SPEC  REGISTERS	the x86 guest's driver programmed another code
  *
  * and then how many were "counted", and for how many the registers were "compared".
  */

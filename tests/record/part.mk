@@ -14,5 +14,4 @@ record_tests = \
 	tests/record/gaps.test \
 	tests/record/targets.test
 TESTS += $(record_tests)
-EXTRA_DIST += $(record_tests) tests/record/common.sh tests/guest/record.test \
-	tests/record/generator.c
+EXTRA_DIST += $(record_tests) tests/record/common.sh tests/record/generator.c

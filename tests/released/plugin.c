@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A plugin of the first release. It gives printenv the raw code of the event that it is asked for.
+/*
+ * A plugin of the first release. It gives printenv the raw code of the event that it is
+ * asked for.
  */
 #include <opev-plugin.h>
 

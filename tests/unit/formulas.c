@@ -89,7 +89,9 @@ static void known_answers(void)
 	}
 }
 
-/* Writes a random formula, and works out its value. A number is settled early, and an event late.
+/*
+ * Writes a random formula, and works out its value. A number is settled early, and an event
+ * late.
  */
 static double invent(FILE *out, unsigned *seed, int depth)
 {

@@ -11,7 +11,9 @@
 extern CU_TestInfo api_tests[], spec_tests[], formula_tests[], value_tests[], round_trip_tests[],
 	libpfm_tests[];
 
-/* A context for a CPU type on a machine with no PMUs, with `text`, unless NULL, as an event file.
+/*
+ * A context for a CPU type on a machine with no PMUs, with `text`, unless NULL, as an event
+ * file.
  */
 struct opev_ctx *open_context(const char *cpu_type, const char *text);
 

@@ -36,7 +36,9 @@ static const struct synonym synonyms[] = {
 	{ "PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict" },
 	{ "PERF_METRICS.FETCH_LATENCY", "topdown\\-fetch\\-lat" },
 	{ "PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound" },
-	/* The formulas take these to tick every 61 and 15.6 microjoules; the kernel gives joules.
+	/*
+	 * The formulas take these to tick every 61 and 15.6 microjoules; the kernel gives
+	 * joules.
 	 */
 	{ "UNC_PKG_ENERGY_STATUS", "power@energy\\-pkg@ / 61e-6" },
 	{ "FREERUN_PKG_ENERGY_STATUS", "power@energy\\-pkg@ / 61e-6" },

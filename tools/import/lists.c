@@ -178,7 +178,9 @@ static bool read_file(struct lists *lists, const char *path, const char *core_pm
 	return true;
 }
 
-/* The paths of a folder's files with a suffix, in name order, as a JSON array; NULL with errno set.
+/*
+ * The paths of a folder's files with a suffix, in name order, as a JSON array; NULL with
+ * errno set.
  */
 static json_t *find_files(const char *folder, const char *suffix)
 {

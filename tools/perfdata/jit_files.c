@@ -133,7 +133,9 @@ static bool parse_record(struct jit_reader *reader, uint32_t kind, struct cursor
 {
 	if (kind != DUMP_CODE_LOAD && kind != DUMP_CODE_MOVE)
 		return true;
-	/* The process, the thread and an address that only some writers fill in; a move's old one.
+	/*
+	 * The process, the thread and an address that only some writers fill in; a move's
+	 * old one.
 	 */
 	cursor_take(&body, (kind == DUMP_CODE_LOAD ? 2 : 3) * sizeof(uint64_t));
 	symbol->start = cursor_u64(&body);

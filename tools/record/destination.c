@@ -31,7 +31,9 @@ static bool exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
-/* A recorder holds the lock for a moment. Whoever holds it for longer may be waiting for this one.
+/*
+ * A recorder holds the lock for a moment. Whoever holds it for longer may be waiting for
+ * this one.
  */
 static int lock_folder(const char *path)
 {

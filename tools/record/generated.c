@@ -76,7 +76,9 @@ static void place(struct jit_file *file, uint32_t pid, const char *path)
 	free(ours);
 }
 
-/* That of a line in /proc/PID/status: the file system's user, or the number in its own namespace.
+/*
+ * That of a line in /proc/PID/status: the file system's user, or the number in its own
+ * namespace.
  */
 static uint64_t last_number(const char *status, const char *label, uint64_t otherwise)
 {

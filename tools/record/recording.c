@@ -58,7 +58,9 @@ static void look_at_mapping(struct recording *recording, const struct perfdata_m
 	    (mapping->header.misc & PERF_RECORD_MISC_MMAP_DATA))
 		return;
 	generators_note_mapping(&recording->generators, mapping->pid, name);
-	/* On whole CPUs, this would copy every container on the machine, with samples or without.
+	/*
+	 * On whole CPUs, this would copy every container on the machine, with samples or
+	 * without.
 	 */
 	if (streams_tracker(recording->streams)->attr.inherit)
 		contained_files_note(&recording->contained, mapping, name);

@@ -9,7 +9,9 @@
 /* Smart names leave out the standard library's default template arguments. */
 enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
 
-/* The name that a C++ or Rust symbol stands for, or any other symbol as it is; kept in `strings`.
+/*
+ * The name that a C++ or Rust symbol stands for, or any other symbol as it is; kept in
+ * `strings`.
  */
 const char *demangle(struct pool *strings, const char *symbol, enum demangling how);
 /* Whether `name` is a demangled function without its parameters, and maybe more decoration. */

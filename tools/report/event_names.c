@@ -13,7 +13,9 @@ static const char *mode_of(const struct perf_event_attr *attr)
 	return attr->exclude_user ? ":k" : "";
 }
 
-/* Unfinished files and some recorders' have no names. Files are merged by them, so none is vague.
+/*
+ * Unfinished files and some recorders' have no names. Files are merged by them, so none is
+ * vague.
  */
 static const char *invent_name(struct pool *strings, const struct perf_event_attr *attr)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Names for the code that processes generated: those kept in the profile, or else their own files.
+/*
+ * Names for the code that processes generated: those kept in the profile, or else their own
+ * files.
  */
 #ifndef OPEV_TOOLS_REPORT_JIT_NAMES_H
 #define OPEV_TOOLS_REPORT_JIT_NAMES_H

@@ -320,7 +320,9 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 	struct located found = { 0 };
 
 	if (image->key.kind == IMAGE_KERNEL) {
-		/* Without a symbol to count from, there is no telling where the kernel was loaded.
+		/*
+		 * Without a symbol to count from, there is no telling where the kernel was
+		 * loaded.
 		 */
 		if (!image->key.symbol) {
 			cli_warning("the profile does not say where the kernel was loaded, so its "

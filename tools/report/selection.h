@@ -6,7 +6,9 @@
 #include "tools/report/cells.h"
 #include "tools/report/options.h"
 
-/* A table of more events would be mostly zeros, and its size their number times that of the rows.
+/*
+ * A table of more events would be mostly zeros, and its size their number times that of the
+ * rows.
  */
 enum { MOST_EVENTS_ABREAST = 64 };
 

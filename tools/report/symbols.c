@@ -59,7 +59,9 @@ static void add_inlined(void *user, const struct inlined_call *call)
 	const struct inlined_chain *const chain = user;
 	struct profile *const profile = chain->namer->profile;
 	struct location *const location = chain->location;
-	/* It has no address of its own, and the reason keeps it from a copy that was not inlined.
+	/*
+	 * It has no address of its own, and the reason keeps it from a copy that was not
+	 * inlined.
 	 */
 	const struct function_key key = { .image = chain->namer->image->key.path,
 					  .symbol = call->symbol,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Events that a program gets in place of those it opens, and the checks before and after it runs.
+/*
+ * Events that a program gets in place of those it opens, and the checks before and after it
+ * runs.
  */
 #ifndef OPEV_TOOLS_RUN_STAND_INS_H
 #define OPEV_TOOLS_RUN_STAND_INS_H

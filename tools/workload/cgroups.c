@@ -25,7 +25,9 @@ struct search {
 	const char *unmatched; /* the first name or pattern that is */
 };
 
-/* The perf_event controller is in cgroup v2 unless a v1 hierarchy has it. NULL if neither is there.
+/*
+ * The perf_event controller is in cgroup v2 unless a v1 hierarchy has it. NULL if neither
+ * is there.
  */
 static const char *hierarchy(void)
 {
