@@ -12,6 +12,7 @@ struct fact {
 		       struct arena *scratch);
 	const char *const *ids; /* for a count of CPUs, the topology files that tell two apart */
 	double by_default;	/* for a machine that is only described; NAN if there is none */
+	bool is_per_core;	/* kinds of core may differ in it */
 };
 
 /* NULL if there is no such fact. */

@@ -53,8 +53,8 @@ static bool are_alike(const struct draft *left, const struct draft *right)
 	       left->modes == right->modes;
 }
 
-static int refuse_unlike(struct resolver *resolver, const char *name, const struct core *one,
-			 const struct core *other)
+int refuse_unlike(struct resolver *resolver, const char *name, const struct core *one,
+		  const struct core *other)
 {
 	resolver->cores_differ = true;
 	fault_set(resolver->fault, resolver->place,

@@ -27,4 +27,8 @@ int draft_on_cores(struct resolver *resolver, const struct subject *subject, str
 int build_term(struct resolver *resolver, const struct subject *subject, struct drafts *drafts,
 	       struct opev_term *term);
 
+/* For a name that two kinds of core give values which cannot be added up. */
+int refuse_unlike(struct resolver *resolver, const char *name, const struct core *one,
+		  const struct core *other);
+
 #endif

@@ -70,6 +70,25 @@ static int add_default(const struct expansion *expansion, const struct fact *fac
 			    (struct step){ .kind = STEP_CONSTANT, .constant = fact->by_default });
 }
 
+/* One of the formula's kinds of core for which the machine gives the fact another value. */
+static const struct core *find_dissenter(const struct expansion *expansion, const struct fact *fact)
+{
+	struct opev_ctx *const ctx = expansion->resolver->ctx;
+	const struct subject *const operand = &expansion->operand;
+	double own, other;
+
+	if (!fact->is_per_core || operand->core)
+		return NULL;
+
+	const bool is_known = fact_read(ctx, operand->formula->core, fact, &own);
+
+	for (size_t i = 0; i < ctx->core_count; i++)
+		if (!(operand->skipped_cores & 1U << i) &&
+		    (fact_read(ctx, ctx->cores[i], fact, &other) ? own != other : is_known))
+			return ctx->cores[i];
+	return NULL;
+}
+
 /* A user's definition outranks the machine, which outranks a shipped one. */
 static int add_fact(const struct expansion *expansion, const struct fact *fact)
 {
@@ -83,6 +102,12 @@ static int add_fact(const struct expansion *expansion, const struct fact *fact)
 		return result;
 	if (def && def->layer < core->defs.installed_layer)
 		return add_operand(expansion, &expansion->operand);
+
+	const struct core *const dissenter = find_dissenter(expansion, fact);
+
+	if (dissenter)
+		return refuse_unlike(resolver, expansion->operand.formula->formula->item.name, core,
+				     dissenter);
 	if (!fact_read(resolver->ctx, core, fact, &step.constant))
 		return add_default(expansion, fact, def != NULL);
 	TRACE(resolver, NOWHERE, "%s is %.15g", fact->name, step.constant);
@@ -92,16 +117,14 @@ static int add_fact(const struct expansion *expansion, const struct fact *fact)
 /* Released names may hold a sign, so a sign that touches its operands is part of a name. */
 static void hint_operand(struct fault *fault, const char *text)
 {
-	const char *const sign = strpbrk(text, "-<>&|");
-
 	if (text[0] == '#')
 		hint_facts(fault);
 	else if (fault->has_suggestion || strchr(text, '/'))
 		return;
-	else if (sign && *sign == '-')
-		fault_hint(fault, "to subtract, put blanks around the '-'");
-	else if (sign || strstr(text, "==") || strstr(text, "!="))
+	else if (strpbrk(text, "<>&|") || strstr(text, "==") || strstr(text, "!="))
 		fault_hint(fault, "to compare or to join conditions, put blanks around the sign");
+	else if (strchr(text, '-'))
+		fault_hint(fault, "to subtract, put blanks around the '-'");
 }
 
 static int add_name(void *user, const struct node *node)

@@ -46,7 +46,9 @@ static bool hint_nearest(struct resolver *resolver, struct core *core, struct sp
 			offer(&nearest, builtin->other_name);
 	}
 	offer_table(&nearest, &core->defs.events);
-	offer_table(&nearest, &core->defs.sets);
+	/* "sched:" starts a tracepoint, and is no slip for "@sched". */
+	if (name.start[0] == SET_SIGN || rest.start[rest.length] == '\0')
+		offer_table(&nearest, &core->defs.sets);
 	for (size_t kind = 0; kind < CATALOG_KINDS; kind++)
 		if (catalog_parse(&core->catalogs[kind], &(struct fault){ 0 }) == 0)
 			offer_table(&nearest, &core->catalogs[kind].events);

@@ -12,11 +12,14 @@
  *	monotonic			the last counter's times are CLOCK_MONOTONIC's
  *	bare				write only the records
  *	packed TYPE FILE SIZE		the file's bytes, in records of that type with SIZE in each
- *	dump COUNT IP SP BP [WORD...]	x86-64 samples with a copy of the stack, if FIELDS has
- *0x3000 unfinished			as if the recorder was killed task PID TID, cpu N, time N,
- *period N, use EVENT-INDEX		for the records that follow exec NAME, name NAME, fork
- *PARENT map START LENGTH OFFSET BUILD-ID|- PATH ksymbol START LENGTH NAME sample COUNT ADDRESS
- *[CALLER...] lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
+ *	dump COUNT IP SP BP [WORD...]	x86-64 samples with their stack, if FIELDS has 0x3000
+ *	unfinished			as if the recorder was killed
+ *	task PID TID, cpu N, time N, period N, use EVENT-INDEX		for the records that follow
+ *	exec NAME, name NAME, fork PARENT
+ *	map START LENGTH OFFSET BUILD-ID|- PATH
+ *	ksymbol START LENGTH NAME
+ *	sample COUNT ADDRESS [CALLER...]
+ *	lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
  *
  * Addresses with the top bit set are the kernel's.
  */

@@ -44,8 +44,8 @@ static double value_with(struct derivation *derivation, size_t operand, double c
 /* What one operand adds to the error; NAN if it has too few samples to divide by. */
 static double error_from(struct derivation *derivation, size_t operand, struct amount amount)
 {
-	/* With one more, since no samples do not prove that there were no events. */
-	const double error = amount.step * sqrt((double)amount.samples + 1);
+	/* At least one, since no samples do not prove that there were no events. */
+	const double error = amount.step * sqrt(fmax((double)amount.samples, 1));
 	const double low = fmax(amount.events - error, 0), high = amount.events + error;
 
 	if (isnan(value_with(derivation, operand, fmax(amount.events - SAFE_ERRORS * error, 0))))

@@ -245,5 +245,5 @@ void print_json(FILE *out, const struct selection *selection)
 		put_formula(&page, &rows.top);
 	}
 	free(lists);
-	rows_free(&rows);
+	view_rows_free(&rows);
 }

@@ -324,7 +324,7 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 		put_headings(&page);
 	put_rows(&page, &rows.top);
 	free(page.widths);
-	rows_free(&rows);
+	view_rows_free(&rows);
 }
 
 void print_table(FILE *out, const struct selection *selection)

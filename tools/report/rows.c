@@ -228,7 +228,7 @@ void rows_build(struct view_rows *rows, const struct selection *selection)
 	arrange_children(rows, &rows->top);
 }
 
-void rows_free(struct view_rows *rows)
+void view_rows_free(struct view_rows *rows)
 {
 	for (size_t i = 0; i < rows->all.count; i++) {
 		struct view_row *const row = rows->all.items[i];

@@ -35,6 +35,6 @@ struct view_rows {
 
 /* `rows` must stay in place. */
 void rows_build(struct view_rows *rows, const struct selection *selection);
-void rows_free(struct view_rows *rows);
+void view_rows_free(struct view_rows *rows);
 
 #endif
