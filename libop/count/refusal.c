@@ -260,7 +260,8 @@ static struct opev_refusal explain(struct opev_meter *meter, const struct reques
 	if (is_cgroup_at_fault(request, error))
 		return REFUSAL(
 			OTHER, "the kernel has no such cgroup in its perf_event controller",
-			"it may have been removed, or the kernel may lack CONFIG_CGROUP_PERF");
+			"it may have been removed, the root's cgroup.subtree_control may be empty, "
+			"or the kernel may lack CONFIG_CGROUP_PERF");
 	switch (error) {
 	case EACCES:
 	case EPERM:

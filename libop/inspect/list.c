@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "formula/facts.h"
 #include "resolve/build.h"
 #include "resolve/masks.h"
 #include "resolve/resolve.h"
@@ -126,11 +127,13 @@ static int list_def(struct walk *walk, struct core *core, const struct def *def)
 	return result == 0 && walk->seen.last != last ? list_masks(walk, core, def) : result;
 }
 
-/* A portable name is written once for many CPUs, and exists where its events do. */
+/* A portable name is written once for many CPUs, and exists where its events do. A fact is none. */
 static bool is_absent(const struct walk *walk, struct core *core, const struct def *def)
 {
 	struct resolver resolver;
 
+	if (def->is_portable && fact_find(span_of(def->item.name)))
+		return true;
 	if (!def->is_portable || plan_start(walk->ctx, &resolver) < 0)
 		return false;
 

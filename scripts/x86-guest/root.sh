@@ -31,13 +31,13 @@ x86_root() {
 	install_packages "${build_packages[@]}" "${optional_packages[@]}" busybox-static
 	[ -f "$objects/Makefile" ] || objects=$top/build-x86
 	mkdir -p "$objects" "$root"/usr/{bin,lib}
-	# shellcheck disable=SC2094 # the folder is only locked
+	# Not on the folder, which the tests hold a lock on.
 	(
 		flock 8
 		[ -f "$objects/Makefile" ] || configure "$objects"
 		build "$objects"
 		quietly make -s -C "$objects" install-exec install-data DESTDIR="$root"
-	) 8<"$objects"
+	) 8>"$objects/guest.lock"
 	# shellcheck disable=SC2016 # make expands it
 	while read -r name; do
 		dir[${name%%=*}]=${name#*=}

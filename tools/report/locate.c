@@ -328,7 +328,8 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 			cli_warning("the profile does not say where the kernel was loaded, so its "
 				    "samples have no symbols");
 			cli_hint("sample kernel mode as root, or with the sysctl "
-				 "kernel.kptr_restrict at 0");
+				 "kernel.kptr_restrict at 0; a user-mode event gets a few such "
+				 "samples from late interrupts");
 			return (struct located){ .reason = hidden };
 		}
 		found = locate_vmlinux(locator, image, wants_lines);
