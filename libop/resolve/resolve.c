@@ -201,15 +201,17 @@ static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, 
 
 	snprintf(prefix, sizeof(prefix), "%.*s", SPAN_ARGS(spec->prefix));
 
-	const struct cpu_type *const type =
-		core_extra_table(draft->core, prefix) ? NULL : cpu_map_find(&ctx->map, prefix);
+	const struct cpu_type *const named = cpu_map_find(&ctx->map, prefix);
+	const struct cpu_type *const type = core_extra_table(draft->core, prefix) ? NULL : named;
 	struct libpfm_table *table = NULL;
 	struct core *core = draft->core;
 	int result = 0;
 
 	if (!type) {
 		result = find_other_table(resolver, prefix, &table);
-		if (result == 0 && !table_find(&table->events, spec->head))
+		/* A table that stands for a type of CPU may be empty on another: files fill in. */
+		if (result == 0 && !table_find(&table->events, spec->head) &&
+		    !(named && defs_find(&core->defs, spec->head, 0)))
 			return FAIL(resolver->fault, ENOENT, resolver->place,
 				    "libpfm4's %s table has no event '%.255s'", prefix, text);
 	} else if (!cpu_type_has_name(&core->type, prefix)) {

@@ -254,8 +254,12 @@ int terms_split(struct span body, struct place place, struct parts *terms, struc
 
 bool part_number(const struct part *part, uint64_t *value)
 {
+	/* perf reads 010 between slashes as ten, and libpfm4 reads it after a colon as eight. */
+	const bool is_decimal =
+		!part->separator && part->value.length > 1 && is_digit(part->value.start[1]);
+
 	*value = 1;
-	return !part->value.start || parse_number(part->value, 0, value);
+	return !part->value.start || parse_number(part->value, is_decimal ? 10 : 0, value);
 }
 
 struct span part_unquoted(const struct part *part)

@@ -54,7 +54,8 @@ static const struct opev_part *const *keep_parts(struct tree *tree, const struct
 			.column = column + (unsigned)(part->text.start - spec->text.start),
 		};
 
-		if (parse_number(part->value.start ? part->value : part->text, 0, &kept.number))
+		if (part->value.start ? part_number(part, &kept.number)
+				      : parse_number(part->text, 0, &kept.number))
 			kept.flags |= OPEV_PART_NUMBER;
 		if (!kept.flags && is_letters(part->text, SHARED_LETTERS PERF_ONLY_LETTERS))
 			kept.flags |= OPEV_PART_LETTERS;

@@ -54,6 +54,8 @@ static void report_unread(const char *path, const struct input *input, const jso
 		cli_error("%s: a list may have at most %d MiB", path, MAX_FILE_MIB);
 	else if (input->error)
 		cli_error("%s: %s", path, strerror(input->error));
+	else if (error->line < 0)
+		cli_error("%s: there is not enough memory to read it", path);
 	else if (input->is_utf16)
 		cli_error("%s has NUL bytes: it is UTF-16 or not text; save it as UTF-8", path);
 	else
