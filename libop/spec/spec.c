@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "spec/spec.h"
 
+/* NUL past the end. */
+static char byte_at(struct span text, size_t index)
+{
+	if (index >= text.length)
+		return '\0';
+	return text.start[index];
+}
+
 /* Released names may hold a '"', so one opens a string only where a value starts. */
 size_t quoted_length(struct span text, size_t offset, bool in_terms)
 {
@@ -119,7 +127,7 @@ static char cut_body(struct spec *spec, size_t open, const char *stops)
 	spec->head = (struct span){ spec->text.start, open };
 	spec->body = (struct span){ rest.start, length };
 	spec->tail = span_from(rest, length + (length < rest.length));
-	return length < rest.length ? rest.start[length] : '\0';
+	return byte_at(rest, length);
 }
 
 static int parse_group(struct spec *spec, size_t open, struct place place, struct fault *fault)
@@ -157,7 +165,7 @@ static size_t prefix_length(struct span text)
 	const size_t length = colon ? (size_t)(colon - text.start) : text.length;
 	size_t end = length + 2;
 
-	if (end > text.length || colon[1] != ':')
+	if (byte_at(text, length + 1) != ':')
 		return 0;
 	while (end < text.length && is_digit(text.start[end]))
 		end++;
@@ -167,7 +175,7 @@ static size_t prefix_length(struct span text)
 int spec_parse(struct span text, struct place place, struct spec *spec, struct fault *fault)
 {
 	const size_t plain = find_unquoted(text, "/{}," BLANKS, false);
-	const char joint = plain < text.length ? text.start[plain] : '\0';
+	const char joint = byte_at(text, plain);
 	const struct span nothing = { text.start, 0 };
 
 	*spec = (struct spec){ OPEV_SPEC_NAMED, text, nothing, nothing, nothing, nothing };
@@ -204,7 +212,9 @@ static bool take_word(struct span *tail, const char *separators, struct part *wo
 {
 	if (!tail->length)
 		return false;
-	word->separator = fold(tail->start[0]) == ':' ? tail->start[0] : '\0';
+	word->separator = '\0';
+	if (fold(tail->start[0]) == ':')
+		word->separator = tail->start[0];
 	word->text = span_from(*tail, word->separator != '\0');
 	*tail = span_from(word->text, find_unquoted(word->text, separators, false));
 	word->text.length -= tail->length;

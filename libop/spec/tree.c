@@ -40,7 +40,7 @@ static const struct opev_part *const *keep_parts(struct tree *tree, const struct
 						 unsigned flags)
 {
 	const struct opev_part **const list =
-		checked(tree, arena_alloc(&tree->arena, (parts->count + 1) * sizeof(*list)));
+		checked(tree, arena_alloc(&tree->arena, (parts->count + 1) * sizeof(void *)));
 	uint64_t count;
 	const char *const count_start = spec_find_count(spec, &count).start;
 

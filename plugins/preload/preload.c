@@ -224,16 +224,16 @@ __attribute__((noinline)) static long open_event(const long args[ARGUMENTS])
 }
 
 /* It reads six arguments, however many were passed, as the C library's own does. */
-EXPORTED __attribute__((no_sanitize("address"))) long syscall(long number, ...)
+EXPORTED __attribute__((no_sanitize("address"))) long syscall(long sysno, ...)
 {
 	long args[ARGUMENTS];
 	va_list list;
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < ARGUMENTS; i++)
 		args[i] = va_arg(list, long);
 	va_end(list);
-	if (number == SYS_perf_event_open)
+	if (sysno == SYS_perf_event_open)
 		return open_event(args);
-	return next_syscall()(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	return next_syscall()(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
 }

@@ -10,7 +10,7 @@
 x86_inputs=$top/scripts/x86-guest
 x86_source=linux-source-6.12
 
-# x86_kernel: sets $kernel, and builds that if it is not there.
+# x86_kernel: sets $kernel and $kernel_tree, and builds them if they are not there.
 x86_kernel() {
 	local tree
 
@@ -21,6 +21,8 @@ x86_kernel() {
 		grep -hv '^#' "$x86_inputs"/{kernel.config,hooks}
 	} | cache_key)
 	kernel=$cache/vmlinux-$({ echo "${tree##*/}" && cat "$x86_inputs"/*.[ch]; } | cache_key)
+	# shellcheck disable=SC2034 # read by scripts/lint
+	kernel_tree=$tree
 	[ ! -f "$kernel" ] || return 0
 
 	mkdir -p "$cache"

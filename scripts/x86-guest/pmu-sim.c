@@ -673,7 +673,7 @@ module_param_call(rates, set_rates, get_rates, NULL, 0644);
 static int set_energy(const char *text, const struct kernel_param *param)
 {
 	u32 wanted;
-	uint cpu;
+	int cpu;
 
 	if (kstrtou32(text, 0, &wanted))
 		return -EINVAL;

@@ -102,7 +102,7 @@ static void run_child(char **steps)
 /* From a "{" to its "}". */
 static char **end_of_block(char **step)
 {
-	for (int depth = 0; (depth += (**step == '{') - (**step == '}')); step++)
+	for (int depth = 0; *step && (depth += (**step == '{') - (**step == '}')); step++)
 		continue;
 	return step;
 }

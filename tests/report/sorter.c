@@ -26,6 +26,7 @@ __attribute__((noinline)) static void sort(int unused)
 	for (int round = 0; round < rounds; round++) {
 		for (int i = 0; i < COUNT; i++)
 			numbers[i] = (int)((state = state * 1103515245 + 12345) >> 1);
+		/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): only raise() signals */
 		qsort(numbers, COUNT, sizeof(*numbers), compare);
 	}
 }

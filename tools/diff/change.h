@@ -46,8 +46,8 @@ struct changes {
 double change_percent(const struct change *change);
 
 /* These two are report_print_fn for a struct changes. */
-void changes_print_table(FILE *out, const void *changes);
-void changes_print_json(FILE *out, const void *changes);
+void changes_print_table(FILE *out, const void *subject);
+void changes_print_json(FILE *out, const void *subject);
 
 /* Says what fails the gate. Returns 0, EXIT_ROSE, or EXIT_FAILURE if something is not known. */
 int changes_gate(const struct changes *changes, double most_percent);

@@ -118,7 +118,7 @@ static bool any_is_named(const struct pool *pairs, const char *pattern, bool all
 /* Leaves NULL in place of the pairs that no pattern names. */
 static bool keep_wanted(struct pool *pairs, const struct words *events)
 {
-	bool *const is_wanted = cli_must(calloc(pairs->count, sizeof(*is_wanted)));
+	bool *const is_wanted = cli_must(calloc(pairs->count + 1, sizeof(*is_wanted)));
 	bool ok = true;
 
 	for (size_t e = 0; ok && e < events->count; e++) {

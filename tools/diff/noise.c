@@ -3,6 +3,7 @@
 
 #include "support/macros.h"
 
+#include <limits.h>
 #include <math.h>
 
 static const double false_alarms = 0.05;
@@ -14,7 +15,7 @@ static double student_bound(double freedom)
 	/* Rounding down is on the safe side, once the rounding of divisions is undone. */
 	const double whole = fmax(floor(freedom + 1e-9), 1);
 
-	if (whole <= (double)ARRAY_LENGTH(first))
+	if (whole < INT_MAX && (size_t)whole <= ARRAY_LENGTH(first))
 		return first[(size_t)whole - 1];
 	return 1.96 + (2.372 + (2.823 + 2.556 / whole) / whole) / whole;
 }

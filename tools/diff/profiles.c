@@ -217,7 +217,8 @@ static struct difference formula_difference(const struct comparison *comparison,
 			change->reason =
 				text_format(strings, "in %s, %s", sides[i].path, derived.reason);
 	}
-	if (!change->reason && strcmp(pair->formulas[OLD]->steps, pair->formulas[NEW]->steps) != 0)
+	if (!change->reason && pair->formulas[OLD] && pair->formulas[NEW] &&
+	    strcmp(pair->formulas[OLD]->steps, pair->formulas[NEW]->steps) != 0)
 		change->reason = "its definition has changed";
 	if (change->reason)
 		change->verdict = VERDICT_OPEN;

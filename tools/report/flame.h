@@ -32,7 +32,7 @@ struct flame_page {
 };
 
 /* A report_print_fn for a struct flame_page. */
-void flame_draw(FILE *out, const void *page);
+void flame_draw(FILE *out, const void *subject);
 void flame_page_free(struct flame_page *page);
 
 #endif
