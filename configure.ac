@@ -79,7 +79,7 @@ AS_IF([test "$with_event_lists" != no], [
 AM_CONDITIONAL([WITH_EVENT_LISTS], [test "$with_event_lists" != no])
 
 AC_ARG_ENABLE([oprofile-names], [AS_HELP_STRING([--enable-oprofile-names],
-  [install ocount, operf, opreport and ophelp as names for opev's commands])],
+  [install ocount, operf, opreport, opannotate and ophelp as names for opev's commands])],
   [], [enable_oprofile_names=no])
 AS_IF([test "$enable_oprofile_names$with_elfutils" = yesno],
   [AC_MSG_ERROR([--enable-oprofile-names needs elfutils, for opreport])])

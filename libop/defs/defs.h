@@ -124,13 +124,11 @@ struct pmu_traits {
 	unsigned sampling_modes;       /* those in which it can sample a generic event alone */
 	bool skips_idle, ignores_precision, native_on_hybrids;
 	enum guest_filter guests;
-	uint64_t listed_below; /* sysfs lists each event that the core has below this code */
-	const char
-		*native_for; /* patterns of generic events that the driver may get wrong, or NULL */
-	const char
-		*hypervisor_if; /* a path that is there if the kernel is the hypervisor, or NULL */
-	struct bits mask_bits;	/* where a mask goes, if not in the umask field */
-	const char *refusal;	/* why no native event can be encoded, or NULL */
+	uint64_t listed_below;	   /* sysfs lists each event that the core has below this code */
+	const char *native_for;	   /* patterns of generic events that it may get wrong, or NULL */
+	const char *hypervisor_if; /* a path that exists if the kernel is one, or NULL */
+	struct bits mask_bits;	   /* where a mask goes, if not in the umask field */
+	const char *refusal;	   /* why no native event can be encoded, or NULL */
 };
 
 /* A table: line, for mask tables whose values do not go where a mask usually does. */

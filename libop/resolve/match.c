@@ -171,8 +171,7 @@ static bool search_catalogs(struct search *search, const struct cuts *cuts, bool
 				return true;
 			if (!match.def)
 				continue;
-			/* A name that is just the start of one of libpfm4's knows none of its
-			 * masks. */
+			/* It may be just the start of one of libpfm4's names. */
 			if (yields_to_libpfm && may_be_libpfm_masks(search, &match))
 				return false;
 			if (offer(search, &match))
