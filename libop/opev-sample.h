@@ -84,8 +84,7 @@ int opev_meter_add_tracker(struct opev_meter *meter);
  */
 int opev_meter_map(struct opev_meter *meter, size_t bytes);
 
-/** Starts the tracker ahead of opev_meter_start(), so that /proc can be read with nothing missed.
- */
+/** Starts the tracker ahead of opev_meter_start(), so that /proc can be read with no gap. */
 void opev_meter_start_tracker(struct opev_meter *meter);
 
 /**

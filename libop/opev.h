@@ -124,6 +124,7 @@ int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_pl
 /**
  * Replaces each set in a list by its members, with the set's suffixes and modifiers on them.
  * opev_resolve() takes a set too, but its one plan cannot keep the groups among the members.
+ * If optional tracepoints are left out for want of tracefs, on_diag gets a warning.
  * @param ctx A context.
  * @param list Specs parted by commas. Those that are no sets are not looked up.
  * @param out Gets the list, unchanged if it has no '@'. Release it with free().

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPTION_HELP = 1, OPTION_USAGE, OPTION_VERSION };
+enum { OPTION_HELP = 1, OPTION_USAGE, OPTION_VERSION, OPTION_U, OPTION_V };
 
 static const char **event_files;
 static char *events_dir, *cpu_type, *sysroot;
@@ -32,8 +32,8 @@ struct poptOption cli_common_options[] = {
 };
 
 struct poptOption cli_oprofile_options[] = {
-	{ NULL, 'u', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_USAGE, NULL, NULL },
-	{ NULL, 'v', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_VERSION, NULL, NULL },
+	{ NULL, 'u', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_U, NULL, NULL },
+	{ NULL, 'v', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_V, NULL, NULL },
 	POPT_TABLEEND
 };
 
@@ -53,11 +53,19 @@ const char **cli_parse(int argc, const char **argv, const struct poptOption *opt
 
 		return operands ? operands : no_operands;
 	}
+	/* To perf they mean a user and more detail, and a script would take this for success. */
+	if (result == OPTION_U && argc > 2)
+		exit(cli_usage_error(
+			"-u is --usage, as in OProfile, and stands alone; to measure a "
+			"user's processes, use -G or -p"));
+	if (result == OPTION_V && argc > 2)
+		exit(cli_usage_error(
+			"-v is --version, as in OProfile, and stands alone; -V is --verbose"));
 	if (result == OPTION_HELP)
 		poptPrintHelp(parser, stdout, 0);
-	else if (result == OPTION_USAGE)
+	else if (result == OPTION_USAGE || result == OPTION_U)
 		poptPrintUsage(parser, stdout, 0);
-	else if (result == OPTION_VERSION)
+	else if (result == OPTION_VERSION || result == OPTION_V)
 		puts(PACKAGE_STRING);
 	else
 		exit(cli_usage_error("%s: %s", poptBadOption(parser, 0), poptStrerror(result)));

@@ -6,6 +6,7 @@
 #include "resolve/glob.h"
 #include "resolve/group.h"
 #include "resolve/set.h"
+#include "resolve/unknown.h"
 
 static bool may_expand(const char *list)
 {
@@ -111,6 +112,12 @@ int opev_expand(struct opev_ctx *ctx, const char *list, char **out)
 		fputs(list, stream);
 	} else if (stream && (result = plan_start(ctx, &resolver)) == 0) {
 		result = write_expanded(&resolver, list, stream);
+		/* Unlike an event that the CPU lacks, this is for the user to mend. */
+		if (result == 0 && resolver.lacks_tracefs) {
+			fault_set(&ctx->fault, NOWHERE, "a set's tracepoints are left out");
+			fault_hint(&ctx->fault, TRACEFS_HINT);
+			fault_report(&ctx->fault, OPEV_WARNING, ctx->reporter);
+		}
 		opev_plan_free(resolver.plan);
 	}
 	result = text_close(stream, result, out);

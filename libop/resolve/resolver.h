@@ -19,6 +19,7 @@ struct resolver {
 	bool is_sampling, samples_formulas, lacks_perf_letters;
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
+	bool lacks_tracefs;  /* and a name may have been a tracepoint */
 	bool cores_differ;   /* an event is not one value for every kind of core */
 	struct place place;  /* of the text being resolved */
 	struct span typed;   /* that text, while it is the caller's and not a file's */

@@ -91,6 +91,7 @@ static int try_member(struct resolver *resolver, const char *text, struct place 
 	}
 	*cores_differ = aside.cores_differ;
 	resolver->lacks_hardware = aside.lacks_hardware;
+	resolver->lacks_tracefs |= aside.lacks_tracefs;
 	opev_plan_free(aside.plan);
 	return result == -ENOENT ? -ENOLINK : result;
 }

@@ -201,14 +201,13 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 				       !is_modifier(resolver->ctx, core, &word);
 
 	resolver->lacks_hardware |= may_be_tracepoint;
+	resolver->lacks_tracefs |= may_be_tracepoint;
 	if (text[0] == SET_SIGN)
 		fault_hint(fault, "'opev list @' shows the sets of this CPU (%s)", core->type.name);
 	else if (core->libpfm_error == -ELIBACC)
 		fault_hint(fault, "libpfm4 could not be loaded, so its events are missing");
 	else if (may_be_tracepoint)
-		fault_hint(fault, "if it is a tracepoint, /sys/kernel/tracing must be mounted and "
-				  "readable, which takes root or the group in its gid= option: "
-				  "mount -t tracefs tracefs /sys/kernel/tracing");
+		fault_hint(fault, "if it is a tracepoint, " TRACEFS_HINT);
 	else
 		fault_hint(fault, "'opev list' shows the events of this CPU (%s)", core->type.name);
 	return -ENOENT;

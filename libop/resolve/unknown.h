@@ -4,6 +4,10 @@
 
 #include "resolve/resolver.h"
 
+#define TRACEFS_HINT                                                                               \
+	"/sys/kernel/tracing must be mounted and readable, which takes root or the group in its "  \
+	"gid= option: mount -t tracefs tracefs /sys/kernel/tracing"
+
 /* Explains that nothing has this name, and returns -ENOENT. */
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text);
 

@@ -64,6 +64,10 @@ static void put_target(struct word_list *words, const struct record_options *opt
 	} else if (options->target.kind == OPEV_TARGET_CPUS) {
 		put_word(words, "--system-wide");
 	}
+	if (options->target.is_tree)
+		put_word(words, "--tree");
+	for (const char *const *list = options->target.cgroups; list && *list; list++)
+		put_new_word(words, cli_format("--cgroup=%s", *list));
 }
 
 /* opev report reads the first three options, so each has one spelling here. */

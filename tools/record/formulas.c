@@ -2,6 +2,7 @@
 #include "tools/record/formulas.h"
 
 #include "tools/cli.h"
+#include "tools/record/names.h"
 
 #include <opev-formula.h>
 #include <opev-spec.h>
@@ -48,9 +49,11 @@ void formulas_write(struct writer *writer, const struct streams *streams, uint64
 {
 	writer_put_u64(writer, elapsed_ns);
 	LIST_FOR_EACH(struct sampled_formula, formula, &streams->formulas) {
-		char *const name =
+		char *const plain =
 			cli_format("%s%s", opev_event_name_without_count(formula->event),
 				   result_of(streams, formula, 0)->user_only ? ":u" : "");
+		char *const name = names_add_cgroup(
+			streams, &streams->items[formula->streams.items[0]], plain);
 		char *steps;
 
 		target_must(opev_formula_save(formula->event, &steps));
@@ -63,5 +66,6 @@ void formulas_write(struct writer *writer, const struct streams *streams, uint64
 			writer_put_u32(writer, formula->streams.items[i]);
 		free(steps);
 		free(name);
+		free(plain);
 	}
 }

@@ -23,7 +23,14 @@ static bool is_ambiguous(const struct streams *streams, char *const *names, size
 	return false;
 }
 
-void names_drop_counts(struct streams *streams)
+char *names_add_cgroup(const struct streams *streams, const struct stream *stream, const char *name)
+{
+	return opev_meter_cgroup(streams->meter, 1)
+		       ? cli_format("%s@%s", name, stream->open->cgroup->name)
+		       : cli_format("%s", name);
+}
+
+void names_finish(struct streams *streams)
 {
 	const size_t count = streams->count - 1;
 	char **const names = cli_must(calloc(streams->count, sizeof(*names)));
@@ -31,10 +38,12 @@ void names_drop_counts(struct streams *streams)
 	for (size_t i = 0; i < count; i++)
 		names[i] = without_count(&streams->items[i]);
 	for (size_t i = 0; i < count; i++) {
-		if (is_ambiguous(streams, names, i))
-			continue;
-		free(streams->items[i].name);
-		streams->items[i].name = cli_format("%s", names[i]);
+		struct stream *const stream = &streams->items[i];
+		char *const name = names_add_cgroup(
+			streams, stream, is_ambiguous(streams, names, i) ? stream->name : names[i]);
+
+		free(stream->name);
+		stream->name = name;
 	}
 	for (size_t i = 0; i < count; i++)
 		free(names[i]);

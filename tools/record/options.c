@@ -19,9 +19,9 @@ enum {
 };
 
 static struct {
-	const char **events, **processes, **cpus;
+	const char **events, **processes, **cpus, **cgroups;
 	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity, *unwinding;
-	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a;
+	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a, tree;
 } given;
 
 static const struct poptOption table[] = {
@@ -41,6 +41,10 @@ static const struct poptOption table[] = {
 	  "CPUS" },
 	{ "pid", 'p', POPT_ARG_ARGV, &given.processes, 0,
 	  "sample these processes, with their threads and future children", "PIDS" },
+	{ "tree", '\0', POPT_ARG_NONE, &given.tree, 0,
+	  "with -p, also sample the children that are already running", NULL },
+	{ "cgroup", 'G', POPT_ARG_ARGV, &given.cgroups, 0,
+	  "sample these cgroups, each apart; a comma list of names or patterns", "LIST" },
 	{ "session-dir", 'd', POPT_ARG_STRING, &given.session_dir, 0,
 	  "keep profiles in DIR, not in " PERFDATA_SESSION_DIR, "DIR" },
 	{ "append", '\0', POPT_ARG_NONE, &given.append, 0,
@@ -71,6 +75,14 @@ static int parse_target(struct record_options *options)
 {
 	if (given.processes && (given.system_wide || given.cpus))
 		return cli_usage_error("--pid does not go with --system-wide or --cpu-list");
+	if (given.processes && given.cgroups)
+		return cli_usage_error("--pid does not go with --cgroup");
+	if (given.tree && !given.processes)
+		return cli_usage_error("--tree needs --pid");
+	options->target.cgroups = given.cgroups;
+	options->target.is_tree = given.tree;
+	if (given.cgroups)
+		return target_parse(&options->target, OPEV_TARGET_CGROUPS, given.cpus);
 	if (given.processes)
 		return target_parse(&options->target, OPEV_TARGET_PROCESSES, given.processes);
 	if (given.system_wide || given.cpus)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* opev record: sets the counters up, and copies their records to a file until the end. */
 #include "support/attr.h"
+#include "support/tasks.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/record/destination.h"
@@ -84,7 +85,8 @@ static bool open_counters(struct recorder *recorder)
 		return false;
 	}
 	warn_of_user_mode(streams->meter, "sampled");
-	names_drop_counts(streams);
+	target_warn_of_children(&recorder->options.target);
+	names_finish(streams);
 	return true;
 }
 
@@ -113,12 +115,15 @@ static void describe_command(struct recorder *recorder)
 static void describe_running_tasks(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
+	struct ids processes = { 0 };
 
 	opev_meter_start_tracker(recorder->streams.meter);
+	ids_add_all(&cli_arena, &processes, &options->target.ids);
+	if (options->target.is_tree)
+		tasks_add_descendants(&cli_arena, &processes);
 
 	const size_t hidden = processes_describe(
-		&recorder->recording,
-		options->target.kind == OPEV_TARGET_PROCESSES ? &options->target.ids : NULL);
+		&recorder->recording, target_is_on_cpus(&options->target) ? NULL : &processes);
 
 	if (hidden) {
 		cli_warning("the mappings of %zu process%s cannot be read, so samples there will "

@@ -35,9 +35,9 @@ struct stream *streams_tracker(const struct streams *streams)
 
 struct stream *stream_next_event(struct stream *stream)
 {
-	const struct opev_event *const event = stream->event;
+	const struct stream *const first = stream;
 
-	while (stream->event == event)
+	while (stream->event == first->event && stream->open->cgroup == first->open->cgroup)
 		stream++;
 	return stream;
 }
@@ -79,9 +79,12 @@ static struct stream *take_stream(struct streams *streams)
 }
 
 /* Faults and the like come in bursts, which a period that chases a frequency weighs badly. */
-static bool is_occasional(const struct perf_event_attr *attr)
+static bool is_occasional(const struct stream *stream)
 {
+	const struct perf_event_attr *const attr = &stream->attr;
+
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	       opev_counter_probe(stream->counter) ||
 	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
@@ -94,7 +97,7 @@ static void choose_rate(const struct maker *maker, struct stream *stream)
 	} else if (maker->options->frequency) {
 		attr->freq = 1;
 		attr->sample_freq = maker->options->frequency;
-	} else if (is_occasional(attr)) {
+	} else if (is_occasional(stream)) {
 		attr->sample_period = stream_least_period(stream);
 	} else {
 		/* At the kernel's limit itself, some ticks would be throttled. */
@@ -173,14 +176,18 @@ static bool is_same_counter(const struct opev_counter *left, const struct opev_c
 	       memcmp(&attrs[0], &attrs[1], sizeof(attrs[0])) == 0;
 }
 
-/* The first stream that already samples the plan's one event, or the number of streams. */
-static size_t find_twin(const struct streams *streams, const struct opev_plan *plan)
+/* The first stream that samples the plan's one event in a cgroup, or the number of streams. */
+static size_t find_twin(const struct streams *streams, const struct opev_plan *plan, size_t cgroup)
 {
 	const struct opev_event *const event = opev_plan_sole_event(plan);
 
 	for (size_t i = 0; event && i < streams->count; i++) {
 		const struct stream *const stream = &streams->items[i];
 
+		if (stream->open->cgroup != opev_meter_cgroup(streams->meter, cgroup))
+			continue;
+		if (stream->plan == plan)
+			return i;
 		if (opev_plan_sole_event(stream->plan) &&
 		    strcmp(opev_event_name_without_count(event),
 			   opev_event_name_without_count(stream->event)) == 0 &&
@@ -196,7 +203,7 @@ static bool add_streams(struct maker *maker, const struct opev_plan *plan)
 {
 	bool accepted = true;
 
-	if (find_twin(maker->streams, plan) < maker->streams->count)
+	if (find_twin(maker->streams, plan, 0) < maker->streams->count)
 		return true;
 	target_must(opev_meter_add(maker->streams->meter, plan));
 	for (struct stream *stream; (stream = take_stream(maker->streams));) {
@@ -206,6 +213,16 @@ static bool add_streams(struct maker *maker, const struct opev_plan *plan)
 		accepted = accepted && check_rate(maker, stream);
 	}
 	return accepted;
+}
+
+/* A formula has a column for each cgroup, or else one. */
+static size_t count_columns(const struct streams *streams)
+{
+	size_t count = 1;
+
+	while (opev_meter_cgroup(streams->meter, count))
+		count++;
+	return count;
 }
 
 static bool check_formula(const struct streams *streams, const struct opev_plan *plan,
@@ -221,7 +238,7 @@ static bool check_formula(const struct streams *streams, const struct opev_plan 
 	else if (opev_event_term(event, PERFDATA_MAX_OPERANDS))
 		cli_error("cannot sample %s: it has more than %d events", name,
 			  PERFDATA_MAX_OPERANDS);
-	else if (streams->formulas.count == PERFDATA_MAX_FORMULAS)
+	else if (streams->formulas.count + count_columns(streams) > PERFDATA_MAX_FORMULAS)
 		cli_error("cannot sample %s: a profile holds at most %d formulas", name,
 			  PERFDATA_MAX_FORMULAS);
 	else
@@ -232,7 +249,7 @@ static bool check_formula(const struct streams *streams, const struct opev_plan 
 static bool add_formula(struct maker *maker, const struct opev_event *event)
 {
 	struct streams *const streams = maker->streams;
-	struct sampled_formula formula = { .event = event };
+	const size_t first = streams->plans.count;
 	bool accepted = true;
 
 	for (size_t i = 0; opev_event_term(event, i); i++) {
@@ -240,10 +257,16 @@ static bool add_formula(struct maker *maker, const struct opev_event *event)
 
 		target_must(opev_event_operand(event, i, &operand));
 		CLI_APPEND(&streams->plans, (struct resolved_spec){ "", operand });
-		CLI_APPEND(&formula.streams, find_twin(streams, operand));
 		accepted &= add_streams(maker, operand);
 	}
-	CLI_APPEND(&streams->formulas, formula);
+	for (size_t column = 0, count = count_columns(streams); column < count; column++) {
+		struct sampled_formula formula = { .event = event };
+
+		for (size_t i = first; i < streams->plans.count; i++)
+			CLI_APPEND(&formula.streams,
+				   find_twin(streams, streams->plans.items[i].plan, column));
+		CLI_APPEND(&streams->formulas, formula);
+	}
 	return accepted;
 }
 
@@ -273,7 +296,7 @@ static bool add_spec(struct opev_ctx *ctx, const char *spec, void *user)
 /* All streams have the same sample id, so that a reader can find any record's time. */
 static void add_common_settings(struct streams *streams, const struct record_options *options)
 {
-	bool with_cpu = options->separate_cpu || options->target.kind == OPEV_TARGET_CPUS;
+	bool with_cpu = options->separate_cpu || target_is_on_cpus(&options->target);
 
 	for (size_t i = 0; i < streams->count; i++)
 		with_cpu |= streams->items[i].attr.type == PERF_TYPE_TRACEPOINT;
@@ -351,6 +374,7 @@ void streams_total(struct streams *streams)
 		struct stream_totals *const totals = &streams->items[i].totals;
 
 		totals->count = stream->open->count;
+		totals->enabled = stream->open->enabled;
 		totals->running = stream->open->running;
 		totals->overflowed = totals->lost > 0 || totals->was_full;
 		totals->may_have_lost =

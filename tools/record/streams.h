@@ -9,12 +9,12 @@
 
 struct stream_totals {
 	uint64_t samples, forks, throttled;
-	uint64_t lost, dropped;	 /* at a full ring; by the hardware */
-	uint64_t count, running; /* as read from the counters at the end */
-	bool saw_outsiders;	 /* user code of tasks that have no number in this PID namespace */
-	bool was_full;		 /* a ring, when it last held anything */
-	bool overflowed;	 /* a ring was full */
-	bool may_have_lost;	 /* more than `lost`, which the kernel had no room to say */
+	uint64_t lost, dropped;		  /* at a full ring; by the hardware */
+	uint64_t count, enabled, running; /* as read from the counters at the end */
+	bool saw_outsiders; /* user code of tasks that have no number in this PID namespace */
+	bool was_full;	    /* a ring, when it last held anything */
+	bool overflowed;    /* a ring was full */
+	bool may_have_lost; /* more than `lost`, which the kernel had no room to say */
 };
 
 struct stream {
@@ -53,8 +53,7 @@ struct streams {
 	uint64_t elapsed; /* nanoseconds by the clock */
 };
 
-/* Resolves the events in `lists`, and gives them to a new meter. False once the reasons are
- * printed. */
+/* Resolves the events in `lists` for a new meter. False once the reasons are printed. */
 bool streams_make(struct streams *streams, struct opev_ctx *ctx, const char *const *lists,
 		  const struct record_options *options);
 /* Opens them, switched off. Returns the first event that was refused, or NULL. */
@@ -65,7 +64,7 @@ void streams_describe(const struct streams *streams);
 void streams_free(struct streams *streams);
 
 struct stream *streams_tracker(const struct streams *streams);
-/* The stream after the last one of the same event. */
+/* The stream after the last one of the same event, in the same cgroup. */
 struct stream *stream_next_event(struct stream *stream);
 bool streams_see_kernel(const struct streams *streams);
 

@@ -29,6 +29,7 @@ static struct stream_totals sum(const struct stream *stream, const struct stream
 		total.throttled += stream->totals.throttled;
 		total.lost += stream->totals.lost + stream->totals.dropped;
 		total.count += stream->totals.count;
+		total.enabled += stream->totals.enabled;
 		total.running += stream->totals.running;
 		total.saw_outsiders |= stream->totals.saw_outsiders;
 		total.overflowed |= stream->totals.overflowed;
@@ -74,7 +75,7 @@ static struct opev_reading running_time(const struct streams *streams, struct st
 	const struct stream_totals total = sum(first, stream_next_event(first));
 
 	return (struct opev_reading){ .count = total.count,
-				      .enabled = streams->due,
+				      .enabled = first->open->cgroup ? total.enabled : streams->due,
 				      .running = total.running };
 }
 
@@ -185,8 +186,7 @@ static void explain_emptiness(const struct stream *first, uint64_t count)
 		cli_hint("try a period of %" PRIu64 ", as in -e NAME:%" PRIu64, period, period);
 }
 
-/* Whether one of the event's counters, of which each task has one on each CPU, must have
- * overflowed. */
+/* Whether one of the event's counters must have overflowed. Each task has one on each CPU. */
 static bool was_due_interrupts(const struct streams *streams, const struct stream *first,
 			       uint64_t count)
 {
@@ -217,6 +217,8 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 		else
 			cli_hint("sample fewer events at once");
 	}
+	if (first->open->cgroup && !total.enabled)
+		cli_warning("%s has no samples: nothing ran in the cgroup", first->name);
 	if (total.samples || total.lost || !total.running)
 		return;
 	if (!was_due_interrupts(streams, first, total.count)) {
