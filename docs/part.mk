@@ -16,6 +16,7 @@ nobase_dist_doc_DATA = README.md examples/demo.events \
 	docs/plugins.md \
 	docs/probes.md \
 	docs/regions.md \
+	docs/regressions.md \
 	docs/services.md \
 	docs/sets.md \
 	docs/why-is-it-slow.md

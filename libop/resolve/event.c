@@ -2,6 +2,7 @@
 #include "resolve/event.h"
 
 #include "formula/facts.h"
+#include "support/attr.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -145,6 +146,15 @@ static int add_name(void *user, const struct node *node)
 	return result == -ENOENT ? -ENOLINK : result;
 }
 
+/* A generic event resolves on any machine. */
+static bool lacks_its_pmu(const struct opev_term *term)
+{
+	const struct opev_counter *const counter = term ? term->counters.items : NULL;
+
+	return counter && attr_is_generic(&counter->attr) && !counter->core->is_foreign &&
+	       !counter->core->pmu->in_sysfs;
+}
+
 /* Resolves the name on the side, and keeps nothing of it. */
 static int answer(void *user, const struct node *node)
 {
@@ -171,7 +181,8 @@ static int answer(void *user, const struct node *node)
 	const struct opev_term *const term = result == 0 ? event.terms.items : NULL;
 	const bool has_instances =
 		wants_count && term && !(term->counters.items[0].flags & OPEV_COUNTER_CORE);
-	const int value = has_instances ? (int)term->counters.count : result == 0;
+	const int value =
+		has_instances ? (int)term->counters.count : result == 0 && !lacks_its_pmu(term);
 
 	TRACE(resolver, NOWHERE, "%.*s(%.*s) is %d", SPAN_ARGS(node->function),
 	      SPAN_ARGS(node->text), value);

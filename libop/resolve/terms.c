@@ -27,6 +27,12 @@ int choose_pmu(struct resolver *resolver, struct span name, struct place place, 
 		return FAIL(resolver->fault, ENOENT, place, "%s is not the PMU of %s", text,
 			    draft->core->type.name);
 
+	if (span_matches(name, "tool"))
+		return FAIL(
+			resolver->fault, ENOENT, place,
+			"'tool' is a PMU of perf's own; opev takes duration_time, user_time and "
+			"system_time by name");
+
 	struct suggestion suggestion = { .typed = name };
 
 	resolver->lacks_hardware = true;
@@ -51,6 +57,10 @@ static bool has_term(const struct part *terms, size_t count, struct span name)
 int apply_term(struct resolver *resolver, const struct part *term, bool is_on_top,
 	       struct draft *draft)
 {
+	static const char *const perf_terms[] = {
+		"call-graph", "stack-size", "max-stack", "freq",	 "time",    "branch_type",
+		"inherit",    "no-inherit", "overwrite", "no-overwrite", "percore", "metric-id",
+	};
 	const struct span text = part_unquoted(term);
 	const struct place place = place_of(resolver, term->name);
 	uint64_t value;
@@ -59,6 +69,12 @@ int apply_term(struct resolver *resolver, const struct part *term, bool is_on_to
 		draft->about.label = arena_strndup(resolver->arena, text.start, text.length);
 		return draft->about.label ? 0 : FAIL_NO_MEMORY(resolver->fault);
 	}
+	for (size_t i = 0; i < ARRAY_LENGTH(perf_terms); i++)
+		if (span_matches(term->name, perf_terms[i]) && !find_field(draft->pmu, term->name))
+			return FAIL(resolver->fault, EINVAL, place,
+				    "'%s' is a term of perf's that opev does not take; its "
+				    "commands have options for sampling",
+				    perf_terms[i]);
 	if (!part_number(term, &value))
 		return FAIL(resolver->fault, EINVAL, place,
 			    "'%.*s' needs a number of at most 64 bits, not '%.*s'",

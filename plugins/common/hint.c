@@ -29,15 +29,20 @@ void hint_note_option(struct hint *hint, const struct found_option *option,
 				    is_unlisted ? option->value : option->name);
 }
 
-/* To perf, a narrower target overrides -a. opev count takes only one of the two. */
-static bool is_overridden(const struct hint *hint, const char *option)
+static bool has_option(const struct hint *hint, const char *patterns)
 {
-	if (strcmp(option, "--system-wide") != 0)
-		return false;
 	for (size_t i = 0; i < MAX_EQUIVALENTS; i++)
-		if (hint->options[i] && patterns_match("--*-list=*,--cgroup=*", hint->options[i]))
+		if (hint->options[i] && patterns_match(patterns, hint->options[i]))
 			return true;
 	return false;
+}
+
+/* opev count takes only one of each pair. To perf too, a narrower target overrides -a. */
+static bool is_overridden(const struct hint *hint, const char *option)
+{
+	if (strcmp(option, "--system-wide") == 0)
+		return has_option(hint, "--*-list=*,--cgroup=*");
+	return patterns_match("--repeat=*", option) && has_option(hint, "--time-interval=*");
 }
 
 void hint_say(const struct hint *hint, const char *spec)
@@ -56,6 +61,8 @@ void hint_say(const struct hint *hint, const char *spec)
 		words[count++] = *word;
 	launch->suggest_count(launch, spec, words);
 	free(words);
+	if (has_option(hint, "--repeat=*") && has_option(hint, "--time-interval=*"))
+		say(launch, OPEV_NOTE, "opev count cannot repeat in intervals, so -r is left out");
 	if (hint->lost)
 		say(launch, OPEV_NOTE, "opev count has no equivalent of%s", hint->lost);
 }

@@ -54,6 +54,14 @@ static bool work_in(const char *place)
 	return child > 0 && wait(NULL) == child;
 }
 
+/* The leak checker would start a task of its own at the exit, and call getppid(). */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "detect_leaks=0";
+}
+
 int main(int argc, char **argv)
 {
 	work(NULL);

@@ -13,6 +13,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,7 @@ struct count {
 	uint64_t ended_runs;   /* of the command, for either option */
 	int first_wait_status; /* of the first of them */
 	size_t refusals;       /* likewise */
+	off_t input_start;     /* where standard input was before the first; -1 for a pipe */
 	bool wants_more_runs, has_scaled;
 	uint64_t started, read_at, reported_at, next_tick, next_look;
 	double seconds; /* that the reports so far cover */
@@ -198,6 +200,8 @@ static bool report(struct count *count)
 	else
 		rows_collect(&rows, &count->requests, count->meter);
 	thread_names_apply(&count->thread_names, &rows);
+	if (!count->output.exit_status)
+		count->output.exit_status = workload_exit_status(&count->workload);
 	for (size_t i = 0; !count->has_started && i < rows.count; i++)
 		row_withdraw(&rows.items[i], "the count ended before its delay did; lower --delay");
 
@@ -286,6 +290,19 @@ static bool make_meter(struct count *count)
 	return count->meter;
 }
 
+/* So that every run reads the same input, if that can be done. */
+static void mark_input(struct count *count)
+{
+	int waiting = 0;
+
+	count->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	if (count->input_start >= 0 || isatty(STDIN_FILENO) ||
+	    ioctl(STDIN_FILENO, FIONREAD, &waiting) < 0 || !waiting)
+		return;
+	cli_warning("standard input is a pipe, so what one run reads, the next does not get");
+	cli_hint("redirect it from a file, which is read from the start each time");
+}
+
 /* Each run has a meter of its own, as its counters follow one child. */
 static bool run_again(struct count *count)
 {
@@ -295,6 +312,8 @@ static bool run_again(struct count *count)
 	count->collector = NULL;
 	count->workload = (struct workload){ 0 };
 	count->wants_more_runs = false;
+	if (count->input_start >= 0)
+		lseek(STDIN_FILENO, count->input_start, SEEK_SET);
 	if (!make_meter(count) || !prepare(count))
 		return false;
 	run(count);
@@ -349,6 +368,8 @@ static int measure(struct count *count)
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
 	if (!output_open(&count->output, &count->options))
 		return EXIT_FAILURE;
+	if (count->options.repeat > 1 || count->pass_count > 1)
+		mark_input(count);
 	signals_catch();
 
 	bool succeeded = prepare(count);

@@ -87,6 +87,8 @@ static void print_json(const struct output *output, const struct rows *rows, con
 		json_put_integer(&json, "run", row->request->pass + 1);
 	if (row->spread.runs)
 		put_json_spread(&json, &row->spread);
+	if (output->exit_status)
+		json_put_integer(&json, "exit_status", (uint64_t)output->exit_status);
 	json_close_object(&json);
 }
 

@@ -17,7 +17,8 @@ struct output {
 	FILE *file;
 	struct openmetrics metrics;
 	uint64_t reports;
-	int error; /* the errno of the first write that failed */
+	int exit_status; /* of the command, as a shell gives it; 0 until it has ended */
+	int error;	 /* the errno of the first write that failed */
 };
 
 /*

@@ -93,6 +93,7 @@ static void read_object(struct count_reader *reader, const json_t *object)
 	counted.subject.cgroup = text_member(reader, "cgroup");
 	counted.subject.cpu = id_member(reader, "cpu");
 	counted.subject.thread = id_member(reader, "thread");
+	counted.exit_status = (int)fmax(number_member(reader, "exit_status", 0, UINT8_MAX), 0);
 	if (!counted.unit)
 		counted.unit = pool_string(reader->strings, "");
 	if (counted.status == OPEV_NOT_COUNTED)

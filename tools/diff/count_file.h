@@ -9,6 +9,7 @@ struct counted {
 	struct subject subject; /* with no repeat */
 	const char *unit, *reason, *scope, *only_cpus;
 	enum opev_status status;
+	int exit_status;
 	double value, runs, stddev, error; /* NAN if not given */
 };
 

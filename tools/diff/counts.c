@@ -43,6 +43,9 @@ static const char *find_obstacle(struct pool *strings, const struct counted *con
 			return text_format(strings, "not counted in %s: %s", paths[i],
 					   sides[i]->reason ? sides[i]->reason
 							    : "no reason is given");
+	if (sides[OLD]->exit_status != sides[NEW]->exit_status)
+		return text_format(strings, "the command's exit status was %d, and is %d",
+				   sides[OLD]->exit_status, sides[NEW]->exit_status);
 	if (sides[OLD]->unit != sides[NEW]->unit)
 		return text_format(strings, "the unit was '%s', and is '%s'", sides[OLD]->unit,
 				   sides[NEW]->unit);
@@ -72,13 +75,15 @@ static struct uncertainty uncertainty_of(const struct counted *counted, const st
 
 static enum verdict judge(const struct counted *old, const struct counted *new)
 {
-	if (!is_repeated(old) && !is_repeated(new) && old->status == OPEV_EXACT &&
-	    new->status == OPEV_EXACT)
+	const bool has_repeats = is_repeated(old) || is_repeated(new);
+
+	if (!has_repeats && old->status == OPEV_EXACT && new->status == OPEV_EXACT)
 		return VERDICT_UNTESTED;
-	return noise_is_exceeded(new->value - old->value, uncertainty_of(old, new),
-				 uncertainty_of(new, old))
-		       ? VERDICT_SIGNIFICANT
-		       : VERDICT_NOISE;
+	if (!noise_is_exceeded(new->value - old->value, uncertainty_of(old, new),
+			       uncertainty_of(new, old)))
+		return VERDICT_NOISE;
+	/* An estimate's own error says nothing of how much runs vary. */
+	return has_repeats ? VERDICT_SIGNIFICANT : VERDICT_UNTESTED;
 }
 
 static struct change change_of(struct pool *strings, const struct count_pair *pair,

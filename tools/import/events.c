@@ -75,7 +75,7 @@ static const char *not_a_number(struct event *event, const char *key)
 static const char *read_fields(struct event *event)
 {
 	const json_t *const row = event->row;
-	/* Intel's lists repeat these two in UMaskExt. */
+	/* Intel's lists repeat these two in UMaskExt, and the kernel's in UMask's upper bits. */
 	const bool has_port = row_is_set(row, "PortMask") || row_is_set(row, "FCMask");
 	uint64_t msr, high;
 
@@ -87,6 +87,8 @@ static const char *read_fields(struct event *event)
 
 		if (!row_number(row, key, msr == SECOND_OFFCORE_MSR, &event->values[i]))
 			return not_a_number(event, key);
+		if (i == UMASK && has_port)
+			event->values[i] &= UINT8_MAX;
 		if (!fields[i].high_key || (i == UMASK && has_port))
 			continue;
 		if (!row_number(row, fields[i].high_key, 0, &high) || high > UINT64_MAX >> CHAR_BIT)

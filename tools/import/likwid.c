@@ -277,8 +277,9 @@ static bool read_lines(struct group *group, const char *path, struct span text)
 {
 	bool (*add)(struct group * group, struct span line) = NULL;
 	struct span line;
+	const char line_end = memchr(text.start, '\n', text.length) ? '\n' : '\r';
 
-	for (unsigned number = 1; span_next(&text, '\n', &line); number++) {
+	for (unsigned number = 1; span_next(&text, line_end, &line); number++) {
 		line = span_trim(line);
 		if (span_matches(line, "LONG"))
 			break;

@@ -123,6 +123,16 @@ static void keep_syntax_error(void *user, const struct opev_diag *diag)
 
 static const char *translate(struct translation *self, const char *expression);
 
+/* Intel's formulas ask "( b > = 0 )" of a retire latency, and otherwise take a fixed cost. */
+static bool is_guarded(const json_t *row, const char *alias)
+{
+	char *const guard = cli_format("( %s > = 0 )", alias);
+	const bool found = strstr(row_text(row, "MetricExpr"), guard);
+
+	free(guard);
+	return found;
+}
+
 static const char *write_operand(void *user, const struct opev_operand *operand)
 {
 	struct translation *const self = user;
@@ -131,10 +141,11 @@ static const char *write_operand(void *user, const struct opev_operand *operand)
 	if (!meaning)
 		return operand_text(&self->scope, operand);
 	self->is_in_alias = true;
+	self->scope.is_guarded = is_guarded(self->row, operand->text);
 
 	const char *const text = translate(self, meaning);
 
-	self->is_in_alias = false;
+	self->is_in_alias = self->scope.is_guarded = false;
 	return text && strchr(meaning, ' ')
 		       ? cli_must(arena_printf(&self->scope.arena, "(%s)", text))
 		       : text;
@@ -166,7 +177,7 @@ static void define(struct translation *self, struct definition definition, const
 	definition.words = cli_must(
 		arena_printf(&self->scope.arena, "formula:\"%s\"%s", formula,
 			     self->scope.is_approximate
-				     ? " approximate:\"a mean stands in for a retire latency\""
+				     ? " approximate:\"a constant stands in for a retire latency\""
 				     : ""));
 	if (!definitions_add(metrics->all, &definition))
 		return;
@@ -174,7 +185,7 @@ static void define(struct translation *self, struct definition definition, const
 	sets_add_member(metrics->sets, &definition);
 	if (self->scope.is_approximate)
 		definitions_doubt(metrics->all, definition.name,
-				  "imported as approximate, with a mean for a retire latency");
+				  "imported as approximate, with a constant for a retire latency");
 }
 
 static void import_metric(struct metrics *metrics, const json_t *row, const char *pmu)

@@ -94,7 +94,7 @@ static const char *write_plain(struct operand_scope *scope, const struct opev_sp
 	/* perf samples an event's retire latency. Intel's mean for the CPU stands in for that. */
 	const double latency = scope->find_latency(scope->user, name);
 
-	if (latency < 0)
+	if (latency < 0 && !scope->is_guarded)
 		return refuse(scope,
 			      "the metric uses a retire latency (the modifier R), and no list "
 			      "gives its mean; import Intel's *_retire_latency.json with it");

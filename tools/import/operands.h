@@ -18,6 +18,7 @@ struct operand_scope {
 	bool (*has_pmu)(void *user, const char *pmu);
 	void *user;
 	struct arena arena; /* holds the results */
+	bool is_guarded;    /* the metric has a branch for when the operand in hand is below 0 */
 	bool is_approximate;
 	const char *fault; /* why the last operand gave NULL */
 };

@@ -119,6 +119,26 @@ static void doubt_brief_tasks(struct recording *recording, struct stream *first)
 	CLI_APPEND(&recording->doubts, doubt);
 }
 
+static bool missed_new_tasks(const struct streams *streams, const struct stream *first)
+{
+	const struct stream *const tracker = streams_tracker(streams);
+
+	return tracker->attr.inherit && !first->attr.inherit && tracker->totals.forks;
+}
+
+static void doubt_probe(struct recording *recording, const struct stream *first)
+{
+	const char *const doubt = cli_must(arena_printf(
+		&cli_arena,
+		"%s has no samples from the %" PRIu64
+		" threads and processes that were started, which a probe cannot follow",
+		first->name, streams_tracker(recording->streams)->totals.forks));
+
+	cli_warning("%s", doubt);
+	cli_hint("sample their cgroup with -G, or whole CPUs with -s");
+	CLI_APPEND(&recording->doubts, doubt);
+}
+
 void summary_save_gaps(struct recording *recording)
 {
 	const struct streams *const streams = recording->streams;
@@ -132,6 +152,8 @@ void summary_save_gaps(struct recording *recording)
 		if (ran_part_time(first, &reading))
 			recording_add_running_time(recording, first, &reading);
 		doubt_brief_tasks(recording, first);
+		if (missed_new_tasks(streams, first))
+			doubt_probe(recording, first);
 	}
 }
 
@@ -219,7 +241,7 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 	}
 	if (first->open->cgroup && !total.enabled)
 		cli_warning("%s has no samples: nothing ran in the cgroup", first->name);
-	if (total.samples || total.lost || !total.running)
+	if (total.samples || total.lost || !total.running || missed_new_tasks(streams, first))
 		return;
 	if (!was_due_interrupts(streams, first, total.count)) {
 		explain_emptiness(first, total.count);

@@ -237,6 +237,13 @@ int workload_finish(struct workload *workload)
 		return EXIT_SUCCESS;
 	if (!workload->ended)
 		return EXIT_SIGNAL_BASE + workload->stop.number;
+	return workload_exit_status(workload);
+}
+
+int workload_exit_status(const struct workload *workload)
+{
+	if (!workload->ended)
+		return 0;
 	if (WIFSIGNALED(workload->wait_status))
 		return EXIT_SIGNAL_BASE + WTERMSIG(workload->wait_status);
 	return WEXITSTATUS(workload->wait_status);

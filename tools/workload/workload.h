@@ -47,6 +47,9 @@ bool workload_notice(struct workload *workload, struct caught_signal signal);
  */
 int workload_finish(struct workload *workload);
 
+/* The status with which it has ended, as a shell would give it; 0 if it has not. */
+int workload_exit_status(const struct workload *workload);
+
 /* If Ctrl-C killed the workload, dies of it too, so that a shell's loop stops. Call it last. */
 void workload_repeat_interrupt(const struct workload *workload);
 
