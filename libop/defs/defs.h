@@ -101,8 +101,14 @@ struct field {
 enum rule_action { RULE_REFUSE, RULE_WARN, RULE_SET };
 
 /* What follows from setting a field on top of a native event. */
+static inline uint32_t initial_bit(const char *name)
+{
+	return UINT32_C(1) << ((unsigned char)*name % 32);
+}
+
 struct rule {
 	const char *fields;	/* a comma list */
+	uint32_t initials;	/* initial_bit() of each, which rules most fields out at once */
 	struct settings when;	/* all must hold */
 	struct settings unless; /* none may */
 	enum rule_action action;

@@ -29,7 +29,7 @@ static char *drop_invisible(char *text)
 	static const char joiners[] = u8"\u200c\u200d";
 	char *in = text, *out;
 
-	while (*in && isascii(*in))
+	while ((signed char)*in > 0)
 		in++;
 	for (out = in; *in;) {
 		size_t length = length_in(in, blanks);
@@ -226,6 +226,29 @@ static int add_word(struct line *line, char *text, bool is_quoted, struct place 
 	return repeated ? FAIL(fault, EINVAL, place, "'%.80s:' is given twice", text) : 0;
 }
 
+/* As cut_word(), in a tenth of the time, for a word with nothing to mend. Otherwise NULL. */
+static char *cut_plain_word(char *start)
+{
+	char *end = start;
+
+	while ((signed char)*end > '\'')
+		end++;
+	if (*end && *end != ' ')
+		return NULL;
+
+	char *const next = end + (*end != '\0');
+
+	*end = '\0';
+	return next;
+}
+
+static char *skip_blanks(char *text)
+{
+	while (is_blank(*text))
+		text++;
+	return text;
+}
+
 int line_split(char *text, struct place place, struct line *line, struct fault *fault)
 {
 	/* Reading goes on after an error, so that the line's name is known and can be barred. */
@@ -240,10 +263,10 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 	if (strlen(text) > MAX_LINE_BYTES)
 		result = FAIL(fault, E2BIG, place, "a line may have at most %d bytes",
 			      MAX_LINE_BYTES);
-	for (char *next = text; *next && *next != '#'; next += strspn(next, BLANKS)) {
+	for (char *next = text; *next && *next != '#'; next = skip_blanks(next)) {
 		struct place at = place;
 		char *const start = next;
-		unsigned quotes;
+		unsigned quotes = 0;
 
 		if (*start == ':') {
 			line->description = start + 1 + strspn(start + 1, BLANKS);
@@ -253,12 +276,15 @@ int line_split(char *text, struct place place, struct line *line, struct fault *
 		at.column += (unsigned)(start - text);
 		if (fold(*start) == 'n' && !line->spoilt_name[0])
 			keep_spoilt_name(line, start);
-		straighten_quotes(start);
-		next = cut_word(start, &quotes);
 
 		struct fault *const sink = result ? &later : fault;
-		int added = check_quotes(start, quotes, at, sink);
+		int added = 0;
 
+		if (!(next = cut_plain_word(start))) {
+			straighten_quotes(start);
+			next = cut_word(start, &quotes);
+			added = check_quotes(start, quotes, at, sink);
+		}
 		if (added == 0)
 			added = add_word(line, start, quotes > 0, at, sink);
 		result = result ? result : added;

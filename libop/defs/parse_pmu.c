@@ -54,6 +54,8 @@ static int parse_rule_line(const struct parser *parser, const struct line *line)
 
 	if (!then)
 		return -EINVAL;
+	for (struct span list = span_of(rule.fields), name; span_next(&list, ',', &name);)
+		rule.initials |= initial_bit(name.start);
 	if (span_matches(span_of(then->value), "refuse")) {
 		rule.action = RULE_REFUSE;
 	} else if (span_matches(span_of(then->value), "warn")) {

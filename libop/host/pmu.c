@@ -11,12 +11,15 @@ static const struct field word_fields[CONFIG_WORDS] = {
 
 bool list_has(const char *list, struct span name)
 {
-	struct span rest = list ? span_of(list) : (struct span){ 0 }, item;
+	for (const char *item = list; item && *item; item += *item == ',') {
+		size_t length = 0;
 
-	while (span_next(&rest, ',', &item))
-		if (item.length == name.length &&
-		    strncasecmp(item.start, name.start, name.length) == 0)
+		while (item[length] && item[length] != ',')
+			length++;
+		if (length == name.length && strncasecmp(item, name.start, length) == 0)
 			return true;
+		item += length;
+	}
 	return false;
 }
 
@@ -79,10 +82,13 @@ int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu)
 
 const struct field *find_field(const struct pmu *pmu, struct span name)
 {
-	if (!pmu)
+	if (!pmu || !name.length)
 		return NULL;
+
+	const int initial = *name.start | ' '; /* in either case */
+
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (span_matches(name, field->name))
+		if (initial == (*field->name | ' ') && span_matches(name, field->name))
 			return field;
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
 		if (list_has(field->aliases, name))

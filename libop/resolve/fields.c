@@ -30,17 +30,10 @@ static void describe_missing_field(struct resolver *resolver, struct span name, 
 	fault_suggest(fault, &suggestion);
 }
 
-static int find_settable_field(struct resolver *resolver, struct span name, uint64_t value,
-			       struct place place, const struct draft *draft,
-			       const struct field **out)
+/* `field` is what find_field() gave for the name. */
+static int check_settable(struct resolver *resolver, struct span name, uint64_t value,
+			  struct place place, const struct draft *draft, const struct field *field)
 {
-	const int result = load_fields(resolver->ctx, draft->core, draft->pmu);
-
-	if (result < 0)
-		return result;
-
-	const struct field *const field = find_field(draft->pmu, name);
-
 	if (!field) {
 		describe_missing_field(resolver, name, place, draft);
 		return -ENOTSUP;
@@ -58,16 +51,17 @@ static int find_settable_field(struct resolver *resolver, struct span name, uint
 			    "holds at most %" PRIu64,
 			    value, value, __builtin_popcountll(field->bits.mask), field->name,
 			    bits_largest(field->bits));
-	*out = field;
 	return 0;
 }
 
 int put_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
 	      struct draft *draft)
 {
-	const struct field *field = NULL;
-	const int result = find_settable_field(resolver, name, value, place, draft, &field);
+	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+	const struct field *const field = find_field(draft->pmu, name);
 
+	if (result == 0)
+		result = check_settable(resolver, name, value, place, draft, field);
 	if (result == 0)
 		bits_put(field->bits, draft->config, value);
 	return result;
@@ -113,10 +107,9 @@ static bool must_wait(const struct rule *rule)
 }
 
 /* Rules see the field as the native event had it, and every other as it now is. */
-static int check_rules(struct resolver *resolver, struct span name, struct place place,
-		       const struct draft *draft, bool is_last)
+static int check_rules(struct resolver *resolver, struct span name, const struct field *field,
+		       struct place place, const struct draft *draft, bool is_last)
 {
-	const struct field *const field = find_field(draft->pmu, name);
 	uint64_t before[CONFIG_WORDS];
 
 	memcpy(before, draft->config, sizeof(before));
@@ -125,8 +118,9 @@ static int check_rules(struct resolver *resolver, struct span name, struct place
 		bits_put(field->bits, before, bits_get(field->bits, draft->native.config));
 	}
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
-		if (rule->action == RULE_SET || must_wait(rule) != is_last ||
-		    !list_has(rule->fields, name) || !conditions_hold(rule, draft->pmu, before))
+		if (!(rule->initials & initial_bit(name.start)) || rule->action == RULE_SET ||
+		    (is_last && !rule->when.count) || !list_has(rule->fields, name) ||
+		    must_wait(rule) != is_last || !conditions_hold(rule, draft->pmu, before))
 			continue;
 		if (rule->action == RULE_REFUSE)
 			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
@@ -165,17 +159,17 @@ static int make_native(struct resolver *resolver, struct span name, struct place
 int set_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
 	      struct draft *draft)
 {
-	const struct field *field = NULL;
 	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
+	const struct field *const field = find_field(draft->pmu, name);
 
 	if (result == 0 &&
 	    (draft->attr.type == PERF_TYPE_HARDWARE || draft->attr.type == PERF_TYPE_HW_CACHE) &&
-	    find_field(draft->pmu, name))
+	    field)
 		result = make_native(resolver, name, place, draft);
 	if (result == 0 && value && is_on_core(draft))
-		result = check_rules(resolver, name, place, draft, false);
+		result = check_rules(resolver, name, field, place, draft, false);
 	if (result == 0)
-		result = find_settable_field(resolver, name, value, place, draft, &field);
+		result = check_settable(resolver, name, value, place, draft, field);
 	if (result != 0)
 		return result;
 	bits_put(field->bits, draft->config, value);
@@ -239,7 +233,7 @@ int settle_fields(struct resolver *resolver, struct draft *draft)
 
 	LIST_FOR_EACH(struct field, field, &draft->pmu->fields)
 		if (result == 0 && was_set(draft, field) && bits_get(field->bits, draft->config))
-			result = check_rules(resolver, span_of(field->name), resolver->place, draft,
-					     true);
+			result = check_rules(resolver, span_of(field->name), field, resolver->place,
+					     draft, true);
 	return result;
 }

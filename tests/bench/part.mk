@@ -14,7 +14,9 @@ tests_bench_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer -fno-optimize
 
 bench-programs: $(bench_programs)
 
-bench: all bench-programs
+# One after the other, since each would make the library.
+bench: all
+	$(MAKE) $(AM_MAKEFLAGS) bench-programs
 	MAKE='$(MAKE)' bindir='$(bindir)' libdir='$(libdir)' pkgdatadir='$(pkgdatadir)' \
 		pkglibexecdir='$(pkglibexecdir)' $(srcdir)/tests/bench/run $(BENCH)
 .PHONY: bench bench-programs
