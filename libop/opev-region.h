@@ -37,9 +37,16 @@ void opev_region_end(const char *name);
 void opev_region_begin_(const char *name, size_t length);
 void opev_region_end_(const char *name, size_t length);
 
+/** Not 0 if opev is collecting. It is set before the program starts, and is only to be read. */
+extern int opev_region_is_wanted;
+
 #pragma GCC visibility pop
 
-#ifdef __cplusplus
+#ifndef __cplusplus
+/* Without opev, these spare even the call. Each evaluates its argument once. */
+#define opev_region_begin(name) (opev_region_is_wanted ? opev_region_begin(name) : (void)(name))
+#define opev_region_end(name) (opev_region_is_wanted ? opev_region_end(name) : (void)(name))
+#else
 }
 
 namespace opev

@@ -26,6 +26,8 @@ struct marker {
 
 enum { MARKER_ARRAYS = 4 };
 
+int opev_region_is_wanted;
+
 static struct channel *channel; /* NULL unless opev is collecting */
 static const struct replica *replica;
 static size_t total_words, marker_size;
@@ -60,6 +62,7 @@ __attribute__((constructor(101))) static void attach(void)
 			      MARKER_ARRAYS * total_words * sizeof(uint64_t) +
 			      replica->count * sizeof(int);
 		channel = found;
+		opev_region_is_wanted = 1;
 	}
 	errno = error;
 }
@@ -239,6 +242,9 @@ static struct span fortran_name(const char *name, size_t length)
 		length--;
 	return (struct span){ name, length };
 }
+
+#undef opev_region_begin
+#undef opev_region_end
 
 void opev_region_begin(const char *name)
 {

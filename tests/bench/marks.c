@@ -62,9 +62,12 @@ static double time_marks(long rounds)
 
 	const double start = seconds_now();
 
-	for (long i = 0; i < rounds; i++)
+	for (long i = 0; i < rounds; i++) {
 		if (!MARK_PAIR("solve"))
 			return -1;
+		/* Stands for the work, after which the marks must look again. */
+		__asm__ volatile("" : : : "memory");
+	}
 	return seconds_now() - start;
 }
 
