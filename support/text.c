@@ -74,6 +74,20 @@ bool parse_number(struct span text, unsigned base, uint64_t *value)
 	return errno == 0 && *end == '\0';
 }
 
+bool list_has(const char *list, struct span name)
+{
+	for (const char *item = list; item && *item; item += *item == ',') {
+		size_t length = 0;
+
+		while (item[length] && item[length] != ',')
+			length++;
+		if (length == name.length && strncasecmp(item, name.start, length) == 0)
+			return true;
+		item += length;
+	}
+	return false;
+}
+
 int next_range(struct span *list, uint64_t *low, uint64_t *high)
 {
 	struct span range, first;

@@ -82,6 +82,9 @@ bool patterns_match(const char *patterns, const char *name);
 /* All of `text` as an unsigned number; `base` 0 reads it as C does. */
 bool parse_number(struct span text, unsigned base, uint64_t *value);
 
+/* Whether a comma list, which may be NULL, has the name in any letter case. */
+bool list_has(const char *list, struct span name);
+
 /* Takes "N" or "LOW-HIGH" off a comma list. Returns 1, 0 at the end, or -EINVAL. */
 int next_range(struct span *list, uint64_t *low, uint64_t *high);
 

@@ -111,6 +111,7 @@ struct rule {
 	uint32_t initials;	/* initial_bit() of each, which rules most fields out at once */
 	struct settings when;	/* all must hold */
 	struct settings unless; /* none may */
+	bool is_late;		/* it needs another field to be 0, so waits until all are set */
 	enum rule_action action;
 	struct settings set;
 	const char *reason;

@@ -41,6 +41,14 @@ static int parse_field_line(const struct parser *parser, const struct line *line
 	return ADD_LINE(parser, line, fields, field);
 }
 
+static bool needs_other_zero(const struct rule *rule)
+{
+	LIST_FOR_EACH(struct setting, condition, &rule->when)
+		if (!condition->value && !list_has(rule->fields, span_of(condition->field)))
+			return true;
+	return false;
+}
+
 static int parse_rule_line(const struct parser *parser, const struct line *line)
 {
 	const struct word *const when = line_find(line, "when");
@@ -71,6 +79,7 @@ static int parse_rule_line(const struct parser *parser, const struct line *line)
 		result = parse_settings(parser, when, 0, &rule.when);
 	if (result == 0 && unless)
 		result = parse_settings(parser, unless, 0, &rule.unless);
+	rule.is_late = result == 0 && needs_other_zero(&rule);
 	return result < 0 ? result : ADD_LINE(parser, line, rules, rule);
 }
 

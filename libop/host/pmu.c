@@ -9,20 +9,6 @@ static const struct field word_fields[CONFIG_WORDS] = {
 	{ .name = "config2", .bits = { 2, UINT64_MAX } },
 };
 
-bool list_has(const char *list, struct span name)
-{
-	for (const char *item = list; item && *item; item += *item == ',') {
-		size_t length = 0;
-
-		while (item[length] && item[length] != ',')
-			length++;
-		if (length == name.length && strncasecmp(item, name.start, length) == 0)
-			return true;
-		item += length;
-	}
-	return false;
-}
-
 uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only)
 {
 	uint64_t mask = 0;

@@ -11,8 +11,6 @@
 int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu);
 /* By name or alias. `pmu` may be NULL. The config words are fields of any PMU. */
 const struct field *find_field(const struct pmu *pmu, struct span name);
-/* Whether a comma list of fields, which may be NULL, has the name. */
-bool list_has(const char *list, struct span name);
 /* The bits of a config word that some field covers; with `roles_only`, those the kernel owns. */
 uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only);
 /* The modes that a register value has switched on. */

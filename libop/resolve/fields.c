@@ -97,15 +97,6 @@ static bool conditions_hold(const struct rule *rule, const struct pmu *pmu,
 	       count_holding(rule->unless, pmu, config) == 0;
 }
 
-/* A rule about another field being 0 waits until all fields are set, in whatever order. */
-static bool must_wait(const struct rule *rule)
-{
-	LIST_FOR_EACH(struct setting, condition, &rule->when)
-		if (!condition->value && !list_has(rule->fields, span_of(condition->field)))
-			return true;
-	return false;
-}
-
 /* Rules see the field as the native event had it, and every other as it now is. */
 static int check_rules(struct resolver *resolver, struct span name, const struct field *field,
 		       struct place place, const struct draft *draft, bool is_last)
@@ -118,9 +109,9 @@ static int check_rules(struct resolver *resolver, struct span name, const struct
 		bits_put(field->bits, before, bits_get(field->bits, draft->native.config));
 	}
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
-		if (!(rule->initials & initial_bit(name.start)) || rule->action == RULE_SET ||
-		    (is_last && !rule->when.count) || !list_has(rule->fields, name) ||
-		    must_wait(rule) != is_last || !conditions_hold(rule, draft->pmu, before))
+		if (rule->is_late != is_last || !(rule->initials & initial_bit(name.start)) ||
+		    rule->action == RULE_SET || !list_has(rule->fields, name) ||
+		    !conditions_hold(rule, draft->pmu, before))
 			continue;
 		if (rule->action == RULE_REFUSE)
 			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
