@@ -8,6 +8,7 @@ libsupport_la_SOURCES = \
 	support/elf_file.c support/elf_file.h \
 	support/file.c support/file.h \
 	support/ids.c support/ids.h \
+	support/kallsyms.c support/kallsyms.h \
 	support/macros.h \
 	support/sized.h \
 	support/program.c support/program.h \
