@@ -10,6 +10,7 @@
 #ifndef OPEV_COUNT_METER_H
 #define OPEV_COUNT_METER_H
 
+#include "count/exec_guard.h"
 #include "count/split.h"
 #include "support/ids.h"
 #include "support/macros.h"
@@ -130,9 +131,8 @@ struct opev_meter {
 	struct open_term *terms, *last_term;
 	unsigned clusters;
 	struct group *groups, *witnesses, *helpers;
-	const struct open_counter *first_faults, *presence; /* see exec_watch.h */
-	struct exec_trail *trail;			    /* see exec_trail.h */
-	struct estimator *estimator;			    /* NULL if no event needs one */
+	struct exec_guard guard;
+	struct estimator *estimator; /* NULL if no event needs one */
 	LIST_OF(struct stream *) streams;
 	struct stream *tracker;
 	struct pollfd *polls;

@@ -2,8 +2,6 @@
 #include "count/open.h"
 
 #include "count/estimate.h"
-#include "count/exec_trail.h"
-#include "count/exec_watch.h"
 #include "count/group.h"
 #include "count/refusal.h"
 #include "count/stream.h"
@@ -150,7 +148,7 @@ void close_all(struct opev_meter *meter)
 	struct group *const lists[] = { meter->groups, meter->witnesses, meter->helpers };
 
 	estimator_close(meter);
-	exec_trail_close(meter);
+	exec_guard_close(&meter->guard);
 	streams_unmap(meter);
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
 		for (struct group *group = lists[i]; group; group = group->next)
@@ -170,8 +168,10 @@ static void open_on_threads(struct opev_meter *meter)
 		spares[i] = is_large ? eventfd(0, EFD_CLOEXEC) : -1;
 	for (struct open_term *term = meter->terms; term; term = term->next)
 		term->sites = (struct ids){ 0 };
+	/* A profile's own rings need all the memory that may be locked. */
 	if (meter->opts.target == OPEV_TARGET_CHILD)
-		exec_watch_open(meter);
+		exec_guard_open(&meter->guard, meter->threads.items[0],
+				meter->tracker ? NULL : &meter->online);
 	for (struct group **at = &meter->groups; *at;) {
 		if (open_what_can_be(meter, *at)) {
 			prepare_members(meter, *at);
@@ -182,9 +182,6 @@ static void open_on_threads(struct opev_meter *meter)
 	}
 	estimator_open(meter);
 	tracker_open(meter);
-	/* It comes last, since a count can do without its descriptors and its locked memory. */
-	if (meter->opts.target == OPEV_TARGET_CHILD)
-		exec_trail_open(meter);
 	for (size_t i = 0; is_large && i < ARRAY_LENGTH(spares); i++)
 		close(spares[i]);
 }

@@ -7,8 +7,7 @@ libopev_la_SOURCES += \
 	libop/count/cpus.c libop/count/cpus.h \
 	libop/count/estimate.c libop/count/estimate.h \
 	libop/count/event.c libop/count/event.h \
-	libop/count/exec_trail.c libop/count/exec_trail.h \
-	libop/count/exec_watch.c libop/count/exec_watch.h \
+	libop/count/exec_guard.c libop/count/exec_guard.h \
 	libop/count/group.c libop/count/group.h \
 	libop/count/meter.c libop/count/meter.h \
 	libop/count/open.c libop/count/open.h \

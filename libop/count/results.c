@@ -2,7 +2,6 @@
 #include "count/results.h"
 
 #include "count/event.h"
-#include "count/exec_trail.h"
 #include "count/readings.h"
 #include "count/scaling.h"
 #include "count/shares.h"
@@ -201,7 +200,7 @@ static void update(const struct opev_meter *meter, struct result *result)
 				split_error(&split, result->parts.whole, event->values[i]);
 			model = term->model;
 		}
-		if (term->on_tasks && exec_trail_lost_program(meter) &&
+		if (term->on_tasks && *meter->guard.lost_program &&
 		    event->values[i].status < OPEV_ESTIMATED) {
 			event->values[i].status = OPEV_ESTIMATED;
 			model = "part-of-command";

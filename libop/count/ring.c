@@ -4,19 +4,24 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-int ring_map(struct ring *ring, int fd, size_t pages)
+int ring_map(struct ring *ring, int fd, size_t bytes)
 {
 	const size_t page = (size_t)getpagesize();
-	void *const base =
-		mmap(NULL, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	size_t size = page;
+
+	while (size < bytes)
+		size *= 2;
+
+	void *const base = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (base == MAP_FAILED)
 		return -errno;
 	*ring = (struct ring){ .control = base,
 			       .data = (unsigned char *)base + page,
-			       .size = pages * page };
+			       .size = size };
 	return 0;
 }
 
@@ -27,35 +32,50 @@ void ring_unmap(struct ring *ring)
 	*ring = (struct ring){ 0 };
 }
 
-/* Records are multiples of 8 bytes, so a header is never split. */
-static const struct perf_event_header *record_at(const struct ring *ring, uint64_t position,
-						 void *unsplit)
+size_t ring_held(const struct ring *ring)
 {
-	const size_t offset = (size_t)(position & (ring->size - 1));
-	const size_t before_end = ring->size - offset;
-	const struct perf_event_header *const record = (const void *)(ring->data + offset);
+	if (!ring->control)
+		return 0;
+	return (size_t)(__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) -
+			ring->control->data_tail);
+}
 
-	if (record->size <= before_end)
-		return record;
-	memcpy(unsplit, record, before_end);
-	memcpy((unsigned char *)unsplit + before_end, ring->data, record->size - before_end);
-	return unsplit;
+void ring_peek(const struct ring *ring, size_t offset, void *copy, size_t size)
+{
+	const size_t start = (size_t)(ring->control->data_tail + offset) & (ring->size - 1);
+	const size_t before_end = MIN(size, ring->size - start);
+
+	memcpy(copy, ring->data + start, before_end);
+	memcpy((unsigned char *)copy + before_end, ring->data, size - before_end);
+}
+
+void ring_consume(const struct ring *ring, size_t size)
+{
+	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + size,
+			 __ATOMIC_RELEASE);
 }
 
 size_t ring_drain(const struct ring *ring, void *unsplit, opev_record_fn *visit, void *user)
 {
-	if (!ring->control)
+	const size_t held = ring_held(ring);
+
+	if (held == 0)
 		return 0;
 
-	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	const uint64_t tail = ring->control->data_tail;
+	const size_t tail = (size_t)ring->control->data_tail;
 
-	for (uint64_t position = tail; position < head;) {
-		const struct perf_event_header *const record = record_at(ring, position, unsplit);
+	for (size_t offset = 0; offset < held;) {
+		const size_t start = (tail + offset) & (ring->size - 1);
+		/* Records are multiples of 8 bytes, so a header is never split. */
+		const struct perf_event_header *record = (const void *)(ring->data + start);
 
-		position += record->size;
+		if (start + record->size > ring->size) {
+			ring_peek(ring, offset, unsplit, record->size);
+			record = unsplit;
+		}
+		offset += record->size;
 		visit(user, record, ring->id);
 	}
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
-	return (size_t)(head - tail);
+	ring_consume(ring, held);
+	return held;
 }

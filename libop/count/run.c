@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Starting, stopping and reading an open meter. Nothing here can fail. */
 #include "count/estimate.h"
-#include "count/exec_trail.h"
 #include "count/group.h"
 #include "count/readings.h"
 #include "count/results.h"
@@ -78,7 +77,7 @@ static void end_reading(struct opev_meter *meter)
 	for (const struct group *group = meter->groups; group; group = group->next)
 		if (group_is_on_tasks(group))
 			group_read(group);
-	exec_trail_follow(meter);
+	exec_guard_follow(&meter->guard);
 
 	const char *const lost = opev_meter_lost_child(meter);
 
@@ -149,7 +148,7 @@ void opev_meter_reset(struct opev_meter *meter)
 
 uint64_t opev_meter_tick(struct opev_meter *meter)
 {
-	if (!meter->estimator && !meter->trail)
+	if (!meter->estimator && !meter->guard.child)
 		return 0;
 
 	const uint64_t now = monotonic_ns();
@@ -167,7 +166,18 @@ uint64_t opev_meter_tick(struct opev_meter *meter)
 	}
 	if (meter->is_running)
 		estimator_slice(meter);
-	exec_trail_follow(meter);
+	exec_guard_follow(&meter->guard);
 	meter->next_slice_at = monotonic_ns() + SLICE_NS;
 	return SLICE_NS;
+}
+
+const char *opev_meter_lost_child(const struct opev_meter *meter)
+{
+	return exec_guard_lost_child(&meter->guard);
+}
+
+void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns)
+{
+	exec_guard_warn(&meter->guard, user_ns, system_ns, meter->opts.on_warning,
+			meter->opts.user);
 }

@@ -177,7 +177,8 @@ static int map_rings(struct opev_meter *meter, struct stream *stream, size_t byt
 	}
 	for (size_t cpu = 0; result == 0 && cpu < tap_count(stream); cpu++)
 		if (live_fd(stream, cpu) >= 0)
-			result = ring_map(&stream->taps[cpu].ring, live_fd(stream, cpu), pages);
+			result = ring_map(&stream->taps[cpu].ring, live_fd(stream, cpu),
+					  pages * page);
 	return result;
 }
 
