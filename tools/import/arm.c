@@ -1,48 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 /* Arm's telemetry specifications have an object of events by name, and its PMU data an array. */
-#include "tools/import/arm.h"
+#include "tools/import/lists.h"
 
 #include <string.h>
 
-#include "tools/cli.h"
-#include "tools/import/row.h"
-
-static bool reaches_counters(const json_t *event)
+static bool has_text(const json_t *array, const char *text)
 {
-	const json_t *const accesses = json_object_get(event, "accesses");
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const char *const item = json_string_value(json_array_get(array, i));
 
-	for (size_t i = 0; i < json_array_size(accesses); i++) {
-		const char *const access = json_string_value(json_array_get(accesses, i));
-
-		if (access && strcmp(access, "PMU") == 0)
+		if (item && strcmp(item, text) == 0)
 			return true;
 	}
-	return !accesses && !json_is_true(json_object_get(event, "trace_only"));
+	return false;
 }
 
 static void add_event(json_t *rows, const char *name, const json_t *event)
 {
+	const json_t *const accesses = json_object_get(event, "accesses");
 	json_t *const row = cli_must(
 		json_pack("{ss sO* ss}", "EventName", name, "EventCode",
 			  json_object_get(event, "code"), "BriefDescription",
 			  row_text(event, row_has(event, "title") ? "title" : "description")));
 
-	if (!reaches_counters(event))
+	if (accesses ? !has_text(accesses, "PMU")
+		     : json_is_true(json_object_get(event, "trace_only")))
 		row_refuse(row, "only the trace unit sees it");
 	json_array_append_new(rows, row);
-}
-
-static bool has_member(const json_t *group, const char *name)
-{
-	const json_t *const members = json_object_get(group, "metrics");
-
-	for (size_t i = 0; i < json_array_size(members); i++) {
-		const char *const member = json_string_value(json_array_get(members, i));
-
-		if (member && strcmp(member, name) == 0)
-			return true;
-	}
-	return false;
 }
 
 static void add_metrics(json_t *rows, json_t *top)
@@ -57,7 +41,8 @@ static void add_metrics(json_t *rows, json_t *top)
 			row_new_metric(name, row_text(metric, "formula"), row_text(metric, "units"),
 				       row_text(metric, "title"));
 
-		json_object_foreach(groups, group_name, group) if (has_member(group, name))
+		json_object_foreach(groups, group_name,
+				    group) if (has_text(json_object_get(group, "metrics"), name))
 			row_add_group(row, group_name);
 		json_array_append_new(rows, row);
 	}

@@ -2,11 +2,10 @@
 #include "tools/import/definitions.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "tools/import/row.h"
 
 /* Together these keep a line under the 16 KiB that an event file allows. */
 enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 12000, MAX_TEXT_BYTES = 3072 };
@@ -64,23 +63,19 @@ static bool is_event_name(const char *name)
 	       !strchr(":.", name[0]) && !strchr(":.", name[strlen(name) - 1]);
 }
 
-char *definition_key(const char *name, const char *pmu)
+const char *definition_key(const char *name, const char *pmu)
 {
 	/* Each kind of core has names of its own. Other PMUs share theirs with all cores. */
-	char *const key = cli_format("%s %s", is_core_pmu(pmu) ? pmu : "", name);
+	char *const key = lower_case(FORMAT("%s %s", is_core_pmu(pmu) ? pmu : "", name));
 
-	for (char *c = key; *c; c++)
-		*c = (char)(*c == ':' ? '.' : tolower((unsigned char)*c));
+	for (char *colon = key; (colon = strchr(colon, ':'));)
+		*colon = '.';
 	return key;
 }
 
 static const json_t *find(const struct definitions *all, const char *name, const char *pmu)
 {
-	char *const key = definition_key(name, pmu);
-	const json_t *const found = json_object_get(all->by_name, key);
-
-	free(key);
-	return found;
+	return json_object_get(all->by_name, definition_key(name, pmu));
 }
 
 double definitions_scale(const struct definitions *all, const char *name, const char *pmu)
@@ -97,9 +92,9 @@ void definitions_doubt(struct definitions *all, const char *name, const char *do
 	json_array_append_new(json_object_get(all->remarks, doubt), json_string_nocheck(name));
 }
 
-bool definitions_skip(struct definitions *all, const char *name, const char *reason)
+int definitions_skip(struct definitions *all, const char *name, const char *reason)
 {
-	char *const remark = cli_format("skipped: %s", reason);
+	const char *const remark = FORMAT("skipped: %s", reason);
 
 	fputs("# ", stdout);
 	print_on_one_line(stdout, name);
@@ -108,8 +103,7 @@ bool definitions_skip(struct definitions *all, const char *name, const char *rea
 	putchar('\n');
 	definitions_doubt(all, name, remark);
 	all->skipped++;
-	free(remark);
-	return false;
+	return -EINVAL;
 }
 
 static void print_line(const struct definitions *all, const struct definition *definition,
@@ -157,34 +151,46 @@ static const char *find_fault(const struct definitions *all, const struct defini
 	return "an earlier row gives the name another meaning; import one CPU's lists at a time";
 }
 
-bool definitions_add(struct definitions *all, const struct definition *definition)
+int definitions_add(struct definitions *all, const struct definition *definition)
 {
-	const char *fault = find_fault(all, definition), *unit;
+	const char *const fault = find_fault(all, definition), *unit;
 	double scale;
+	const int result = row_scale(definition->row, &scale, &unit);
 
-	if (fault || (fault = row_scale(definition->row, &scale, &unit)))
-		return definitions_skip(all, definition->name, fault);
-
-	char *const key = definition_key(definition->name, definition->pmu);
-
-	json_object_set_new(all->by_name, key,
+	if (fault || result < 0)
+		return definitions_skip(
+			all, definition->name,
+			fault ? fault
+			: result == -EILSEQ
+				? "ScaleUnit has a decimal comma, or its digits are in groups"
+				: "ScaleUnit does not start with a number above 0");
+	json_object_set_new(all->by_name, definition_key(definition->name, definition->pmu),
 			    cli_must(json_pack("{ss ss sf}", "words", definition->words, "pmu",
 					       definition->pmu, "scale", scale)));
-	free(key);
 	json_object_set_new(all->pmus, definition->pmu, json_true());
 	print_line(all, definition, scale, unit);
-	return true;
+	return 0;
 }
 
-void definitions_add_set(struct definitions *all, const char *name, const char *words)
+void definitions_add_set(struct definitions *all, const char *name, json_t *members)
 {
+	const char *separator = " events:\"", *member;
+	size_t length = 0;
+	json_t *unused;
+
+	json_object_foreach(members, member, unused) length += strlen(member) + 1;
 	if (!is_event_name(name) || strpbrk(name, ":.@")) {
 		definitions_skip(all, name, "the group's name cannot be that of a set");
-	} else if (strlen(words) > MAX_WORDS_BYTES) {
+	} else if (length > MAX_WORDS_BYTES) {
 		definitions_skip(all, name, "the group is too long for one line");
 	} else {
-		printf("set:%s %s%s%s\n", name, words, all->cpus ? " cpu:" : "",
-		       all->cpus ? all->cpus : "");
+		printf("set:%s", name);
+		json_object_foreach(members, member, unused)
+		{
+			printf("%s%s", separator, member);
+			separator = ",";
+		}
+		printf("\"%s%s\n", all->cpus ? " cpu:" : "", all->cpus ? all->cpus : "");
 		all->sets++;
 	}
 }
@@ -202,7 +208,7 @@ static void print_remark(const char *remark, const json_t *names)
 	fputs(count > NAMES_SHOWN ? ", ...)\n" : ")\n", stderr);
 }
 
-bool definitions_finish(struct definitions *all)
+int definitions_finish(struct definitions *all)
 {
 	const char *remark;
 	json_t *names;
@@ -217,5 +223,8 @@ bool definitions_finish(struct definitions *all)
 	json_decref(all->by_name);
 	json_decref(all->pmus);
 	json_decref(all->remarks);
-	return all->events || all->formulas;
+	if (all->events || all->formulas)
+		return 0;
+	cli_error("nothing could be imported");
+	return -ENODATA;
 }

@@ -3,10 +3,7 @@
 #ifndef OPEV_TOOLS_IMPORT_DEFINITIONS_H
 #define OPEV_TOOLS_IMPORT_DEFINITIONS_H
 
-#include <jansson.h>
-#include <stdbool.h>
-
-#include "tools/cli.h"
+#include "tools/import/lists.h"
 #include "tools/import/options.h"
 
 struct definitions {
@@ -25,22 +22,36 @@ struct definition {
 	const json_t *row; /* gives the scale, the unit and the description */
 };
 
+/* Which events a metric may use besides those of the lists and the kernel's generic ones. */
+enum other_events {
+	OTHER_EVENTS_NONE,
+	OTHER_EVENTS_INSTALLED, /* those that the context's CPU has */
+	OTHER_EVENTS_ANY,	/* there is nothing to check a name against */
+};
+
 struct definitions definitions_start(const char *cpus, const struct import_options *options);
 
-/* Prints a line, or skips it and returns false. */
-bool definitions_add(struct definitions *all, const struct definition *definition);
+/* Defines a native event for each row with an EventName. */
+void import_events(struct definitions *all, const struct list *list);
 
-/* Likewise for a set, whose `words` are "events:...". */
-void definitions_add_set(struct definitions *all, const char *name, const char *words);
+/* Defines a formula for each row with a MetricName, and a set for each of their groups. */
+void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_events others,
+		    const struct lists *lists);
+
+/* Prints a line, or skips it and returns -EINVAL. */
+int definitions_add(struct definitions *all, const struct definition *definition);
+
+/* Likewise for a set, whose members are the keys of an object. */
+void definitions_add_set(struct definitions *all, const char *name, json_t *members);
 
 /* The scale of what `name` means on `pmu`, or 0 if it has not been defined. */
 double definitions_scale(const struct definitions *all, const char *name, const char *pmu);
 
-/* A key, to be freed, that is the same for two definitions if one would hide the other. */
-char *definition_key(const char *name, const char *pmu);
+/* A key that is the same for two definitions if one would hide the other. */
+const char *definition_key(const char *name, const char *pmu);
 
-/* Leaves a comment in the file, and counts the name under its reason. Returns false. */
-bool definitions_skip(struct definitions *all, const char *name, const char *reason);
+/* Leaves a comment in the file, and counts the name under its reason. Returns -EINVAL. */
+int definitions_skip(struct definitions *all, const char *name, const char *reason);
 
 /* Counts a name under a doubt that does not keep it out. */
 void definitions_doubt(struct definitions *all, const char *name, const char *doubt);
@@ -51,7 +62,7 @@ void print_on_one_line(FILE *stream, const char *text);
 /* Whether text can stand as a value without quotes. Outside ASCII, some blanks cannot be seen. */
 bool is_plain_value(const char *text);
 
-/* Prints the totals and the warnings, and frees `all`. Returns whether anything was defined. */
-bool definitions_finish(struct definitions *all);
+/* Prints the totals and the warnings, and frees `all`. It fails if nothing was defined. */
+int definitions_finish(struct definitions *all);
 
 #endif

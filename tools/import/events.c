@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns a row's keys into PMU fields. Where the bits of a field go is left to the CPU's file. */
-#include "tools/import/events.h"
+#include "tools/import/definitions.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -9,13 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/text.h"
-#include "tools/import/row.h"
-
 enum { MAX_FILTER_TERMS = 16 };
-
-/* Of the two registers that a row with two codes may use, the one for its second code. */
-enum { SECOND_OFFCORE_MSR = 0x1a7 };
 
 enum { EVENT, UMASK };
 
@@ -43,59 +37,73 @@ static const struct {
 
 /* The other keys that may hold a number: those read below, and those that set no bit. */
 static const char other_keys[] =
-	" BriefDescription CollectPEBSRecord ConfigCode Counter CounterHTOff Data_LA Deprecated "
-	"ELLC"
-	" Errata EventName Experimental ExtSel L1_Hit_Indication MSRIndex Offcore Offmodule"
-	" PDIR_COUNTER PDISTCounter PEBS PEBScounters PerPkg PRECISE_STORE Precise"
-	" PublicDescription RetirementLatencyMax RetirementLatencyMean RetirementLatencyMin"
-	" SampleAfterValue ScaleUnit Speculative TakenAlone UMaskExt ";
+	"BriefDescription,CollectPEBSRecord,ConfigCode,Counter,CounterHTOff,Data_LA,Deprecated,"
+	"ELLC,"
+	"Errata,EventName,Experimental,ExtSel,L1_Hit_Indication,MSRIndex,Offcore,Offmodule,"
+	"PDIR_COUNTER,PDISTCounter,PEBS,PEBScounters,PerPkg,PRECISE_STORE,Precise,"
+	"PublicDescription,RetirementLatencyMax,RetirementLatencyMean,RetirementLatencyMin,"
+	"SampleAfterValue,ScaleUnit,Speculative,TakenAlone,UMaskExt";
 
 struct event {
+	struct definitions *all;
 	const json_t *row;
-	const char *pmu;
+	const char *name, *pmu;
+	const char *filter; /* the words for the fields that only Filter names */
 	uint64_t values[ARRAY_LENGTH(fields)];
-	bool is_literal, wants_period;
-	char reason[80];
+	bool is_literal;
 };
 
-/* What one list's earlier rows say about its fixed counters. */
-struct fixed_counters {
-	unsigned first_number; /* old lists number them from 1 */
-	json_t *seen;	       /* the pseudo-codes used so far, on each PMU */
+/* What one list's rows say about each other. */
+struct survey {
+	unsigned first_fixed;  /* old lists number the fixed counters from 1 */
+	const json_t *choices; /* a row that may use any of several extra registers */
+	json_t *seen;	       /* the PMUs whose first fixed counter has an event so far */
 };
 
-static const char *not_a_number(struct event *event, const char *key)
+static int read_key(const struct event *event, const char *key, unsigned index, uint64_t most,
+		    uint64_t *value)
 {
-	snprintf(event->reason, sizeof(event->reason), "%s is not a number of at most 64 bits",
-		 key);
-	return event->reason;
+	if (row_number(event->row, key, index, value) == 0 && *value <= most)
+		return 0;
+	return definitions_skip(event->all, event->name,
+				FORMAT("%s is not a number of at most 64 bits", key));
 }
 
-/* This and the next steps return why the event cannot be imported, or NULL. */
-static const char *read_fields(struct event *event)
+/* A row has a code for each extra register, even if it can use only one. Which code is that? */
+static unsigned code_index(const struct survey *survey, uint64_t msr)
+{
+	enum { MAX_REGISTERS = 8 };
+	uint64_t choice;
+
+	for (unsigned i = 0; i < MAX_REGISTERS; i++)
+		if (row_number(survey->choices, "MSRIndex", i, &choice) == 0 && choice == msr)
+			return i;
+	return 0;
+}
+
+static int read_fields(struct event *event, const struct survey *survey)
 {
 	const json_t *const row = event->row;
 	/* Intel's lists repeat these two in UMaskExt, and the kernel's in UMask's upper bits. */
 	const bool has_port = row_is_set(row, "PortMask") || row_is_set(row, "FCMask");
-	uint64_t msr, high;
+	uint64_t msr;
+	int result = read_key(event, "MSRIndex", 0, UINT64_MAX, &msr);
+	const unsigned index = result == 0 && msr ? code_index(survey, msr) : 0;
 
-	if (!row_number(row, "MSRIndex", 0, &msr))
-		return not_a_number(event, "MSRIndex");
-	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+	for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(fields); i++) {
 		const char *const key =
 			i == EVENT && row_has(row, "ConfigCode") ? "ConfigCode" : fields[i].key;
+		uint64_t high = 0;
 
-		if (!row_number(row, key, msr == SECOND_OFFCORE_MSR, &event->values[i]))
-			return not_a_number(event, key);
+		result = read_key(event, key, index, UINT64_MAX, &event->values[i]);
 		if (i == UMASK && has_port)
 			event->values[i] &= UINT8_MAX;
-		if (!fields[i].high_key || (i == UMASK && has_port))
-			continue;
-		if (!row_number(row, fields[i].high_key, 0, &high) || high > UINT64_MAX >> CHAR_BIT)
-			return not_a_number(event, fields[i].high_key);
+		else if (result == 0 && fields[i].high_key)
+			result = read_key(event, fields[i].high_key, 0, UINT64_MAX >> CHAR_BIT,
+					  &high);
 		event->values[i] |= high << CHAR_BIT;
 	}
-	return NULL;
+	return result;
 }
 
 /* The N of "Fixed counter N", or -1. */
@@ -115,20 +123,17 @@ static int fixed_counter(const json_t *row)
  * A fixed counter has no event code, so lists give it a pseudo-code: event 0, and a mask that
  * counts from 1. The CPU's file maps some of those to a code that any counter takes.
  */
-static void use_fixed_counter(struct event *event, struct fixed_counters *fixed, unsigned number)
+static void use_fixed_counter(struct event *event, const struct survey *survey, unsigned number)
 {
 	if (!event->values[UMASK]) {
 		event->values[EVENT] = 0;
-		event->values[UMASK] = number + 1 - fixed->first_number;
+		event->values[UMASK] = number + 1 - survey->first_fixed;
 	}
-
-	/* A second, precise event on one counter exists for what only that counter can do. */
-	char *const key = cli_format("%s %" PRIx64, event->pmu, event->values[UMASK]);
-
-	event->is_literal = json_object_get(fixed->seen, key) &&
-			    (row_is_set(event->row, "Precise") || row_is_set(event->row, "PEBS"));
-	json_object_set_new(fixed->seen, key, json_true());
-	free(key);
+	/* A second event on the first one exists for the sampling that only that counter can do. */
+	if (event->values[UMASK] == 1) {
+		event->is_literal = json_object_get(survey->seen, event->pmu);
+		json_object_set_new(survey->seen, event->pmu, json_true());
+	}
 }
 
 /* The kernel's lists use Filter for fields and their values instead. */
@@ -139,7 +144,8 @@ static const char *register_name(const json_t *row)
 	return strchr(filter, '=') ? "" : filter;
 }
 
-static const char *check_row(const json_t *row, const char *pmu)
+/* Why the row can give no event, or NULL. */
+static const char *find_obstacle(const json_t *row, const char *pmu)
 {
 	/* The kernel's lists leave out a code of 0. */
 	if (!row_has(row, "EventCode") && !row_has(row, "ConfigCode") && !row_has(row, "UMask") &&
@@ -158,13 +164,13 @@ static const char *check_row(const json_t *row, const char *pmu)
 }
 
 /* A Filter such as "filter_opc=0x182,filter_nc=1" sets more fields, and replaces others. */
-static const char *write_filter(FILE *words, struct event *event)
+static int read_filter(struct event *event)
 {
 	static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
 	const char *term = row_text(event->row, "Filter");
 
 	if (*register_name(event->row))
-		return NULL;
+		return 0;
 	for (unsigned count = 0; *term; count++) {
 		const size_t length = strspn(term, letters);
 		uint64_t value;
@@ -174,17 +180,19 @@ static const char *write_filter(FILE *words, struct event *event)
 		size_t i = 0;
 
 		if (!end || (*end && *end != ',') || count == MAX_FILTER_TERMS)
-			return "Filter is not a short list of FIELD=NUMBER";
+			return definitions_skip(event->all, event->name,
+						"Filter is not a short list of FIELD=NUMBER");
 		while (i < ARRAY_LENGTH(fields) &&
-		       (strncmp(fields[i].field, term, length) != 0 || fields[i].field[length]))
+		       !span_equals((struct span){ term, length }, fields[i].field))
 			i++;
 		if (i < ARRAY_LENGTH(fields))
 			event->values[i] = value;
 		else
-			fprintf(words, " field.%.*s:0x%" PRIx64, (int)length, term, value);
+			event->filter = FORMAT("%s field.%.*s:0x%" PRIx64, event->filter,
+					       (int)length, term, value);
 		term = end + strspn(end, ", ");
 	}
-	return NULL;
+	return 0;
 }
 
 /* Writes a list such as "SKL091, SKL044" as one word. */
@@ -225,11 +233,11 @@ static void write_notes(FILE *words, const json_t *row)
 		fputs(" deprecated:1", words);
 }
 
-static const char *write_words(FILE *words, struct event *event)
+static void write_words(FILE *words, const struct event *event)
 {
-	const char *const fault = write_filter(words, event);
 	uint64_t period;
 
+	fprintf(words, "event:0x%" PRIx64 "%s", event->values[EVENT], event->filter);
 	for (size_t i = EVENT + 1; i < ARRAY_LENGTH(fields); i++)
 		if (event->values[i])
 			fprintf(words, fields[i].is_decimal ? " %s:%" PRIu64 : " %s:0x%" PRIx64,
@@ -237,91 +245,71 @@ static const char *write_words(FILE *words, struct event *event)
 	if (event->is_literal)
 		fputs(" literal:1", words);
 	write_notes(words, event->row);
-	if (event->wants_period && row_number(event->row, "SampleAfterValue", 0, &period) && period)
+	if (!event->all->options->table &&
+	    row_number(event->row, "SampleAfterValue", 0, &period) == 0 && period)
 		fprintf(words, " minimum:%" PRIu64, period);
-	return fault;
 }
 
 static bool is_known_key(const char *key)
 {
-	char *const word = cli_format(" %s ", key);
-	bool known = strstr(other_keys, word);
-
 	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
-		known = known || strcmp(key, fields[i].key) == 0;
-	free(word);
-	return known;
+		if (strcmp(key, fields[i].key) == 0)
+			return true;
+	return list_has(other_keys, span_of(key));
 }
 
-/* A newer list may have a key that sets bits. */
-static void doubt_unknown_keys(struct definitions *all, json_t *row)
+static void define(const struct event *event)
 {
-	for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
-		const char *const key = json_object_iter_key(at);
-
-		if (!row_is_set(row, key) || is_known_key(key))
-			continue;
-
-		char *const doubt = cli_format("imported without the unknown key %s", key);
-
-		definitions_doubt(all, row_text(row, "EventName"), doubt);
-		free(doubt);
-	}
-}
-
-static const char *define(struct definitions *all, struct event *event)
-{
-	char *settings = NULL;
+	char *words = NULL;
 	size_t length;
-	FILE *const stream = cli_must(open_memstream(&settings, &length));
-	const char *const fault = write_words(stream, event);
+	FILE *const stream = cli_must(open_memstream(&words, &length));
 
-	cli_must(fclose(stream) == 0 ? settings : NULL);
-
-	char *const words = cli_format("event:0x%" PRIx64 "%s", event->values[EVENT], settings);
-	const struct definition definition = { row_text(event->row, "EventName"), event->pmu, words,
-					       event->row };
-
-	if (!fault && definitions_add(all, &definition))
-		all->events++;
+	write_words(stream, event);
+	cli_must(fclose(stream) == 0 ? words : NULL);
+	if (definitions_add(event->all, &(struct definition){ event->name, event->pmu, words,
+							      event->row }) == 0)
+		event->all->events++;
 	free(words);
-	free(settings);
-	return fault;
 }
 
 static void import_event(struct definitions *all, json_t *row, const char *core_pmu,
-			 struct fixed_counters *fixed)
+			 const struct survey *survey)
 {
-	char *const pmu = row_pmu(row, core_pmu);
-	struct event event = { .row = row, .pmu = pmu, .wants_period = !all->options->table };
+	struct event event = { all, row, row_text(row, "EventName"), row_pmu(row, core_pmu),
+			       .filter = "" };
+	const char *const obstacle = find_obstacle(row, event.pmu), *key;
 	const int counter = fixed_counter(row);
-	const char *fault = check_row(row, pmu);
+	json_t *unused;
 
-	if (!fault)
-		fault = read_fields(&event);
-	if (!fault && counter >= 0)
-		use_fixed_counter(&event, fixed, (unsigned)counter);
-	if (!fault)
-		fault = define(all, &event);
-	if (fault)
-		definitions_skip(all, row_text(row, "EventName"), fault);
-	else
-		doubt_unknown_keys(all, row);
-	free(pmu);
+	if (obstacle)
+		definitions_skip(all, event.name, obstacle);
+	if (obstacle || read_fields(&event, survey) < 0 || read_filter(&event) < 0)
+		return;
+	if (counter >= 0)
+		use_fixed_counter(&event, survey, (unsigned)counter);
+	define(&event);
+	/* A newer list may have a key that sets bits. */
+	json_object_foreach(row, key, unused)
+	{
+		if (row_is_set(row, key) && !is_known_key(key))
+			definitions_doubt(all, event.name,
+					  FORMAT("imported without the unknown key %s", key));
+	}
 }
 
 void import_events(struct definitions *all, const struct list *list)
 {
-	struct fixed_counters fixed = { .first_number = 1, .seen = cli_must(json_object()) };
+	struct survey survey = { .first_fixed = 1, .seen = cli_must(json_object()) };
+	json_t *row;
 
-	for (size_t i = 0; i < json_array_size(list->rows); i++)
-		if (fixed_counter(json_array_get(list->rows, i)) == 0)
-			fixed.first_number = 0;
-	for (size_t i = 0; i < json_array_size(list->rows); i++) {
-		json_t *const row = json_array_get(list->rows, i);
-
-		if (row_has(row, "EventName"))
-			import_event(all, row, list->core_pmu, &fixed);
+	for (size_t i = 0; (row = json_array_get(list->rows, i)); i++) {
+		if (fixed_counter(row) == 0)
+			survey.first_fixed = 0;
+		if (strchr(row_text(row, "MSRIndex"), ','))
+			survey.choices = row;
 	}
-	json_decref(fixed.seen);
+	for (size_t i = 0; (row = json_array_get(list->rows, i)); i++)
+		if (row_has(row, "EventName"))
+			import_event(all, row, list->core_pmu, &survey);
+	json_decref(survey.seen);
 }

@@ -3,22 +3,17 @@
  * Intel's metrics are formulas over aliases, which stand for events and constants in the spelling
  * of Intel's own tools. Each alias becomes an expression in perf's spelling.
  */
-#include "tools/import/intel_metrics.h"
+#include "tools/import/lists.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "support/text.h"
-#include "tools/cli.h"
-#include "tools/import/row.h"
-
-struct synonym {
+static const struct {
 	const char *name, *expression;
-};
-
-static const struct synonym synonyms[] = {
+} synonyms[] = {
 	{ "DURATIONTIMEINSECONDS", "duration_time" },
 	{ "DURATIONTIMEINMILLISECONDS", "1000 * duration_time" },
 	{ "HYPERTHREADING_ON", "#smt_on" },
@@ -36,10 +31,7 @@ static const struct synonym synonyms[] = {
 	{ "PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict" },
 	{ "PERF_METRICS.FETCH_LATENCY", "topdown\\-fetch\\-lat" },
 	{ "PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound" },
-	/*
-	 * The formulas take these to tick every 61 and 15.6 microjoules; the kernel gives
-	 * joules.
-	 */
+	/* The formulas take these to tick every 61 and 15.6 microjoules; Linux gives joules. */
 	{ "UNC_PKG_ENERGY_STATUS", "power@energy\\-pkg@ / 61e-6" },
 	{ "FREERUN_PKG_ENERGY_STATUS", "power@energy\\-pkg@ / 61e-6" },
 	{ "FREERUN_DRAM_ENERGY_STATUS", "power@energy\\-ram@ / 15.6e-6" },
@@ -56,12 +48,11 @@ static const struct {
 };
 
 struct event {
-	struct arena arena;
 	const char *name, *terms, *modes;
 	bool is_one_unit;
 };
 
-static bool take_setting(struct event *event, struct span word)
+static int take_setting(struct event *event, struct span word)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
 		const size_t length = strlen(settings[i].start);
@@ -77,15 +68,14 @@ static bool take_setting(struct event *event, struct span word)
 		if (i == 0 && patterns_match("UNC_*", event->name) &&
 		    !patterns_match("UNC_ARB_*", event->name))
 			field = "thresh";
-		event->terms = cli_must(arena_printf(&event->arena, "%s%s%s=%#" PRIx64,
-						     event->terms, *event->terms ? "," : "", field,
-						     value << settings[i].shift));
-		return true;
+		event->terms = FORMAT("%s%s%s=%#" PRIx64, event->terms, *event->terms ? "," : "",
+				      field, value << settings[i].shift);
+		return 0;
 	}
-	return false;
+	return -ENOENT;
 }
 
-static bool take_word(struct event *event, struct span word)
+static int take_word(struct event *event, struct span word)
 {
 	if (span_matches(word, "sup"))
 		event->modes = "k";
@@ -96,62 +86,52 @@ static bool take_word(struct event *event, struct span word)
 	else if (span_matches(word, "one_unit"))
 		event->is_one_unit = true;
 	else
-		return span_matches(word, "perf_metrics") || take_setting(event, word);
-	return true;
+		return span_matches(word, "perf_metrics") ? 0 : take_setting(event, word);
+	return 0;
 }
 
-/* NAME:WORD:WORD as an expression to be freed, or NULL if a word has no counterpart. */
-static char *event_expression(const char *text)
+/* NAME:WORD:WORD as an expression, or NULL if a word has no counterpart. */
+static const char *event_expression(const char *text)
 {
 	struct event event = { .terms = "", .modes = "" };
 	struct span rest = span_of(text), word;
-	char *expression = NULL;
-	bool is_known = span_next(&rest, ':', &word);
 
-	event.name = cli_must(arena_strndup(&event.arena, word.start, word.length));
-	while (is_known && span_next(&rest, ':', &word))
-		is_known = take_word(&event, word);
+	if (!span_next(&rest, ':', &word) || strlen(text) > MAX_NAME_BYTES)
+		return NULL;
+	event.name = FORMAT("%.*s", SPAN_ARGS(word));
+	while (span_next(&rest, ':', &word))
+		if (take_word(&event, word) < 0)
+			return NULL;
 
 	const char *const operand =
-		cli_must(*event.terms ? arena_printf(&event.arena, "%s@%s@%s", event.name,
-						     event.terms, event.modes)
-				      : arena_printf(&event.arena, "%s%s%s", event.name,
-						     *event.modes ? ":" : "", event.modes));
+		*event.terms ? FORMAT("%s@%s@%s", event.name, event.terms, event.modes)
+			     : FORMAT("%s%s%s", event.name, *event.modes ? ":" : "", event.modes);
 
-	if (is_known && event.is_one_unit)
-		expression =
-			cli_format("%s / source_count(%s) / #num_packages", operand, event.name);
-	else if (is_known)
-		expression = cli_format("%s", operand);
-	arena_release(&event.arena);
-	return expression;
+	return event.is_one_unit
+		       ? FORMAT("%s / source_count(%s) / #num_packages", operand, event.name)
+		       : operand;
 }
 
-static char *find_expression(const json_t *metric, const char *name)
+static const char *find_expression(const json_t *metric, const char *name)
 {
 	/* The top-down metrics mean by it one CPU's ticks during the run, and not their rate. */
 	if (strcmp(name, "SYSTEM_TSC_FREQ") == 0 &&
 	    strcmp(row_text(metric, "Category"), "TMA") == 0)
-		return cli_format("#system_tsc_freq * duration_time");
+		return "#system_tsc_freq * duration_time";
 	for (size_t i = 0; i < ARRAY_LENGTH(synonyms); i++)
 		if (strcmp(name, synonyms[i].name) == 0)
-			return cli_format("%s", synonyms[i].expression);
+			return synonyms[i].expression;
 	return event_expression(name);
 }
 
 static void add_alias(json_t *row, const json_t *metric, const char *alias, const char *name)
 {
-	char *const expression = find_expression(metric, name);
+	const char *const expression = find_expression(metric, name);
 
-	if (expression) {
+	if (expression)
 		row_add_alias(row, alias, expression);
-	} else {
-		char *const reason = cli_format("a formula cannot say %s", name);
-
-		row_refuse(row, reason);
-		free(reason);
-	}
-	free(expression);
+	else
+		row_refuse(row, FORMAT("a formula cannot say %s", name));
 }
 
 /* ALIAS[0] is the count of the first PMU that has the event. It becomes an alias of its own. */
@@ -159,16 +139,13 @@ static const char first_unit[] = "[0]", first_unit_alias[] = "__0";
 
 static void add_operand(json_t *row, const json_t *metric, const json_t *operand)
 {
-	const char *const alias = row_text(operand, "Alias"), *const name =
-								      row_text(operand, "Name");
-	char *const first_alias = cli_format("%s%s", alias, first_unit_alias);
-	char *const first_name = cli_format("%s:one_unit", name);
+	const char *const alias = row_text(operand, "Alias");
+	const char *const first_alias = FORMAT("%s%s", alias, first_unit_alias);
 
-	add_alias(row, metric, alias, name);
+	add_alias(row, metric, alias, row_text(operand, "Name"));
 	if (strstr(row_text(row, "MetricExpr"), first_alias))
-		add_alias(row, metric, first_alias, first_name);
-	free(first_alias);
-	free(first_name);
+		add_alias(row, metric, first_alias,
+			  FORMAT("%s:one_unit", row_text(operand, "Name")));
 }
 
 static json_t *metric_row(const json_t *metric)
@@ -176,7 +153,7 @@ static json_t *metric_row(const json_t *metric)
 	static const char *const operand_keys[] = { "Events", "Constants" };
 	const char *const parent = row_text(metric, "ParentCategory");
 	const char *const unit = row_text(metric, "UnitOfMeasure");
-	char *const formula = cli_format("%s", row_text(metric, "Formula"));
+	char *const formula = FORMAT("%s", row_text(metric, "Formula"));
 
 	for (char *index = formula; (index = strstr(index, first_unit));)
 		memcpy(index, first_unit_alias, strlen(first_unit_alias));
@@ -185,12 +162,8 @@ static json_t *metric_row(const json_t *metric)
 					   row_description(metric));
 
 	row_add_group(row, row_text(metric, "MetricGroup"));
-	if (*parent) {
-		char *const children = cli_format("%s_group", parent);
-
-		row_add_group(row, children);
-		free(children);
-	}
+	if (*parent)
+		row_add_group(row, FORMAT("%s_group", parent));
 	/* This one is used without being declared. */
 	row_add_alias(row, synonyms[0].name, synonyms[0].expression);
 	for (size_t key = 0; key < ARRAY_LENGTH(operand_keys); key++) {
@@ -199,7 +172,6 @@ static json_t *metric_row(const json_t *metric)
 		for (size_t i = 0; i < json_array_size(operands); i++)
 			add_operand(row, metric, json_array_get(operands, i));
 	}
-	free(formula);
 	return row;
 }
 

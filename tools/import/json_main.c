@@ -3,10 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/import/events.h"
-#include "tools/import/metrics.h"
-#include "tools/import/options.h"
-#include "tools/import/row.h"
+#include "tools/import/definitions.h"
 
 /* Why a row can be neither an event nor a formula, or NULL. */
 static const char *check_row(const json_t *row)
@@ -15,8 +12,8 @@ static const char *check_row(const json_t *row)
 		return row_refusal(row);
 	if (row_has(row, "ArchStdEvent"))
 		return "its ArchStdEvent is not found; keep the architecture's common .json files "
-		       "in a "
-		       "folder above the model's";
+		       "in "
+		       "a folder above the model's";
 	if (!row_has(row, "EventName") && !row_has(row, "MetricName") && !row_has(row, "LatencyOf"))
 		return "it has neither an EventName nor a MetricName";
 	if (row_has(row, "Compat"))
@@ -29,23 +26,22 @@ static void skip_row(struct definitions *all, const struct list *list, size_t in
 		     const char *reason)
 {
 	static const char *const keys[] = { "ArchStdEvent", "EventName", "MetricName" };
-	char *const position = cli_format("row %zu of %s", index + 1, basename(list->path));
 	const char *name = "";
 
 	for (size_t i = 0; i < ARRAY_LENGTH(keys) && !*name; i++)
 		name = row_text(json_array_get(list->rows, index), keys[i]);
-	definitions_skip(all, *name ? name : position, reason);
-	free(position);
+	definitions_skip(all,
+			 *name ? name : FORMAT("row %zu of %s", index + 1, basename(list->path)),
+			 reason);
 }
 
 static bool is_in_table(const char *table, const struct list *list, const json_t *row)
 {
-	char *const pmu = row_pmu(row, list->core_pmu);
-	const bool is_in =
-		strcmp(table, "uncore") == 0 ? !is_core_pmu(pmu) : !*pmu || strcmp(pmu, table) == 0;
+	const char *const pmu = row_pmu(row, list->core_pmu);
 
-	free(pmu);
-	return is_in && row_has(row, "EventName");
+	return row_has(row, "EventName") &&
+	       (strcmp(table, "uncore") == 0 ? !is_core_pmu(pmu)
+					     : !*pmu || strcmp(pmu, table) == 0);
 }
 
 static void drop_unusable_rows(struct definitions *all, const struct list *list)
@@ -69,8 +65,8 @@ static void drop_unusable_rows(struct definitions *all, const struct list *list)
 	}
 }
 
-static bool import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct lists *lists,
-			 const char *cpus, const struct import_options *options)
+static int import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct lists *lists,
+			const char *cpus, const struct import_options *options)
 {
 	struct definitions all = definitions_start(cpus, options);
 
@@ -102,10 +98,7 @@ static bool import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct lis
 			      "checks them\n",
 			      stderr);
 	}
-	if (definitions_finish(&all))
-		return true;
-	cli_error("nothing could be imported");
-	return false;
+	return definitions_finish(&all);
 }
 
 int main(int argc, const char **argv)
@@ -144,13 +137,14 @@ int main(int argc, const char **argv)
 
 	opts.cpu_type = is_for_ctx ? cpus : NULL;
 
-	bool ok = ctx || opev_ctx_new(&opts, &ctx) == 0;
+	int result = ctx ? 0 : opev_ctx_new(&opts, &ctx);
 	struct lists lists = { .likwid_ctx = is_likwid ? ctx : NULL };
 
-	for (const char **path = operands + 1; *path && ok; path++)
-		ok = lists_read(&lists, *path, is_likwid ? "" : core_pmu);
-	ok = ok && import_lists(ctx, is_for_ctx, &lists, cpus, options);
+	for (const char **path = operands + 1; *path && result == 0; path++)
+		result = lists_read(&lists, *path, is_likwid ? "" : core_pmu);
+	if (result == 0)
+		result = import_lists(ctx, is_for_ctx, &lists, cpus, options);
 	opev_ctx_free(ctx);
 	lists_free(&lists);
-	return cli_finish(ok ? EXIT_SUCCESS : EXIT_FAILURE);
+	return cli_finish(result == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

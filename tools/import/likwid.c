@@ -3,17 +3,13 @@
  * A group file puts events on named counters, under EVENTSET, and has formulas over those counters,
  * under METRICS. LIKWID writes a vendor's EVENT.MASK as EVENT_MASK.
  */
-#include "tools/import/likwid.h"
+#include "tools/import/lists.h"
 
+#include <errno.h>
 #include <opev-spec.h>
 #include <stdlib.h>
 
 #include "support/file.h"
-#include "support/text.h"
-#include "tools/cli.h"
-#include "tools/import/row.h"
-
-#define FORMAT(group, ...) ((char *)cli_must(arena_printf(&(group)->arena, __VA_ARGS__)))
 
 #define WORD_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS
 
@@ -74,7 +70,6 @@ struct counter {
 
 struct group {
 	struct opev_ctx *ctx;
-	struct arena arena;
 	const char *name;
 	LIST_OF(struct counter) counters;
 	json_t *rows;
@@ -107,7 +102,7 @@ static const char *find_spelling(const struct group *group, char *name)
 }
 
 /* OPTION:OPTION=N as a comma list of fields, or NULL if one has no counterpart. */
-static const char *read_options(struct group *group, struct span list)
+static const char *read_options(struct span list)
 {
 	const char *terms = "";
 
@@ -119,7 +114,7 @@ static const char *read_options(struct group *group, struct span list)
 			i++;
 		if (i == ARRAY_LENGTH(options))
 			return NULL;
-		terms = FORMAT(group, "%s%s%s=%.*s", terms, *terms ? "," : "", options[i].field,
+		terms = FORMAT("%s%s%s=%.*s", terms, *terms ? "," : "", options[i].field,
 			       SPAN_ARGS(value.start ? value : span_of("1")));
 	}
 	return terms;
@@ -128,7 +123,7 @@ static const char *read_options(struct group *group, struct span list)
 static const char *find_expression(struct group *group, const struct counter *counter)
 {
 	const char *const colon = strchr(counter->name, ':'), *name = NULL;
-	const char *const terms = colon ? read_options(group, span_of(colon + 1)) : "";
+	const char *const terms = colon ? read_options(span_of(colon + 1)) : "";
 
 	if (!terms || counter->event[strspn(counter->event, WORD_CHARACTERS)])
 		return NULL;
@@ -138,26 +133,26 @@ static const char *find_expression(struct group *group, const struct counter *co
 			return synonyms[i].expression;
 	for (size_t i = 0; !name && i < ARRAY_LENGTH(prefixes); i++)
 		if (patterns_match(prefixes[i].counters, counter->name))
-			name = find_spelling(
-				group, FORMAT(group, "%s%s", prefixes[i].prefix, counter->event));
-	return name && *terms ? FORMAT(group, "%s@%s@", name, terms) : name;
+			name = find_spelling(group,
+					     FORMAT("%s%s", prefixes[i].prefix, counter->event));
+	return name && *terms ? FORMAT("%s@%s@", name, terms) : name;
 }
 
-static bool add_counter(struct group *group, struct span line)
+static int add_counter(struct group *group, struct span line)
 {
 	const size_t length = strcspn(line.start, BLANKS);
 
 	if (length >= line.length || group->counters.count == MAX_COUNTERS)
-		return false;
+		return -EINVAL;
 
 	struct counter counter = {
-		.name = FORMAT(group, "%.*s", (int)length, line.start),
-		.event = FORMAT(group, "%.*s", SPAN_ARGS(span_trim(span_from(line, length)))),
+		.name = FORMAT("%.*s", (int)length, line.start),
+		.event = FORMAT("%.*s", SPAN_ARGS(span_trim(span_from(line, length)))),
 	};
 
 	counter.expression = find_expression(group, &counter);
-	cli_must(LIST_ADD(&group->arena, &group->counters, counter) == 0 ? group : NULL);
-	return true;
+	cli_must(LIST_ADD(&cli_arena, &group->counters, counter) == 0 ? group : NULL);
+	return 0;
 }
 
 /* A formula may name a counter with its options or without. */
@@ -196,9 +191,8 @@ static const char *alias_operand(void *user, const struct opev_operand *operand)
 		if (!is_named(counter, operand->text))
 			continue;
 		if (!counter->expression) {
-			row_refuse(metric->row,
-				   FORMAT(group, "opev has no event for LIKWID's %s on %s",
-					  counter->event, counter->name));
+			row_refuse(metric->row, FORMAT("opev has no event for LIKWID's %s on %s",
+						       counter->event, counter->name));
 			return NULL;
 		}
 		while (first < i && !are_instances(counter, &group->counters.items[first]))
@@ -207,7 +201,7 @@ static const char *alias_operand(void *user, const struct opev_operand *operand)
 		row_add_alias(metric->row, operand->text, first == i ? counter->expression : "0");
 		return "";
 	}
-	row_refuse(metric->row, FORMAT(group, "%s is not a counter of the group", operand->text));
+	row_refuse(metric->row, FORMAT("%s is not a counter of the group", operand->text));
 	return NULL;
 }
 
@@ -224,7 +218,7 @@ static bool uses_some_instances(const struct group *group)
 /* "L2 load bandwidth" in the group L2 is L2_L2_load_bandwidth. */
 static const char *metric_name(struct group *group, struct span title)
 {
-	char *const name = FORMAT(group, "%s %.*s", group->name, SPAN_ARGS(title)), *end = name;
+	char *const name = FORMAT("%s %.*s", group->name, SPAN_ARGS(title)), *end = name;
 
 	for (const char *c = name; *c; c++)
 		if (strchr(WORD_CHARACTERS, *c))
@@ -237,16 +231,16 @@ static const char *metric_name(struct group *group, struct span title)
 }
 
 /* TITLE [UNIT] FORMULA, with no blanks in the formula. */
-static bool add_metric(struct group *group, struct span line)
+static int add_metric(struct group *group, struct span line)
 {
 	size_t cut = line.length;
 
 	while (cut && !is_blank(line.start[cut - 1]))
 		cut--;
 	if (!cut || json_array_size(group->rows) == MAX_METRICS)
-		return false;
+		return -EINVAL;
 
-	const char *const formula = FORMAT(group, "%.*s", SPAN_ARGS(span_from(line, cut)));
+	const char *const formula = FORMAT("%.*s", SPAN_ARGS(span_from(line, cut)));
 	const struct span label = span_trim((struct span){ line.start, cut });
 	struct span rest = label, title, unit = span_of("");
 	char *unused = NULL;
@@ -256,9 +250,8 @@ static bool add_metric(struct group *group, struct span line)
 
 	struct metric metric = {
 		group,
-		row_new_metric(metric_name(group, title), formula,
-			       FORMAT(group, "%.*s", SPAN_ARGS(unit)),
-			       FORMAT(group, "%.*s", SPAN_ARGS(label))),
+		row_new_metric(metric_name(group, title), formula, FORMAT("%.*s", SPAN_ARGS(unit)),
+			       FORMAT("%.*s", SPAN_ARGS(label))),
 	};
 
 	for (size_t i = 0; i < group->counters.count; i++)
@@ -270,12 +263,12 @@ static bool add_metric(struct group *group, struct span line)
 	free(unused);
 	row_add_group(metric.row, group->name);
 	json_array_append_new(group->rows, metric.row);
-	return true;
+	return 0;
 }
 
-static bool read_lines(struct group *group, const char *path, struct span text)
+static int read_lines(struct group *group, const char *path, struct span text)
 {
-	bool (*add)(struct group * group, struct span line) = NULL;
+	int (*add)(struct group * group, struct span line) = NULL;
 	struct span line;
 	const char line_end = memchr(text.start, '\n', text.length) ? '\n' : '\r';
 
@@ -287,43 +280,42 @@ static bool read_lines(struct group *group, const char *path, struct span text)
 			add = add_counter;
 		else if (span_matches(line, "METRICS"))
 			add = add_metric;
-		else if (add && line.length && line.start[0] != '#' && !add(group, line)) {
+		else if (add && line.length && line.start[0] != '#' && add(group, line) < 0) {
 			cli_error("%s:%u: expected %s, and at most %d of them", path, number,
 				  add == add_counter ? "a counter and an event"
 						     : "a title and a formula",
 				  add == add_counter ? MAX_COUNTERS : MAX_METRICS);
-			return false;
+			return -EINVAL;
 		}
 	}
 	if (!group->counters.count)
 		cli_error("%s is not one of LIKWID's groups: it has no counters under EVENTSET",
 			  path);
-	return group->counters.count;
+	return group->counters.count ? 0 : -EINVAL;
 }
 
-json_t *likwid_rows(struct opev_ctx *ctx, const char *path)
+int likwid_rows(struct opev_ctx *ctx, const char *path, json_t **rows)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct group group = { .ctx = ctx, .rows = cli_must(json_array()) };
 	char *text;
 	size_t length;
-	const int result = file_read(&group.arena, strcmp(path, "-") == 0 ? "/dev/stdin" : path,
-				     &text, &length);
+	const int result =
+		file_read(&cli_arena, strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &length);
 	const int stem = strcmp(path, "-") == 0 ? 0 : (int)strcspn(basename(path), ".");
-	bool is_read = false;
+	int read = -EINVAL;
 
-	group.name = stem ? FORMAT(&group, "%.*s", stem, basename(path)) : "GROUP";
+	group.name = stem ? FORMAT("%.*s", stem, basename(path)) : "GROUP";
 	if (result < 0)
 		cli_error("%s: %s", path, strerror(-result));
 	else if (memchr(text, '\0', length))
 		cli_error("%s has NUL bytes: it is UTF-16 or not text; save it as UTF-8", path);
 	else if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-		is_read = read_lines(&group, path, span_of(text + strlen(byte_order_mark)));
+		read = read_lines(&group, path, span_of(text + strlen(byte_order_mark)));
 	else
-		is_read = read_lines(&group, path, span_of(text));
-	arena_release(&group.arena);
-	if (is_read)
-		return group.rows;
-	json_decref(group.rows);
-	return NULL;
+		read = read_lines(&group, path, span_of(text));
+	if (read < 0)
+		json_decref(group.rows);
+	*rows = group.rows;
+	return read;
 }

@@ -2,25 +2,16 @@
 #include "tools/import/lists.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "tools/cli.h"
-#include "tools/import/arm.h"
-#include "tools/import/intel_metrics.h"
-#include "tools/import/likwid.h"
-#include "tools/import/row.h"
+#include "support/file.h"
 
-enum {
-	MAX_FILE_MIB = 64,
-	/* A list lies at most this far below its map, as in arm64/VENDOR/MODEL/sys/. */
-	MAX_LEVELS = 3,
-};
+/* A list lies at most this far below its map, as in arm64/VENDOR/MODEL/sys/. */
+enum { MAX_LEVELS = 3 };
 
 struct input {
 	FILE *stream;
@@ -75,8 +66,8 @@ static json_t *find_rows(json_t *top)
 	return rows ? rows : arm_rows(top);
 }
 
-/* Returns false if the file cannot be read as JSON, and says why if `report` is set. */
-static bool read_rows(const char *path, bool report, json_t **rows)
+/* Fails if the file cannot be read as JSON, and says why if `report` is set. */
+static int read_rows(const char *path, bool report, json_t **rows)
 {
 	struct input input = { .stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "r") };
 	json_error_t error = { 0 };
@@ -95,149 +86,96 @@ static bool read_rows(const char *path, bool report, json_t **rows)
 	json_decref(top);
 	if (!read && report)
 		report_unread(path, &input, &error);
-	return read;
+	return read ? 0 : -EINVAL;
 }
 
 /* The folder `levels` above the one that holds a file. */
-static char *folder_above(const char *path, int levels)
+static const char *folder_above(const char *path, int levels)
 {
 	const int length = (int)(basename(path) - path);
 
-	return cli_format("%.*s.%.*s", length, path, 3 * levels, "/../../..");
+	return FORMAT("%.*s.%.*s", length, path, 3 * levels, "/../../..");
 }
 
 /* The last column of the first line in Intel's map that gives `name` to a hybrid CPU, or NULL. */
-static char *find_core_role(FILE *map, const char *name)
+static const char *find_core_role(const char *folder, const char *name)
 {
-	char *const wanted = cli_format("/%s,", name);
-	char line[1024], *role = NULL;
+	FILE *const map = fopen(FORMAT("%s/mapfile.csv", folder), "r");
+	const char *const wanted = FORMAT("/%s,", name), *role = NULL;
+	char line[1024];
 
-	while (!role && fgets(line, sizeof(line), map)) {
+	while (map && !role && fgets(line, sizeof(line), map)) {
 		if (!strstr(line, wanted))
 			continue;
 
 		const char *const column = strrchr(line, ',') + 1;
 
 		if (isalpha((unsigned char)*column) && !strstr(line, ",core,"))
-			role = cli_format("%.*s", (int)strcspn(column, "_\r\n"), column);
+			role = FORMAT("%.*s", (int)strcspn(column, "_\r\n"), column);
 	}
-	free(wanted);
+	if (map)
+		fclose(map);
 	return role;
 }
 
 /* Intel's list for one kind of core does not say which; its map does. */
-static char *find_core_pmu(const char *path)
+static const char *find_core_pmu(const char *path)
 {
-	char *role = NULL;
+	const char *role = NULL;
 
-	for (int level = 0; level <= MAX_LEVELS && !role; level++) {
-		char *const folder = folder_above(path, level);
-		char *const map_path = cli_format("%s/mapfile.csv", folder);
-		FILE *const map = fopen(map_path, "r");
+	for (int level = 0; level <= MAX_LEVELS && !role; level++)
+		role = find_core_role(folder_above(path, level), basename(path));
 
-		if (map) {
-			role = find_core_role(map, basename(path));
-			fclose(map);
-		}
-		free(map_path);
-		free(folder);
+	const char *const pmu = role ? FORMAT("cpu_%s", lower_case(role)) : "";
+
+	if (role) {
+		fprintf(stderr,
+			"opev: note: %s is for %s; on a CPU with one kind of core, pass --pmu "
+			"cpu\n",
+			basename(path), pmu);
+	} else if (fnmatch("*_*_core.json", basename(path), 0) == 0) {
+		cli_warning("%s is named like a list for one kind of core, but its events "
+			    "will apply to all",
+			    path);
+		cli_hint("pass --pmu cpu_core or --pmu cpu_atom, or keep mapfile.csv beside it");
 	}
-	if (!role) {
-		if (fnmatch("*_*_core.json", basename(path), 0) == 0) {
-			cli_warning("%s is named like a list for one kind of core, but its events "
-				    "will apply to all",
-				    path);
-			cli_hint("pass --pmu cpu_core or --pmu cpu_atom, or keep mapfile.csv "
-				 "beside it");
-		}
-		return cli_format("%s", "");
-	}
-
-	char *const pmu = cli_format("cpu_%s", role);
-
-	for (char *c = pmu; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	fprintf(stderr,
-		"opev: note: %s is for %s; on a CPU with one kind of core, pass --pmu cpu\n",
-		basename(path), pmu);
-	free(role);
 	return pmu;
 }
 
-static bool read_file(struct lists *lists, const char *path, const char *core_pmu)
+static int read_file(struct lists *lists, const char *path, const char *core_pmu)
 {
 	json_t *rows;
+	const int result = lists->likwid_ctx ? likwid_rows(lists->likwid_ctx, path, &rows)
+					     : read_rows(path, true, &rows);
 
-	if (lists->likwid_ctx ? !(rows = likwid_rows(lists->likwid_ctx, path))
-			      : !read_rows(path, true, &rows))
-		return false;
-	lists->items = cli_must(reallocarray(lists->items, lists->count + 1, sizeof(struct list)));
-	lists->items[lists->count++] = (struct list){
-		.path = cli_format("%s", path),
-		.rows = rows,
-		.core_pmu = core_pmu ? cli_format("%s", core_pmu) : find_core_pmu(path),
-	};
-	return true;
+	if (result == 0)
+		CLI_APPEND(lists,
+			   (struct list){ path, rows, core_pmu ? core_pmu : find_core_pmu(path) });
+	return result;
 }
 
-/*
- * The paths of a folder's files with a suffix, in name order, as a JSON array; NULL with
- * errno set.
- */
-static json_t *find_files(const char *folder, const char *suffix)
-{
-	struct dirent **entries;
-	const int count = scandir(folder, &entries, NULL, alphasort);
-
-	if (count < 0)
-		return NULL;
-
-	json_t *const paths = cli_must(json_array());
-	char *const pattern = cli_format("*%s", suffix);
-
-	for (int i = 0; i < count; i++) {
-		char *const path = cli_format("%s/%s", folder, entries[i]->d_name);
-
-		if (fnmatch(pattern, entries[i]->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
-			json_array_append_new(paths, cli_must(json_string_nocheck(path)));
-		free(path);
-		free(entries[i]);
-	}
-	free(entries);
-	free(pattern);
-	return paths;
-}
-
-bool lists_read(struct lists *lists, const char *path, const char *core_pmu)
+int lists_read(struct lists *lists, const char *path, const char *core_pmu)
 {
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return read_file(lists, path, core_pmu);
 
-	const char *const suffix = lists->likwid_ctx ? ".txt" : ".json";
-	json_t *const paths = find_files(path, suffix);
-	bool ok = json_array_size(paths) > 0;
+	const char *const pattern = lists->likwid_ctx ? "*.txt" : "*.json";
+	const char *const *name = folder_list(&cli_arena, "%s", path);
+	const size_t before = lists->count;
+	int result = name ? 0 : -errno;
 
-	if (!paths) {
-		cli_error("%s: %s", path, strerror(errno));
-	} else if (!ok) {
-		cli_error("%s has no %s files", path, suffix);
-		cli_hint("name the folder of one CPU model: the folders inside it are not read");
-	}
-	for (size_t i = 0; ok && i < json_array_size(paths); i++)
-		ok = read_file(lists, json_string_value(json_array_get(paths, i)), core_pmu);
-	json_decref(paths);
-	return ok;
-}
-
-static char *standard_key(const char *name)
-{
-	char *const key = cli_format("%s", name);
-
-	for (char *c = key; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return key;
+	if (result < 0)
+		cli_error("%s: %s", path, strerror(-result));
+	for (; result == 0 && name && *name; name++)
+		if (patterns_match(pattern, *name))
+			result = read_file(lists, FORMAT("%s/%s", path, *name), core_pmu);
+	if (result < 0 || lists->count > before)
+		return result;
+	cli_error("%s has no %s files", path, pattern + 1);
+	cli_hint("name the folder of one CPU model: the folders inside it are not read");
+	return -ENOENT;
 }
 
 /* Adds rows to an object, by name. The first of a name stays. */
@@ -245,12 +183,11 @@ static void index_rows(json_t *index, const json_t *rows)
 {
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		json_t *const row = json_array_get(rows, i);
-		char *const key = standard_key(
+		const char *const key = lower_case(
 			row_text(row, row_has(row, "EventName") ? "EventName" : "MetricName"));
 
 		if (*key && !row_has(row, "ArchStdEvent") && !json_object_get(index, key))
 			json_object_set(index, key, row);
-		free(key);
 	}
 }
 
@@ -261,22 +198,19 @@ static json_t *read_common_files(const char *path)
 	bool at_map = false;
 
 	for (int level = 0; level <= MAX_LEVELS && !at_map; level++) {
-		char *const folder = folder_above(path, level);
-		char *const map_path = cli_format("%s/mapfile.csv", folder);
-		json_t *const paths = find_files(folder, ".json");
+		const char *const folder = folder_above(path, level);
 
-		at_map = access(map_path, F_OK) == 0;
-		for (size_t i = 0; i < json_array_size(paths); i++) {
-			json_t *rows;
+		at_map = file_exists("%s/mapfile.csv", folder);
+		for (const char **name = folder_list(&cli_arena, "%s", folder); name && *name;
+		     name++) {
+			json_t *rows = NULL;
 
 			/* Away from the map, a file that is not JSON may be anything. */
-			read_rows(json_string_value(json_array_get(paths, i)), at_map, &rows);
+			if (patterns_match("*.json", *name))
+				read_rows(FORMAT("%s/%s", folder, *name), at_map, &rows);
 			index_rows(index, rows);
 			json_decref(rows);
 		}
-		json_decref(paths);
-		free(map_path);
-		free(folder);
 	}
 	return index;
 }
@@ -284,15 +218,11 @@ static json_t *read_common_files(const char *path)
 /* `cache` keeps each folder's common files, which are read when a row first needs them. */
 static json_t *find_standard(json_t *cache, const char *path, const char *key)
 {
-	char *const folder = folder_above(path, 0);
+	const char *const folder = folder_above(path, 0);
 
 	if (!json_object_get(cache, folder))
 		json_object_set_new_nocheck(cache, folder, read_common_files(path));
-
-	json_t *const standard = json_object_get(json_object_get(cache, folder), key);
-
-	free(folder);
-	return standard;
+	return json_object_get(json_object_get(cache, folder), key);
 }
 
 void lists_add_standard_events(const struct lists *lists)
@@ -308,7 +238,7 @@ void lists_add_standard_events(const struct lists *lists)
 			if (!row_has(row, "ArchStdEvent"))
 				continue;
 
-			char *const key = standard_key(row_text(row, "ArchStdEvent"));
+			const char *const key = lower_case(row_text(row, "ArchStdEvent"));
 			json_t *standard = json_object_get(given, key);
 
 			if (!standard)
@@ -317,7 +247,6 @@ void lists_add_standard_events(const struct lists *lists)
 				json_object_update_missing(row, standard);
 				json_object_del(row, "ArchStdEvent");
 			}
-			free(key);
 		}
 	}
 	json_decref(cache);
@@ -326,10 +255,7 @@ void lists_add_standard_events(const struct lists *lists)
 
 void lists_free(struct lists *lists)
 {
-	for (size_t i = 0; i < lists->count; i++) {
-		free(lists->items[i].path);
+	for (size_t i = 0; i < lists->count; i++)
 		json_decref(lists->items[i].rows);
-		free(lists->items[i].core_pmu);
-	}
 	free(lists->items);
 }

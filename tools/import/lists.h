@@ -3,14 +3,13 @@
 #ifndef OPEV_TOOLS_IMPORT_LISTS_H
 #define OPEV_TOOLS_IMPORT_LISTS_H
 
-#include <jansson.h>
-#include <opev.h>
-#include <stdbool.h>
+#include "tools/import/row.h"
 
 struct list {
-	char *path;
-	json_t *rows;	/* an array; NULL if the file is JSON of some other kind */
-	char *core_pmu; /* for rows with no Unit; "" unless the list is for one kind of core */
+	const char *path;
+	json_t *rows; /* an array; NULL if the file is JSON of some other kind */
+	const char
+		*core_pmu; /* for rows with no Unit; "" unless the list is for one kind of core */
 };
 
 struct lists {
@@ -19,8 +18,8 @@ struct lists {
 	struct opev_ctx *likwid_ctx; /* if set, the files are LIKWID's groups for its CPU */
 };
 
-/* Adds a file, "-", or a folder's lists. Returns false once the reason is printed. */
-bool lists_read(struct lists *lists, const char *path, const char *core_pmu);
+/* Adds a file, "-", or a folder's lists. It prints why it fails. */
+int lists_read(struct lists *lists, const char *path, const char *core_pmu);
 
 /*
  * Completes each row that has an ArchStdEvent from the architecture's common files, or from the
@@ -29,5 +28,12 @@ bool lists_read(struct lists *lists, const char *path, const char *core_pmu);
 void lists_add_standard_events(const struct lists *lists);
 
 void lists_free(struct lists *lists);
+
+/* A file of another format as new rows with the kernel's keys; NULL if it is not of that format. */
+json_t *arm_rows(json_t *top);
+json_t *intel_metric_rows(json_t *top);
+
+/* Likewise one of LIKWID's groups, on the events of the context's CPU. It prints why it fails. */
+int likwid_rows(struct opev_ctx *ctx, const char *path, json_t **rows);
 
 #endif

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Defines a formula for each metric, after those that it is built on. */
-#include "tools/import/metrics.h"
+#include "tools/import/definitions.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "support/text.h"
 #include "tools/import/operands.h"
-#include "tools/import/row.h"
-#include "tools/import/sets.h"
 
 /* Under the limit of event files on formulas within formulas. */
 enum { MAX_METRIC_DEPTH = 24 };
@@ -37,19 +34,9 @@ static void import_pending(struct metrics *metrics, const char *name, const char
 
 static const json_t *find_by_key(const json_t *object, const char *name, const char *pmu)
 {
-	char *const key = definition_key(name, pmu);
-	const json_t *const found = json_object_get(object, key);
+	const json_t *const found = json_object_get(object, definition_key(name, pmu));
 
-	free(key);
 	return found || !*pmu ? found : find_by_key(object, name, "");
-}
-
-static void set_by_key(json_t *object, const char *name, const char *pmu, json_t *value)
-{
-	char *const key = definition_key(name, pmu);
-
-	json_object_set_new(object, key, value);
-	free(key);
 }
 
 /* The scale of an event that opev has without the lists, or 0. */
@@ -115,23 +102,12 @@ static bool has_pmu(void *user, const char *pmu)
 
 static void keep_syntax_error(void *user, const struct opev_diag *diag)
 {
-	struct operand_scope *const scope = &((struct translation *)user)->scope;
+	struct translation *const self = user;
 
-	scope->fault = cli_must(arena_printf(
-		&scope->arena, "the metric's expression is not understood: %s", diag->message));
+	self->scope.fault = FORMAT("the metric's expression is not understood: %s", diag->message);
 }
 
 static const char *translate(struct translation *self, const char *expression);
-
-/* Intel's formulas ask "( b > = 0 )" of a retire latency, and otherwise take a fixed cost. */
-static bool is_guarded(const json_t *row, const char *alias)
-{
-	char *const guard = cli_format("( %s > = 0 )", alias);
-	const bool found = strstr(row_text(row, "MetricExpr"), guard);
-
-	free(guard);
-	return found;
-}
 
 static const char *write_operand(void *user, const struct opev_operand *operand)
 {
@@ -141,17 +117,17 @@ static const char *write_operand(void *user, const struct opev_operand *operand)
 	if (!meaning)
 		return operand_text(&self->scope, operand);
 	self->is_in_alias = true;
-	self->scope.is_guarded = is_guarded(self->row, operand->text);
+	/* Intel's formulas ask "( b > = 0 )" of a retire latency, or else take a fixed cost. */
+	self->scope.is_guarded =
+		strstr(row_text(self->row, "MetricExpr"), FORMAT("( %s > = 0 )", operand->text));
 
 	const char *const text = translate(self, meaning);
 
 	self->is_in_alias = self->scope.is_guarded = false;
-	return text && strchr(meaning, ' ')
-		       ? cli_must(arena_printf(&self->scope.arena, "(%s)", text))
-		       : text;
+	return text && strchr(meaning, ' ') ? FORMAT("(%s)", text) : text;
 }
 
-/* Gives a formula in the scope's arena, or NULL with its fault set. */
+/* Gives a formula, or NULL with the scope's fault set. */
 static const char *translate(struct translation *self, const char *expression)
 {
 	char *text;
@@ -164,25 +140,45 @@ static const char *translate(struct translation *self, const char *expression)
 	if (result < 0)
 		return NULL;
 
-	const char *const formula = cli_must(arena_strdup(&self->scope.arena, text));
+	const char *const formula = FORMAT("%s", text);
 
 	free(text);
 	return formula;
+}
+
+/* One set serves every kind of core: each member is counted on those that define it. */
+static void join_set(json_t *sets, struct span group, const char *member)
+{
+	char *const name = FORMAT("%.*s", SPAN_ARGS(group));
+
+	for (char *blank = name; (blank = strpbrk(blank, BLANKS));)
+		*blank = '_';
+
+	const char *const key = definition_key(name, "");
+
+	if (!json_object_get(sets, key))
+		json_object_set_new(sets, key,
+				    cli_must(json_pack("{ss s{}}", "name", name, "members")));
+	json_object_set_new(json_object_get(json_object_get(sets, key), "members"), member,
+			    json_true());
 }
 
 static void define(struct translation *self, struct definition definition, const char *formula)
 {
 	struct metrics *const metrics = self->metrics;
 
-	definition.words = cli_must(
-		arena_printf(&self->scope.arena, "formula:\"%s\"%s", formula,
-			     self->scope.is_approximate
-				     ? " approximate:\"a constant stands in for a retire latency\""
-				     : ""));
-	if (!definitions_add(metrics->all, &definition))
+	definition.words =
+		FORMAT("formula:\"%s\"%s", formula,
+		       self->scope.is_approximate
+			       ? " approximate:\"a constant stands in for a retire latency\""
+			       : "");
+	if (definitions_add(metrics->all, &definition) < 0)
 		return;
 	metrics->all->formulas++;
-	sets_add_member(metrics->sets, &definition);
+	for (struct span groups = span_of(row_text(self->row, "MetricGroup")), group;
+	     span_next(&groups, ';', &group);)
+		if (span_trim(group).length)
+			join_set(metrics->sets, span_trim(group), definition.name);
 	if (self->scope.is_approximate)
 		definitions_doubt(metrics->all, definition.name,
 				  "imported as approximate, with a constant for a retire latency");
@@ -206,17 +202,15 @@ static void import_metric(struct metrics *metrics, const json_t *row, const char
 		define(&self, definition, formula);
 	else
 		definitions_skip(metrics->all, definition.name, self.scope.fault);
-	arena_release(&self.scope.arena);
 }
 
 /* A metric leaves `pending` before it is read, so one that is built on itself fails. */
 static void import_pending(struct metrics *metrics, const char *name, const char *pmu)
 {
-	char *const key = definition_key(name, pmu);
+	const char *const key = definition_key(name, pmu);
 	json_t *const entry = json_incref(json_object_get(metrics->pending, key));
 
 	json_object_del(metrics->pending, key);
-	free(key);
 	if (entry)
 		import_metric(metrics, json_array_get(entry, 0),
 			      json_string_value(json_array_get(entry, 1)));
@@ -226,7 +220,7 @@ static void import_pending(struct metrics *metrics, const char *name, const char
 static void add_pending(struct metrics *metrics, json_t *queue, json_t *row, const char *pmu)
 {
 	const char *const name = row_text(row, "MetricName");
-	char *const key = definition_key(name, pmu);
+	const char *const key = definition_key(name, pmu);
 	json_t *const entry = cli_must(json_pack("[Os]", row, pmu));
 
 	if (json_object_get(metrics->pending, key)) {
@@ -236,27 +230,30 @@ static void add_pending(struct metrics *metrics, json_t *queue, json_t *row, con
 		json_array_append(queue, entry);
 	}
 	json_decref(entry);
-	free(key);
 }
 
 static void index_row(struct metrics *metrics, json_t *queue, json_t *row, const char *core_pmu)
 {
-	char *const unit = row_pmu(row, core_pmu);
+	const char *const unit = row_pmu(row, core_pmu);
 	/* Outside the core, each operand names its own PMU. */
 	const char *const pmu = is_core_pmu(unit) ? unit : "";
 	json_t *const latency = json_object_get(row, "RetirementLatencyMean");
 
 	if (row_has(row, "MetricName")) {
 		add_pending(metrics, queue, row, pmu);
-		set_by_key(metrics->named, row_text(row, "MetricName"), pmu, json_true());
+		json_object_set_new(metrics->named,
+				    definition_key(row_text(row, "MetricName"), pmu), json_true());
 	}
 	if (row_has(row, "EventName"))
-		set_by_key(metrics->named, row_text(row, "EventName"), pmu, json_true());
+		json_object_set_new(metrics->named, definition_key(row_text(row, "EventName"), pmu),
+				    json_true());
 	if (latency)
-		set_by_key(metrics->latencies,
-			   row_text(row, row_has(row, "LatencyOf") ? "LatencyOf" : "EventName"),
-			   pmu, json_incref(latency));
-	free(unit);
+		json_object_set(
+			metrics->latencies,
+			definition_key(row_text(row, row_has(row, "LatencyOf") ? "LatencyOf"
+									       : "EventName"),
+				       pmu),
+			latency);
 }
 
 void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_events others,
@@ -269,7 +266,8 @@ void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_ev
 				   .named = cli_must(json_object()),
 				   .latencies = cli_must(json_object()),
 				   .sets = cli_must(json_object()) };
-	json_t *const queue = cli_must(json_array());
+	json_t *const queue = cli_must(json_array()), *set;
+	const char *key;
 
 	for (const struct list *list = lists->items; list < lists->items + lists->count; list++)
 		for (size_t i = 0; i < json_array_size(list->rows); i++)
@@ -280,7 +278,8 @@ void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_ev
 		import_pending(&metrics, row_text(json_array_get(entry, 0), "MetricName"),
 			       json_string_value(json_array_get(entry, 1)));
 	}
-	sets_define(metrics.sets, all);
+	json_object_foreach(metrics.sets, key, set)
+		definitions_add_set(all, row_text(set, "name"), json_object_get(set, "members"));
 	json_decref(queue);
 	json_decref(metrics.pending);
 	json_decref(metrics.named);

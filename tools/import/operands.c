@@ -4,12 +4,6 @@
 #include <float.h>
 #include <strings.h>
 
-#include "support/text.h"
-#include "tools/cli.h"
-#include "tools/import/row.h"
-
-#define FORMAT(scope, ...) ((const char *)cli_must(arena_printf(&(scope)->arena, __VA_ARGS__)))
-
 static const char unknown_operand[] = "the metric uses an event or a metric that is not imported";
 
 /* perf's own words. */
@@ -39,11 +33,10 @@ static const char *refuse(struct operand_scope *scope, const char *fault)
 }
 
 /* Appends each part to `text`, behind a colon. */
-static const char *add_parts(struct operand_scope *scope, const char *text,
-			     const struct opev_part *const *parts)
+static const char *add_parts(const char *text, const struct opev_part *const *parts)
 {
 	for (; *parts; parts++)
-		text = FORMAT(scope, "%s:%s", text, (*parts)->text);
+		text = FORMAT("%s:%s", text, (*parts)->text);
 	return text;
 }
 
@@ -57,7 +50,7 @@ static const char *add_modes(struct operand_scope *scope, const char *text,
 			continue;
 		if (letters[strspn(letters, opev_modifier_letters(OPEV_LETTERS_MODE))])
 			return refuse(scope, "the metric uses a modifier other than u, k and h");
-		text = FORMAT(scope, "%s:%s", text, letters);
+		text = FORMAT("%s:%s", text, letters);
 	}
 	return text;
 }
@@ -74,10 +67,10 @@ static const char *write_named(struct operand_scope *scope, const char *name,
 	if (scale == 0)
 		return refuse(scope, unknown_operand);
 
-	const char *const text = add_modes(scope, add_parts(scope, name, terms), spec->words);
+	const char *const text = add_modes(scope, add_parts(name, terms), spec->words);
 
 	/* perf scales a value only to show it, so a metric sees its operands unscaled. */
-	return text && scale != 1 ? FORMAT(scope, "(%s / %.*g)", text, DBL_DIG, scale) : text;
+	return text && scale != 1 ? FORMAT("(%s / %.*g)", text, DBL_DIG, scale) : text;
 }
 
 /* NAME.MASK:MODES */
@@ -87,7 +80,7 @@ static const char *write_plain(struct operand_scope *scope, const struct opev_sp
 	const char *name = spec->head;
 
 	for (; *word && ((*word)->flags & OPEV_PART_AFTER_DOT); word++)
-		name = FORMAT(scope, "%s.%s", name, (*word)->text);
+		name = FORMAT("%s.%s", name, (*word)->text);
 	if (!*word || strcmp((*word)->text, "R") != 0)
 		return write_named(scope, name, spec->terms, spec);
 
@@ -99,7 +92,7 @@ static const char *write_plain(struct operand_scope *scope, const struct opev_sp
 			      "the metric uses a retire latency (the modifier R), and no list "
 			      "gives its mean; import Intel's *_retire_latency.json with it");
 	scope->is_approximate = true;
-	return FORMAT(scope, "%.*g", DBL_DIG, latency);
+	return FORMAT("%.*g", DBL_DIG, latency);
 }
 
 /* perf lets a name drop the prefix of Intel's uncore PMUs. */
@@ -108,19 +101,19 @@ static const char *full_pmu_name(struct operand_scope *scope, const char *pmu)
 	const char *const last = strrchr(pmu, '_');
 	const size_t stem = last && is_digit(last[1]) ? (size_t)(last - pmu) : strlen(pmu);
 
-	return scope->has_pmu(scope->user, FORMAT(scope, "uncore_%.*s", (int)stem, pmu))
-		       ? FORMAT(scope, "uncore_%s", pmu)
+	return scope->has_pmu(scope->user, FORMAT("uncore_%.*s", (int)stem, pmu))
+		       ? FORMAT("uncore_%s", pmu)
 		       : pmu;
 }
 
 /* PMU/TERMS/MODES, which only sysfs can give a meaning. */
 static const char *write_for_sysfs(struct operand_scope *scope, const struct opev_spec *spec)
 {
-	const char *text = FORMAT(scope, "%s/", full_pmu_name(scope, spec->head));
+	const char *text = FORMAT("%s/", full_pmu_name(scope, spec->head));
 
 	for (const struct opev_part *const *term = spec->terms; *term; term++)
-		text = FORMAT(scope, "%s%s%s", text, term == spec->terms ? "" : ",", (*term)->text);
-	return add_modes(scope, FORMAT(scope, "%s/", text), spec->words);
+		text = FORMAT("%s%s%s", text, term == spec->terms ? "" : ",", (*term)->text);
+	return add_modes(scope, FORMAT("%s/", text), spec->words);
 }
 
 /* HEAD/TERMS/MODES. The event is the head or the first term, or the terms spell it out. */
@@ -148,8 +141,8 @@ static const char *write_call(struct operand_scope *scope, const struct opev_ope
 {
 	if (strcmp(operand->function, "has_event") == 0 ||
 	    strcmp(operand->function, "source_count") == 0)
-		return FORMAT(scope, "%s(%s)", operand->function, operand->text);
-	return refuse(scope, FORMAT(scope, "the metric calls %s(), which formulas do not have",
+		return FORMAT("%s(%s)", operand->function, operand->text);
+	return refuse(scope, FORMAT("the metric calls %s(), which formulas do not have",
 				    operand->function));
 }
 
@@ -163,8 +156,7 @@ const char *operand_text(struct operand_scope *scope, const struct opev_operand 
 		if (strcasecmp(operand->text, words[i].word) == 0)
 			return words[i].formula;
 	if (operand->kind == OPEV_OPERAND_FACT)
-		return refuse(scope, FORMAT(scope,
-					    "the metric uses a fact about the machine that "
+		return refuse(scope, FORMAT("the metric uses a fact about the machine that "
 					    "formulas do not have, %s",
 					    operand->text));
 	if (spec->error || *spec->prefix || strpbrk(operand->text, "\"" BLANKS))

@@ -5,7 +5,7 @@
 
 #include <opev-spec.h>
 
-#include "support/arena.h"
+#include "tools/import/row.h"
 
 /* The metric that an operand is in. */
 struct operand_scope {
@@ -17,8 +17,7 @@ struct operand_scope {
 	/* Whether an imported event is on this PMU. */
 	bool (*has_pmu)(void *user, const char *pmu);
 	void *user;
-	struct arena arena; /* holds the results */
-	bool is_guarded;    /* the metric has a branch for when the operand in hand is below 0 */
+	bool is_guarded; /* the metric has a branch for when the operand in hand is below 0 */
 	bool is_approximate;
 	const char *fault; /* why the last operand gave NULL */
 };

@@ -3,13 +3,11 @@ opev_SOURCES += tools/import/import.c tools/import/options.c tools/import/option
 # A program of its own, so that opev starts without loading jansson.
 if WITH_JANSSON
 pkglibexec_PROGRAMS += opev-import-json
-opev_import_json_SOURCES = tools/import/json_main.c tools/import/arm.c tools/import/arm.h \
-	tools/import/definitions.c \
-	tools/import/definitions.h tools/import/events.c tools/import/events.h \
-	tools/import/lists.c tools/import/lists.h tools/import/metrics.c tools/import/metrics.h \
-	tools/import/intel_metrics.c tools/import/intel_metrics.h tools/import/likwid.c \
-	tools/import/likwid.h tools/import/operands.c tools/import/operands.h \
-	tools/import/sets.c tools/import/sets.h tools/import/options.c tools/import/row.c tools/import/row.h
+opev_import_json_SOURCES = tools/import/json_main.c tools/import/arm.c \
+	tools/import/definitions.c tools/import/definitions.h tools/import/events.c \
+	tools/import/intel_metrics.c tools/import/likwid.c tools/import/lists.c tools/import/lists.h \
+	tools/import/metrics.c tools/import/operands.c tools/import/operands.h \
+	tools/import/options.c tools/import/row.c tools/import/row.h
 opev_import_json_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 opev_import_json_LDADD = libcli.la $(JANSSON_LIBS)
 endif

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/text.h"
-#include "tools/cli.h"
-
 const char *row_text(const json_t *row, const char *key)
 {
 	const char *const text = json_string_value(json_object_get(row, key));
@@ -28,9 +25,14 @@ bool row_has(const json_t *row, const char *key)
 
 static const char refusal_key[] = "Skipped", aliases_key[] = "Aliases";
 
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new_nocheck(object, key, cli_must(json_string_nocheck(text)));
+}
+
 void row_refuse(json_t *row, const char *reason)
 {
-	json_object_set_new(row, refusal_key, cli_must(json_string_nocheck(reason)));
+	set_text(row, refusal_key, reason);
 }
 
 const char *row_refusal(const json_t *row)
@@ -38,24 +40,17 @@ const char *row_refusal(const json_t *row)
 	return json_string_value(json_object_get(row, refusal_key));
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	json_object_set_new_nocheck(object, key, cli_must(json_string_nocheck(text)));
-}
-
 json_t *row_new_metric(const char *name, const char *expression, const char *unit,
 		       const char *description)
 {
 	json_t *const row = cli_must(json_pack("{s{}}", aliases_key));
-	/* The tab keeps a unit that starts with a digit or an e out of the number. */
-	char *const scale =
-		cli_format("1\t%s", patterns_match("percent,percent of *", unit) ? "%" : unit);
 
 	set_text(row, "MetricName", name);
 	set_text(row, "MetricExpr", expression);
-	set_text(row, "ScaleUnit", scale);
+	/* The tab keeps a unit that starts with a digit or an e out of the number. */
+	set_text(row, "ScaleUnit",
+		 FORMAT("1\t%s", patterns_match("percent,percent of *", unit) ? "%" : unit));
 	set_text(row, "BriefDescription", description);
-	free(scale);
 	return row;
 }
 
@@ -77,6 +72,15 @@ const char *row_alias(const json_t *row, const char *alias)
 	return json_string_value(json_object_get(json_object_get(row, aliases_key), alias));
 }
 
+char *lower_case(const char *text)
+{
+	char *const copy = FORMAT("%s", text);
+
+	for (char *c = copy; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return copy;
+}
+
 const char *read_number(const char *text, uint64_t *value)
 {
 	char *end;
@@ -90,36 +94,36 @@ const char *read_number(const char *text, uint64_t *value)
 	return errno ? NULL : end + strspn(end, " ");
 }
 
-bool row_number(const json_t *row, const char *key, unsigned index, uint64_t *value)
+int row_number(const json_t *row, const char *key, unsigned index, uint64_t *value)
 {
 	const json_t *const item = json_object_get(row, key);
 	const char *text = row_text(row, key);
 
 	*value = (uint64_t)json_integer_value(item);
 	if (json_is_integer(item))
-		return json_integer_value(item) >= 0;
+		return json_integer_value(item) >= 0 ? 0 : -EINVAL;
 	if (!row_has(row, key))
-		return true;
+		return 0;
 	while ((text = read_number(text, value)) && *text == ',' && index--)
 		text++;
-	return text && (*text == '\0' || *text == ',');
+	return text && (*text == '\0' || *text == ',') ? 0 : -EINVAL;
 }
 
 bool row_is_set(const json_t *row, const char *key)
 {
 	uint64_t value;
 
-	return row_number(row, key, 0, &value) && value;
+	return row_number(row, key, 0, &value) == 0 && value;
 }
 
-const char *row_scale(const json_t *row, double *scale, const char **unit)
+int row_scale(const json_t *row, double *scale, const char **unit)
 {
 	const char *const text = row_text(row, "ScaleUnit");
 
 	*scale = 1;
 	*unit = "";
 	if (!row_has(row, "ScaleUnit"))
-		return NULL;
+		return 0;
 
 	const bool is_number = parse_real(text, unit, scale);
 	const char *const rest = *unit + strspn(*unit, ",.'_ " NO_BREAK_SPACE);
@@ -127,11 +131,9 @@ const char *row_scale(const json_t *row, double *scale, const char **unit)
 	/* What a spreadsheet makes of 6.1E-5MiB or 1000Bytes in some languages. */
 	if (is_number && rest > *unit && is_digit(*rest) &&
 	    (**unit != ' ' || strspn(rest, DIGITS) == 3))
-		return "ScaleUnit has a decimal comma, or its digits are in groups";
+		return -EILSEQ;
 	*unit += strspn(*unit, BLANKS);
-	if (!is_number || !isnormal(*scale) || *scale < 0)
-		return "ScaleUnit does not start with a number above 0";
-	return NULL;
+	return is_number && isnormal(*scale) && *scale > 0 ? 0 : -EINVAL;
 }
 
 const char *row_description(const json_t *row)
@@ -140,7 +142,7 @@ const char *row_description(const json_t *row)
 							      : "PublicDescription");
 }
 
-char *row_pmu(const json_t *row, const char *core_pmu)
+const char *row_pmu(const json_t *row, const char *core_pmu)
 {
 	/* The units whose name in sysfs does not follow from their name in a list. */
 	static const struct {
@@ -164,16 +166,13 @@ char *row_pmu(const json_t *row, const char *core_pmu)
 
 	for (size_t i = 0; i < ARRAY_LENGTH(renamed); i++)
 		if (strcasecmp(unit, renamed[i].unit) == 0)
-			return cli_format("%s", renamed[i].pmu);
+			return renamed[i].pmu;
 
 	/* Only Intel's rows have these keys, and only its drivers' names have the prefix. */
 	const bool intel = row_has(row, "Counter") || row_has(row, "PerPkg");
 	const bool prefixed = intel && !is_core_pmu(unit) && strncasecmp(unit, "uncore_", 7) != 0;
-	char *const pmu = cli_format("%s%s", prefixed ? "uncore_" : "", unit);
 
-	for (char *c = pmu; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return pmu;
+	return FORMAT("%s%s", prefixed ? "uncore_" : "", lower_case(unit));
 }
 
 bool is_core_pmu(const char *pmu)

@@ -7,6 +7,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/text.h"
+#include "tools/cli.h"
+
+/* An import is short and its text grows in step with its input, so all of that lasts until exit. */
+#define FORMAT(...) ((char *)cli_must(arena_printf(&cli_arena, __VA_ARGS__)))
+
 /* Event files read it as a blank. */
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -18,9 +24,9 @@ bool row_has(const json_t *row, const char *key);
 
 /*
  * A number, or one of a comma list of them; the last if the list has no item `index`.
- * A missing key is 0. Returns false if the value is something else.
+ * A missing key is 0. Returns -EINVAL if the value is something else.
  */
-bool row_number(const json_t *row, const char *key, unsigned index, uint64_t *value);
+int row_number(const json_t *row, const char *key, unsigned index, uint64_t *value);
 
 /* Whether the key holds a number other than 0. */
 bool row_is_set(const json_t *row, const char *key);
@@ -40,19 +46,22 @@ void row_add_alias(json_t *row, const char *alias, const char *expression);
 /* NULL if the operand is no alias. */
 const char *row_alias(const json_t *row, const char *alias);
 
+/* A copy in lower case. */
+char *lower_case(const char *text);
+
 /* Reads a decimal or 0x number and the blanks around it. Returns what follows, or NULL. */
 const char *read_number(const char *text, uint64_t *value);
 
-/* Splits ScaleUnit, as in "64Bytes". Returns NULL, or what is wrong with it. */
-const char *row_scale(const json_t *row, double *scale, const char **unit);
+/* Splits ScaleUnit, as in "64Bytes". Returns -EILSEQ for a number in some language's style. */
+int row_scale(const json_t *row, double *scale, const char **unit);
 
 const char *row_description(const json_t *row);
 
 /*
- * The PMU that a row is for, to be freed: its Unit as sysfs spells it, or else `core_pmu`.
+ * The PMU that a row is for: its Unit as sysfs spells it, or else `core_pmu`.
  * "" is the one core PMU of a CPU that is not hybrid.
  */
-char *row_pmu(const json_t *row, const char *core_pmu);
+const char *row_pmu(const json_t *row, const char *core_pmu);
 
 /* Whether a result of row_pmu() is a core PMU. */
 bool is_core_pmu(const char *pmu);
