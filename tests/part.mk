@@ -17,6 +17,9 @@ cli_tests = tests/unit/unit.test tests/cli/encode.test tests/cli/files.test \
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/common.sh
 
+check_LTLIBRARIES += tests/mock-kernel.la
+tests_mock_kernel_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+
 if WITH_CUNIT
 check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/api.c \

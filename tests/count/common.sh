@@ -97,3 +97,9 @@ end_count() {
 }
 
 await_counting() { eventually grep -qs 'to stop' count.err; }
+
+# mocking WORDS COMMAND...: runs it on the kernel that tests/mock-kernel.c acts for those words.
+mocking() {
+	MOCK=$1 LD_PRELOAD=$BUILDDIR/tests/.libs/mock-kernel.so \
+		ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" "${@:2}"
+}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# An Ice Lake whose drivers are acted by driver.c. Every event of theirs counts page faults.
+# An Ice Lake whose drivers are acted by mock-kernel.c. Their events count page faults.
 
 # shellcheck source=tests/record/common.sh
 . "$SRCDIR/tests/record/common.sh"
@@ -41,12 +41,7 @@ fake_kinds() {
 export DRIVER=
 
 # driven STATUS ARG...: runs opev.
-driven() {
-	local libraries=$BUILDDIR/tests/count/.libs
-
-	run "$1" env LD_PRELOAD="$libraries/driver.so $libraries/hybrid.so" \
-		ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" opev "${@:2}"
-}
+driven() { run "$1" mocking "drivers $DRIVER" opev "${@:2}"; }
 
 # group_sizes: of the groups that -V or --dry-run listed in standard input.
 group_sizes() {

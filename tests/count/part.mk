@@ -9,10 +9,6 @@ tests_count_probed_LDADD = libopev.la
 tests_count_probed_LDFLAGS = -pthread -no-install -Wc,-no-pie
 tests_count_threads_LDFLAGS = -pthread
 
-check_LTLIBRARIES += tests/count/driver.la tests/count/hybrid.la
-tests_count_driver_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-tests_count_hybrid_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-
 count_tests = \
 	tests/count/attach.test \
 	tests/count/cgroups.test \

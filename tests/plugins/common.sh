@@ -56,9 +56,9 @@ compile_plain() { CFLAGS='' LDFLAGS='' compile "$@"; }
 
 # mocked COMMAND...: runs it on a pretended core PMU, which writes what is opened to ./opened.
 mocked() {
-	[ -e mock-pmu.so ] ||
-		compile_plain -shared -fPIC -o mock-pmu.so "$SRCDIR/tests/plugins/mock-pmu.c" -ldl
-	MOCK_PMU_LOG=$PWD/opened LD_PRELOAD=$PWD/mock-pmu.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
+	[ -e mock.so ] ||
+		compile_plain -shared -fPIC -I"$SRCDIR" -o mock.so "$SRCDIR/tests/mock-kernel.c" -ldl
+	MOCK=log MOCK_PMU_LOG=$PWD/opened LD_PRELOAD=$PWD/mock.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 }
 
 # A sanitized preload needs a sanitized program.

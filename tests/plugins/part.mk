@@ -28,4 +28,4 @@ EXTRA_DIST += tests/plugins/profilers.test
 
 # The tests build these themselves.
 EXTRA_DIST += $(plugin_tests) tests/plugins/common.sh \
-	tests/plugins/mock-pmu.c tests/plugins/papi-client.c tests/plugins/probe.c
+	tests/plugins/papi-client.c tests/plugins/probe.c

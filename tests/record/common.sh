@@ -24,12 +24,6 @@ need_mounts() { unshare -m mount -t tmpfs none . 2>/dev/null || skip "mounting i
 # record ARG...: into the file `data`. A ring holds 13,000 samples, so a test with fewer loses none.
 record() { run 0 opev record -o data "$@"; }
 
-# preloading LIBRARY COMMAND...
-preloading() {
-	LD_PRELOAD=$BUILDDIR/tests/$1.so ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" \
-		"${@:2}"
-}
-
 # list_samples FIELDS [OPTION...]: leaves a line for each sample of `data` in the file `samples`.
 list_samples() {
 	perf script -i data -F "$@" >samples 2>perf.err || fail "perf script: $(<perf.err)"

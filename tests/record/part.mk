@@ -3,9 +3,8 @@ tests_record_sites_SOURCES = tests/record/sites.c tests/record/site.h
 tests_record_sites_CFLAGS = $(AM_CFLAGS) -O0 -fno-omit-frame-pointer
 tests_record_sites_LDFLAGS = -pthread
 
-check_LTLIBRARIES += tests/record/library.la tests/record/old-kernel.la
+check_LTLIBRARIES += tests/record/library.la
 tests_record_library_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-tests_record_old_kernel_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
 record_tests = \
 	tests/record/events.test \
