@@ -1,8 +1,10 @@
 include events/generated/part.mk
+include events/oprofile/part.mk
 include events/sets/part.mk
 
 nobase_dist_pkgdata_DATA = \
 	$(generated_events) \
+	$(oprofile_events) \
 	$(sets_events) \
 	events/arm/v7/events \
 	events/arm64/apple/events \
