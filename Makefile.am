@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/libop \
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_srcdir)/libop \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGSYSCONFDIR='"$(sysconfdir)/opev"' \
 	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(POPT_CFLAGS)
@@ -10,7 +10,9 @@ bin_PROGRAMS =
 pkglibexec_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
-include_HEADERS =
+include_HEADERS = include/opev.h include/opev-collector.h include/opev-count.h \
+	include/opev-formula.h include/opev-plugin.h include/opev-region.h include/opev-sample.h \
+	include/opev-spec.h
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =

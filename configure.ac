@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([opev], [0.2.0])
-AC_CONFIG_SRCDIR([libop/opev.h])
+AC_CONFIG_SRCDIR([include/opev.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])

@@ -1,5 +1,4 @@
 lib_LTLIBRARIES += libopev.la
-include_HEADERS += libop/opev.h
 pkgconfig_DATA = libop/opev.pc
 EXTRA_DIST += libop/libopev.sym
 

@@ -1,5 +1,3 @@
-include_HEADERS += plugins/opev-plugin.h
-
 plugindir = $(pkglibdir)/plugins
 plugin_ldflags = -module -avoid-version -shared
 plugin_LTLIBRARIES = plugins/async-profiler.la plugins/bpftrace.la plugins/libpfm-preload.la \

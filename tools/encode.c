@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cli.h"
 #include "tools/specs.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cli.h"
+#include "tools/common/target.h"
 #include "tools/specs.h"
-#include "tools/target.h"
 
 struct explanation {
 	struct json json;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "support/text.h"
-#include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/json.h"
+#include "tools/common/cli.h"
+#include "tools/common/json.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/external.h"
+#include "tools/common/cli.h"
+#include "tools/common/external.h"
 
 #include <stdlib.h>
 #include <string.h>

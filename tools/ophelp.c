@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* opev under the name ophelp: `opev list`, and the options of OProfile's own ophelp besides. */
 #include "support/text.h"
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cli.h"
 
 #include <inttypes.h>
 #include <opev-spec.h>

@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_SPECS_H
 #define OPEV_TOOLS_SPECS_H
 
-#include "tools/json.h"
+#include "tools/common/json.h"
 
 #include <opev-spec.h>
 

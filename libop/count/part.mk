@@ -1,5 +1,3 @@
-include_HEADERS += libop/opev-count.h libop/opev-sample.h
-
 libopev_la_SOURCES += \
 	libop/count/arrange.c libop/count/arrange.h \
 	libop/count/cgroups.c \

@@ -1,4 +1,3 @@
-include_HEADERS += libop/opev-formula.h
 libopev_la_SOURCES += \
 	libop/formula/compile.c \
 	libop/formula/evaluate.c \

@@ -1,4 +1,3 @@
-include_HEADERS += libop/opev-collector.h libop/opev-region.h
 libopev_la_SOURCES += \
 	libop/region/channel.h \
 	libop/region/collector.c \

@@ -1,4 +1,3 @@
-include_HEADERS += libop/opev-spec.h
 libopev_la_SOURCES += \
 	libop/spec/formula.c libop/spec/formula.h \
 	libop/spec/spec.c libop/spec/spec.h \

@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_BPFTRACE_PROBES_H
 #define OPEV_PLUGINS_BPFTRACE_PROBES_H
 
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 /*
  * The program as bpftrace should get it, which may be `program` itself. NULL once it has

@@ -2,8 +2,8 @@
 #ifndef OPEV_PLUGINS_COMMON_MESSAGES_H
 #define OPEV_PLUGINS_COMMON_MESSAGES_H
 
-#include "plugins/opev-plugin.h"
 #include "support/macros.h"
+#include <opev-plugin.h>
 
 /* say(launch, severity, FORMAT, ...) returns -1 for an error, and otherwise 0. */
 #define say(launch, severity, ...) say_text(launch, severity, (launch)->format(launch, __VA_ARGS__))

@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_COMMON_OPTIONS_H
 #define OPEV_PLUGINS_COMMON_OPTIONS_H
 
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 /*
  * An option that is not listed is taken to have no value. So list those that have one, those that

@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_COMMON_SPECS_H
 #define OPEV_PLUGINS_COMMON_SPECS_H
 
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 #include <opev-spec.h>
 

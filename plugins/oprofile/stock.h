@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_OPROFILE_STOCK_H
 #define OPEV_PLUGINS_OPROFILE_STOCK_H
 
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 /* Takes the data as a perf map, and as a jitdump. */
 #include "tests/fuzz/fuzz.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/jit_files.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 /* Takes the data as a perf.data file, through a view of opev report. */
 #include "tests/fuzz/fuzz.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/report/report.h"
 
 #include <stdlib.h>

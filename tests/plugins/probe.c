@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A plugin for sh that uses every call of the interface. The macros make broken ones. */
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 #include <stdlib.h>
 

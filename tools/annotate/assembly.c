@@ -4,8 +4,8 @@
 
 #include "tools/annotate/margin.h"
 #include "tools/annotate/objdump.h"
+#include "tools/common/utf8.h"
 #include "tools/perfdata/printable.h"
-#include "tools/utf8.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

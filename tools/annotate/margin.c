@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/annotate/margin.h"
 
+#include "tools/common/utf8.h"
 #include "tools/report/derive.h"
 #include "tools/report/describe.h"
-#include "tools/utf8.h"
 
 #include <inttypes.h>
 

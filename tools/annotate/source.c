@@ -4,8 +4,8 @@
 
 #include "support/file.h"
 #include "tools/annotate/margin.h"
+#include "tools/common/utf8.h"
 #include "tools/report/report.h"
-#include "tools/utf8.h"
 
 #include <errno.h>
 #include <inttypes.h>

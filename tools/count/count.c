@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* opev count: sets the counters up, waits, and reports. */
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cgroups.h"
+#include "tools/common/cli.h"
+#include "tools/common/workload.h"
 #include "tools/count/output.h"
 #include "tools/count/packing.h"
 #include "tools/count/passes.h"
 #include "tools/count/regions.h"
 #include "tools/count/runs.h"
 #include "tools/count/thread_names.h"
-#include "tools/workload/cgroups.h"
-#include "tools/workload/workload.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/openmetrics.h"
 
-#include "tools/cli.h"
-#include "tools/status.h"
-#include "tools/utf8.h"
+#include "tools/common/cli.h"
+#include "tools/common/status.h"
+#include "tools/common/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

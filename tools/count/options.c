@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/options.h"
 
-#include "tools/cli.h"
-#include "tools/workload/output_name.h"
-#include "tools/workload/signals.h"
+#include "tools/common/cli.h"
+#include "tools/common/output_name.h"
+#include "tools/common/signals.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/output.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
+#include "tools/common/json.h"
+#include "tools/common/signals.h"
+#include "tools/common/status.h"
 #include "tools/count/table.h"
-#include "tools/json.h"
-#include "tools/status.h"
-#include "tools/workload/signals.h"
 
 #include <ctype.h>
 #include <errno.h>

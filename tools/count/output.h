@@ -3,10 +3,10 @@
 #ifndef OPEV_TOOLS_COUNT_OUTPUT_H
 #define OPEV_TOOLS_COUNT_OUTPUT_H
 
+#include "tools/common/outlet.h"
 #include "tools/count/openmetrics.h"
 #include "tools/count/results_file.h"
 #include "tools/count/rows.h"
-#include "tools/workload/outlet.h"
 
 #include <stdio.h>
 

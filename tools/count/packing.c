@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/packing.h"
 
-#include "tools/cli.h"
-#include "tools/json.h"
+#include "tools/common/cli.h"
+#include "tools/common/json.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/regions.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <inttypes.h>

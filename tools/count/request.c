@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/request.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/specs.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/results_file.h"
 
-#include "tools/cli.h"
-#include "tools/workload/standard_fds.h"
+#include "tools/common/cli.h"
+#include "tools/common/standard_fds.h"
 
 #include <errno.h>
 #include <fcntl.h>

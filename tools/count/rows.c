@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/rows.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "tools/count/runs.h"
 
 #include "support/square_root.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/table.h"
 
-#include "tools/cli.h"
-#include "tools/utf8.h"
-#include "tools/workload/signals.h"
+#include "tools/common/cli.h"
+#include "tools/common/signals.h"
+#include "tools/common/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

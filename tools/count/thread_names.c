@@ -2,7 +2,7 @@
 #include "tools/count/thread_names.h"
 
 #include "support/file.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/diff/change.h"
 
-#include "tools/json.h"
+#include "tools/common/json.h"
+#include "tools/common/status.h"
+#include "tools/common/utf8.h"
 #include "tools/perfdata/printable.h"
-#include "tools/status.h"
-#include "tools/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include "support/file.h"
 #include "support/text.h"
+#include "tools/common/status.h"
 #include "tools/perfdata/printable.h"
-#include "tools/status.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -2,11 +2,11 @@
 /* Pairs the values of two counts, and judges each pair by the spread of its runs. */
 #include "tools/diff/compare.h"
 
+#include "tools/common/status.h"
 #include "tools/diff/count_file.h"
 #include "tools/diff/noise.h"
 #include "tools/perfdata/printable.h"
 #include "tools/report/selection.h"
-#include "tools/status.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/external.h"
+#include "tools/common/cli.h"
+#include "tools/common/external.h"
 #include "tools/import/options.h"
 
 struct table {

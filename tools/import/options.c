@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/import/options.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 const char **import_parse(int argc, const char **argv, const struct import_options **options)
 {

@@ -9,7 +9,7 @@ opev_import_json_SOURCES = tools/import/json_main.c tools/import/arm.c \
 	tools/import/metrics.c tools/import/operands.c tools/import/operands.h \
 	tools/import/options.c tools/import/row.c tools/import/row.h
 opev_import_json_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
-opev_import_json_LDADD = libcli.la $(JANSSON_LIBS)
+opev_import_json_LDADD = libcommon.la $(JANSSON_LIBS)
 endif
 
 dist_man_MANS += docs/man/opev-import.1

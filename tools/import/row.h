@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "support/text.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 /* An import is short and its text grows in step with its input, so all of that lasts until exit. */
 #define FORMAT(...) ((char *)cli_must(arena_printf(&cli_arena, __VA_ARGS__)))

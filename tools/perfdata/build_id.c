@@ -2,7 +2,7 @@
 #include "tools/perfdata/build_id.h"
 
 #include "support/elf_file.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <fcntl.h>
 #include <link.h>

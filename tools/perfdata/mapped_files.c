@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/mapped_files.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "tools/perfdata/modules.h"
 
 #include "support/file.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/perf_output.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <limits.h>
 #include <stdlib.h>

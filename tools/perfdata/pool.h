@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_PERFDATA_POOL_H
 #define OPEV_TOOLS_PERFDATA_POOL_H
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <stddef.h>
 #include <stdint.h>

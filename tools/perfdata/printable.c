@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/printable.h"
 
+#include "tools/common/utf8.h"
 #include "tools/perfdata/format.h"
-#include "tools/utf8.h"
 
 #include <stdarg.h>
 #include <stdbool.h>

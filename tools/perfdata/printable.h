@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_PERFDATA_PRINTABLE_H
 #define OPEV_TOOLS_PERFDATA_PRINTABLE_H
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/pool.h"
 
 /* A copy, to be freed, with \xNN for each byte that is not part of a printable character. */

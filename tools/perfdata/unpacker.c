@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/unpacker.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <linux/perf_event.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/writer.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/format.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #include "tools/record/destination.h"
 
 #include "support/clock.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/finish.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/record/formulas.h"
 #include "tools/record/tracing.h"
 

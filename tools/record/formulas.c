@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/formulas.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/record/names.h"
 
 #include <opev-formula.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/kernel.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/modules.h"
 
 #include <elf.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/names.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <opev-spec.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 #include "tools/record/options.h"
 
 #include "support/text.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
+#include "tools/common/output_name.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
-#include "tools/workload/output_name.h"
 
 #include <errno.h>
 #include <stdlib.h>

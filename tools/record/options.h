@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_RECORD_OPTIONS_H
 #define OPEV_TOOLS_RECORD_OPTIONS_H
 
-#include "tools/target.h"
+#include "tools/common/target.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 
 #include "support/file.h"
 #include "support/tasks.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <dirent.h>
 #include <errno.h>

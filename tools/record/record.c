@@ -2,8 +2,9 @@
 /* opev record: sets the counters up, and copies their records to a file until the end. */
 #include "support/attr.h"
 #include "support/tasks.h"
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cli.h"
+#include "tools/common/workload.h"
 #include "tools/record/destination.h"
 #include "tools/record/finish.h"
 #include "tools/record/formulas.h"
@@ -11,7 +12,6 @@
 #include "tools/record/names.h"
 #include "tools/record/processes.h"
 #include "tools/record/summary.h"
-#include "tools/workload/workload.h"
 
 #include <errno.h>
 #include <signal.h>

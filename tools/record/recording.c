@@ -2,7 +2,7 @@
 #include "tools/record/recording.h"
 
 #include "support/clock.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

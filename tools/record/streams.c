@@ -4,7 +4,7 @@
 #include "support/attr.h"
 #include "support/clock.h"
 #include "support/file.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
 #include "tools/specs.h"

@@ -2,8 +2,8 @@
 #include "tools/record/summary.h"
 
 #include "support/attr.h"
-#include "tools/cli.h"
-#include "tools/workload/signals.h"
+#include "tools/common/cli.h"
+#include "tools/common/signals.h"
 
 #include <inttypes.h>
 #include <unistd.h>

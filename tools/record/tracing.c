@@ -3,7 +3,7 @@
 #include "tools/record/tracing.h"
 
 #include "support/file.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <endian.h>
 #include <opev-spec.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/demangle.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/formulas.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <stdlib.h>

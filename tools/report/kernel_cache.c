@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/kernel_cache.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/perfdata/cache.h"
 
 #include <fcntl.h>

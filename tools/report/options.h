@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_REPORT_OPTIONS_H
 #define OPEV_TOOLS_REPORT_OPTIONS_H
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/report/collect.h"
 #include "tools/report/symbols.h"
 

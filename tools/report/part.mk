@@ -45,7 +45,7 @@ libreport_la_SOURCES = \
 	tools/report/symbols.c tools/report/symbols.h
 libreport_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
-libreport_la_LIBADD = libperfdata.la libworkload.la libcli.la $(ELFUTILS_LIBS) $(ZSTD_LIBS) \
+libreport_la_LIBADD = libperfdata.la libcommon.la $(ELFUTILS_LIBS) $(ZSTD_LIBS) \
 	$(LIBIBERTY_LIBS) -l:libstdc++.so.6 -lm
 endif
 

@@ -3,12 +3,12 @@
  * only. */
 #include "tools/report/print.h"
 
-#include "tools/cli.h"
-#include "tools/json.h"
+#include "tools/common/cli.h"
+#include "tools/common/json.h"
+#include "tools/common/status.h"
 #include "tools/perfdata/records.h"
 #include "tools/report/derive.h"
 #include "tools/report/rows.h"
-#include "tools/status.h"
 
 #include <stdlib.h>
 

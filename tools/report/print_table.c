@@ -2,12 +2,12 @@
 /* The report for people, in the shape of opreport's. */
 #include "tools/report/print.h"
 
+#include "tools/common/utf8.h"
 #include "tools/perfdata/printable.h"
 #include "tools/perfdata/records.h"
 #include "tools/report/derive.h"
 #include "tools/report/describe.h"
 #include "tools/report/rows.h"
-#include "tools/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "support/file.h"
 #include "support/text.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/run/plugins.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "support/file.h"
 #include "support/program.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

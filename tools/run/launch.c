@@ -2,7 +2,7 @@
 #include "tools/run/launch.h"
 
 #include "support/text.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <ftw.h>

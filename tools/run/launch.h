@@ -3,9 +3,9 @@
 #ifndef OPEV_TOOLS_RUN_LAUNCH_H
 #define OPEV_TOOLS_RUN_LAUNCH_H
 
-#include "plugins/opev-plugin.h"
 #include "support/arena.h"
 #include "support/swap.h"
+#include <opev-plugin.h>
 
 struct strings {
 	char **items;

@@ -3,9 +3,9 @@
 
 #include "support/file.h"
 #include "support/text.h"
-#include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/json.h"
+#include "tools/common/cli.h"
+#include "tools/common/json.h"
 
 #include <dlfcn.h>
 #include <errno.h>

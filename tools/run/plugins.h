@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_RUN_PLUGINS_H
 #define OPEV_TOOLS_RUN_PLUGINS_H
 
-#include "plugins/opev-plugin.h"
+#include <opev-plugin.h>
 
 #define PLUGIN_FOLDER PKGLIBDIR "/plugins"
 

@@ -3,8 +3,8 @@
 
 #include "support/file.h"
 #include "support/program.h"
-#include "tools/cli.h"
-#include "tools/external.h"
+#include "tools/common/cli.h"
+#include "tools/common/external.h"
 #include "tools/run/environment.h"
 #include "tools/run/shim_file.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/stand_ins.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/run/environment.h"
 #include "tools/run/swaps.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/start.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
+#include "tools/common/signals.h"
 #include "tools/run/stand_ins.h"
-#include "tools/workload/signals.h"
 
 #include <errno.h>
 #include <signal.h>

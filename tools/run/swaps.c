@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/swaps.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 /* On a hybrid CPU, the upper half of a generic event's config may name the PMU. */
 #define PMU_BITS (~(uint64_t)UINT32_MAX)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/verify/checks.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 #include "tools/verify/measure.h"
 
 #include <math.h>

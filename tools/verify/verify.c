@@ -2,8 +2,8 @@
 /* opev verify: which checks run, on which CPUs, and how their verdicts are shown. */
 #include "support/file.h"
 #include "support/ids.h"
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/common/cli.h"
 #include "tools/specs.h"
 #include "tools/verify/checks.h"
 

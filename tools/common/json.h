@@ -3,8 +3,8 @@
  * Writes JSON, one top-level object to a line. `key` is NULL at the top and inside arrays.
  * jansson is not used for this: loading it would slow every short count.
  */
-#ifndef OPEV_TOOLS_JSON_H
-#define OPEV_TOOLS_JSON_H
+#ifndef OPEV_TOOLS_COMMON_JSON_H
+#define OPEV_TOOLS_COMMON_JSON_H
 
 #include <stdbool.h>
 #include <stdint.h>

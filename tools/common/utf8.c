@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/utf8.h"
+#include "tools/common/utf8.h"
 
 #include <locale.h>
 #include <stdbool.h>

@@ -6,11 +6,11 @@
  *	workload_release()	pass each signal to workload_notice() until it returns true
  *	workload_finish()	after the results are out, or at any point to give up
  */
-#ifndef OPEV_TOOLS_WORKLOAD_WORKLOAD_H
-#define OPEV_TOOLS_WORKLOAD_WORKLOAD_H
+#ifndef OPEV_TOOLS_COMMON_WORKLOAD_H
+#define OPEV_TOOLS_COMMON_WORKLOAD_H
 
 #include "support/ids.h"
-#include "tools/workload/signals.h"
+#include "tools/common/signals.h"
 
 struct workload {
 	const char *name;

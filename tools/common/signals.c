@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/signals.h"
+#include "tools/common/signals.h"
 
-#include "tools/cli.h"
-#include "tools/workload/outlet.h"
-#include "tools/workload/standard_fds.h"
+#include "tools/common/cli.h"
+#include "tools/common/outlet.h"
+#include "tools/common/standard_fds.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_TOOLS_WORKLOAD_OUTPUT_NAME_H
-#define OPEV_TOOLS_WORKLOAD_OUTPUT_NAME_H
+#ifndef OPEV_TOOLS_COMMON_OUTPUT_NAME_H
+#define OPEV_TOOLS_COMMON_OUTPUT_NAME_H
 
 /*
  * Expands %h (host name), %p (opev's process id), %q{VARIABLE} and %% in a file name, so that

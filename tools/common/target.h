@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What count and record measure, and the library's meter on it. */
-#ifndef OPEV_TOOLS_TARGET_H
-#define OPEV_TOOLS_TARGET_H
+#ifndef OPEV_TOOLS_COMMON_TARGET_H
+#define OPEV_TOOLS_COMMON_TARGET_H
 
 #include "support/ids.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_TOOLS_UTF8_H
-#define OPEV_TOOLS_UTF8_H
+#ifndef OPEV_TOOLS_COMMON_UTF8_H
+#define OPEV_TOOLS_COMMON_UTF8_H
 
 #include <stdio.h>
 

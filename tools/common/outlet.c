@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/outlet.h"
+#include "tools/common/outlet.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <poll.h>

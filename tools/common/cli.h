@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What every subcommand shares: common options, messages and exit statuses. */
-#ifndef OPEV_TOOLS_CLI_H
-#define OPEV_TOOLS_CLI_H
+#ifndef OPEV_TOOLS_COMMON_CLI_H
+#define OPEV_TOOLS_COMMON_CLI_H
 
 #include "support/arena.h"
 #include "support/array.h"

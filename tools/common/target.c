@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/target.h"
+#include "tools/common/target.h"
 
 #include "support/table.h"
 #include "support/tasks.h"
-#include "tools/cli.h"
-#include "tools/workload/cgroups.h"
-#include "tools/workload/workload.h"
+#include "tools/common/cgroups.h"
+#include "tools/common/cli.h"
+#include "tools/common/workload.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/workload.h"
+#include "tools/common/workload.h"
 
 #include "support/file.h"
 #include "support/tasks.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The cgroups of -G: from lists of names and patterns to a meter's cgroups. */
-#ifndef OPEV_TOOLS_WORKLOAD_CGROUPS_H
-#define OPEV_TOOLS_WORKLOAD_CGROUPS_H
+#ifndef OPEV_TOOLS_COMMON_CGROUPS_H
+#define OPEV_TOOLS_COMMON_CGROUPS_H
 
 #include <opev-count.h>
 

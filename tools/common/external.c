@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/external.h"
+#include "tools/common/external.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <stdlib.h>

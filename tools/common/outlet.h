@@ -3,8 +3,8 @@
  * Streams for the time in which signals wait their turn. A plain write to a full pipe or a stopped
  * terminal would leave opev, and so its workload, deaf for as long as the reader pleases.
  */
-#ifndef OPEV_TOOLS_WORKLOAD_OUTLET_H
-#define OPEV_TOOLS_WORKLOAD_OUTLET_H
+#ifndef OPEV_TOOLS_COMMON_OUTLET_H
+#define OPEV_TOOLS_COMMON_OUTLET_H
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/json.h"
+#include "tools/common/json.h"
 
-#include "tools/utf8.h"
+#include "tools/common/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_TOOLS_STATUS_H
-#define OPEV_TOOLS_STATUS_H
+#ifndef OPEV_TOOLS_COMMON_STATUS_H
+#define OPEV_TOOLS_COMMON_STATUS_H
 
 #include <opev.h>
 

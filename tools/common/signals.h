@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Signals are taken in turn with other work, never in a handler. */
-#ifndef OPEV_TOOLS_WORKLOAD_SIGNALS_H
-#define OPEV_TOOLS_WORKLOAD_SIGNALS_H
+#ifndef OPEV_TOOLS_COMMON_SIGNALS_H
+#define OPEV_TOOLS_COMMON_SIGNALS_H
 
 #include "support/clock.h"
 

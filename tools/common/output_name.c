@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/output_name.h"
+#include "tools/common/output_name.h"
 
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/cgroups.h"
+#include "tools/common/cgroups.h"
 
 #include "support/table.h"
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
 #include <errno.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/cli.h"
+#include "tools/common/cli.h"
 
-#include "tools/utf8.h"
+#include "tools/common/utf8.h"
 
 #include <errno.h>
 #include <stdarg.h>

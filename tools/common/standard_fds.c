@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/workload/standard_fds.h"
+#include "tools/common/standard_fds.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,0 +1,16 @@
+# What the commands share: options, output, and the workload that is measured.
+noinst_LTLIBRARIES += libcommon.la
+libcommon_la_SOURCES = \
+	tools/common/cgroups.c tools/common/cgroups.h \
+	tools/common/cli.c tools/common/cli.h \
+	tools/common/external.c tools/common/external.h \
+	tools/common/json.c tools/common/json.h \
+	tools/common/outlet.c tools/common/outlet.h \
+	tools/common/output_name.c tools/common/output_name.h \
+	tools/common/signals.c tools/common/signals.h \
+	tools/common/standard_fds.c tools/common/standard_fds.h \
+	tools/common/status.h \
+	tools/common/target.c tools/common/target.h \
+	tools/common/utf8.c tools/common/utf8.h \
+	tools/common/workload.c tools/common/workload.h
+libcommon_la_LIBADD = libsupport.la libopev.la $(POPT_LIBS)
