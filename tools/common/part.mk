@@ -3,8 +3,10 @@ noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	tools/common/cgroups.c tools/common/cgroups.h \
 	tools/common/cli.c tools/common/cli.h \
+	tools/common/cpu_model.c tools/common/cpu_model.h \
 	tools/common/external.c tools/common/external.h \
 	tools/common/json.c tools/common/json.h \
+	tools/common/lock.h \
 	tools/common/outlet.c tools/common/outlet.h \
 	tools/common/output_name.c tools/common/output_name.h \
 	tools/common/signals.c tools/common/signals.h \
