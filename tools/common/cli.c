@@ -4,7 +4,6 @@
 #include "tools/common/utf8.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,8 +91,7 @@ struct opev_ctx *cli_open_context(void)
 	return opev_ctx_new(&opts, &ctx) == 0 ? ctx : NULL;
 }
 
-__attribute__((format(printf, 3, 0))) static void print_list(FILE *stream, const char *kept,
-							     const char *format, va_list args)
+void cli_vprint(FILE *stream, const char *kept, const char *format, va_list args)
 {
 	char *text;
 
@@ -110,52 +108,23 @@ void cli_print(FILE *stream, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	print_list(stream, "\t\n", format, args);
+	cli_vprint(stream, "\t\n", format, args);
 	va_end(args);
 }
 
-__attribute__((format(printf, 2, 0))) static void say(const char *prefix, const char *format,
-						      va_list args)
+void cli_say(const char *prefix, const char *format, ...)
 {
+	va_list args;
+
 	fputs(prefix, stderr);
-	print_list(stderr, "", format, args);
+	va_start(args, format);
+	cli_vprint(stderr, "", format, args);
+	va_end(args);
 	fputc('\n', stderr);
 }
 
-void cli_error(const char *format, ...)
+int cli_point_to_help(void)
 {
-	va_list args;
-
-	va_start(args, format);
-	say("opev: error: ", format, args);
-	va_end(args);
-}
-
-void cli_warning(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say("opev: warning: ", format, args);
-	va_end(args);
-}
-
-void cli_hint(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say("  hint: ", format, args);
-	va_end(args);
-}
-
-int cli_usage_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say("opev: error: ", format, args);
-	va_end(args);
 	cli_hint("see '%s --help'", command_name);
 	return EXIT_USAGE;
 }
@@ -198,13 +167,13 @@ void *cli_must(void *memory)
 	return memory;
 }
 
-static void run_out(struct arena *arena)
+void cli_run_out(struct arena *arena)
 {
 	arena_release(arena);
 	cli_must(NULL);
 }
 
-struct arena cli_arena = { .on_failure = run_out };
+struct arena cli_arena = { .on_failure = cli_run_out };
 
 char *cli_format(const char *format, ...)
 {

@@ -9,6 +9,7 @@
 
 #include <opev.h>
 #include <popt.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 enum { EXIT_USAGE = 2 };
@@ -41,16 +42,20 @@ struct opev_ctx *cli_open_context(void);
 
 /* fprintf() for users' text: of the control characters, only tabs and newlines get through. */
 void cli_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
+void cli_vprint(FILE *stream, const char *kept, const char *format, va_list args)
+	__attribute__((format(printf, 3, 0)));
 
 /*
  * Messages on standard error, as "opev: error: ..."; the hint goes on a line of its own. No
  * control character gets through.
  */
-void cli_error(const char *format, ...) PRINTF_LIKE(1);
-void cli_warning(const char *format, ...) PRINTF_LIKE(1);
-void cli_hint(const char *format, ...) PRINTF_LIKE(1);
-/* Prints an error and how to get help. Returns EXIT_USAGE. */
-int cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
+void cli_say(const char *prefix, const char *format, ...) PRINTF_LIKE(2);
+#define cli_error(...) cli_say("opev: error: ", __VA_ARGS__)
+#define cli_warning(...) cli_say("opev: warning: ", __VA_ARGS__)
+#define cli_hint(...) cli_say("  hint: ", __VA_ARGS__)
+/* Prints an error and how to get help. Gives EXIT_USAGE. */
+#define cli_usage_error(...) (cli_error(__VA_ARGS__), cli_point_to_help())
+int cli_point_to_help(void);
 
 /* An opev_diag_fn in a compiler's style. `stream` is a FILE *, or NULL for standard error. */
 void cli_print_diag(void *stream, const struct opev_diag *diag);
@@ -59,7 +64,9 @@ void cli_print_warnings(const struct opev_plan *plan);
 
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
 void *cli_must(void *memory) __attribute__((returns_nonnull));
-/* For what lasts until exit. It exits likewise. */
+/* An empty arena that exits likewise, and one for what lasts until exit. */
+#define CLI_ARENA ((struct arena){ .on_failure = cli_run_out })
+void cli_run_out(struct arena *arena);
 extern struct arena cli_arena;
 /* Appends an item to a struct with `items` and `count`. Earlier items may move. */
 #define CLI_APPEND(list, ...)                                                                      \

@@ -4,6 +4,7 @@ libcommon_la_SOURCES = \
 	tools/common/cgroups.c tools/common/cgroups.h \
 	tools/common/cli.c tools/common/cli.h \
 	tools/common/cpu_model.c tools/common/cpu_model.h \
+	tools/common/columns.c tools/common/columns.h \
 	tools/common/external.c tools/common/external.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \

@@ -6,7 +6,7 @@
 
 /* The bytes in the character that starts `text`, or 0 if they are not UTF-8. */
 size_t utf8_length(const char *text);
-/* The characters in `text`. */
+/* The columns that `text` takes on a terminal, once it is made printable. */
 size_t utf8_width(const char *text);
 
 /*
