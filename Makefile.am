@@ -11,7 +11,7 @@ pkglibexec_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS = include/opev.h include/opev-collector.h include/opev-count.h \
-	include/opev-formula.h include/opev-plugin.h include/opev-region.h include/opev-sample.h \
+	include/opev-plugin.h include/opev-region.h include/opev-sample.h \
 	include/opev-spec.h
 EXTRA_PROGRAMS =
 check_PROGRAMS =

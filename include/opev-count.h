@@ -25,7 +25,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 struct opev_meter;
-struct opev_refusal;
+struct opev_cgroup;
 
 enum opev_target {
 	OPEV_TARGET_CALLER,    /* the thread that opens it, and the tasks which that then starts */
@@ -33,7 +33,7 @@ enum opev_target {
 	OPEV_TARGET_PROCESSES, /* every thread of `ids`, and the tasks that they then start */
 	OPEV_TARGET_THREADS,   /* the threads `ids` alone; with none, the thread that opens it */
 	OPEV_TARGET_CPUS,      /* whatever runs on the CPUs `ids`; with none, on any CPU */
-	OPEV_TARGET_CGROUPS,   /* the same, but only in the cgroups of opev_meter_add_cgroup() */
+	OPEV_TARGET_CGROUPS,   /* the same, but only in some cgroups; for opev's own commands */
 };
 
 enum opev_meter_flag {
@@ -114,16 +114,6 @@ int opev_meter_open(struct opev_meter *meter);
 int opev_meter_open_child(struct opev_meter *meter, pid_t child);
 
 /**
- * Opens one counter as it stands, by itself and for a moment, on the caller or on its PMU's CPU.
- * @param meter Any meter, which keeps the refusal.
- * @param counter One of any plan.
- * @param refusal Gets why it did not open, or NULL if it did.
- * @return 0 or -ENOMEM.
- */
-int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
-		   const struct opev_refusal **refusal);
-
-/**
  * Shares plans out among as few runs as it can find, in each of which no counter takes turns. It
  * asks the kernel, by trial. A plan is never split: one that is too large gets a run of its own,
  * and a warning.
@@ -134,39 +124,6 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
  */
 int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 	      const struct opev_plan *const *plans, size_t count, size_t *runs);
-
-/* ---- Cgroups. Each takes in those below it. ---- */
-
-struct opev_cgroup {
-	const char *name;
-	bool is_removed;   /* as of the last read; it keeps the counts that it had */
-	bool is_remainder; /* no cgroup, but "(other)" or "(idle)": the rest of a package's count */
-};
-
-/**
- * Gives each event a result for one more cgroup. A counter that belongs to a package, such as
- * energy, is shared out among the cgroups and two remainders, as an estimate. It uses the context.
- * @param meter A meter with OPEV_TARGET_CGROUPS. If it is open, call this at the start of an
- *	interval. One that samples takes its cgroups before its plans, and has an event for each.
- * @param folder The cgroup's, in cgroup v2 or in v1's perf_event hierarchy.
- * @param name What its results call it. It is copied.
- * @return 0; -EINVAL for any other meter; -ENOMEM; or a negative errno for the folder.
- */
-int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const char *name);
-
-/**
- * @param meter A meter.
- * @param index From 0, in the order added.
- * @return The cgroup, which lasts until it is dropped, or NULL past the last.
- */
-const struct opev_cgroup *opev_meter_cgroup(const struct opev_meter *meter, size_t index);
-
-/**
- * Closes a cgroup's counters and frees its results. The cgroups after it move up.
- * @param meter A meter that does not sample, at the start of an interval.
- * @param index As for opev_meter_cgroup().
- */
-void opev_meter_drop_cgroup(struct opev_meter *meter, size_t index);
 
 /* ---- The clock. Each call takes an open meter, and does nothing to any other. ---- */
 
@@ -192,24 +149,6 @@ void opev_meter_next_interval(struct opev_meter *meter);
  * @return The nanoseconds until the next call is due, or 0 if the meter needs no ticks.
  */
 uint64_t opev_meter_tick(struct opev_meter *meter);
-
-/** @return Whether the target is processes or threads, all of which have ended. It reads /proc. */
-bool opev_meter_target_ended(const struct opev_meter *meter);
-
-/**
- * The kernel takes every counter off a task that execs a program with other privileges.
- * @return The reason if that befell the child itself, and otherwise NULL. After its first exec,
- *	only a meter that counts can tell, as of its last read, and only with up to 16 CPUs. If it
- *	befell another of the child's tasks, the results are estimates, by "part-of-command".
- */
-const char *opev_meter_lost_child(const struct opev_meter *meter);
-
-/**
- * Warns if that befell any task, or if the child had far more CPU time than was counted.
- * @param meter A meter that has been stopped.
- * @param user_ns, system_ns The child's times, as wait4() gives them.
- */
-void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns);
 
 /* ---- Results ---- */
 
@@ -262,30 +201,6 @@ struct opev_result {
  * @return The result, which the next read overwrites; NULL past the last, or if it is not open.
  */
 const struct opev_result *opev_meter_result(const struct opev_meter *meter, size_t index);
-
-/** @return The seconds for which the meter ran, from its last reset to its last read. */
-double opev_meter_elapsed(const struct opev_meter *meter);
-
-/* One counter in a group that the kernel schedules as one. */
-struct opev_member {
-	size_t group, position; /* each from 0; a group's leader is at position 0 */
-	const char *name;	/* of its term, or "(leader)" for one that the driver demands */
-	const char *pmu;
-	uint32_t type;
-	uint64_t config;
-	bool on_tasks;
-	const char *sites; /* the group's threads or else CPUs, as in "0-3,8" */
-};
-
-typedef void opev_member_fn(void *user, const struct opev_member *member);
-
-/**
- * Visits the counters that are open, group by group.
- * @param meter An open meter.
- * @param visit Is lent each member for the length of the call.
- * @param user Is passed to `visit`.
- */
-void opev_meter_describe(const struct opev_meter *meter, opev_member_fn *visit, void *user);
 
 #pragma GCC visibility pop
 

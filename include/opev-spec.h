@@ -88,20 +88,6 @@ typedef const char *opev_part_fn(void *user, const struct opev_part *part);
 int opev_spec_write(const struct opev_spec *spec, opev_part_fn *edit, void *user, const char *word,
 		    char **out);
 
-enum opev_letter_class {
-	OPEV_LETTERS_MODE,	 /* user, kernel and hypervisor */
-	OPEV_LETTERS_FILTER,	 /* those, and guest and host */
-	OPEV_LETTERS_SCHEDULING, /* pinned and exclusive, which belong to a group's leader */
-	OPEV_LETTERS_SHARED,	 /* all that mean the same to opev and to perf */
-	OPEV_LETTERS_PERF_ONLY,	 /* those that only perf has */
-};
-
-/**
- * @param which A class.
- * @return perf's modifier letters of that class, as a static string; "" for an unknown class.
- */
-const char *opev_modifier_letters(enum opev_letter_class which);
-
 /* ---- Formulas in other tools' languages ---- */
 
 enum opev_operand_kind {
@@ -142,8 +128,8 @@ int opev_formula_translate(const char *expression, opev_operand_fn *write, opev_
 
 enum opev_resolve_flag {
 	OPEV_RESOLVE_SAMPLING = 1 << 0, /* as opev_resolve_sampling() */
-	OPEV_RESOLVE_FORMULAS = 1 << 1, /* with it, take formulas too: see <opev-formula.h> */
-	/* Refuse OPEV_LETTERS_PERF_ONLY as modifiers, so that one which is taken is a mask. */
+	OPEV_RESOLVE_FORMULAS = 1 << 1, /* with it, take formulas too, for opev record */
+	/* Refuse the modifier letters that only perf has, so that one which is taken is a mask. */
 	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 2,
 };
 
@@ -179,54 +165,11 @@ enum opev_ability {
  */
 const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities);
 
-/**
- * @param event One of a plan.
- * @return opev_event_name() without OProfile's COUNT.
- */
-const char *opev_event_name_without_count(const struct opev_event *event);
-
-/**
- * @param ctx A context.
- * @return The modes (enum opev_mode bits) that its core PMU can count alone for a native code.
- */
-unsigned opev_ctx_core_modes(const struct opev_ctx *ctx);
-
-/**
- * @param ctx A context.
- * @return The events_dir in use, from the options or the environment, or NULL.
- */
-const char *opev_ctx_events_dir(const struct opev_ctx *ctx);
-
-enum opev_layer {
-	OPEV_LAYER_NONE,       /* no event file has the name */
-	OPEV_LAYER_FILE,       /* a file that was named, or a drop-in, and what it includes */
-	OPEV_LAYER_EVENTS_DIR, /* the tree of opev_ctx_events_dir() */
-	OPEV_LAYER_INSTALLED,  /* opev's own tree */
+enum opev_format {
+	OPEV_FORMAT_PERF,   /* stock perf builds the same attr from it */
+	OPEV_FORMAT_RAW,    /* rNNN as a register value, with perf's modifiers */
+	OPEV_FORMAT_LIBPFM, /* libpfm4 builds the same code and modes from it */
 };
-
-/**
- * Finds the line that defines a name, even a bad one.
- * @param ctx A context.
- * @param name Exactly the name: suffixes and masks are not read.
- * @param kind Gets what the line defines, if there is one; may be NULL.
- * @return The layer that the line is in.
- */
-enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
-				     enum opev_entry_kind *kind);
-
-/**
- * @param counter One of a term.
- * @param system, name Get a tracepoint's two names, which the plan lends.
- * @return false if the counter is no tracepoint, or was chosen by number.
- */
-bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
-			     const char **name);
-
-/**
- * @param counter One of a term.
- * @return What perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter.
- */
-double opev_counter_perf_scale(const struct opev_counter *counter);
 
 enum opev_spelling_flag {
 	/* Leave out pinned and exclusive, which perf takes only from a group. */
@@ -244,18 +187,20 @@ enum opev_spelling_flag {
 struct opev_spelling {
 	size_t size; /* sizeof(struct opev_spelling) */
 	enum opev_format format;
-	unsigned flags;	   /* enum opev_spelling_flag bits */
-	const char *label; /* as for opev_counter_format(); may be NULL */
+	unsigned flags; /* enum opev_spelling_flag bits */
+	/* NULL, or the name for perf to show, less what it cannot take. A tracepoint takes none. */
+	const char *label;
 	/* What only the other tool understands, written as it is. Either may be NULL or "". */
 	const char *terms;     /* for perf: "call-graph=fp,freq=99" */
 	const char *modifiers; /* for perf, letters: "PS"; for libpfm4, words: "cpu=1:freq=99" */
 };
 
 /**
- * As opev_counter_format(), with more say in the result.
- * @param ctx, counter, out As there.
+ * Spells a counter for another tool.
+ * @param ctx, counter A context, and a counter of one of its plans.
  * @param how The format, and what to add or leave out.
- * @return As there; -EINVAL if `how->size` is too small.
+ * @param out Gets the text. Release it with free().
+ * @return 0; -ENOTSUP if the tool has no such spelling; -EINVAL for a bad `how->size`; or -ENOMEM.
  */
 int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
 		       const struct opev_spelling *how, char **out);

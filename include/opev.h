@@ -75,35 +75,9 @@ void opev_ctx_free(struct opev_ctx *ctx);
  */
 const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx);
 
-/**
- * @param ctx A context.
- * @param index From 0.
- * @return One of the CPU's names, its own first and then libpfm4's and OProfile's; NULL past the
- *	last.
- */
-const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index);
-
-/**
- * @param ctx A context.
- * @return Its prefix of /sys and /proc; "" for the running system.
- */
-const char *opev_ctx_sysroot(const struct opev_ctx *ctx);
-
-/**
- * @param ctx A context.
- * @return Whether the kernel lists a core PMU for its CPU.
- */
-bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx);
-
 /* ---- Plans: what to open for one spec ---- */
 
 struct opev_plan;
-
-/**
- * @param list Specs parted by commas. Commas inside {...} and pmu/.../ part nothing.
- * @return The length of the first.
- */
-size_t opev_spec_length(const char *list);
 
 /**
  * Makes a plan for counting.
@@ -220,45 +194,15 @@ const char *opev_event_unit(const struct opev_event *event);
 
 /**
  * @param event One of a plan.
- * @return Its description, or "".
- */
-const char *opev_event_description(const struct opev_event *event);
-
-/**
- * @param event One of a plan.
  * @return How the events behind the name differ from what it stands for; NULL if they are exact.
  */
 const char *opev_event_approximation(const struct opev_event *event);
 
 /**
  * @param event One of a plan.
- * @return Where the name as typed was found, leaving suffixes and modifiers aside.
- */
-enum opev_source opev_event_source(const struct opev_event *event);
-
-/**
- * @param event One of a plan.
- * @return Whether a base: line, a formula: line or a suffix rule was involved.
- */
-bool opev_event_is_pseudo(const struct opev_event *event);
-
-/**
- * @param event One of a plan.
- * @return The formula's text, or NULL for a plain event.
- */
-const char *opev_event_formula(const struct opev_event *event);
-
-/**
- * @param event One of a plan.
  * @return The sampling period that the spec gave, or 0.
  */
 uint64_t opev_event_period(const struct opev_event *event);
-
-/**
- * @param event One of a plan.
- * @return The least sampling period that its file advises, or 0.
- */
-uint64_t opev_event_min_period(const struct opev_event *event);
 
 enum opev_mode {
 	OPEV_MODE_USER = 1 << 0,
@@ -281,12 +225,6 @@ enum opev_term_flag {
 	/* The spec or a definition chose the modes, even if it chose them all. */
 	OPEV_TERM_MODES_CHOSEN = 1 << 5,
 };
-
-/**
- * @param term One of an event.
- * @return The operand as the formula spells it, or the event's name.
- */
-const char *opev_term_name(const struct opev_term *term);
 
 /**
  * @param term One of an event.
@@ -318,19 +256,11 @@ enum opev_counter_flag {
 /**
  * @param counter One of a term.
  * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
- * @return 0; -EINVAL if it does not fit in that size; or -ENOTSUP if it has a filter or a probe,
- *	and so needs more than an attr.
+ * @return 0; -EINVAL if it does not fit in that size; or -ENOTSUP if the attr, which is filled in,
+ *	counts something else unless the caller sees to its filter or its probe.
  */
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 		      size_t attr_size);
-
-/**
- * As opev_counter_attr(), for a caller that sees to filters and probes. A meter does.
- * @param counter, attr, attr_size As there.
- * @return 0 or -EINVAL.
- */
-int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
-			   size_t attr_size);
 
 /**
  * @param counter One of a term.
@@ -345,12 +275,6 @@ const char *opev_counter_filter(const struct opev_counter *counter);
  *	kernel; or NULL if it is no probe.
  */
 const char *opev_counter_probe(const struct opev_counter *counter);
-
-/**
- * @param counter One of a term.
- * @return Its PMU's name in sysfs, such as "cpu", "software" or "power".
- */
-const char *opev_counter_pmu(const struct opev_counter *counter);
 
 /**
  * @param counter One of a term.
@@ -372,24 +296,6 @@ unsigned opev_counter_flags(const struct opev_counter *counter);
  * @return 0, or -ENOENT if there is no such field or no such code.
  */
 int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value);
-
-enum opev_format {
-	OPEV_FORMAT_PERF,   /* stock perf builds the same attr from it */
-	OPEV_FORMAT_RAW,    /* rNNN as a register value, with perf's modifiers */
-	OPEV_FORMAT_LIBPFM, /* libpfm4 builds the same code and modes from it */
-};
-
-/**
- * Spells a counter for another tool.
- * @param ctx, counter A context, and a counter of one of its plans.
- * @param format Whose spelling.
- * @param label With OPEV_FORMAT_PERF, the name that perf shows, less the characters that perf
- *	cannot take; a tracepoint takes none. May be NULL.
- * @param out Gets the text. Release it with free().
- * @return 0, -ENOTSUP if the other tool has no such spelling, or -ENOMEM.
- */
-int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter,
-			enum opev_format format, const char *label, char **out);
 
 /* ---- Values: readings in, honest numbers out ---- */
 
@@ -445,7 +351,7 @@ enum opev_entry_kind {
 	OPEV_ENTRY_PSEUDO,
 	OPEV_ENTRY_FORMULA,
 	OPEV_ENTRY_SUFFIX, /* a rule, not an event */
-	OPEV_ENTRY_SET,	   /* only from opev_list_sets() */
+	OPEV_ENTRY_SET,	   /* its name starts with '@' */
 };
 
 struct opev_entry {
@@ -462,22 +368,16 @@ struct opev_entry {
 typedef int opev_entry_fn(void *user, const struct opev_entry *entry);
 
 #define OPEV_SOURCE_BIT(source) (1U << (source))
+#define OPEV_LIST_SETS (1U << 31)
 
 /**
  * Visits each name that no higher layer hides.
  * @param ctx A context, in which `visit` may resolve names.
- * @param sources OPEV_SOURCE_BIT values, or ~0U for all.
+ * @param sources OPEV_SOURCE_BIT values and OPEV_LIST_SETS, or ~0U for all.
  * @param visit, user Is called with `user` and each entry, which it is lent.
  * @return 0, what `visit` ended the walk with, or a negative errno.
  */
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user);
-
-/**
- * Visits the sets. Their names start with '@'.
- * @param ctx, visit, user As for opev_list().
- * @return As opev_list().
- */
-int opev_list_sets(struct opev_ctx *ctx, opev_entry_fn *visit, void *user);
 
 enum opev_finding_kind {
 	OPEV_FOUND_NAME,    /* `text` is a name that encodes to the code */
@@ -505,13 +405,6 @@ typedef void opev_finding_fn(void *user, const struct opev_finding *finding);
 int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report, void *user);
 
 /**
- * @param type, config Those of a perf_event_attr.
- * @return A static name, such as "branch-misses", if they are one of the events that the kernel
- *	defines for every CPU; otherwise NULL.
- */
-const char *opev_generic_name(uint32_t type, uint64_t config);
-
-/**
  * Resolves a spec, and reports each step from the name to its bits.
  * @param ctx, spec, out As for opev_resolve().
  * @param report, user Is called with `user` and each step as an OPEV_NOTE, which it is lent.
@@ -529,26 +422,6 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
  * @return 0 whatever it finds, or -ENOMEM.
  */
 int opev_check(struct opev_ctx *ctx, opev_diag_fn *report, void *user);
-
-/**
- * @param ctx A context.
- * @param index From 0.
- * @return A folder of the events_dir tree or, with no such tree, a type in the CPU map; NULL past
- *	the last.
- */
-const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index);
-
-/* As opev_entry_fn, for a name and its code. */
-typedef int opev_code_fn(void *user, const char *name, uint64_t config, uint64_t config1);
-
-/**
- * Visits each event and mask in one of libpfm4's own tables.
- * @param ctx A context.
- * @param pmu libpfm4's name for a PMU, which need not be present.
- * @param visit, user Is called with `user` and each name, which it is lent.
- * @return As opev_list(); -ENOENT if this build of libpfm4 lacks the table.
- */
-int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit, void *user);
 
 #pragma GCC visibility pop
 

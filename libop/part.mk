@@ -7,7 +7,7 @@ libopev_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/libop/li
 	-Wl,-z,nodelete
 EXTRA_libopev_la_DEPENDENCIES = libop/libopev.sym
 libopev_la_LIBADD = libsupport.la
-libopev_la_SOURCES =
+libopev_la_SOURCES = libop/opev-private.h libop/opev-private-meter.h
 
 # Each folder uses only those above it.
 include libop/base/part.mk

@@ -170,13 +170,6 @@ static void say_nothing_matches(struct opev_ctx *ctx, const char *const *operand
 	}
 }
 
-static int list_entries(struct listing *listing, unsigned sources)
-{
-	const int result = opev_list_sets(listing->ctx, show_entry, listing);
-
-	return result < 0 ? result : opev_list(listing->ctx, sources, show_entry, listing);
-}
-
 static int list_events(struct listing *listing, const char *const *operands)
 {
 	/* There are thousands of tracepoints, so they are shown only when searched for. */
@@ -186,11 +179,11 @@ static int list_events(struct listing *listing, const char *const *operands)
 	if (!*operands && !listing->as_json && !listing->names_only)
 		cli_print(stdout, "Events for CPU type %s\n\n", opev_ctx_cpu_name(listing->ctx, 0));
 
-	int result = list_entries(listing, *operands ? ~0U : described);
+	int result = opev_list(listing->ctx, *operands ? ~0U : described, show_entry, listing);
 
 	listing->in_descriptions = true;
 	if (result == 0 && are_words)
-		result = list_entries(listing, described);
+		result = opev_list(listing->ctx, described, show_entry, listing);
 	if (result < 0)
 		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
 	else if (!listing->shown)

@@ -93,7 +93,8 @@ static int print_xml(struct opev_ctx *ctx)
 	puts(" schemaversion=\"2.0\"/>");
 
 	const int result =
-		opev_list(ctx, ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT), put_xml_event, NULL);
+		opev_list(ctx, ~(OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT) | OPEV_LIST_SETS),
+			  put_xml_event, NULL);
 
 	puts("</help_events>");
 	return result;

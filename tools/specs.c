@@ -131,8 +131,8 @@ bool next_counter(struct counter_walk *walk, struct counter_view *view)
 		for (; (view->term = opev_event_term(view->event, walk->term));
 		     walk->term++, walk->counter = 0)
 			if ((view->counter = opev_term_counter(view->term, walk->counter++)))
-				return opev_counter_bare_attr(view->counter, &view->attr,
-							      sizeof(view->attr)) == 0;
+				return opev_counter_attr(view->counter, &view->attr,
+							 sizeof(view->attr)) != -EINVAL;
 	return false;
 }
 

@@ -7,7 +7,7 @@
 #include "support/text.h"
 
 #include <errno.h>
-#include <opev.h>
+#include <opev-private.h>
 
 /* All zeros is "not in a file". */
 struct place {

@@ -15,6 +15,7 @@
 #include "support/ids.h"
 #include "support/macros.h"
 
+#include <opev-private-meter.h>
 #include <opev-sample.h>
 #include <setjmp.h>
 

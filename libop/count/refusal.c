@@ -321,7 +321,7 @@ struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct op
 {
 	const char *const cpu = opev_ctx_cpu_name(meter->ctx, 0);
 
-	if (opev_counter_bare_attr(counter, attr, sizeof(*attr)) < 0)
+	if (opev_counter_attr(counter, attr, sizeof(*attr)) == -EINVAL)
 		return REFUSAL(OTHER, "it needs newer kernel headers than opev was built with",
 			       NULL);
 	if (!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN))

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <opev-formula.h>
+#include <opev-private.h>
 #include <stdlib.h>
 
 struct opev_formula {

@@ -2,7 +2,7 @@
 #include "host/builtin.h"
 
 #include <linux/perf_event.h>
-#include <opev.h>
+#include <opev-private.h>
 
 #define HARDWARE(name, other_name, id, description)                                                \
 	{                                                                                          \

@@ -349,11 +349,3 @@ int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
 	result = text_close(stream, result, out);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }
-
-int opev_counter_format(struct opev_ctx *ctx, const struct opev_counter *counter,
-			enum opev_format format, const char *label, char **out)
-{
-	const struct opev_spelling how = { sizeof(how), format, .label = label };
-
-	return opev_counter_spell(ctx, counter, &how, out);
-}

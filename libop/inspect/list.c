@@ -312,12 +312,24 @@ static int list_tracepoints(struct walk *walk)
 	return result;
 }
 
+static int list_sets(struct walk *walk, struct core *core)
+{
+	int result = 0;
+
+	TABLE_FOR_EACH(struct def, set, &core->defs.sets)
+		if (result == 0 && !defs_find(&core->defs, span_of(set->item.name), 0))
+			result = list_def(walk, core, set);
+	return result;
+}
+
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user)
 {
 	struct walk walk = { .ctx = ctx, .sources = sources, .visit = visit, .user = user };
 	int result = ctx_load_sets(ctx);
 
 	ctx->walks++;
+	for (size_t i = 0; result == 0 && i < ctx->core_count && (sources & OPEV_LIST_SETS); i++)
+		result = list_sets(&walk, ctx->cores[i]);
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
 		result = list_files(&walk, ctx->cores[i]);
 	for (size_t i = 0;
@@ -332,22 +344,6 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 		result = list_aliases(&walk);
 	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_TRACEPOINT))
 		result = list_tracepoints(&walk);
-	ctx->walks--;
-	arena_release(&walk.arena);
-	return result;
-}
-
-int opev_list_sets(struct opev_ctx *ctx, opev_entry_fn *visit, void *user)
-{
-	struct walk walk = { .ctx = ctx, .sources = ~0U, .visit = visit, .user = user };
-	int result = ctx_load_sets(ctx);
-
-	ctx->walks++;
-	for (size_t i = 0; i < ctx->core_count; i++)
-		TABLE_FOR_EACH(struct def, set, &ctx->cores[i]->defs.sets)
-			if (result == 0 &&
-			    !defs_find(&ctx->cores[i]->defs, span_of(set->item.name), 0))
-				result = list_def(&walk, ctx->cores[i], set);
 	ctx->walks--;
 	arena_release(&walk.arena);
 	return result;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What stands in the way of handing a plan to a profiler that only opens counters. */
-#include "opev-spec.h"
+#include <opev-private.h>
 
 const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities)
 {

@@ -3,8 +3,8 @@
 
 #include <sys/param.h>
 
-int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
-			   size_t attr_size)
+int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+		      size_t attr_size)
 {
 	const char *const bytes = (const char *)&counter->attr;
 	const size_t size = MIN(attr_size, sizeof(counter->attr));
@@ -16,15 +16,7 @@ int opev_counter_bare_attr(const struct opev_counter *counter, struct perf_event
 			return -EINVAL;
 	memset(mempcpy(attr, bytes, size), 0, attr_size - size);
 	attr->size = (uint32_t)attr_size;
-	return 0;
-}
-
-int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
-		      size_t attr_size)
-{
-	return counter->filter || counter->native.probe
-		       ? -ENOTSUP
-		       : opev_counter_bare_attr(counter, attr, attr_size);
+	return counter->filter || counter->native.probe ? -ENOTSUP : 0;
 }
 
 const char *opev_counter_filter(const struct opev_counter *counter)

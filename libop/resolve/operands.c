@@ -3,7 +3,7 @@
 #include "formula/saved.h"
 #include "resolve/plan.h"
 
-#include <opev-formula.h>
+#include <opev-private.h>
 #include <stdlib.h>
 
 int opev_event_operand(const struct opev_event *event, size_t index, struct opev_plan **out)

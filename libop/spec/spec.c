@@ -84,11 +84,6 @@ static size_t spec_length(struct span list)
 	return list.length;
 }
 
-size_t opev_spec_length(const char *list)
-{
-	return spec_length(span_of(list));
-}
-
 bool spec_next(struct span *list, struct span *text)
 {
 	if (!list->start)

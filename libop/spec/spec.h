@@ -9,7 +9,7 @@
 #include "base/bounds.h"
 #include "base/fault.h"
 
-#include <opev-spec.h>
+#include <opev-private.h>
 
 /* perf's modifier letters, which may run together. */
 #define MODE_LETTERS "ukh"

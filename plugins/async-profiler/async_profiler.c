@@ -2,6 +2,7 @@
 /* The plugin for stock async-profiler: opev's events in the agent's options and in asprof's. */
 #include "plugins/common/events.h"
 #include "plugins/common/messages.h"
+#include "plugins/common/specs.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -128,16 +129,18 @@ static void rewrite_asprof(struct run *run)
 	struct opev_launch *const launch = run->launch;
 
 	for (size_t i = 2; i < launch->argc; i++) {
-		const char *const list = launch->argv[i];
-		const int length = (int)opev_spec_length(list);
-		const char *const stand_in =
-			is_either(launch->argv[i - 1], "-e", "--event")
-				? swap_event(run, launch->format(launch, "%.*s", length, list))
-				: NULL;
+		if (!is_either(launch->argv[i - 1], "-e", "--event"))
+			continue;
+
+		struct opev_spec *const list = spec_list(launch, launch->argv[i], 0);
+		const struct opev_spec *const first = list->members[0];
+		const char *const rest = launch->argv[i] + first->column - 1 + strlen(first->text);
+		const char *const stand_in = swap_event(run, first->text);
 
 		if (stand_in)
-			launch->replace_arg(
-				launch, i, launch->format(launch, "%s%s", stand_in, list + length));
+			launch->replace_arg(launch, i,
+					    launch->format(launch, "%s%s", stand_in, rest));
+		opev_spec_free(list);
 	}
 	if (!run->swaps)
 		return;

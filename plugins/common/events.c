@@ -64,6 +64,6 @@ struct perf_event_attr counter_attr(const struct opev_counter *counter)
 {
 	struct perf_event_attr attr;
 
-	opev_counter_bare_attr(counter, &attr, sizeof(attr));
+	opev_counter_attr(counter, &attr, sizeof(attr));
 	return attr;
 }

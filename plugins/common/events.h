@@ -3,7 +3,7 @@
 #ifndef OPEV_PLUGINS_COMMON_EVENTS_H
 #define OPEV_PLUGINS_COMMON_EVENTS_H
 
-#include <opev-spec.h>
+#include <opev-private.h>
 
 /* Whether the event comes from an event file or a suffix rule. */
 bool event_is_defined(const struct opev_event *event);

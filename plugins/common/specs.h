@@ -5,7 +5,7 @@
 
 #include <opev-plugin.h>
 
-#include <opev-spec.h>
+#include <opev-private.h>
 
 /*
  * The list with its sets expanded: `list` itself if it has none. NULL once the reason is

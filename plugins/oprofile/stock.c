@@ -6,6 +6,7 @@
 #include "support/program.h"
 
 #include <errno.h>
+#include <opev-private.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include <CUnit/Basic.h>
 #include <errno.h>
 #include <math.h>
-#include <opev-count.h>
+#include <opev-private-meter.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>

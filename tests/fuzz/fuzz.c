@@ -45,15 +45,15 @@ struct opev_ctx *fuzz_context(const char *cpu_type, const char *prefix, const ui
 static void use_event(struct opev_ctx *ctx, const struct opev_event *event)
 {
 	static struct opev_value values[MOST_TERMS];
+	struct opev_spelling how = { .size = sizeof(how), .label = opev_event_name(event) };
 	const struct opev_term *term;
 	char *text;
 
 	for (size_t i = 0; (term = opev_event_term(event, i)); i++) {
 		values[i] =
 			(struct opev_value){ .is_integer = true, .integer = i, .real = (double)i };
-		for (enum opev_format format = 0; format <= OPEV_FORMAT_LIBPFM; format++)
-			if (opev_counter_format(ctx, opev_term_counter(term, 0), format,
-						opev_event_name(event), &text) == 0)
+		for (how.format = 0; how.format <= OPEV_FORMAT_LIBPFM; how.format++)
+			if (opev_counter_spell(ctx, opev_term_counter(term, 0), &how, &text) == 0)
 				free(text);
 	}
 

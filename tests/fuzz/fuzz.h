@@ -3,7 +3,7 @@
 #ifndef OPEV_TESTS_FUZZ_H
 #define OPEV_TESTS_FUZZ_H
 
-#include <opev.h>
+#include <opev-private.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!ctx)
 		ctx = fuzz_context("skx", definitions, data, 0, "");
-	if (!ctx || !spec || opev_spec_length(spec) > strlen(spec))
+	if (!ctx || !spec)
 		abort();
 	fuzz_spec(ctx, spec);
 	free(spec);

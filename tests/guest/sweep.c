@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <opev-count.h>
+#include <opev-private.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -202,8 +203,7 @@ int main(int argc, char **argv)
 	suffixes = argv + 1;
 	registers = open("/sys/module/pmu_sim/parameters/registers", O_RDONLY);
 	if (opev_ctx_new(NULL, &ctx) < 0 ||
-	    opev_list(ctx, ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT), visit, NULL) < 0 ||
-	    opev_list_sets(ctx, visit, NULL) < 0)
+	    opev_list(ctx, ~OPEV_SOURCE_BIT(OPEV_SOURCE_TRACEPOINT), visit, NULL) < 0)
 		return EXIT_FAILURE;
 	printf("counted\t%zu\ncompared\t%zu\n", counted, compared);
 	opev_ctx_free(ctx);

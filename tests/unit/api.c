@@ -147,8 +147,12 @@ static void list_splitting(void)
 	char list[64];
 
 	for (size_t i = 0; i < ARRAY_LENGTH(firsts); i++) {
+		struct opev_spec *parsed;
+
 		snprintf(list, sizeof(list), "%s,msr/tsc/", firsts[i]);
-		CU_ASSERT_EQUAL(opev_spec_length(list), strlen(firsts[i]));
+		CU_ASSERT_EQUAL_FATAL(opev_spec_parse(list, 0, &parsed), 0);
+		CU_ASSERT_STRING_EQUAL(parsed->members[0]->text, firsts[i]);
+		opev_spec_free(parsed);
 	}
 }
 

@@ -107,15 +107,16 @@ static void spelling_for_libpfm(void)
 
 	for (size_t i = 0; i < ARRAY_LENGTH(specs); i++) {
 		const struct perf_event_attr ours = attr_of(ctx, specs[i]);
+		const struct opev_spelling how = { sizeof(how), .format = OPEV_FORMAT_LIBPFM };
 		struct opev_plan *plan;
 		char *text;
 
 		CU_ASSERT_EQUAL_FATAL(opev_resolve(ctx, specs[i], &plan), 0);
 		CU_ASSERT_EQUAL_FATAL(
-			opev_counter_format(
+			opev_counter_spell(
 				ctx,
 				opev_term_counter(opev_event_term(opev_plan_event(plan, 0), 0), 0),
-				OPEV_FORMAT_LIBPFM, NULL, &text),
+				&how, &text),
 			0);
 		if (!libpfm_encodes(text, &theirs) || ours.type != theirs.type ||
 		    ours.config != theirs.config || ours.config1 != theirs.config1 ||

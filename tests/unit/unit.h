@@ -5,7 +5,7 @@
 #include "support/macros.h"
 
 #include <CUnit/CUnit.h>
-#include <opev.h>
+#include <opev-private-meter.h>
 
 /* The tests of each file, which end in CU_TEST_INFO_NULL. */
 extern CU_TestInfo api_tests[], spec_tests[], formula_tests[], value_tests[], round_trip_tests[],

@@ -7,7 +7,7 @@
 #include "support/array.h"
 #include "support/macros.h"
 
-#include <opev.h>
+#include <opev-private-meter.h>
 #include <popt.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "tools/common/cli.h"
 #include "tools/record/names.h"
 
-#include <opev-formula.h>
+#include <opev-private.h>
 #include <opev-spec.h>
 #include <stdlib.h>
 

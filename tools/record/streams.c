@@ -10,7 +10,7 @@
 #include "tools/specs.h"
 
 #include <inttypes.h>
-#include <opev-formula.h>
+#include <opev-private.h>
 #include <opev-spec.h>
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,7 @@
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/pool.h"
 
-#include <opev-formula.h>
+#include <opev-private.h>
 #include <stdbool.h>
 #include <time.h>
 

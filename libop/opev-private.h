@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What opev's own commands and plugins need beyond the public headers. It is not installed, and
+ * changes freely. A function that is declared here is exported, with the version OPEV_PRIVATE.
+ */
+#ifndef OPEV_PRIVATE_H
+#define OPEV_PRIVATE_H
+
+#include <opev-spec.h>
+
+#pragma GCC visibility push(default)
+
+/* ---- Contexts ---- */
+
+/* The CPU's names, its own first and then libpfm4's and OProfile's. NULL past the last. */
+const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index);
+
+/* The folders of the events_dir tree or, with none, the CPU map's types. NULL past the last. */
+const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index);
+
+/* The prefix of /sys and /proc; "" for the running system. */
+const char *opev_ctx_sysroot(const struct opev_ctx *ctx);
+
+/* The events_dir in use, from the options or the environment, or NULL. */
+const char *opev_ctx_events_dir(const struct opev_ctx *ctx);
+
+bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx);
+
+/* The enum opev_mode bits that the core PMU can count alone for a native code. */
+unsigned opev_ctx_core_modes(const struct opev_ctx *ctx);
+
+/* ---- Names ---- */
+
+enum opev_letter_class {
+	OPEV_LETTERS_MODE,	 /* user, kernel and hypervisor */
+	OPEV_LETTERS_FILTER,	 /* those, and guest and host */
+	OPEV_LETTERS_SCHEDULING, /* pinned and exclusive, which belong to a group's leader */
+	OPEV_LETTERS_SHARED,	 /* all that mean the same to opev and to perf */
+	OPEV_LETTERS_PERF_ONLY,	 /* those that only perf has */
+};
+
+/* perf's modifier letters of that class; "" for an unknown class. */
+const char *opev_modifier_letters(enum opev_letter_class which);
+
+enum opev_layer {
+	OPEV_LAYER_NONE,       /* no event file has the name */
+	OPEV_LAYER_FILE,       /* a file that was named, or a drop-in, and what it includes */
+	OPEV_LAYER_EVENTS_DIR, /* the tree of opev_ctx_events_dir() */
+	OPEV_LAYER_INSTALLED,  /* opev's own tree */
+};
+
+/* Finds the line that defines exactly this name, even a bad one. `kind` may be NULL. */
+enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
+				     enum opev_entry_kind *kind);
+
+/* The name of an event that the kernel defines for every CPU, as "branch-misses", or NULL. */
+const char *opev_generic_name(uint32_t type, uint64_t config);
+
+typedef int opev_code_fn(void *user, const char *name, uint64_t config, uint64_t config1);
+
+/*
+ * As opev_list(), for each event and mask in libpfm4's own table of a PMU, which need not be
+ * present. -ENOENT if this build of libpfm4 lacks the table.
+ */
+int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit, void *user);
+
+/* ---- Plans ---- */
+
+/* opev_event_name() without OProfile's COUNT. */
+const char *opev_event_name_without_count(const struct opev_event *event);
+
+/* "" if there is none. */
+const char *opev_event_description(const struct opev_event *event);
+
+/* Where the name as typed was found, leaving suffixes and modifiers aside. */
+enum opev_source opev_event_source(const struct opev_event *event);
+
+/* Whether a base: line, a formula: line or a suffix rule was involved. */
+bool opev_event_is_pseudo(const struct opev_event *event);
+
+/* The formula's text, or NULL for a plain event. */
+const char *opev_event_formula(const struct opev_event *event);
+
+/* The least sampling period that its file advises, or 0. */
+uint64_t opev_event_min_period(const struct opev_event *event);
+
+/* The operand as the formula spells it, or the event's name. */
+const char *opev_term_name(const struct opev_term *term);
+
+/* The PMU's name in sysfs, such as "cpu", "software" or "power". */
+const char *opev_counter_pmu(const struct opev_counter *counter);
+
+/* Lends a tracepoint's two names. False if it is no tracepoint, or was chosen by number. */
+bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
+			     const char **name);
+
+/* What perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter. */
+double opev_counter_perf_scale(const struct opev_counter *counter);
+
+/*
+ * ---- Formulas in profiles ----
+ * A recorder samples a formula's operands and stores its steps. A reader, on any machine and with
+ * no event files, evaluates them for each part of the profile.
+ */
+
+struct opev_formula;
+
+/*
+ * Makes a plan whose one event is an operand of a formula that was resolved for sampling, with the
+ * formula's modes and COUNT. Free it before the formula's plan. -ERANGE past the last operand.
+ */
+int opev_event_operand(const struct opev_event *event, size_t index, struct opev_plan **out);
+
+/*
+ * Writes a formula's steps as one line of ASCII, which later releases will also read. The formulas
+ * that it uses, the machine's facts and the scales of its operands are in it. The caller frees it.
+ */
+int opev_formula_save(const struct opev_event *event, char **out);
+
+/* Reads such a line. -EINVAL if it is damaged or uses more operands, and -E2BIG if too long. */
+int opev_formula_load(const char *text, size_t operand_count, struct opev_formula **out);
+void opev_formula_free(struct opev_formula *formula);
+
+/* As opev_event_value(), from each operand's number of events, with no scale. */
+struct opev_value opev_formula_value(const struct opev_formula *formula,
+				     const struct opev_value *counts, double elapsed);
+
+#pragma GCC visibility pop
+
+#endif
