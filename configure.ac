@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([opev], [0.2.0])
+AC_INIT([opev], [0.3.0])
 AC_CONFIG_SRCDIR([include/opev.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -1,7 +1,7 @@
 dist_man_MANS += docs/man/opev.1 docs/man/opev-events.5 docs/man/libopev.3
 
 # Installed in the same shape, so that the links between the pages hold.
-nobase_dist_doc_DATA = README.md examples/demo.events \
+nobase_dist_doc_DATA = README.md NEWS examples/demo.events \
 	docs/adding-a-cpu.md \
 	docs/adding-an-event.md \
 	docs/architecture.md \

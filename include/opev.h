@@ -26,7 +26,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/** @return The library's release, such as "0.1.0". */
+/** @return The library's release, such as "0.3.0". */
 const char *opev_version(void);
 
 /* ---- Diagnostics ---- */

@@ -3,7 +3,7 @@ pkgconfig_DATA = libop/opev.pc
 EXTRA_DIST += libop/libopev.sym
 
 # nodelete: each new load would use up one of the few namespaces, for libpfm4.
-libopev_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/libop/libopev.sym \
+libopev_la_LDFLAGS = -version-info 2:0:2 -Wl,--version-script=$(srcdir)/libop/libopev.sym \
 	-Wl,-z,nodelete
 EXTRA_libopev_la_DEPENDENCIES = libop/libopev.sym
 libopev_la_LIBADD = libsupport.la

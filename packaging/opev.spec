@@ -2,7 +2,7 @@
 %bcond_with oprofile_names
 
 Name:           opev
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Performance events defined in text files, for every profiler
 License:        MIT
@@ -22,6 +22,7 @@ BuildRequires:  pkgconfig(popt)
 BuildRequires:  jq
 BuildRequires:  pkgconfig(cunit)
 
+# The commands and plugins use the library's private symbols.
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Suggests:       binutils
 Suggests:       perf
@@ -104,6 +105,9 @@ find %{buildroot} -name '*.la' -delete
 %{_mandir}/man5/*
 
 %changelog
+* Tue Dec 29 2026 The opev maintainers <maintainers@opev.example> - 0.3.0-1
+- New upstream release.
+
 * Tue Dec 29 2026 The opev maintainers <maintainers@opev.example> - 0.2.0-1
 - New upstream release.
 
