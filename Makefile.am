@@ -3,7 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_srcdir)/libop \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGSYSCONFDIR='"$(sysconfdir)/opev"' \
 	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(POPT_CFLAGS)
+# Without errno, a square root is one instruction, and a count need not load libm.
+AM_CFLAGS = -std=c11 -fno-math-errno -fvisibility=hidden $(WARN_CFLAGS) $(POPT_CFLAGS)
 
 # Each folder's part.mk adds to these.
 bin_PROGRAMS =

@@ -16,10 +16,14 @@ struct arena_block {
 	alignas(max_align_t) char data[];
 };
 
+void (*on_out_of_memory)(void);
+
 static char *fail(struct arena *arena)
 {
-	if (arena->on_failure)
+	if (arena && arena->on_failure)
 		arena->on_failure(arena);
+	if (on_out_of_memory)
+		on_out_of_memory();
 	return NULL;
 }
 
@@ -104,21 +108,26 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return copy;
 }
 
-int list_append(struct arena *arena, void *items, size_t *count, const void *item, size_t size)
+int list_grow(struct arena *arena, void *items, size_t count, size_t size)
 {
-	char *array;
+	const size_t capacity = count ? 2 * count : 1;
+	void *array;
 
-	memcpy(&array, items, sizeof(array));
 	/* Capacities are powers of two, so the count alone tells when an array is full. */
-	if ((*count & (*count - 1)) == 0) {
-		char *const larger = take(arena, (*count ? 2 * *count : 1) * size);
+	if (count & (count - 1))
+		return 0;
+	memcpy(&array, items, sizeof(array));
 
-		if (!larger)
-			return -ENOMEM;
-		array = *count ? memcpy(larger, array, *count * size) : larger;
-		memcpy(items, &array, sizeof(array));
+	void *const larger =
+		arena ? take(arena, capacity * size) : reallocarray(array, capacity, size);
+
+	if (!larger) {
+		fail(arena);
+		return -ENOMEM;
 	}
-	memcpy(array + (*count)++ * size, item, size);
+	if (arena && count)
+		memcpy(larger, array, count * size);
+	memcpy(items, &larger, sizeof(larger));
 	return 0;
 }
 

@@ -3,7 +3,11 @@
 #ifndef OPEV_SUPPORT_ARENA_H
 #define OPEV_SUPPORT_ARENA_H
 
+#include <errno.h>
 #include <stddef.h>
+
+/* The commands set this to exit, so that there no arena, list, table or pool can fail. */
+extern void (*on_out_of_memory)(void);
 
 struct arena_block;
 
@@ -24,22 +28,30 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 void arena_release(struct arena *arena);
 
-/* An array that grows in an arena. Adding to it moves its items. */
+/* An array that grows at its end. Adding to it moves its items. */
 #define LIST_OF(type)                                                                              \
 	struct {                                                                                   \
 		type *items;                                                                       \
 		size_t count;                                                                      \
 	}
 
-/* Gives -ENOMEM or 0. */
-#define LIST_ADD(arena, list, value)                                                               \
-	list_append((arena), &(list)->items, &(list)->count, &(value),                             \
-		    sizeof(__typeof__(*(list)->items)))
+/* Gives 0 or -ENOMEM. With a NULL arena the items are on the heap, and the caller's to free. */
+#define LIST_ADD(arena, list, ...)                                                                 \
+	(list_grow((arena), &(list)->items, (list)->count, sizeof(__typeof__(*(list)->items))) < 0 \
+		 ? -ENOMEM                                                                         \
+		 : ((list)->items[(list)->count] = (__VA_ARGS__), list_count_one(&(list)->count)))
 
 #define LIST_FOR_EACH(type, variable, list)                                                        \
 	for (const type *(variable) = (list)->items;                                               \
 	     (variable) && (variable) < (list)->items + (list)->count; (variable)++)
 
-int list_append(struct arena *arena, void *items, size_t *count, const void *item, size_t size);
+/* Makes room for one item after `count`. `items` is the address of the array's pointer. */
+int list_grow(struct arena *arena, void *items, size_t count, size_t size);
+
+static inline int list_count_one(size_t *count)
+{
+	++*count;
+	return 0;
+}
 
 #endif

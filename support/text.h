@@ -71,6 +71,16 @@ static inline bool span_matches(struct span text, const char *name)
 	return name[text.length] == '\0';
 }
 
+/* The text without the UTF-8 byte order mark that some editors put first. */
+static inline struct span skip_byte_order_mark(struct span text)
+{
+	static const char mark[] = { '\xef', '\xbb', '\xbf' };
+
+	if (text.length >= sizeof(mark) && memcmp(text.start, mark, sizeof(mark)) == 0)
+		return span_from(text, sizeof(mark));
+	return text;
+}
+
 struct span span_trim(struct span text);
 
 /* Takes the next item off a list. Returns false once the last has been taken. */

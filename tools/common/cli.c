@@ -167,13 +167,17 @@ void *cli_must(void *memory)
 	return memory;
 }
 
-void cli_run_out(struct arena *arena)
+static void run_out(void)
 {
-	arena_release(arena);
 	cli_must(NULL);
 }
 
-struct arena cli_arena = { .on_failure = cli_run_out };
+__attribute__((constructor)) static void exit_if_memory_runs_out(void)
+{
+	on_out_of_memory = run_out;
+}
+
+struct arena cli_arena;
 
 char *cli_format(const char *format, ...)
 {

@@ -65,14 +65,8 @@ void cli_print_warnings(const struct opev_plan *plan);
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
 void *cli_must(void *memory) __attribute__((returns_nonnull));
 /* An empty arena that exits likewise, and one for what lasts until exit. */
-#define CLI_ARENA ((struct arena){ .on_failure = cli_run_out })
-void cli_run_out(struct arena *arena);
 extern struct arena cli_arena;
-/* Appends an item to a struct with `items` and `count`. Earlier items may move. */
-#define CLI_APPEND(list, ...)                                                                      \
-	((list)->items = cli_must(array_with_room((list)->items, (list)->count,                    \
-						  sizeof(__typeof__(*(list)->items)))),            \
-	 (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
+#define CLI_APPEND(list, ...) LIST_ADD(NULL, (list), __VA_ARGS__)
 /* asprintf() that cannot fail. */
 char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 

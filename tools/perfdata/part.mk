@@ -10,7 +10,7 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/modules.c tools/perfdata/modules.h \
 	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
 	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
-	tools/perfdata/pool.c tools/perfdata/pool.h \
+	tools/perfdata/pool.h \
 	tools/perfdata/printable.c tools/perfdata/printable.h \
 	tools/perfdata/records.c tools/perfdata/records.h \
 	tools/perfdata/registers.c tools/perfdata/registers.h \
