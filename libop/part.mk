@@ -17,7 +17,10 @@ include libop/host/part.mk
 include libop/formula/part.mk
 include libop/resolve/part.mk
 include libop/count/part.mk
+include libop/sample/part.mk
+include libop/estimate/part.mk
 include libop/region/part.mk
+include libop/meter/part.mk
 include libop/inspect/part.mk
 
 # An archive takes no notice of hidden visibility. So its members become one, whose inner names

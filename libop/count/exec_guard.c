@@ -47,23 +47,23 @@ struct record_start {
 
 static int add_counter(struct exec_guard *guard, int cpu)
 {
-	struct request request = { .attr = { .type = PERF_TYPE_SOFTWARE,
-					     .config = PERF_COUNT_SW_PAGE_FAULTS,
-					     .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-							    PERF_FORMAT_TOTAL_TIME_RUNNING,
-					     .sample_type = PERF_SAMPLE_TIME,
-					     .disabled = 1,
-					     .inherit = 1,
-					     .enable_on_exec = 1,
-					     .exclude_kernel = 1,
-					     .mmap = cpu >= 0,
-					     .comm = cpu >= 0,
-					     .sample_id_all = 1,
-					     .use_clockid = 1,
-					     .clockid = CLOCK_MONOTONIC },
-				   .pid = guard->child,
-				   .cpu = cpu,
-				   .leader = -1 };
+	struct open_request request = { .attr = { .type = PERF_TYPE_SOFTWARE,
+						  .config = PERF_COUNT_SW_PAGE_FAULTS,
+						  .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+								 PERF_FORMAT_TOTAL_TIME_RUNNING,
+						  .sample_type = PERF_SAMPLE_TIME,
+						  .disabled = 1,
+						  .inherit = 1,
+						  .enable_on_exec = 1,
+						  .exclude_kernel = 1,
+						  .mmap = cpu >= 0,
+						  .comm = cpu >= 0,
+						  .sample_id_all = 1,
+						  .use_clockid = 1,
+						  .clockid = CLOCK_MONOTONIC },
+					.pid = guard->child,
+					.cpu = cpu,
+					.leader = -1 };
 	struct exec_counter *const counter = &guard->log->counters[guard->log->count];
 
 	counter->fd = request_open(&request);

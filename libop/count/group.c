@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/group.h"
+/* One group's descriptors: opening, switching and reading them. */
+#include "count/groups.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -16,69 +17,73 @@ enum { WORD_ENABLED = 1, WORD_RUNNING, WORD_COUNTS };
 static int any_id = -1;
 const struct ids any_site = { &any_id, 1 };
 
-struct group *group_new(struct opev_meter *meter, struct group **list, struct open_counter *leader)
+struct open_group *group_new(struct open_groups *groups, struct open_group **list,
+			     struct open_counter *leader)
 {
-	struct group *const group = NEW(meter, struct group, 1);
+	struct open_group *const group = NEW(groups, struct open_group, 1);
 
-	LIST_ADD(&meter->arena, &group->members, leader);
+	if (!group || LIST_ADD(&groups->arena, &group->members, leader) < 0)
+		return NULL;
 	group->next = *list;
 	return *list = group;
 }
 
-void attr_follow_target(const struct opev_meter *meter, struct perf_event_attr *attr)
+void attr_follow_target(const struct open_groups *groups, struct perf_event_attr *attr)
 {
-	attr->inherit = meter->opts.target != OPEV_TARGET_THREADS;
-	attr->enable_on_exec = meter->awaits_exec;
+	attr->inherit = groups->scope->opts.target != OPEV_TARGET_THREADS;
+	attr->enable_on_exec = groups->awaits_exec;
 }
 
-struct group *group_of_attr(struct opev_meter *meter, struct group **list,
-			    struct perf_event_attr attr, const struct ids *cpus)
+struct open_group *group_of_attr(struct open_groups *groups, struct open_group **list,
+				 struct perf_event_attr attr, const struct ids *cpus)
 {
-	struct open_counter *const counter = NEW(meter, struct open_counter, 1);
-	struct group *const group = group_new(meter, list, counter);
+	struct open_counter *const counter = NEW(groups, struct open_counter, 1);
+	struct open_group *const group = counter ? group_new(groups, list, counter) : NULL;
 
+	if (!group)
+		return NULL;
 	counter->attr = attr;
-	attr_follow_target(meter, &counter->attr);
-	group->threads = meter->threads;
+	if (groups->scope->cpus.count == 0)
+		attr_follow_target(groups, &counter->attr);
+	group->threads = groups->scope->cpus.count ? any_site : groups->threads;
 	group->cpus = counter->cpus = *cpus;
 	return group;
 }
 
-size_t group_read_words(const struct group *group)
+size_t group_read_words(const struct open_group *group)
 {
 	return WORD_COUNTS + (group->members.count > 1 ? group->members.count : 0);
 }
 
-size_t group_count_word(const struct group *group, size_t member)
+size_t group_count_word(const struct open_group *group, size_t member)
 {
 	return group->members.count > 1 ? WORD_COUNTS + member : 0;
 }
 
-static size_t read_size(const struct group *group)
+static size_t read_size(const struct open_group *group)
 {
 	return group_read_words(group) * sizeof(uint64_t);
 }
 
-/* Sites run through the threads on the first CPU, then on the second, and so on. */
-struct request group_request(const struct opev_meter *meter, const struct group *group,
-			     size_t member, size_t site)
+struct open_request group_request(const struct open_groups *groups, const struct open_group *group,
+				  size_t member, size_t site)
 {
 	const struct open_counter *const leader = group->members.items[0];
-	struct request request = { .attr = group->members.items[member]->attr,
-				   .pid = group->threads.items[site % group->threads.count],
-				   .cpu = group->cpus.items[site / group->threads.count],
-				   .leader = member ? leader->fds[site] : -1,
-				   .leader_config = group->members.items[member]->leader_config };
+	struct open_request request = { .attr = group->members.items[member]->attr,
+					.pid = group->threads.items[site % group->threads.count],
+					.cpu = group->cpus.items[site / group->threads.count],
+					.leader = member ? leader->fds[site] : -1,
+					.leader_config =
+						group->members.items[member]->leader_config };
 	struct perf_event_attr *const attr = &request.attr;
 
 	request_set_planned(&request, group->members.items[member]->planned);
-	if (leader->term && leader->term->cgroup)
-		request.cgroup = &leader->term->cgroup->fd;
+	request.cgroup = leader->term ? leader->term->cgroup : NULL;
 	if (attr->read_format & PERF_FORMAT_ID)
 		attr->read_format = leader->attr.read_format;
 	else
 		attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (group->members.count > 1 && !meter_has(meter, OPEV_METER_SAMPLES))
+	if (group->members.count > 1 && !groups->has_rings)
 		attr->read_format |= PERF_FORMAT_GROUP;
 	/* Members wait for their leader. Arm checks that a group fits only if they are enabled. */
 	attr->disabled = member == 0;
@@ -90,7 +95,7 @@ struct request group_request(const struct opev_meter *meter, const struct group 
 	return request;
 }
 
-static void close_site(const struct group *group, size_t site)
+static void close_site(const struct open_group *group, size_t site)
 {
 	for (size_t i = group->members.count; i-- > 0;) {
 		int *const fd = &group->members.items[i]->fds[site];
@@ -101,23 +106,25 @@ static void close_site(const struct group *group, size_t site)
 	}
 }
 
-static struct failure open_site(const struct opev_meter *meter, const struct group *group,
-				size_t site)
+static int open_site(const struct open_groups *groups, const struct open_group *group, size_t site,
+		     struct open_failure *failure)
 {
 	for (size_t i = 0; i < group->members.count; i++) {
 		struct open_counter *const counter = group->members.items[i];
-		struct request request = group_request(meter, group, i, site);
+		struct open_request request = group_request(groups, group, i, site);
 
 		counter->fds[site] = request_open(&request);
-		if (counter->fds[site] < 0)
-			return (struct failure){ counter->fds[site], i, request };
+		if (counter->fds[site] < 0) {
+			*failure = (struct open_failure){ i, request };
+			return counter->fds[site];
+		}
 		/* Keep to the form that the kernel took. */
 		counter->attr.read_format = request.attr.read_format;
 		counter->attr.precise_ip = request.attr.precise_ip;
 		counter->attr.build_id = request.attr.build_id;
 		counter->attr.exclude_guest = request.attr.exclude_guest;
 	}
-	return (struct failure){ 0 };
+	return 0;
 }
 
 /*
@@ -125,60 +132,62 @@ static struct failure open_site(const struct opev_meter *meter, const struct gro
  * read; and the kernel may swap the two tasks' counters, so that the next member finds no leader.
  * A thread that ends there has the same look, or on newer kernels gives ENODEV.
  */
-static bool may_be_torn(const struct opev_meter *meter, const struct group *group, size_t site,
-			const struct failure *failure)
+static bool may_be_torn(const struct open_groups *groups, const struct open_group *group,
+			size_t site, int result, const struct open_failure *failure)
 {
-	if (meter->tasks.count == 0 || group->members.count == 1 || !group_is_on_tasks(group))
+	if (groups->scope->tasks.count == 0 || group->members.count == 1 ||
+	    !group_is_on_tasks(group))
 		return false;
-	if (failure->result)
-		return failure->member > 0 &&
-		       (failure->result == -EINVAL || failure->result == -ENODEV);
+	if (result)
+		return failure->member > 0 && (result == -EINVAL || result == -ENODEV);
 	return read(group->members.items[0]->fds[site], group->words, read_size(group)) < 0 &&
 	       errno == ECHILD;
 }
 
-struct failure group_open(struct opev_meter *meter, struct group *group)
+int group_open(struct open_groups *groups, struct open_group *group, struct open_failure *failure)
 {
 	enum { TRIES_IF_TORN = 50 };
 	const size_t sites = group_site_count(group);
 
 	group_close(group);
-	group->words = arena_alloc(&meter->arena, read_size(group));
+	group->words = arena_alloc(&groups->arena, read_size(group));
 	for (size_t i = 0; i < group->members.count; i++) {
 		struct open_counter *const counter = group->members.items[i];
 
 		counter->in_company = group->members.count > 1;
 		counter->sites = group_is_on_tasks(group) ? group->threads : group->cpus;
-		counter->history = NEW(meter, struct history, sites);
-		counter->fds = NEW(meter, int, sites);
-		for (size_t site = 0; site < sites; site++)
+		counter->history = NEW(groups, struct history, sites);
+		counter->fds = NEW(groups, int, sites);
+		for (size_t site = 0; counter->fds && site < sites; site++)
 			counter->fds[site] = -1;
 	}
+	if (groups->out_of_memory)
+		return -ENOMEM;
 	group->is_open = true;
 	for (size_t site = 0; site < sites; site++) {
-		struct failure failure = open_site(meter, group, site);
+		int result = open_site(groups, group, site, failure);
 
-		for (int i = 0; i < TRIES_IF_TORN && may_be_torn(meter, group, site, &failure);
-		     i++) {
+		for (int i = 0;
+		     i < TRIES_IF_TORN && may_be_torn(groups, group, site, result, failure); i++) {
 			close_site(group, site);
-			failure = open_site(meter, group, site);
+			result = open_site(groups, group, site, failure);
 		}
-		if (failure.result == -ESRCH)
+		if (result == -ESRCH)
 			close_site(group, site);
-		else if (failure.result)
-			return failure;
+		else if (result < 0)
+			return result;
 	}
-	return (struct failure){ 0 };
+	return 0;
 }
 
-void group_close(struct group *group)
+void group_close(struct open_group *group)
 {
 	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
 		close_site(group, site);
 	group->is_open = false;
 }
 
-void group_switch(const struct group *group, bool on)
+void group_switch(const struct open_group *group, bool on)
 {
 	const int *const fds = group->members.items[0]->fds;
 
@@ -208,24 +217,25 @@ static const char *read_words(int fd, uint64_t *words, size_t size)
 	return length == (ssize_t)size ? NULL : WENT_OFFLINE;
 }
 
-void group_fault(const struct group *group, size_t site, const char *fault)
+void group_fault(const struct open_group *group, size_t site, const char *fault)
 {
 	for (size_t i = 0; i < group->members.count; i++)
 		group->members.items[i]->history[site].now.fault = fault;
 }
 
-static uint64_t witnessed_time(const struct group *witness, size_t thread)
+static uint64_t stopwatch_time(const struct open_group *stopwatch, size_t thread)
 {
 	uint64_t time = 0;
 
-	for (size_t site = thread; site < group_site_count(witness); site += witness->threads.count)
-		time += witness->members.items[0]->history[site].now.reading.running;
+	for (size_t site = thread; site < group_site_count(stopwatch);
+	     site += stopwatch->threads.count)
+		time += stopwatch->members.items[0]->history[site].now.reading.running;
 	return time;
 }
 
-void group_take_words(const struct group *group, size_t site, const uint64_t *words)
+void group_take_words(const struct open_group *group, size_t site, const uint64_t *words)
 {
-	const uint64_t due = group->witness ? witnessed_time(group->witness, site) : 0;
+	const uint64_t due = group->stopwatch ? stopwatch_time(group->stopwatch, site) : 0;
 
 	for (size_t i = 0; i < group->members.count; i++)
 		group->members.items[i]->history[site].now =
@@ -235,7 +245,7 @@ void group_take_words(const struct group *group, size_t site, const uint64_t *wo
 					NULL };
 }
 
-static bool read_site(const struct group *group, size_t site)
+static bool read_site(const struct open_group *group, size_t site)
 {
 	const char *const fault =
 		read_words(group->members.items[0]->fds[site], group->words, read_size(group));
@@ -247,14 +257,14 @@ static bool read_site(const struct group *group, size_t site)
 	return !fault;
 }
 
-void group_read(const struct group *group)
+void group_read(const struct open_group *group)
 {
 	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
 		if (group->members.items[0]->fds[site] >= 0)
 			read_site(group, site);
 }
 
-void group_check_cpus(const struct group *group, uint64_t ns)
+void group_check_cpus(const struct open_group *group, uint64_t ns)
 {
 	/* The counters' clock may be as coarse as a tick. */
 	enum { SLACK_NS = 20 * 1000 * 1000 };
@@ -265,18 +275,9 @@ void group_check_cpus(const struct group *group, uint64_t ns)
 
 		if (now->fault || enabled + SLACK_NS >= ns)
 			continue;
-		/* It may also drift from the meter's, but then it still moves. */
+		/* A clock that is only slow has moved by a second read; an offline CPU's has not.
+		 */
 		if (read_site(group, site) && now->reading.enabled == enabled)
 			group_fault(group, site, WENT_OFFLINE);
-	}
-}
-
-void group_check_by(const struct group *group, const struct open_counter *clock)
-{
-	for (size_t site = 0; clock->history && site < group_site_count(group); site++) {
-		const ssize_t at = ids_find(&clock->sites, group->cpus.items[site]);
-
-		if (at >= 0 && clock->history[at].now.fault)
-			group_fault(group, site, clock->history[at].now.fault);
 	}
 }

@@ -3,7 +3,8 @@
 #ifndef OPEV_COUNT_READINGS_H
 #define OPEV_COUNT_READINGS_H
 
-#include "count/meter.h"
+#include "count/groups.h"
+#include "formula/formula.h"
 
 enum { ALL_SITES = -1 };
 
@@ -14,8 +15,8 @@ struct opev_value readings_value(const struct open_term *term, const struct opev
 /* For how many nanoseconds its counters were enabled in this interval, on average. */
 uint64_t readings_mean_enabled(const struct open_term *term, int site);
 
-/* The change at one site since the last call: the counters' summed count, and the time enabled. */
-struct opev_reading readings_take_slice(const struct open_term *term, int site);
+/* Since the opening, at one site: the counters' summed count, and the time enabled. */
+struct opev_reading readings_total(const struct open_term *term, int site);
 
 /* Starts the next interval. */
 void readings_mark_reported(const struct open_term *term);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/refusal.h"
 
-#include "count/traced.h"
 #include "resolve/plan.h"
 #include "support/attr.h"
 #include "support/file.h"
@@ -32,7 +31,7 @@ uint64_t leader_config_of(const struct opev_counter *counter)
 	return demand && demand->leader != counter->attr.config ? demand->leader : 0;
 }
 
-static bool opens(const struct request *request)
+static bool opens(const struct open_request *request)
 {
 	return request_try(*request) == 0;
 }
@@ -40,18 +39,18 @@ static bool opens(const struct request *request)
 /* Whether the most harmless counter there is opens on that task. */
 static bool may_watch(pid_t pid)
 {
-	return opens(&(struct request){ .attr = { .type = PERF_TYPE_SOFTWARE,
-						  .config = PERF_COUNT_SW_DUMMY,
-						  .disabled = 1,
-						  .exclude_kernel = 1 },
-					.pid = pid,
-					.cpu = -1,
-					.leader = -1 });
+	return opens(&(struct open_request){ .attr = { .type = PERF_TYPE_SOFTWARE,
+						       .config = PERF_COUNT_SW_DUMMY,
+						       .disabled = 1,
+						       .exclude_kernel = 1 },
+					     .pid = pid,
+					     .cpu = -1,
+					     .leader = -1 });
 }
 
 /* The sysctl is read only to explain a refusal: capabilities and filters overrule it. */
-static struct opev_refusal explain_permission(struct arena *arena, const struct request *request,
-					      int error)
+static struct opev_refusal explain_permission(struct arena *arena,
+					      const struct open_request *request, int error)
 {
 	static const char *const needs[] = {
 		[PARANOID_FOR_CPUS] = "measuring whole CPUs",
@@ -113,7 +112,7 @@ static struct opev_refusal explain_missing(const struct opev_ctx *ctx,
  * A driver gives one error for many causes. The next three take one setting after another out of
  * the request, and blame the first without which it opens.
  */
-static struct opev_refusal blame_sampling(struct request *request, int error)
+static struct opev_refusal blame_sampling(struct open_request *request, int error)
 {
 	enum { LONG_PERIOD = 1 << 24 };
 	const struct perf_event_attr asked = request->attr;
@@ -144,7 +143,7 @@ static struct opev_refusal blame_sampling(struct request *request, int error)
 		"use 'opev count', or sample cpu-clock");
 }
 
-static struct opev_refusal blame_filters(struct request *request)
+static struct opev_refusal blame_filters(struct open_request *request)
 {
 	struct perf_event_attr *const attr = &request->attr;
 	const bool has_others = attr->exclude_idle || attr->exclude_host || attr->exclude_guest;
@@ -155,7 +154,7 @@ static struct opev_refusal blame_filters(struct request *request)
 			       "the PMU cannot filter this event by guest, host or idle time",
 			       "leave out :G, :H and :I");
 
-	struct request unfiltered = *request;
+	struct open_request unfiltered = *request;
 
 	unfiltered.attr.exclude_user = unfiltered.attr.exclude_kernel = unfiltered.attr.exclude_hv =
 		0;
@@ -170,7 +169,7 @@ static struct opev_refusal blame_filters(struct request *request)
 	return NO_REFUSAL;
 }
 
-static struct opev_refusal blame_code(struct arena *arena, struct request *request)
+static struct opev_refusal blame_code(struct arena *arena, struct open_request *request)
 {
 	const struct demand *const demand = find_demand(request->planned);
 	struct perf_event_attr *const attr = &request->attr;
@@ -203,10 +202,10 @@ static struct opev_refusal blame_code(struct arena *arena, struct request *reque
 		       "'opev explain' shows how they came about");
 }
 
-static struct opev_refusal explain_invalid(struct opev_meter *meter, const struct request *request,
-					   int error)
+static struct opev_refusal explain_invalid(struct open_groups *groups,
+					   const struct open_request *request, int error)
 {
-	struct request other = *request;
+	struct open_request other = *request;
 
 	other.leader = -1;
 	other.attr.disabled = 1;
@@ -223,8 +222,8 @@ static struct opev_refusal explain_invalid(struct opev_meter *meter, const struc
 		refusal = blame_filters(&other);
 	if (refusal.cause)
 		return refusal;
-	return attr_is_generic(&other.attr) ? explain_missing(meter->ctx, &other.attr)
-					    : blame_code(&meter->arena, &other);
+	return attr_is_generic(&other.attr) ? explain_missing(groups->scope->ctx, &other.attr)
+					    : blame_code(&groups->arena, &other);
 }
 
 static struct opev_refusal explain_file_limit(struct arena *arena)
@@ -240,13 +239,13 @@ static struct opev_refusal explain_file_limit(struct arena *arena)
 		       "raise it with 'ulimit -n', or ask for fewer events");
 }
 
-static bool is_cgroup_at_fault(const struct request *request, int error)
+static bool is_cgroup_at_fault(const struct open_request *request, int error)
 {
-	struct request plain = { .attr = { .type = PERF_TYPE_SOFTWARE, .disabled = 1 },
-				 .pid = -1,
-				 .cpu = request->cpu,
-				 .leader = -1,
-				 .cgroup = request->cgroup };
+	struct open_request plain = { .attr = { .type = PERF_TYPE_SOFTWARE, .disabled = 1 },
+				      .pid = -1,
+				      .cpu = request->cpu,
+				      .leader = -1,
+				      .cgroup = request->cgroup };
 
 	if (!request->cgroup || request_try(plain) != -error)
 		return false;
@@ -254,7 +253,7 @@ static bool is_cgroup_at_fault(const struct request *request, int error)
 	return opens(&plain);
 }
 
-static struct opev_refusal explain(struct opev_meter *meter, const struct request *request,
+static struct opev_refusal explain(struct open_groups *groups, const struct open_request *request,
 				   int error)
 {
 	if (is_cgroup_at_fault(request, error))
@@ -266,24 +265,24 @@ static struct opev_refusal explain(struct opev_meter *meter, const struct reques
 	case EACCES:
 	case EPERM:
 		/* The kernel checks permission first, but having it would not help. */
-		if (lacks_core_pmu(meter->ctx, &request->attr))
-			return explain_missing(meter->ctx, &request->attr);
-		return explain_permission(&meter->arena, request, error);
+		if (lacks_core_pmu(groups->scope->ctx, &request->attr))
+			return explain_missing(groups->scope->ctx, &request->attr);
+		return explain_permission(&groups->arena, request, error);
 	case ENXIO:
 		if (!request->attr.config1)
-			return explain_missing(meter->ctx, &request->attr);
+			return explain_missing(groups->scope->ctx, &request->attr);
 		return REFUSAL(ABSENT,
 			       "the event needs an extra register, which this machine hides, as a "
 			       "virtual one often does",
 			       "measure on the host, or choose an event with no config1");
 	case ENOENT:
 	case ENODEV:
-		return explain_missing(meter->ctx, &request->attr);
+		return explain_missing(groups->scope->ctx, &request->attr);
 	case EINVAL:
 	case EOPNOTSUPP:
-		return explain_invalid(meter, request, error);
+		return explain_invalid(groups, request, error);
 	case EMFILE:
-		return explain_file_limit(&meter->arena);
+		return explain_file_limit(&groups->arena);
 	case ENFILE:
 		return REFUSAL(OTHER, "the system has run out of open files", "raise fs.file-max");
 	case EBUSY:
@@ -301,25 +300,26 @@ static struct opev_refusal explain(struct opev_meter *meter, const struct reques
 			OTHER, "perf_event_open is missing here",
 			"use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it");
 	default:
-		return REFUSAL(OTHER, arena_strdup(&meter->arena, strerror(error)), NULL);
+		return REFUSAL(OTHER, arena_strdup(&groups->arena, strerror(error)), NULL);
 	}
 }
 
-struct opev_refusal refusal_explain(struct opev_meter *meter, const struct request *request,
+struct opev_refusal refusal_explain(struct open_groups *groups, const struct open_request *request,
 				    int result)
 {
-	struct opev_refusal refusal = traced_explain(meter, request, -result);
+	struct opev_refusal refusal = traced_explain(groups, request, -result);
 
 	if (!refusal.cause)
-		refusal = explain(meter, request, -result);
+		refusal = explain(groups, request, -result);
 	refusal.error = -result;
 	return refusal;
 }
 
-struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct opev_counter *counter,
+struct opev_refusal refusal_of_counter(struct open_groups *groups,
+				       const struct opev_counter *counter,
 				       struct perf_event_attr *attr)
 {
-	const char *const cpu = opev_ctx_cpu_name(meter->ctx, 0);
+	const char *const cpu = opev_ctx_cpu_name(groups->scope->ctx, 0);
 
 	if (opev_counter_attr(counter, attr, sizeof(*attr)) == -EINVAL)
 		return REFUSAL(OTHER, "it needs newer kernel headers than opev was built with",
@@ -327,7 +327,7 @@ struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct op
 	if (!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN))
 		return NO_REFUSAL;
 	return REFUSAL(FOREIGN,
-		       arena_printf(&meter->arena,
+		       arena_printf(&groups->arena,
 				    "its code is for another CPU, and would measure something else "
 				    "on this one (events are being read for %s)",
 				    cpu ? cpu : "an unknown CPU"),

@@ -3,19 +3,19 @@
 #ifndef OPEV_COUNT_REFUSAL_H
 #define OPEV_COUNT_REFUSAL_H
 
-#include "count/meter.h"
-#include "count/request.h"
-
-#define REFUSAL(kind, cause, remedy)                                                               \
-	((struct opev_refusal){ OPEV_REFUSED_##kind, 0, cause, remedy })
-#define NO_REFUSAL ((struct opev_refusal){ 0 })
+#include "count/groups.h"
 
 /* Explains a result of request_open(). It may open other counters to tell causes apart. */
-struct opev_refusal refusal_explain(struct opev_meter *meter, const struct request *request,
+struct opev_refusal refusal_explain(struct open_groups *groups, const struct open_request *request,
 				    int result);
 
+/* The part of that for a filter, a probe or a breakpoint. It has no cause for other errors. */
+struct opev_refusal traced_explain(struct open_groups *groups, const struct open_request *request,
+				   int error);
+
 /* Fills in the counter's attr, and says why it must not be opened, if so. */
-struct opev_refusal refusal_of_counter(struct opev_meter *meter, const struct opev_counter *counter,
+struct opev_refusal refusal_of_counter(struct open_groups *groups,
+				       const struct opev_counter *counter,
 				       struct perf_event_attr *attr);
 
 /* The config that must lead its group, by a codes: line; or 0. */

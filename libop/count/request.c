@@ -19,7 +19,7 @@ bool is_denied(int result)
 }
 
 /* It takes a copy, since the kernel writes to an attr whose size it dislikes. */
-static int open_once(struct request request)
+static int open_once(struct open_request request)
 {
 	request.attr.size = sizeof(request.attr);
 	if (request.probe && *request.probe)
@@ -41,7 +41,7 @@ static int open_once(struct request request)
 	return -error;
 }
 
-void request_set_planned(struct request *request, const struct opev_counter *planned)
+void request_set_planned(struct open_request *request, const struct opev_counter *planned)
 {
 	request->planned = planned;
 	request->filter = planned ? planned->filter : NULL;
@@ -50,7 +50,7 @@ void request_set_planned(struct request *request, const struct opev_counter *pla
 }
 
 /* Returns false if no form is left to try. */
-static bool take_next_form(struct request *request, int result)
+static bool take_next_form(struct open_request *request, int result)
 {
 	struct perf_event_attr *const attr = &request->attr;
 
@@ -69,9 +69,9 @@ static bool take_next_form(struct request *request, int result)
 	return true;
 }
 
-int request_open(struct request *request)
+int request_open(struct open_request *request)
 {
-	struct request form = *request;
+	struct open_request form = *request;
 	int result = open_once(form);
 
 	while (take_next_form(&form, result))
@@ -90,12 +90,12 @@ struct perf_event_attr attr_of_leader(struct perf_event_attr attr, uint64_t conf
 	return attr;
 }
 
-int request_try(struct request request)
+int request_try(struct open_request request)
 {
 	const bool needs_leader = request.leader < 0 && request.leader_config;
 
 	if (needs_leader) {
-		struct request leader = request;
+		struct open_request leader = request;
 
 		leader.attr = attr_of_leader(request.attr, request.leader_config);
 		request.leader = request_open(&leader);

@@ -10,7 +10,7 @@
 enum { FORMAT_LOST = 1 << 4 };
 
 /* One call. */
-struct request {
+struct open_request {
 	struct perf_event_attr attr;
 	pid_t pid;			    /* -1: every task */
 	int cpu;			    /* -1: every CPU */
@@ -23,16 +23,16 @@ struct request {
 };
 
 /* Adds what the counter needs besides its attr. `planned` may be NULL. */
-void request_set_planned(struct request *request, const struct opev_counter *planned);
+void request_set_planned(struct open_request *request, const struct opev_counter *planned);
 
 /*
  * Returns a close-on-exec descriptor or a negative errno. If the kernel takes only another form of
  * the attr that counts the same, the request is left with that form.
  */
-int request_open(struct request *request);
+int request_open(struct open_request *request);
 
 /* 0 if it would open, behind the leader that it needs if it has none; or a negative errno. */
-int request_try(struct request request);
+int request_try(struct open_request request);
 
 /* The leader that a driver wants for a counter: the same in all but what it counts. */
 struct perf_event_attr attr_of_leader(struct perf_event_attr attr, uint64_t config);

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/term.h"
-
-#include "count/cpus.h"
-#include "count/group.h"
+/* Where a term's counters go, and which terms can share theirs. */
 #include "count/refusal.h"
 #include "count/trial.h"
 #include "resolve/plan.h"
@@ -11,28 +8,51 @@
 #include <errno.h>
 #include <string.h>
 
-static struct ids one_cpu_per_package(struct opev_meter *meter, const struct ids *cpus)
+static struct ids common_ids(struct arena *arena, const struct ids *left, const struct ids *right)
+{
+	struct ids both = { 0 };
+
+	for (size_t i = 0; i < left->count; i++)
+		if (ids_has(right, left->items[i]))
+			ids_add(arena, &both, left->items[i]);
+	return both;
+}
+
+/* Those of `among` on which the counter works or, if machine-wide, is to be opened. */
+static struct ids cpus_of_counter(struct arena *arena, const struct opev_counter *counter,
+				  const struct ids *among)
+{
+	struct ids listed = { 0 };
+
+	if (!opev_counter_cpus(counter))
+		return *among;
+	ids_parse_cpus(arena, &listed, opev_counter_cpus(counter));
+	return common_ids(arena, among, &listed);
+}
+
+static struct ids one_cpu_per_package(struct open_groups *groups, const struct ids *cpus)
 {
 	struct ids packages = { 0 }, kept = { 0 };
 
 	for (size_t i = 0; i < cpus->count; i++) {
-		const int package = cpus_domain(meter, cpus->items[i], DOMAIN_PACKAGE);
+		const int package =
+			scope_domain(groups->scope, &groups->arena, cpus->items[i], DOMAIN_PACKAGE);
 
 		if (!ids_has(&packages, package))
-			ids_add(&meter->arena, &kept, cpus->items[i]);
-		ids_add(&meter->arena, &packages, package);
+			ids_add(&groups->arena, &kept, cpus->items[i]);
+		ids_add(&groups->arena, &packages, package);
 	}
 	return kept;
 }
 
 /* Only the driver knows which kinds of core have a generic event. */
-static void drop_kinds_that_lack_it(struct opev_meter *meter, const struct open_term *term)
+static void drop_kinds_that_lack_it(struct open_groups *groups, const struct open_term *term)
 {
-	int *const results = NEW(meter, int, term->count);
+	int *const results = NEW(groups, int, term->count);
 	const struct open_counter *working = NULL;
 	bool dropped = false;
 
-	for (size_t i = 0; i < term->count; i++) {
+	for (size_t i = 0; results && i < term->count; i++) {
 		results[i] = trial_open(&term->counters[i]);
 		if (results[i] == 0)
 			working = &term->counters[i];
@@ -44,107 +64,107 @@ static void drop_kinds_that_lack_it(struct opev_meter *meter, const struct open_
 		}
 	}
 	if (dropped)
-		meter_warn(meter,
-			   arena_printf(&meter->arena,
+		scope_warn(groups->scope,
+			   arena_printf(&groups->arena,
 					"%s is counted only on some cores, such as those of %s",
 					opev_term_name(term->planned),
 					opev_counter_pmu(working->planned)),
 			   NULL);
 }
 
-static struct ids cpus_seen(struct opev_meter *meter, const struct open_term *term)
+static struct ids cpus_seen(struct open_groups *groups, const struct open_term *term)
 {
 	struct ids seen = { 0 };
 
 	for (size_t i = 0; i < term->count; i++)
-		ids_add_all(&meter->arena, &seen, &term->counters[i].cpus);
+		ids_add_all(&groups->arena, &seen, &term->counters[i].cpus);
 	return seen;
 }
 
-static void check_coverage(struct opev_meter *meter, struct open_term *term,
+static void check_coverage(struct open_groups *groups, struct open_term *term,
 			   const struct ids *wanted)
 {
-	const struct ids seen = cpus_seen(meter, term);
+	const struct ids seen = cpus_seen(groups, term);
 
 	if (seen.count == 0 && !term->refusal.cause)
 		term->refusal = REFUSAL(OTHER, "it works on none of the CPUs being measured",
 					"choose CPUs that have this event's PMU");
 	else if (seen.count < wanted->count && counter_is_core(&term->counters[0]))
-		term->only_cpus = ids_format(&meter->arena, &seen);
+		term->only_cpus = ids_format(&groups->arena, &seen);
 	for (size_t i = 0; term->on_tasks && i < term->count; i++)
-		term->counters[i].witnessed = term->only_cpus || term->counters[i].misses_children;
+		term->counters[i].has_stopwatch =
+			term->only_cpus || term->counters[i].misses_children;
 }
 
-struct open_term *term_new(struct opev_meter *meter, const struct opev_term *planned,
+static void prepare_counter(struct open_groups *groups, struct open_counter *counter,
+			    const struct ids *among)
+{
+	struct open_term *const term = counter->term;
+	const struct opev_refusal refusal =
+		refusal_of_counter(groups, counter->planned, &counter->attr);
+
+	if (!term->refusal.cause)
+		term->refusal = refusal;
+	counter->leader_config = leader_config_of(counter->planned);
+	counter->cpus = cpus_of_counter(&groups->arena, counter->planned, among);
+	if (term->on_tasks)
+		attr_follow_target(groups, &counter->attr);
+	else if (opev_term_flags(term->planned) & OPEV_TERM_PER_PACKAGE)
+		counter->cpus = one_cpu_per_package(groups, &counter->cpus);
+	/* To inherit a probe, the kernel would read its name from the child, and fail the fork().
+	 */
+	counter->misses_children = counter->attr.inherit && opev_counter_probe(counter->planned);
+	counter->attr.inherit &= !counter->misses_children;
+}
+
+struct open_term *term_new(struct open_groups *groups, const struct opev_term *planned,
 			   const struct ids *cpus)
 {
-	struct open_term *const term = NEW(meter, struct open_term, 1);
-
-	term->planned = planned;
-	term->machine_wide =
-		opev_counter_flags(opev_term_counter(planned, 0)) & OPEV_COUNTER_MACHINE_WIDE;
-	term->cgroup = meter->cgroup;
-	term->on_tasks = !term->machine_wide && cpus->count == 0;
-	while (opev_term_counter(planned, term->count))
-		term->count++;
-	term->counters = NEW(meter, struct open_counter, term->count);
-	term->readings = NEW(meter, struct opev_reading, term->count);
-
+	const size_t count = planned->counters.count;
+	const bool machine_wide = is_machine_wide(planned);
 	const struct ids *const among =
-		term->machine_wide || term->on_tasks ? &meter->online : cpus;
+		machine_wide || cpus->count == 0 ? &groups->scope->online : cpus;
+	struct open_term *const term = NEW(groups, struct open_term, 1);
+	struct open_counter *const counters = NEW(groups, struct open_counter, count);
+	struct opev_reading *const readings = NEW(groups, struct opev_reading, count);
 
-	for (size_t i = 0; i < term->count; i++) {
-		struct open_counter *const counter = &term->counters[i];
-
-		counter->term = term;
-		counter->planned = opev_term_counter(planned, i);
-		counter->leader_config = leader_config_of(counter->planned);
-		counter->cpus = cpus_of_counter(meter, counter->planned, among);
-		if (!term->on_tasks && term_has(term, OPEV_TERM_PER_PACKAGE))
-			counter->cpus = one_cpu_per_package(meter, &counter->cpus);
-
-		const struct opev_refusal refusal =
-			refusal_of_counter(meter, counter->planned, &counter->attr);
-
-		if (!term->refusal.cause)
-			term->refusal = refusal;
-		if (term->on_tasks)
-			attr_follow_target(meter, &counter->attr);
-		/*
-		 * An heir would look for the probe's name in its own memory, and its fork()
-		 * fail.
-		 */
-		counter->misses_children =
-			counter->attr.inherit && opev_counter_probe(counter->planned);
-		counter->attr.inherit &= !counter->misses_children;
+	if (groups->out_of_memory)
+		return NULL;
+	*term = (struct open_term){ .planned = planned,
+				    .counters = counters,
+				    .count = count,
+				    .on_tasks = !machine_wide && cpus->count == 0,
+				    .machine_wide = machine_wide,
+				    .readings = readings };
+	for (size_t i = 0; i < count; i++) {
+		counters[i].term = term;
+		counters[i].planned = opev_term_counter(planned, i);
+		prepare_counter(groups, &counters[i], among);
 	}
 	if (term->count > 1 && attr_is_generic(&term->counters[0].attr) && !term->refusal.cause)
-		drop_kinds_that_lack_it(meter, term);
-	check_coverage(meter, term, among);
+		drop_kinds_that_lack_it(groups, term);
+	check_coverage(groups, term, among);
 	/* The kernel would add up the levels that a task's children last saw. */
-	if (term->on_tasks && term_has(term, OPEV_TERM_SNAPSHOT) && !term->refusal.cause)
+	if (term->on_tasks && is_level(term->planned) && !term->refusal.cause)
 		term->refusal =
 			REFUSAL(ON_TASKS, "it is a level, which belongs to a CPU and not to a task",
 				"measure whole CPUs");
-	return term;
+	return groups->out_of_memory ? NULL : term;
 }
 
-void terms_narrow(struct opev_meter *meter, struct open_term *const *terms, size_t count)
+void terms_narrow(struct open_groups *groups, struct open_term *const *terms, size_t count)
 {
-	const struct ids *const wanted = meter->cpus.count ? &meter->cpus : &meter->online;
+	const struct ids *const wanted =
+		groups->scope->cpus.count ? &groups->scope->cpus : &groups->scope->online;
 	struct ids common = *wanted;
 
 	for (size_t i = 0; i < count; i++) {
 		if (!terms[i]->only_cpus)
 			continue;
 
-		const struct ids seen = cpus_seen(meter, terms[i]);
-		struct ids kept = { 0 };
+		const struct ids seen = cpus_seen(groups, terms[i]);
 
-		for (size_t j = 0; j < common.count; j++)
-			if (ids_has(&seen, common.items[j]))
-				ids_add(&meter->arena, &kept, common.items[j]);
-		common = kept;
+		common = common_ids(&groups->arena, &common, &seen);
 	}
 	/* Operands for different kinds of core, such as a sum, each keep their own. */
 	for (size_t i = 0; common.count && common.count < wanted->count && i < count; i++) {
@@ -153,23 +173,19 @@ void terms_narrow(struct opev_meter *meter, struct open_term *const *terms, size
 		for (size_t j = 0; j < terms[i]->count; j++)
 			if (!ids_has_all(&common, &terms[i]->counters[j].cpus))
 				terms[i]->counters[j].cpus = (struct ids){ 0 };
-		check_coverage(meter, terms[i], wanted);
+		check_coverage(groups, terms[i], wanted);
 	}
 }
 
-struct open_term *term_add(struct opev_meter *meter, struct open_term *term)
+struct open_term *term_add(struct open_groups *groups, struct open_term *term)
 {
-	/* Where reads are many, a group saves most of them. */
-	const bool one_cluster =
-		(meter_has(meter, OPEV_METER_REGIONS) || meter->whole) && !term->braces;
-
-	term->cluster = one_cluster ? 0 : ++meter->clusters;
-	for (const struct open_term *other = meter->terms; term->braces && other;
+	term->cluster = groups->read_often && !term->braces ? 0 : ++groups->clusters;
+	for (const struct open_term *other = groups->terms; term->braces && other;
 	     other = other->next)
 		if (other->braces == term->braces && other->cgroup == term->cgroup)
 			term->cluster = other->cluster;
-	*(meter->terms ? &meter->last_term->next : &meter->terms) = term;
-	return meter->last_term = term;
+	*(groups->terms ? &groups->last_term->next : &groups->terms) = term;
+	return groups->last_term = term;
 }
 
 static bool counters_are_equal(const struct open_counter *left, const struct open_counter *right)
@@ -194,17 +210,17 @@ static bool terms_are_equal(const struct open_term *left, const struct open_term
 	return true;
 }
 
-struct open_term *term_share(struct opev_meter *meter, struct open_term *term)
+struct open_term *term_share(struct open_groups *groups, struct open_term *term)
 {
-	for (struct open_term *other = meter->terms; other; other = other->next)
+	for (struct open_term *other = groups->terms; other; other = other->next)
 		if (terms_are_equal(other, term))
 			return other;
-	return term_add(meter, term);
+	return term_add(groups, term);
 }
 
-void terms_join_clusters(const struct opev_meter *meter, unsigned kept, unsigned joining)
+void terms_join_clusters(const struct open_groups *groups, unsigned kept, unsigned joining)
 {
-	for (struct open_term *term = meter->terms; kept != joining && term; term = term->next)
+	for (struct open_term *term = groups->terms; kept != joining && term; term = term->next)
 		if (term->cluster == joining)
 			term->cluster = kept;
 }

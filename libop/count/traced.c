@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/traced.h"
-
+/* Why the kernel refuses a filter, a probe or a breakpoint. */
 #include "count/refusal.h"
 #include "resolve/plan.h"
 #include "support/file.h"
@@ -9,22 +8,18 @@
 #include <linux/hw_breakpoint.h>
 
 /* The NAME of each "field:TYPE NAME[N];" in a tracepoint's format file. */
-static const char *list_fields(struct opev_meter *meter, const struct opev_counter *counter)
+static const char *list_fields(struct open_groups *groups, const struct opev_counter *counter)
 {
-	const char *const events = tracefs_folder(&meter->arena, opev_ctx_sysroot(meter->ctx));
-	const char *fields = "common_pid, comm, cpu", *system, *name;
-	char *format;
-	size_t length;
+	const char *const events =
+		tracefs_folder(&groups->arena, opev_ctx_sysroot(groups->scope->ctx));
+	const char *const fields = "common_pid, comm, cpu", *own = "", *system, *name;
+	const char *const format =
+		events && opev_counter_tracepoint(counter, &system, &name)
+			? file_read_text(&groups->arena, "%s/%s/%s/format", events, system, name)
+			: NULL;
 
-	if (!events || !opev_counter_tracepoint(counter, &system, &name) ||
-	    file_read(&meter->arena,
-		      arena_printf(&meter->arena, "%s/%s/%s/format", events, system, name), &format,
-		      &length) < 0)
-		return fields;
-
-	const char *own = "";
-
-	for (const char *field = format; (field = strstr(field, "field:")); field++) {
+	for (const char *field = format; own && field && (field = strstr(field, "field:"));
+	     field++) {
 		const char *end = field + strcspn(field, ";\n"), *start;
 
 		while (end[-1] == ']' && memchr(field, '[', (size_t)(end - field)))
@@ -32,10 +27,11 @@ static const char *list_fields(struct opev_meter *meter, const struct opev_count
 		for (start = end; !strchr(" *:", start[-1]);)
 			start--;
 		if (strncmp(start, "common_", strlen("common_")) != 0)
-			own = arena_printf(&meter->arena, "%s%.*s, ", own, (int)(end - start),
+			own = arena_printf(&groups->arena, "%s%.*s, ", own, (int)(end - start),
 					   start);
 	}
-	return arena_printf(&meter->arena, "%s%s", own, fields);
+	own = own ? arena_printf(&groups->arena, "%s%s", own, fields) : NULL;
+	return own ? own : fields;
 }
 
 static struct opev_refusal explain_probe(const struct opev_counter *counter, int error)
@@ -74,22 +70,22 @@ static struct opev_refusal explain_breakpoint(struct arena *arena,
 			       : "give a length of 1, 2, 4 or 8, and none with :x");
 }
 
-struct opev_refusal traced_explain(struct opev_meter *meter, const struct request *request,
+struct opev_refusal traced_explain(struct open_groups *groups, const struct open_request *request,
 				   int error)
 {
-	struct request unfiltered = *request;
+	struct open_request unfiltered = *request;
 
 	unfiltered.filter = NULL;
 	if (request->filter && request_try(unfiltered) == 0)
 		return REFUSAL(OTHER,
-			       arena_printf(&meter->arena, "the kernel rejects the filter \"%s\"",
+			       arena_printf(&groups->arena, "the kernel rejects the filter \"%s\"",
 					    request->filter),
-			       arena_printf(&meter->arena,
+			       arena_printf(&groups->arena,
 					    "the fields are %s; text goes in single quotes",
-					    list_fields(meter, request->planned)));
+					    list_fields(groups, request->planned)));
 	if (request->probe)
 		return explain_probe(request->planned, error);
 	return request->attr.type == PERF_TYPE_BREAKPOINT
-		       ? explain_breakpoint(&meter->arena, &request->attr, error)
+		       ? explain_breakpoint(&groups->arena, &request->attr, error)
 		       : NO_REFUSAL;
 }

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/trial.h"
 
-#include "count/request.h"
-
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static struct request trial_request(const struct open_counter *counter, int leader)
+static struct open_request trial_request(const struct open_counter *counter, int leader)
 {
-	struct request request = { .attr = counter->attr, .cpu = -1, .leader = leader };
+	struct open_request request = { .attr = counter->attr, .cpu = -1, .leader = leader };
 	struct perf_event_attr *const attr = &request.attr;
 
 	if (counter->term->machine_wide) {
@@ -40,16 +38,17 @@ struct trial {
 };
 
 /* Returns whether the counters, and `extra` if it is not NULL, opened as one group. */
-static bool add_group(struct opev_meter *meter, struct trial *trial, const struct group *group,
-		      const struct open_counter *extra)
+static bool add_group(struct open_groups *groups, struct trial *trial,
+		      const struct open_group *group, const struct open_counter *extra)
 {
 	int leader = -1;
 
 	for (size_t i = 0; i < group->members.count + (extra != NULL); i++) {
-		struct request request = trial_request(
+		struct open_request request = trial_request(
 			i < group->members.count ? group->members.items[i] : extra, leader);
 
-		LIST_ADD(&meter->arena, &trial->fds, (int){ -1 });
+		if (LIST_ADD(&groups->arena, &trial->fds, (int){ -1 }) < 0)
+			return false;
 
 		const int fd = trial->fds.items[trial->fds.count - 1] = request_open(&request);
 
@@ -57,7 +56,7 @@ static bool add_group(struct opev_meter *meter, struct trial *trial, const struc
 			return false;
 		leader = i ? leader : fd;
 	}
-	LIST_ADD(&meter->arena, &trial->leaders, leader);
+	LIST_ADD(&groups->arena, &trial->leaders, leader);
 	return true;
 }
 
@@ -78,12 +77,12 @@ static bool all_run(const struct trial *trial)
 }
 
 /* A group for one kind of core runs only there, so the caller goes there and comes back. */
-static bool all_run_on_their_cpus(const struct opev_meter *meter, const struct trial *trial)
+static bool all_run_on_their_cpus(const struct open_groups *groups, const struct trial *trial)
 {
 	const struct ids *const cpus = &trial->first->cpus;
 	cpu_set_t before, wanted;
 
-	if (trial->first->term->machine_wide || ids_equal(cpus, &meter->online))
+	if (trial->first->term->machine_wide || ids_equal(cpus, &groups->scope->online))
 		return all_run(trial);
 	CPU_ZERO(&wanted);
 	for (size_t i = 0; i < cpus->count; i++)
@@ -106,31 +105,31 @@ static void end_trial(const struct trial *trial)
 			close(trial->fds.items[i]);
 }
 
-bool trial_fits(struct opev_meter *meter, const struct group *group,
+bool trial_fits(struct open_groups *groups, const struct open_group *group,
 		const struct open_counter *counter)
 {
 	struct trial trial = { .first = counter };
 	const bool fits =
-		add_group(meter, &trial, group, counter) && all_run_on_their_cpus(meter, &trial);
+		add_group(groups, &trial, group, counter) && all_run_on_their_cpus(groups, &trial);
 
 	end_trial(&trial);
 	return fits;
 }
 
-static bool competes_with(const struct group *group, const struct open_counter *counter)
+static bool competes_with(const struct open_group *group, const struct open_counter *counter)
 {
 	const struct open_counter *const leader = group->members.items[0];
 
 	return counter_competes(leader) && counters_share_pmu(leader, counter);
 }
 
-bool trial_all_fit(struct opev_meter *meter)
+bool groups_all_fit(struct open_groups *groups)
 {
 	bool fit = true;
 
-	for (const struct group *first = meter->groups; fit && first; first = first->next) {
+	for (const struct open_group *first = groups->list; fit && first; first = first->next) {
 		struct trial trial = { .first = first->members.items[0] };
-		const struct group *group = meter->groups;
+		const struct open_group *group = groups->list;
 
 		while (group != first && !competes_with(group, trial.first))
 			group = group->next;
@@ -139,8 +138,8 @@ bool trial_all_fit(struct opev_meter *meter)
 			continue;
 		for (; group; group = group->next)
 			if (competes_with(group, trial.first))
-				add_group(meter, &trial, group, NULL);
-		fit = all_run_on_their_cpus(meter, &trial);
+				add_group(groups, &trial, group, NULL);
+		fit = all_run_on_their_cpus(groups, &trial);
 		end_trial(&trial);
 	}
 	return fit;

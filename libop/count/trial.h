@@ -3,7 +3,7 @@
 #ifndef OPEV_COUNT_TRIAL_H
 #define OPEV_COUNT_TRIAL_H
 
-#include "count/meter.h"
+#include "count/groups.h"
 
 #include <string.h>
 
@@ -26,10 +26,7 @@ int trial_open(const struct open_counter *counter);
  * Whether the group and one more counter run together. Opening is not proof: the kernel checks a
  * group against an empty PMU, or not at all, and a watchdog may hold a counter.
  */
-bool trial_fits(struct opev_meter *meter, const struct group *group,
+bool trial_fits(struct open_groups *groups, const struct open_group *group,
 		const struct open_counter *counter);
-
-/* Whether all the meter's groups run at once, with none taking turns. */
-bool trial_all_fit(struct opev_meter *meter);
 
 #endif

@@ -3,37 +3,37 @@
  * The memory that a collector shares with marked programs. Sums are kept here, not sent, so a
  * program never waits for opev, and a crash loses only the calls that were open.
  *
- * A thread takes a seat, and keeps an account there for each name. When it ends, a later thread
- * takes the seat and adds to the same accounts. Pages that nobody uses take no memory.
+ * A thread takes a slot, and keeps an account there for each name. When it ends, a later thread
+ * takes the slot and adds to the same accounts. Pages that nobody uses take no memory.
  *
  * Its address is FD:PID:INODE: the descriptor, the collector's process, and what both must lead to.
  */
 #ifndef OPEV_REGION_CHANNEL_H
 #define OPEV_REGION_CHANNEL_H
 
-#include "region/replica.h"
+#include "region/layout.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 enum {
-	CHANNEL_SEATS = 8192,
+	CHANNEL_SLOTS = 8192,
 	CHANNEL_ACCOUNTS = 1 << 17,
-	SEAT_CHAINS = 1024,
+	SLOT_CHAINS = 1024,
 	LONGEST_REGION_NAME = 255,
 	CACHE_LINE = 128,
 };
 
-/* Raise the first number with any change to this file or to struct replica. */
+/* Raise the first number with any change to this file or to struct layout. */
 #define CHANNEL_VERSION ((uint32_t)(1 << 16 | sizeof(struct perf_event_attr) << 4 | sizeof(long)))
 
 /* Why marks were passed over. */
 enum mishap { MISHAP_VERSION, MISHAP_NAME, MISHAP_REENTERED, MISHAP_NO_ROOM, MISHAP_KINDS };
 
-/* The words of a total: these, and then the sums of a replica's. */
+/* The words of a total: these, and then the sums of a layout's. */
 enum { TOTAL_CALLS, TOTAL_NS, TOTAL_COUNTERS };
 
-/* Accounts are numbered from 1. Only the seat's thread writes to one. */
+/* Accounts are numbered from 1. Only the slot's thread writes to one. */
 struct account {
 	_Alignas(CACHE_LINE) _Atomic uint32_t name_length; /* set once the name is there */
 	uint32_t next;					   /* in its chain */
@@ -54,10 +54,10 @@ struct channel {
 
 	uint32_t total_words;
 	_Atomic uint32_t accounts_used;
-	pthread_mutex_t seats[CHANNEL_SEATS]; /* robust: the kernel frees one at any end */
+	pthread_mutex_t slots[CHANNEL_SLOTS]; /* robust: the kernel frees one at any end */
 	_Alignas(CACHE_LINE)
-		uint32_t chains[CHANNEL_SEATS][SEAT_CHAINS]; /* accounts, by their names' hashes */
-	/* The accounts follow, and then the replica. */
+		uint32_t chains[CHANNEL_SLOTS][SLOT_CHAINS]; /* accounts, by their names' hashes */
+	/* The accounts follow, and then the layout. */
 };
 
 static inline size_t account_size(size_t total_words)
@@ -73,7 +73,7 @@ static inline struct account *channel_account(struct channel *channel, size_t to
 	return (void *)((char *)(channel + 1) + (number - 1) * account_size(total_words));
 }
 
-static inline struct replica *channel_replica(struct channel *channel, size_t total_words)
+static inline struct layout *channel_layout(struct channel *channel, size_t total_words)
 {
 	return (void *)channel_account(channel, total_words, CHANNEL_ACCOUNTS + 1);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Any program may scribble on the channel, so nothing that is read from it is a size or a place. */
+#include "count/meter.h"
 #include "region/channel.h"
 #include "support/table.h"
 
@@ -21,8 +22,9 @@ struct region {
 };
 
 struct opev_collector {
+	struct opev_meter meter;
+	/* The rest lasts from opev_collector_new() to opev_collector_free(). */
 	struct arena arena;
-	struct opev_meter *meter;
 	int fd;
 	char address[sizeof("-2147483648:-2147483648:18446744073709551615")];
 	struct channel *channel;
@@ -33,26 +35,52 @@ struct opev_collector {
 	uint64_t *total;		     /* room for one */
 };
 
-static int set_up_seats(struct channel *channel)
+static struct opev_refusal refuse_in_regions(const struct meter_scope *scope,
+					     const struct opev_term *planned)
+{
+	(void)scope;
+	if (is_machine_wide(planned))
+		return REFUSAL(IN_REGIONS,
+			       "its counter is machine-wide, and cannot follow a region", NULL);
+	if (is_share(planned))
+		return REFUSAL(IN_REGIONS,
+			       "its counter cannot filter by mode, and a region has no estimate",
+			       "leave the mode out");
+	return NO_REFUSAL;
+}
+
+/* The groups open here only to show how they can: the marked threads open their own. */
+static int open_groups_once(struct opev_meter *meter)
+{
+	groups_open(&meter->groups, NULL, NULL);
+	return results_make(&meter->events);
+}
+
+const struct meter_kind regions_kind = { .size = sizeof(struct opev_collector),
+					 .read_often = true,
+					 .refuse = refuse_in_regions,
+					 .open = open_groups_once };
+
+static int set_up_slots(struct channel *channel)
 {
 	pthread_mutexattr_t attr;
 	int error = pthread_mutexattr_init(&attr);
 
 	pthread_mutexattr_setpshared(&attr, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&attr, PTHREAD_MUTEX_ROBUST);
-	for (size_t i = 0; !error && i < CHANNEL_SEATS; i++)
-		error = pthread_mutex_init(&channel->seats[i], &attr);
+	for (size_t i = 0; !error && i < CHANNEL_SLOTS; i++)
+		error = pthread_mutex_init(&channel->slots[i], &attr);
 	pthread_mutexattr_destroy(&attr);
 	return -error;
 }
 
-static int make_channel(struct opev_collector *collector, size_t replica_bytes)
+static int make_channel(struct opev_collector *collector, size_t layout_bytes)
 {
 	const size_t words = collector->total_words;
 	struct stat status;
 
 	collector->size =
-		sizeof(struct channel) + CHANNEL_ACCOUNTS * account_size(words) + replica_bytes;
+		sizeof(struct channel) + CHANNEL_ACCOUNTS * account_size(words) + layout_bytes;
 	collector->fd = memfd_create("opev-regions", MFD_ALLOW_SEALING);
 	if (collector->fd < 0 || ftruncate(collector->fd, (off_t)collector->size) < 0 ||
 	    fcntl(collector->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
@@ -67,10 +95,10 @@ static int make_channel(struct opev_collector *collector, size_t replica_bytes)
 	collector->channel = channel;
 	channel->version = CHANNEL_VERSION;
 	channel->total_words = (uint32_t)words;
-	replica_describe(collector->meter, channel_replica(channel, words));
+	layout_describe(&collector->meter.groups, channel_layout(channel, words));
 	snprintf(collector->address, sizeof(collector->address), "%d:%d:%ju", collector->fd,
 		 getpid(), (uintmax_t)status.st_ino);
-	return set_up_seats(channel);
+	return set_up_slots(channel);
 }
 
 static uint64_t *new_total(struct opev_collector *collector)
@@ -80,22 +108,21 @@ static uint64_t *new_total(struct opev_collector *collector)
 
 int opev_collector_new(struct opev_meter *meter, struct opev_collector **out)
 {
-	struct replica_size size;
-	int result = replica_measure(meter, &size);
+	struct opev_collector *const collector = (struct opev_collector *)meter;
 
 	*out = NULL;
-	if (result < 0)
-		return result;
+	if (meter->kind != &regions_kind || !meter->is_open || collector->total_words ||
+	    meter->scope.opts.target != OPEV_TARGET_THREADS || meter->scope.tasks.count)
+		return -EINVAL;
 
-	struct opev_collector *const collector = malloc(sizeof(*collector));
+	const struct layout_size size = layout_measure(&meter->groups);
 
-	if (!collector)
-		return -ENOMEM;
-	*collector = (struct opev_collector){ .meter = meter,
-					      .fd = -1,
-					      .total_words = TOTAL_COUNTERS + size.words };
+	collector->fd = -1;
+	collector->total_words = TOTAL_COUNTERS + size.words;
 	collector->total = new_total(collector);
-	result = collector->total ? make_channel(collector, size.bytes) : -ENOMEM;
+
+	const int result = collector->total ? make_channel(collector, size.bytes) : -ENOMEM;
+
 	if (result < 0)
 		opev_collector_free(collector);
 	else
@@ -112,7 +139,7 @@ void opev_collector_free(struct opev_collector *collector)
 	if (collector->fd >= 0)
 		close(collector->fd);
 	arena_release(&collector->arena);
-	free(collector);
+	*collector = (struct opev_collector){ .meter = collector->meter };
 }
 
 const char *opev_collector_address(const struct opev_collector *collector)
@@ -271,7 +298,9 @@ const struct opev_region *opev_collector_select(struct opev_collector *collector
 
 	for (size_t i = 0; i < collector->total_words; i++)
 		change[i] = region->sum[i] - region->earlier[i];
-	replica_load(collector->meter, change + TOTAL_COUNTERS, change[TOTAL_NS]);
+	layout_load(&collector->meter.groups, change + TOTAL_COUNTERS);
+	collector->meter.groups.read_ns = change[TOTAL_NS];
+	results_update(&collector->meter.events, NULL, NULL);
 	return &region->view;
 }
 

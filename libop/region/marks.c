@@ -3,7 +3,7 @@
  * The marks. Each reads its thread's own copy of the collector's counters, and works on that
  * thread's accounts alone: none takes a lock, calls malloc() or waits for the collector.
  */
-#include "region/seat.h"
+#include "region/slot.h"
 #include "support/clock.h"
 
 #include <errno.h>
@@ -14,7 +14,7 @@
 
 /* A thread's own state. A forked child finds it zeroed, and so starts afresh. */
 struct marker {
-	uint32_t *chains; /* NULL until it has a seat */
+	uint32_t *chains; /* NULL until it has a slot */
 	int error;	  /* why its counters cannot be read, or 0 */
 	int *fds;
 	/* Each of these is laid out as a total. */
@@ -29,7 +29,7 @@ enum { MARKER_ARRAYS = 4 };
 int opev_region_is_wanted;
 
 static struct channel *channel; /* NULL unless opev is collecting */
-static const struct replica *replica;
+static const struct layout *layout;
 static size_t total_words, marker_size;
 static pthread_key_t at_thread_exit;
 
@@ -44,7 +44,7 @@ static void marker_free(void *memory)
 
 	/* After an error the numbers may be the program's again. */
 	if (marker->chains && !marker->error)
-		replica_close(replica, marker->fds);
+		layout_close(layout, marker->fds);
 	munmap(memory, marker_size);
 	thread.marker = NULL;
 }
@@ -57,10 +57,10 @@ __attribute__((constructor(101))) static void attach(void)
 
 	if (found && pthread_key_create(&at_thread_exit, marker_free) == 0) {
 		total_words = found->total_words;
-		replica = channel_replica(found, total_words);
+		layout = channel_layout(found, total_words);
 		marker_size = sizeof(struct marker) +
 			      MARKER_ARRAYS * total_words * sizeof(uint64_t) +
-			      replica->count * sizeof(int);
+			      layout->count * sizeof(int);
 		channel = found;
 		opev_region_is_wanted = 1;
 	}
@@ -77,7 +77,7 @@ __attribute__((destructor(101))) static void detach(void)
 static void take_reading(struct marker *marker, uint64_t *words)
 {
 	if (!marker->error)
-		marker->error = -replica_read(replica, marker->fds, words + TOTAL_COUNTERS);
+		marker->error = -layout_read(layout, marker->fds, words + TOTAL_COUNTERS);
 	words[TOTAL_NS] = monotonic_ns();
 	for (size_t i = TOTAL_NS; i < total_words; i++) {
 		marker->overhead[i] += marker->read_cost[i];
@@ -90,11 +90,11 @@ static void measure_read_cost(struct marker *marker)
 {
 	enum { TRIALS = 4 };
 
-	for (size_t i = 0; i < replica->count; i++) {
-		const size_t word = TOTAL_COUNTERS + replica->counters[i].count_word;
+	for (size_t i = 0; i < layout->count; i++) {
+		const size_t word = TOTAL_COUNTERS + layout->counters[i].count_word;
 		uint64_t least = UINT64_MAX;
 
-		if (!replica->counters[i].is_traced)
+		if (!layout->counters[i].is_traced)
 			continue;
 		for (int trial = 0; trial < TRIALS; trial++) {
 			take_reading(marker, marker->before);
@@ -124,14 +124,14 @@ static bool join(void)
 
 	struct marker *const marker = memset(thread.marker, 0, marker_size);
 
-	if (!(marker->chains = seat_take(channel)))
+	if (!(marker->chains = slot_take(channel)))
 		return false;
 	marker->now = marker->room;
 	marker->before = marker->now + total_words;
 	marker->read_cost = marker->before + total_words;
 	marker->overhead = marker->read_cost + total_words;
 	marker->fds = (int *)(marker->overhead + total_words);
-	marker->error = -replica_open(replica, marker->fds);
+	marker->error = -layout_open(layout, marker->fds);
 	measure_read_cost(marker);
 	return true;
 }
@@ -141,7 +141,7 @@ static struct account *add_account(struct marker *marker, struct span name)
 {
 	take_reading(marker, marker->before);
 
-	struct account *const account = seat_add(channel, marker->chains, name);
+	struct account *const account = slot_add(channel, marker->chains, name);
 
 	take_reading(marker, marker->now);
 	for (size_t i = TOTAL_NS; i < total_words; i++)
@@ -154,7 +154,7 @@ static struct account *find_account(struct span name)
 	if (!(thread.marker && thread.marker->chains) && !join())
 		return NULL;
 
-	struct account *const account = seat_find(channel, thread.marker->chains, name);
+	struct account *const account = slot_find(channel, thread.marker->chains, name);
 
 	return account ? account : add_account(thread.marker, name);
 }

@@ -2,6 +2,6 @@ libopev_la_SOURCES += \
 	libop/region/channel.h \
 	libop/region/collector.c \
 	libop/region/marks.c \
-	libop/region/replica.c libop/region/replica.h \
-	libop/region/seat.c libop/region/seat.h
+	libop/region/layout.c libop/region/layout.h \
+	libop/region/slot.c libop/region/slot.h
 dist_man_MANS += docs/man/opev_region_begin.3

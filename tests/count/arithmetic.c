@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Injected readings and measures, for what a machine without a PMU never produces. */
-#include "count/cpu_times.h"
-#include "count/group.h"
 #include "count/readings.h"
 #include "count/ring.h"
+#include "estimate/cpu_times.h"
 
 #include <CUnit/Basic.h>
 #include <stdlib.h>
@@ -88,18 +87,18 @@ static void a_read_of_no_bytes_names_pinning(void)
 	CU_ASSERT_FATAL(pipe(ends) == 0);
 	close(ends[1]);
 	counter.fds = ends;
-	group_read(&(struct group){ .members = { members, 1 },
-				    .threads = { site_ids, 1 },
-				    .cpus = any_site,
-				    .words = words,
-				    .is_open = true });
+	group_read(&(struct open_group){ .members = { members, 1 },
+					 .threads = { site_ids, 1 },
+					 .cpus = any_site,
+					 .words = words,
+					 .is_open = true });
 	close(ends[0]);
 	CU_ASSERT(is_absent_because(total(), "pinned"));
 }
 
-static void a_witness_shows_that_a_pinned_counter_stopped(void)
+static void a_stopwatch_shows_that_a_pinned_counter_stopped(void)
 {
-	counter.attr.pinned = counter.witnessed = 1;
+	counter.attr.pinned = counter.has_stopwatch = 1;
 	history[0].now = (struct tally){ .due = 1000 };
 	CU_ASSERT(is_absent_because(total(), "pinned"));
 	history[0].now.reading = (struct opev_reading){ 30, 250, 250 };
@@ -112,7 +111,7 @@ static void time_on_other_cores_is_not_scaled_for(void)
 	static char first_cpu[] = "0";
 
 	term.only_cpus = first_cpu;
-	counter.witnessed = true;
+	counter.has_stopwatch = true;
 	history[0].now = (struct tally){ .reading = { 980, 1000, 400 }, .due = 400 };
 	CU_ASSERT_EQUAL(total().status, OPEV_EXACT);
 	CU_ASSERT_EQUAL(total().integer, 980);
@@ -297,7 +296,7 @@ int main(void)
 		TEST(what_never_ran_has_a_cause_and_no_number),
 		TEST(a_sleeping_task_counts_zero),
 		TEST(a_read_of_no_bytes_names_pinning),
-		TEST(a_witness_shows_that_a_pinned_counter_stopped),
+		TEST(a_stopwatch_shows_that_a_pinned_counter_stopped),
 		TEST(time_on_other_cores_is_not_scaled_for),
 		TEST(kinds_of_core_are_added_before_scaling),
 		TEST(threads_are_pooled_but_cpus_are_not),

@@ -1,0 +1,459 @@
+/* SPDX-License-Identifier: MIT */
+#include "estimate/estimator.h"
+
+#include "count/readings.h"
+#include "estimate/mode_clock.h"
+#include "support/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CYCLES_SPEC "{cycles:u,cycles:k}"
+#define CPU_TIMES_FILE "/proc/stat"
+
+enum { USER_EVENT, KERNEL_EVENT, CYCLES_EVENTS };
+
+static const struct opev_term *cycles_term(const struct opev_plan *plan, size_t event)
+{
+	return opev_event_term(opev_plan_event(plan, event), 0);
+}
+
+/* Spins in user mode under one kind of core's pair of counters, and adds what they saw. */
+static bool try_cycles(const struct opev_plan *plan, size_t kind, uint64_t counts[CYCLES_EVENTS])
+{
+	enum { SPINS = 100 * 1000 };
+	int fds[CYCLES_EVENTS] = { -1, -1 };
+	bool works = true;
+
+	for (size_t i = 0; works && i < CYCLES_EVENTS; i++) {
+		const struct opev_term *const term = cycles_term(plan, i);
+		const struct opev_counter *const counter = opev_term_counter(term, kind);
+		struct open_request request = { .cpu = -1, .leader = fds[0] };
+
+		works = counter && !is_share(term) &&
+			!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN) &&
+			opev_counter_attr(counter, &request.attr, sizeof(request.attr)) == 0;
+		request.attr.disabled = i == 0;
+		fds[i] = works ? request_open(&request) : -1;
+		works = fds[i] >= 0;
+	}
+	works = works && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
+	for (volatile unsigned spin = 0; works && spin < SPINS; spin++)
+		continue;
+	for (size_t i = 0; works && i < CYCLES_EVENTS; i++) {
+		uint64_t count = 0;
+
+		works = read(fds[i], &count, sizeof(count)) > 0;
+		counts[i] += count;
+	}
+	for (size_t i = 0; i < CYCLES_EVENTS && fds[i] >= 0; i++)
+		close(fds[i]);
+	return works;
+}
+
+/* Not without permission, nor on a PMU or an emulator that ignores the filters for modes. */
+static bool cycles_see_the_mode(const struct opev_plan *plan)
+{
+	uint64_t counts[CYCLES_EVENTS] = { 0 };
+
+	for (size_t kind = 0; opev_term_counter(cycles_term(plan, USER_EVENT), kind); kind++)
+		if (!try_cycles(plan, kind, counts))
+			return false;
+	return counts[USER_EVENT] > 2 * counts[KERNEL_EVENT];
+}
+
+static struct sliced add_cycles(struct open_groups *groups, const struct opev_plan *plan,
+				size_t event, const struct ids *cpus)
+{
+	struct open_term *const term = term_new(groups, cycles_term(plan, event), cpus);
+
+	if (term) {
+		term->braces = plan;
+		term_add(groups, term);
+	}
+	return (struct sliced){ .term = term };
+}
+
+static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
+{
+	struct open_groups *const groups = estimator->groups;
+	struct opev_plan *plan;
+	const int result = opev_resolve(groups->scope->ctx, CYCLES_SPEC, &plan);
+
+	groups->out_of_memory |= result == -ENOMEM;
+	if (result < 0 || groups_keep_plan(groups, plan) < 0 || !cycles_see_the_mode(plan))
+		return;
+	if (estimator->for_tasks) {
+		estimator->task_cycles.user =
+			add_cycles(groups, plan, USER_EVENT, &groups->scope->cpus);
+		estimator->task_cycles.kernel =
+			add_cycles(groups, plan, KERNEL_EVENT, &groups->scope->cpus);
+	}
+	if (estimator->for_cpus) {
+		estimator->cpu_cycles.user = add_cycles(groups, plan, USER_EVENT, cpus);
+		estimator->cpu_cycles.kernel = add_cycles(groups, plan, KERNEL_EVENT, cpus);
+	}
+}
+
+struct estimate *estimator_find(const struct estimator *estimator, const struct open_term *term)
+{
+	for (size_t i = 0; i < estimator->estimates.count; i++)
+		if (estimator->estimates.items[i].counts.term == term)
+			return &estimator->estimates.items[i];
+	return NULL;
+}
+
+void estimator_add(struct estimator *estimator, struct open_term *term)
+{
+	if (!estimator_find(estimator, term))
+		LIST_ADD(&estimator->groups->arena, &estimator->estimates,
+			 (struct estimate){ .counts.term = term });
+	*(term->on_tasks ? &estimator->for_tasks : &estimator->for_cpus) = true;
+}
+
+void estimator_plan(struct estimator *estimator)
+{
+	struct open_groups *const groups = estimator->groups;
+	const struct meter_scope *const scope = groups->scope;
+	const size_t cpus = scope->online.count;
+	bool for_packages = false;
+
+	if (estimator->estimates.count == 0)
+		return;
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
+		for_packages |= is_per_package(estimate->counts.term->planned);
+	estimator->domains = arena_alloc(&groups->arena, cpus * sizeof(*estimator->domains));
+	estimator->cpu_totals = NEW(groups, struct by_mode, cpus);
+	estimator->cpu_measures = NEW(groups, struct measure, cpus);
+	for (size_t i = 0; for_packages && estimator->domains && i < cpus; i++)
+		for (enum cpu_domain domain = 0; domain < DOMAIN_COUNT; domain++)
+			estimator->domains[i][domain] =
+				scope_domain(scope, &groups->arena, scope->online.items[i], domain);
+	if (opev_ctx_has_core_pmu(scope->ctx))
+		plan_cycles(estimator, for_packages ? &scope->online : &scope->cpus);
+}
+
+static bool is_open(const struct sliced *sliced)
+{
+	return sliced->term && !sliced->term->refusal.cause;
+}
+
+static bool cycles_are_open(const struct cycles_by_mode *cycles)
+{
+	return is_open(&cycles->user) && is_open(&cycles->kernel);
+}
+
+const struct cycles_by_mode *estimator_cpu_cycles(const struct estimator *estimator)
+{
+	return cycles_are_open(&estimator->cpu_cycles) ? &estimator->cpu_cycles : NULL;
+}
+
+static const char *choose_task_model(struct estimator *estimator, struct opev_refusal *refusal)
+{
+	if (cycles_are_open(&estimator->task_cycles))
+		return "cycles-by-mode";
+	if (!estimator->clock)
+		estimator->clock = mode_clock_open(estimator->groups, refusal);
+	if (!estimator->clock)
+		return NULL;
+	return mode_clock_sees_kernel(estimator->clock) ? "clock-sampling" : "user-clock-sampling";
+}
+
+static const char *choose_cpu_model(const struct estimator *estimator, struct opev_refusal *refusal)
+{
+	if (access(CPU_TIMES_FILE, R_OK) < 0)
+		*refusal = REFUSAL(OTHER, "its estimate needs " CPU_TIMES_FILE, "mount /proc");
+	return cycles_are_open(&estimator->cpu_cycles) ? "cpu-time-and-cycles" : "cpu-time";
+}
+
+static bool share_domain(const struct estimator *estimator, int left, int right, size_t depth)
+{
+	const struct ids *const online = &estimator->groups->scope->online;
+
+	return memcmp(estimator->domains[ids_find(online, left)],
+		      estimator->domains[ids_find(online, right)], depth * sizeof(int)) == 0;
+}
+
+bool estimator_covers(const struct estimator *estimator, const struct estimate *estimate, int site,
+		      int cpu)
+{
+	return cpu == site || (estimate->domain_depth &&
+			       share_domain(estimator, site, cpu, estimate->domain_depth));
+}
+
+static bool has_domain_for_each(const struct estimator *estimator, const struct ids *cpus,
+				size_t depth)
+{
+	for (size_t i = 0; i < cpus->count; i++)
+		for (size_t j = 0; j < i; j++)
+			if (share_domain(estimator, cpus->items[i], cpus->items[j], depth))
+				return false;
+	return true;
+}
+
+/* A cpumask names one CPU of each package or, for some PMUs, of each die or core. */
+static size_t choose_domain_depth(const struct estimator *estimator, const struct open_term *term)
+{
+	for (size_t depth = 1; is_per_package(term->planned) && depth <= DOMAIN_COUNT; depth++)
+		if (has_domain_for_each(estimator, &term->counters[0].cpus, depth))
+			return depth;
+	return 0;
+}
+
+static void prepare_slices(struct open_groups *groups, struct sliced *sliced)
+{
+	if (sliced->term)
+		sliced->before = NEW(groups, struct opev_reading, sliced->term->sites.count);
+}
+
+void estimator_open(struct estimator *estimator)
+{
+	struct open_groups *const groups = estimator->groups;
+
+	estimator_close(estimator);
+	prepare_slices(groups, &estimator->task_cycles.user);
+	prepare_slices(groups, &estimator->task_cycles.kernel);
+	prepare_slices(groups, &estimator->cpu_cycles.user);
+	prepare_slices(groups, &estimator->cpu_cycles.kernel);
+	for (size_t i = 0; i < estimator->estimates.count; i++) {
+		struct estimate *const estimate = &estimator->estimates.items[i];
+		struct open_term *const term = estimate->counts.term;
+
+		prepare_slices(groups, &estimate->counts);
+		estimate->splits = NEW(groups, struct split, term->sites.count);
+		if (term->refusal.cause)
+			continue;
+		estimate->domain_depth = choose_domain_depth(estimator, term);
+		estimate->model = term->on_tasks ? choose_task_model(estimator, &term->refusal)
+						 : choose_cpu_model(estimator, &term->refusal);
+	}
+}
+
+void estimator_close(struct estimator *estimator)
+{
+	if (estimator->clock)
+		mode_clock_close(estimator->clock);
+	estimator->clock = NULL;
+}
+
+/* The change at one site since the last call. */
+static struct opev_reading take_slice(const struct sliced *sliced, int site)
+{
+	const ssize_t at = ids_find(&sliced->term->sites, site);
+	const struct opev_reading now = readings_total(sliced->term, site);
+
+	if (at < 0)
+		return now;
+
+	const struct opev_reading before = sliced->before[at];
+
+	sliced->before[at] = now;
+	return (struct opev_reading){ .count = now.count - before.count,
+				      .enabled = now.enabled > before.enabled
+							 ? now.enabled - before.enabled
+							 : 0 };
+}
+
+static struct by_mode take_cycles(const struct cycles_by_mode *cycles, int site)
+{
+	return (struct by_mode){ .user = (double)take_slice(&cycles->user, site).count,
+				 .kernel = (double)take_slice(&cycles->kernel, site).count };
+}
+
+static const char *read_cpu_times(struct arena *arena)
+{
+	const char *const text = file_read_text(arena, CPU_TIMES_FILE);
+
+	return text ? text : "";
+}
+
+static void measure_cpus(const struct estimator *estimator)
+{
+	const struct ids *const cpus = &estimator->groups->scope->online;
+	struct arena arena = { 0 };
+
+	cpu_times_measure(read_cpu_times(&arena), cpus, estimator->cpu_totals,
+			  estimator->cpu_measures);
+	arena_release(&arena);
+	/* Cycles stop in idle, so they can only divide the busy time. */
+	for (size_t i = 0; cycles_are_open(&estimator->cpu_cycles) && i < cpus->count; i++) {
+		const struct by_mode cycles = take_cycles(&estimator->cpu_cycles, cpus->items[i]);
+		struct by_mode *const times = &estimator->cpu_measures[i].weights;
+		const double busy = times->user + times->kernel;
+
+		if (cycles.user + cycles.kernel > 0) {
+			times->user = busy * cycles.user / (cycles.user + cycles.kernel);
+			times->kernel = busy - times->user;
+		}
+	}
+}
+
+/* No sample comes in stolen time, and this model takes a missing sample for kernel mode. */
+static bool suffers_from_stolen_time(const struct estimator *estimator)
+{
+	return estimator->clock && !mode_clock_sees_kernel(estimator->clock);
+}
+
+static struct cpu_demand read_demand(void)
+{
+	struct arena arena = { 0 };
+	const struct cpu_demand demand = cpu_times_demand(read_cpu_times(&arena));
+
+	arena_release(&arena);
+	return demand;
+}
+
+void estimator_start(struct estimator *estimator)
+{
+	if (suffers_from_stolen_time(estimator))
+		estimator->demand_at_start = read_demand();
+	if (estimator->clock && !estimator->groups->awaits_exec)
+		mode_clock_switch(estimator->clock, true);
+	if (estimator->for_cpus)
+		measure_cpus(estimator);
+}
+
+static void slice_on_cpus(const struct estimator *estimator, const struct estimate *estimate)
+{
+	const struct ids *const sites = &estimate->counts.term->sites;
+	const struct ids *const online = &estimator->groups->scope->online;
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const int site = sites->items[i];
+		struct measure measure = estimator->cpu_measures[ids_find(online, site)];
+
+		for (size_t cpu = 0; estimate->domain_depth && cpu < online->count; cpu++)
+			if (online->items[cpu] != site &&
+			    estimator_covers(estimator, estimate, site, online->items[cpu]))
+				measure_add(&measure, &estimator->cpu_measures[cpu]);
+		estimate->splits[i].busy += measure.weights.user + measure.weights.kernel;
+		split_add_slice(&estimate->splits[i],
+				(double)take_slice(&estimate->counts, site).count, &measure);
+	}
+}
+
+static void slice_on_thread(const struct estimator *estimator, size_t index)
+{
+	const int thread = estimator->groups->threads.items[index];
+	struct measure measure = { 0 };
+	uint64_t ran = 0;
+
+	if (cycles_are_open(&estimator->task_cycles)) {
+		measure.weights = take_cycles(&estimator->task_cycles, thread);
+		measure.evidence = measure.weights.user + measure.weights.kernel;
+	}
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates) {
+		if (!is_open(&estimate->counts) || !estimate->counts.term->on_tasks)
+			continue;
+
+		const struct opev_reading slice = take_slice(&estimate->counts, thread);
+
+		if (estimator->clock)
+			measure = mode_clock_measure(estimator->clock, index, slice.enabled);
+		split_add_slice(&estimate->splits[index], (double)slice.count, &measure);
+		ran = slice.enabled;
+	}
+	if (estimator->clock)
+		mode_clock_add_time(estimator->clock, index, ran);
+}
+
+void estimator_slice(const struct estimator *estimator)
+{
+	if (estimator->clock)
+		mode_clock_next_slice(estimator->clock);
+	for (size_t i = 0; estimator->for_tasks && i < estimator->groups->threads.count; i++)
+		slice_on_thread(estimator, i);
+	if (estimator->clock && estimator->groups->is_running)
+		mode_clock_choose_pace(estimator->clock);
+	if (estimator->for_cpus)
+		measure_cpus(estimator);
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
+		if (is_open(&estimate->counts) && !estimate->counts.term->on_tasks)
+			slice_on_cpus(estimator, estimate);
+}
+
+static bool is_sliced(const struct estimator *estimator, const struct open_term *term)
+{
+	const struct cycles_by_mode *const cycles =
+		term->on_tasks ? &estimator->task_cycles : &estimator->cpu_cycles;
+
+	return term == cycles->user.term || term == cycles->kernel.term ||
+	       estimator_find(estimator, term);
+}
+
+void estimator_tick(const struct estimator *estimator)
+{
+	for (const struct open_group *group = estimator->groups->list; group; group = group->next) {
+		bool is_needed = false;
+
+		for (size_t i = 0; i < group->members.count; i++)
+			is_needed |= is_sliced(estimator, group->members.items[i]->term);
+		if (is_needed)
+			group_read(group);
+	}
+	estimator_slice(estimator);
+}
+
+void estimator_next_interval(const struct estimator *estimator)
+{
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
+		memset(estimate->splits, 0,
+		       estimate->counts.term->sites.count * sizeof(struct split));
+	if (estimator->clock)
+		mode_clock_next_interval(estimator->clock, estimator->groups->is_running);
+}
+
+void estimator_apply(const struct estimator *estimator, const struct open_term *term,
+		     const struct opev_term *planned, int site, struct term_value *value)
+{
+	const struct estimate *const estimate = estimator_find(estimator, term);
+	struct split split = { 0 };
+
+	for (size_t i = 0; i < term->sites.count; i++)
+		if (site == ALL_SITES || site == term->sites.items[i])
+			split_merge(&split, &estimate->splits[i]);
+	value->parts = split_apply(&split, value->value);
+	value->value = parts_select(&value->parts, opev_term_modes(planned));
+	value->error = split_error(&split, value->parts.whole, value->value);
+	value->model = estimate->model;
+}
+
+void estimator_stop(struct estimator *estimator)
+{
+	static const double missed_tolerated = 0.1, stolen_tolerated = 0.03;
+	const struct meter_scope *const scope = estimator->groups->scope;
+	char message[160];
+
+	if (!estimator->clock)
+		return;
+	mode_clock_switch(estimator->clock, false);
+	if (estimator->has_warned)
+		return;
+
+	const double missed = mode_clock_missed(estimator->clock);
+	const double stolen =
+		suffers_from_stolen_time(estimator)
+			? cpu_times_stolen_share(estimator->demand_at_start, read_demand())
+			: 0;
+
+	if (missed > missed_tolerated) {
+		snprintf(
+			message, sizeof(message),
+			"tasks ran so briefly that the sampling clock missed about %.0f%% of their "
+			"time, and estimates may be off by that share of the whole",
+			100 * missed);
+		scope_warn(scope, message, "an estimate for whole CPUs has no such gaps");
+	}
+	if (stolen > stolen_tolerated) {
+		snprintf(message, sizeof(message),
+			 "a hypervisor stole about %.0f%% of the CPUs' working time, "
+			 "and estimates may take that share of the whole for kernel mode",
+			 100 * stolen);
+		scope_warn(scope, message,
+			   "with permission to count kernel mode, opev uses a model that does not");
+	}
+	estimator->has_warned = missed > missed_tolerated || stolen > stolen_tolerated;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses and runs the models that share terms out among the modes. See docs/estimates.md. */
+#ifndef OPEV_ESTIMATE_ESTIMATOR_H
+#define OPEV_ESTIMATE_ESTIMATOR_H
+
+#include "count/events.h"
+#include "estimate/cpu_times.h"
+
+enum { SLICE_NS = 50 * 1000 * 1000 };
+
+/* A term that is read for every slice. */
+struct sliced {
+	struct open_term *term;
+	struct opev_reading *before; /* for each site, its totals at the last slice */
+};
+
+struct cycles_by_mode {
+	struct sliced user, kernel; /* they have no terms if cycles are not used */
+};
+
+/* A term that is shared out. */
+struct estimate {
+	struct sliced counts;
+	const char *model;
+	size_t domain_depth;  /* how many enum cpu_domain levels a site shares with its CPUs */
+	struct split *splits; /* for each site, in this interval */
+};
+
+/* It lives in its groups' arena. Set `groups`, and leave the rest zeros. */
+struct estimator {
+	struct open_groups *groups;
+	LIST_OF(struct estimate) estimates;
+	bool for_tasks, for_cpus, has_warned;
+	struct cycles_by_mode task_cycles, cpu_cycles;
+	struct mode_clock *clock;
+	struct cpu_demand demand_at_start;
+	/* For each online CPU. */
+	int (*domains)[DOMAIN_COUNT];
+	struct by_mode *cpu_totals;
+	struct measure *cpu_measures;
+};
+
+void estimator_add(struct estimator *estimator, struct open_term *term);
+/* Once all are added: gives the groups the terms that the models need. */
+void estimator_plan(struct estimator *estimator);
+/* For groups_open(). A term whose model cannot run is left with a refusal. */
+void estimator_open(struct estimator *estimator);
+void estimator_close(struct estimator *estimator);
+
+/* Call these before the groups start, and after they stop. The second may warn, once. */
+void estimator_start(struct estimator *estimator);
+void estimator_stop(struct estimator *estimator);
+/* Shares out what was counted since the last slice. A tick first reads the groups that it needs. */
+void estimator_slice(const struct estimator *estimator);
+void estimator_tick(const struct estimator *estimator);
+void estimator_next_interval(const struct estimator *estimator);
+
+/* NULL unless the term was added. */
+struct estimate *estimator_find(const struct estimator *estimator, const struct open_term *term);
+/* Puts the share that `planned` wants, at one site or all, in place of the term's whole value. */
+void estimator_apply(const struct estimator *estimator, const struct open_term *term,
+		     const struct opev_term *planned, int site, struct term_value *value);
+
+/* The cycles by which it divides the CPUs' busy time, or NULL. */
+const struct cycles_by_mode *estimator_cpu_cycles(const struct estimator *estimator);
+/* Whether the estimate's counter at that site takes in that CPU. */
+bool estimator_covers(const struct estimator *estimator, const struct estimate *estimate, int site,
+		      int cpu);
+
+#endif

@@ -1,0 +1,334 @@
+/* SPDX-License-Identifier: MIT */
+#include "estimate/mode_clock.h"
+
+#include "count/refusal.h"
+#include "sample/stream.h"
+#include "support/clock.h"
+#include "support/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	/* A golden section of 1 ms, which does not keep step with work that has a round period. */
+	PERIOD_NS = 381966,
+	SLOW_PERIODS = 8,
+	SAMPLES_NEEDED = 10,
+	RING_BYTES = 64 * 1024,
+	/* A ring with less room than this may have turned a record away. */
+	RING_MARGIN = 128,
+};
+
+/* A new period would not reach the tasks that have inherited a timer, so there are two. */
+enum pace { FAST, SLOW, PACES };
+
+struct seen {
+	unsigned samples, forks, exits;
+	double user_ns, kernel_ns; /* a sample stands for its clock's period */
+};
+
+/* Samples from a thread's children carry the id of the thread's own counter. */
+struct owner {
+	uint64_t id;
+	size_t thread;
+};
+
+struct timer {
+	struct mode_clock *clock;
+	struct open_group *group;
+	struct stream stream;
+	uint64_t period;
+	struct owner *owners;
+};
+
+/* How well the tasks' time is known, in this interval. All is in nanoseconds, or their squares. */
+struct precision {
+	double time, variance;
+	double variance_per_period; /* of the last slice, had its period been 1 */
+};
+
+struct mode_clock {
+	struct timer timers[PACES];
+	enum pace pace;
+	bool sees_kernel, has_gaps, may_slow;
+	uint64_t forks;
+	struct precision precision;
+	size_t thread_count;
+	struct seen *seen; /* for each thread, in this slice */
+	uint64_t *ran;	   /* for each thread, the nanoseconds before this slice */
+};
+
+static uint64_t choose_period(void)
+{
+	const long most = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
+	uint64_t period = PERIOD_NS;
+
+	/* Stay well below the rate at which the kernel throttles. */
+	while (most > 0 && NS_PER_SECOND / period > (uint64_t)most / 2)
+		period += PERIOD_NS;
+	return period;
+}
+
+static int compare_owners(const void *left, const void *right)
+{
+	const struct owner *const a = left, *const b = right;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
+static void find_owners(struct open_groups *groups, struct timer *timer)
+{
+	const struct stream *const stream = &timer->stream;
+
+	timer->owners = NEW(groups, struct owner, stream->view.id_count);
+	for (size_t site = 0, i = 0; timer->owners && site < group_site_count(timer->group);
+	     site++) {
+		if (stream->counter->fds[site] < 0)
+			continue;
+		timer->owners[i] =
+			(struct owner){ stream->view.ids[i], site % stream->thread_count };
+		i++;
+	}
+	if (timer->owners)
+		qsort(timer->owners, stream->view.id_count, sizeof(struct owner), compare_owners);
+}
+
+static struct opev_refusal open_timer(struct open_groups *groups, struct mode_clock *clock,
+				      enum pace pace, uint64_t period)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_CPU_CLOCK,
+					      .sample_period = period,
+					      .sample_type = PERF_SAMPLE_IDENTIFIER,
+					      .exclude_kernel = !clock->sees_kernel,
+					      .exclude_hv = !clock->sees_kernel,
+					      .task = 1,
+					      .sample_id_all = 1 };
+	struct timer *const timer = &clock->timers[pace];
+
+	*timer = (struct timer){
+		clock, group_of_attr(groups, &groups->helpers, attr, &groups->scope->online),
+		.period = period
+	};
+	if (!timer->group)
+		return REFUSAL(OTHER, "out of memory", NULL);
+	timer->stream.counter = timer->group->members.items[0];
+	timer->stream.counter->attr.enable_on_exec &= pace == FAST;
+
+	struct open_failure failure;
+	const int opened = group_open(groups, timer->group, &failure);
+	const int result = opened < 0 ? opened : stream_map(groups, &timer->stream, RING_BYTES);
+	struct opev_refusal refusal = NO_REFUSAL;
+
+	if (groups->out_of_memory)
+		refusal = REFUSAL(OTHER, "out of memory", NULL);
+	else if (opened < 0)
+		refusal = refusal_explain(groups, &failure.request, opened);
+	else if (result < 0)
+		refusal = REFUSAL(OTHER,
+				  arena_printf(&groups->arena,
+					       "no buffer for the samples of an estimate: %s",
+					       strerror(-result)),
+				  "raise kernel.perf_event_mlock_kb or 'ulimit -l'");
+	else
+		find_owners(groups, timer);
+	if (refusal.cause) {
+		stream_unmap(&timer->stream);
+		group_close(timer->group);
+	}
+	return refusal;
+}
+
+struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refusal *refusal)
+{
+	struct mode_clock *const clock = NEW(groups, struct mode_clock, 1);
+	const uint64_t period = choose_period();
+
+	if (!clock)
+		return NULL;
+	clock->thread_count = groups->threads.count;
+	clock->seen = NEW(groups, struct seen, clock->thread_count);
+	clock->ran = NEW(groups, uint64_t, clock->thread_count);
+	clock->sees_kernel = true;
+	*refusal = open_timer(groups, clock, FAST, period);
+	if (is_denied(-refusal->error)) {
+		clock->sees_kernel = false;
+		*refusal = open_timer(groups, clock, FAST, period);
+	}
+	if (refusal->cause)
+		return NULL;
+	/* A thread with a result of its own cannot lean on the others' samples. */
+	clock->may_slow =
+		(clock->thread_count == 1 || !scope_has(groups->scope, OPEV_METER_SEPARATE)) &&
+		!open_timer(groups, clock, SLOW, SLOW_PERIODS * period).cause;
+	return clock;
+}
+
+void mode_clock_switch(const struct mode_clock *clock, bool on)
+{
+	group_switch(clock->timers[clock->pace].group, on);
+}
+
+/* Slowing down overlaps the timers for a moment, and speeding up leaves a gap: the two cancel. */
+static void set_pace(struct mode_clock *clock, enum pace pace, bool is_running)
+{
+	if (is_running && pace != clock->pace) {
+		group_switch(clock->timers[SLOW].group, pace == SLOW);
+		group_switch(clock->timers[FAST].group, pace == FAST);
+	}
+	clock->pace = pace;
+}
+
+void mode_clock_choose_pace(struct mode_clock *clock)
+{
+	/* The standard error to keep to, until so much time has had the fast clock. */
+	static const double goal = 0.007, enough_ns = 1.5e9;
+	const struct precision *const precision = &clock->precision;
+	const double period = (double)clock->timers[SLOW].period, allowed = goal * precision->time;
+	const bool is_known =
+		precision->time > enough_ns ||
+		precision->variance + precision->variance_per_period * period < allowed * allowed;
+	/* Each task goes unsampled for part of a period on each CPU that it uses. */
+	const bool are_few = (double)(clock->thread_count + clock->forks) * period < 2 * allowed;
+
+	set_pace(clock, clock->may_slow && is_known && are_few ? SLOW : FAST, true);
+}
+
+void mode_clock_next_interval(struct mode_clock *clock, bool is_running)
+{
+	clock->precision = (struct precision){ 0 };
+	set_pace(clock, FAST, is_running);
+}
+
+/* The groups are among the helpers, which their owner closes. */
+void mode_clock_close(const struct mode_clock *clock)
+{
+	for (enum pace pace = FAST; pace < PACES; pace++)
+		stream_unmap(&clock->timers[pace].stream);
+}
+
+bool mode_clock_sees_kernel(const struct mode_clock *clock)
+{
+	return clock->sees_kernel;
+}
+
+static void note_record(void *user, const struct perf_event_header *record, uint64_t ring_id)
+{
+	const struct timer *const timer = user;
+	struct mode_clock *const clock = timer->clock;
+	const unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct owner key = { .id = ring_id };
+
+	if (record->type == PERF_RECORD_THROTTLE)
+		clock->has_gaps = true;
+	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_FORK &&
+	    record->type != PERF_RECORD_EXIT)
+		return;
+	/* The id ends each of these records. */
+	memcpy(&key.id, (const char *)record + record->size - sizeof(key.id), sizeof(key.id));
+
+	const struct owner *const owner = bsearch(&key, timer->owners, timer->stream.view.id_count,
+						  sizeof(key), compare_owners);
+
+	if (!owner)
+		return;
+
+	struct seen *const seen = &clock->seen[owner->thread];
+
+	if (record->type == PERF_RECORD_FORK) {
+		seen->forks++;
+		clock->forks++;
+	} else if (record->type == PERF_RECORD_EXIT) {
+		seen->exits++;
+	} else {
+		seen->samples++;
+		*(mode == PERF_RECORD_MISC_USER ? &seen->user_ns : &seen->kernel_ns) +=
+			(double)timer->period;
+	}
+}
+
+void mode_clock_next_slice(struct mode_clock *clock)
+{
+	memset(clock->seen, 0, clock->thread_count * sizeof(*clock->seen));
+	clock->has_gaps = false;
+	clock->precision.variance_per_period = 0;
+	for (struct timer *timer = clock->timers; timer <= clock->timers + clock->may_slow; timer++)
+		for (size_t cpu = 0; cpu < timer->group->cpus.count; cpu++)
+			if (ring_drain(&timer->stream.rings[cpu].ring, timer->stream.unsplit,
+				       note_record, timer) > RING_BYTES - RING_MARGIN)
+				clock->has_gaps = true;
+}
+
+struct measure mode_clock_measure(const struct mode_clock *clock, size_t index, uint64_t ns)
+{
+	const struct seen *const seen = &clock->seen[index];
+	const uint64_t period = clock->timers[clock->pace].period;
+	struct measure measure = { .weights = { .user = seen->user_ns, .kernel = seen->kernel_ns },
+				   .spoiled = clock->has_gaps };
+	int64_t samples = seen->samples;
+
+	/* A clock's first sample comes after a whole period, and stands for all of it. */
+	if (clock->ran[index] < clock->timers[FAST].period) {
+		ns += clock->ran[index];
+		if (ns < clock->timers[FAST].period && samples == 0)
+			return (struct measure){ .too_soon = true };
+	}
+	if (!clock->sees_kernel) {
+		/* A task that exits leaves half a period unsampled, on average. */
+		const double due_ns = (double)ns - seen->exits * (double)period / 2;
+		/* Part of a period with no sample in it says nothing of the mode. */
+		const int64_t surely_due = (int64_t)(ns / period) - seen->forks - seen->exits;
+
+		/* Chance can make this negative in one slice; the sum is what is used. */
+		measure.weights.kernel = due_ns - seen->user_ns;
+		if (surely_due > samples)
+			samples = surely_due;
+	}
+	measure.samples = (double)samples;
+	measure.evidence = measure.samples / SAMPLES_NEEDED;
+	return measure;
+}
+
+void mode_clock_add_time(struct mode_clock *clock, size_t index, uint64_t ns)
+{
+	/* A slice whose samples agree may still hold a little of the other mode. */
+	static const double least_spread = 0.01;
+	const double user = ns ? clock->seen[index].user_ns / (double)ns : 0;
+	const double per_period = MAX(user * (1 - user), least_spread) * (double)ns;
+
+	clock->ran[index] += ns;
+	clock->precision.time += (double)ns;
+	clock->precision.variance += per_period * (double)clock->timers[clock->pace].period;
+	clock->precision.variance_per_period += per_period;
+}
+
+/* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
+static uint64_t clocks_that_ran(const struct mode_clock *clock)
+{
+	const struct timer *const fast = &clock->timers[FAST];
+	uint64_t clocks = clock->forks;
+
+	group_read(fast->group);
+	for (size_t site = 0; site < group_site_count(fast->group); site++)
+		clocks += fast->stream.counter->history[site].now.reading.count > 0;
+	return clocks;
+}
+
+double mode_clock_missed(const struct mode_clock *clock)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < clock->thread_count; i++)
+		ns += clock->ran[i];
+
+	const double due = (double)ns / (double)clock->timers[FAST].period;
+
+	/* So short a run has no estimate to doubt. */
+	if (due < SAMPLES_NEEDED)
+		return 0;
+
+	const double missed = (double)clocks_that_ran(clock) / 2;
+
+	return missed < due ? missed / due : 1;
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+#include "estimate/shares.h"
+
+#include "count/readings.h"
+#include "support/clock.h"
+#include "support/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* The kernel divides a cgroup's time between the modes by its timer ticks. */
+enum { LEAST_MICROSECONDS_FOR_MODES = 50 * 1000 };
+
+const struct opev_cgroup remainder_idle = { .name = "(idle)", .is_remainder = true };
+const struct opev_cgroup remainder_other = { .name = "(other)", .is_remainder = true };
+
+/* What a cgroup used or gets, in any one unit; or why that is not known. */
+struct portion {
+	double all, kernel;
+	const char *unknown, *modes_unknown;
+};
+
+/* An estimate has at most one site for each CPU. */
+static size_t most_sites(const struct shares *shares)
+{
+	return shares->estimator->groups->scope->online.count;
+}
+
+static struct portion *used_by_all(const struct shares *shares, const struct estimate *package)
+{
+	return shares->used +
+	       (size_t)(package - shares->estimator->estimates.items) * most_sites(shares);
+}
+
+void shares_plan(struct shares *shares)
+{
+	shares->used = NEW(shares->estimator->groups, struct portion,
+			   shares->estimator->estimates.count * most_sites(shares));
+}
+
+static const struct open_term *add_term(const struct usage *usage, struct open_groups *groups,
+					const struct opev_term *planned, const void *braces)
+{
+	struct open_term *const term = term_new(groups, planned, &groups->scope->cpus);
+
+	if (!term)
+		return NULL;
+	term->cgroup = &usage->cgroup->fd;
+	term->braces = braces;
+	return term_share(groups, term);
+}
+
+void usage_plan(struct usage *usage, const struct shares *shares, const struct open_events *events,
+		const struct opev_term *clock)
+{
+	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(shares->estimator);
+	bool shares_a_package = false, wants_modes = false;
+
+	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates)
+		shares_a_package |= !package->counts.term->refusal.cause;
+	LIST_FOR_EACH(struct open_event, event, &events->list)
+		for (size_t i = 0; i < event->count && event->terms[i]; i++)
+			wants_modes |= is_share(opev_event_term(event->planned, i)) &&
+				       !event->terms[i]->refusal.cause;
+	if (!shares_a_package && !wants_modes)
+		return;
+	usage->reads_times = !cycles;
+	if (cycles) {
+		usage->user = add_term(usage, events->groups, cycles->user.term->planned, cycles);
+		usage->kernel =
+			add_term(usage, events->groups, cycles->kernel.term->planned, cycles);
+	} else if (shares_a_package) {
+		usage->clock = add_term(usage, events->groups, clock, NULL);
+	}
+}
+
+static bool find_time(const char *stat, const char *label, double *time)
+{
+	const char *const line = strstr(stat, label);
+
+	if (line)
+		*time = (double)strtoull(line + strlen(label), NULL, 10);
+	return line;
+}
+
+void usage_read(struct usage *usage)
+{
+	struct arena arena = { 0 };
+	const char *const stat =
+		usage->reads_times && !usage->cgroup->view.is_removed
+			? file_read_value(&arena, "%s/cpu.stat", usage->cgroup->folder)
+			: NULL;
+
+	usage->has_times = stat && find_time(stat, "\nuser_usec ", &usage->times.user) &&
+			   find_time(stat, "\nsystem_usec ", &usage->times.kernel);
+	arena_release(&arena);
+}
+
+/* Over the CPUs that one site of a package's term covers; with no such term, over all. */
+static double sum_over(const struct shares *shares, const struct open_term *measure,
+		       const struct estimate *package, int site, struct portion *portion)
+{
+	double sum = 0;
+
+	if (measure->refusal.cause)
+		portion->unknown = measure->refusal.cause;
+	for (size_t i = 0; !portion->unknown && i < measure->sites.count; i++) {
+		const int cpu = measure->sites.items[i];
+
+		if (package && !estimator_covers(shares->estimator, package, site, cpu))
+			continue;
+
+		const struct opev_value value = readings_value(measure, measure->planned, cpu);
+
+		if (value.status == OPEV_NOT_COUNTED)
+			portion->unknown = value.reason;
+		sum += value.real;
+	}
+	return sum;
+}
+
+/* With no package, only the proportion of the modes means anything. */
+static struct portion used_by(const struct shares *shares, const struct usage *usage,
+			      const struct estimate *package, int site)
+{
+	const double user = usage->times.user - usage->times_before.user;
+	const double kernel = usage->times.kernel - usage->times_before.kernel;
+	struct portion portion = { .all = 1 };
+
+	if (usage->user) {
+		portion.kernel = sum_over(shares, usage->kernel, package, site, &portion);
+		portion.all =
+			portion.kernel + sum_over(shares, usage->user, package, site, &portion);
+		return portion;
+	}
+	if (package)
+		portion.all = sum_over(shares, usage->clock, package, site, &portion);
+	if (usage->has_times && user + kernel > 0)
+		portion.kernel = portion.all * kernel / (user + kernel);
+	if (!usage->has_times)
+		portion.modes_unknown =
+			"the cgroup has no cpu.stat to tell its modes: it was removed, "
+			"or is of cgroup v1";
+	else if (user + kernel < LEAST_MICROSECONDS_FOR_MODES)
+		portion.modes_unknown =
+			"the cgroup ran too briefly for an estimate of its modes; use a "
+			"longer interval";
+	return portion;
+}
+
+void shares_clear(const struct shares *shares)
+{
+	memset(shares->used, 0,
+	       shares->estimator->estimates.count * most_sites(shares) * sizeof(*shares->used));
+}
+
+/* A cgroup inside another is in that one's usage already. */
+void shares_add(const struct shares *shares, const struct usage *usage)
+{
+	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates) {
+		const struct open_term *const term = package->counts.term;
+
+		for (size_t i = 0;
+		     !usage->enclosures && !term->refusal.cause && i < term->sites.count; i++) {
+			const struct portion used =
+				used_by(shares, usage, package, term->sites.items[i]);
+			struct portion *const sum = &used_by_all(shares, package)[i];
+
+			sum->all += used.all;
+			sum->kernel += used.kernel;
+			if (used.unknown)
+				sum->unknown = used.unknown;
+			if (!usage->has_times && used.all > 0)
+				sum->modes_unknown = used.modes_unknown;
+		}
+	}
+}
+
+/* What everything used at the site with that index, in the unit of the cgroups' usage. */
+static double all_use(const struct shares *shares, const struct estimate *package, size_t index)
+{
+	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(shares->estimator);
+	double use = package->splits[index].busy * NS_PER_SECOND / (double)sysconf(_SC_CLK_TCK);
+
+	if (cycles) {
+		const struct usage machine = { .user = cycles->user.term,
+					       .kernel = cycles->kernel.term };
+
+		use = used_by(shares, &machine, package, package->counts.term->sites.items[index])
+			      .all;
+	}
+	/* The two are measured apart, so the cgroups may come to a little more. */
+	return MAX(use, used_by_all(shares, package)[index].all);
+}
+
+/* What a cgroup or a remainder gets at the site with that index, in the term's unit. */
+static struct portion share_at(const struct shares *shares, const struct usage *usage,
+			       const struct opev_cgroup *cgroup, const struct estimate *package,
+			       const struct opev_term *planned, size_t index)
+{
+	const struct open_term *const term = package->counts.term;
+	const int site = term->sites.items[index];
+	const struct opev_parts parts =
+		split_apply(&package->splits[index], readings_value(term, planned, site));
+
+	if (parts.idle.status == OPEV_NOT_COUNTED)
+		return (struct portion){ .unknown = parts.idle.reason };
+	if (cgroup == &remainder_idle)
+		return (struct portion){ .all = parts.idle.real };
+
+	const double busy = parts.user.real + parts.kernel.real;
+	const double use = all_use(shares, package, index);
+	struct portion portion =
+		usage ? used_by(shares, usage, package, site) : used_by_all(shares, package)[index];
+
+	portion.all *= use > 0 ? busy / use : 0;
+	portion.kernel *= use > 0 ? busy / use : 0;
+	if (cgroup == &remainder_other) {
+		portion.all = MAX(busy - portion.all, 0);
+		portion.kernel = MIN(MAX(parts.kernel.real - portion.kernel, 0), portion.all);
+	}
+	return portion;
+}
+
+static struct opev_value estimated(double real, double running, const char *unknown)
+{
+	return unknown ? not_counted(unknown)
+		       : (struct opev_value){ OPEV_ESTIMATED, .real = real, .running = running };
+}
+
+void shares_apply(const struct shares *shares, const struct usage *usage,
+		  const struct opev_cgroup *cgroup, const struct open_term *term,
+		  const struct opev_term *planned, struct term_value *value)
+{
+	const struct estimate *const package = estimator_find(shares->estimator, term);
+	struct opev_value whole = value->value;
+	struct portion sum = { 0 };
+
+	if (!package && !is_share(planned))
+		return;
+	if (whole.status == OPEV_NOT_COUNTED) {
+		sum.unknown = whole.reason;
+	} else if (package) {
+		for (size_t i = 0; !sum.unknown && i < term->sites.count; i++) {
+			const struct portion share =
+				share_at(shares, usage, cgroup, package, planned, i);
+
+			sum.all += share.all;
+			sum.kernel += share.kernel;
+			sum.unknown = share.unknown;
+			sum.modes_unknown =
+				share.modes_unknown ? share.modes_unknown : sum.modes_unknown;
+		}
+		whole = estimated(sum.all, whole.running, sum.unknown);
+	} else {
+		sum = used_by(shares, usage, NULL, 0);
+		sum.kernel = sum.all > 0 ? whole.real * sum.kernel / sum.all : 0;
+	}
+
+	const double idle = cgroup == &remainder_idle ? whole.real : 0;
+	const char *const unknown = sum.unknown	     ? sum.unknown
+				    : whole.real > 0 ? sum.modes_unknown
+						     : NULL;
+
+	value->parts = (struct opev_parts){
+		.whole = whole,
+		.user = estimated(MAX(whole.real - idle - sum.kernel, 0), whole.running, unknown),
+		.kernel = estimated(sum.kernel, whole.running, unknown),
+		.idle = estimated(idle, whole.running, unknown),
+	};
+	value->value =
+		is_share(planned) ? parts_select(&value->parts, opev_term_modes(planned)) : whole;
+	value->model =
+		estimator_cpu_cycles(shares->estimator) ? "cgroup-cycles" : "cgroup-cpu-time";
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Estimates for cgroups. An estimator takes idle time off a counter that belongs to a package. The
+ * rest is shared out here, by what each cgroup used in the interval. See docs/estimates.md.
+ */
+#ifndef OPEV_ESTIMATE_SHARES_H
+#define OPEV_ESTIMATE_SHARES_H
+
+#include "estimate/estimator.h"
+
+/* The results that make a package's counter add up. */
+extern const struct opev_cgroup remainder_idle, remainder_other;
+
+/* What tells how much one cgroup used. */
+struct usage {
+	const struct cgroup *cgroup;
+	int enclosures;			       /* how many of the other cgroups it lies in */
+	bool reads_times;		       /* it has estimates, and no cycles */
+	const struct open_term *clock;	       /* NULL with cycles, or if no package is shared */
+	const struct open_term *user, *kernel; /* cycles, if the estimator has them */
+	struct by_mode times, times_before;    /* from cpu.stat */
+	bool has_times;
+};
+
+/* Set `estimator`, whose groups have the packages' counters, and leave the rest zeros. */
+struct shares {
+	const struct estimator *estimator;
+	struct portion *used; /* by all the cgroups: for each estimate, for each site */
+};
+
+/* Once the estimator has all its terms. */
+void shares_plan(struct shares *shares);
+/* Once it is open: adds, to one cgroup's own groups, the terms that measure its usage. */
+void usage_plan(struct usage *usage, const struct shares *shares, const struct open_events *events,
+		const struct opev_term *clock);
+/* After the cgroup's counters are started or read. */
+void usage_read(struct usage *usage);
+
+/* After a read: clear the sum, and then add each cgroup to it. */
+void shares_clear(const struct shares *shares);
+void shares_add(const struct shares *shares, const struct usage *usage);
+
+/* Puts a cgroup's share in place of a term's value, if it needs one. A remainder has no usage. */
+void shares_apply(const struct shares *shares, const struct usage *usage,
+		  const struct opev_cgroup *cgroup, const struct open_term *term,
+		  const struct opev_term *planned, struct term_value *value);
+
+#endif

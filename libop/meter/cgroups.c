@@ -1,0 +1,360 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The meter that counts cgroups. Its own groups have only the counters that belong to a package,
+ * and a clock. Each cgroup has groups of its own for the rest, which come and go with it.
+ */
+#include "count/meter.h"
+#include "estimate/shares.h"
+#include "resolve/plan.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct counted_cgroup {
+	struct open_events events;
+	struct open_groups groups;
+	const struct cgroup_set *set;
+	struct cgroup *cgroup;
+	size_t index;
+	struct usage usage;
+};
+
+struct cgroup_set {
+	struct opev_meter meter;
+	struct estimator estimator;
+	struct shares shares;
+	/* The kernel's cpu-clock, which no event file or sysroot can change or hide. */
+	struct opev_counter clock_counter;
+	struct opev_term clock;
+	const struct open_term *open_clock; /* on the CPUs, whatever runs there */
+};
+
+/* The one at that index among the meter's, or NULL past the last. */
+static struct counted_cgroup *counted_at(const struct opev_meter *meter, size_t index)
+{
+	return index < meter->cgroups.count ? meter->cgroups.items[index]->counted : NULL;
+}
+
+#define FOR_EACH_CGROUP(counted, meter)                                                            \
+	for (struct counted_cgroup * (counted) = counted_at((meter), 0); (counted);                \
+	     (counted) = counted_at((meter), (counted)->index + 1))
+
+static struct cgroup_set *set_of(struct opev_meter *meter)
+{
+	return (struct cgroup_set *)meter;
+}
+
+static struct open_term *leave_to_cgroups(const struct open_events *events, struct open_term *term,
+					  size_t event, size_t operand)
+{
+	(void)events, (void)event, (void)operand;
+	return is_per_package(term->planned) ? NULL : term;
+}
+
+static struct open_term *borrow_package(const struct open_events *events, struct open_term *term,
+					size_t event, size_t operand)
+{
+	const struct cgroup_set *const set = ((const struct counted_cgroup *)events)->set;
+
+	return is_per_package(term->planned) ? set->meter.events.list.items[event].terms[operand]
+					     : NULL;
+}
+
+static void set_plan(struct opev_meter *meter)
+{
+	struct cgroup_set *const set = set_of(meter);
+
+	set->estimator.groups = &meter->groups;
+	for (struct open_term *term = meter->groups.terms; term; term = term->next)
+		if (!is_level(term->planned))
+			estimator_add(&set->estimator, term);
+	estimator_plan(&set->estimator);
+	meter->needs_ticks = set->estimator.estimates.count > 0;
+	set->shares.estimator = &set->estimator;
+	shares_plan(&set->shares);
+
+	set->clock_counter.attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+							    .config = PERF_COUNT_SW_CPU_CLOCK };
+	set->clock = (struct opev_term){ .name = "cpu-clock",
+					 .counters = { &set->clock_counter, 1 },
+					 .modes = OPEV_MODE_ALL,
+					 .scale = 1 };
+
+	struct open_term *const clock = term_new(&meter->groups, &set->clock, &meter->scope.cpus);
+
+	set->open_clock = clock ? term_add(&meter->groups, clock) : NULL;
+}
+
+static void plan_cgroup(struct counted_cgroup *counted)
+{
+	const struct cgroup_set *const set = counted->set;
+
+	counted->groups.cpu_clock = set->open_clock->counters;
+	LIST_FOR_EACH(struct open_event, event, &set->meter.events.list)
+		events_add_one(&counted->events, *event, counted->cgroup);
+	events_complete(&counted->events);
+	usage_plan(&counted->usage, &set->shares, &counted->events, &set->clock);
+}
+
+static void open_the_rest(void *meter)
+{
+	struct cgroup_set *const set = meter;
+
+	estimator_open(&set->estimator);
+	FOR_EACH_CGROUP(counted, &set->meter) {
+		plan_cgroup(counted);
+		groups_arrange(&counted->groups);
+		groups_open_arranged(&counted->groups);
+	}
+}
+
+/* An event that has only levels is no cgroup's. */
+static bool is_for_cgroups(const struct open_event *event)
+{
+	bool found = event->count == 0 || !event->terms[0];
+
+	for (size_t i = 0; !found && i < event->count; i++)
+		found = !is_level(event->terms[i]->planned);
+	return found;
+}
+
+static void add_own_results(struct open_events *events, size_t index)
+{
+	const struct open_event *const event = &events->list.items[index];
+	struct opev_result start = result_start(events, index);
+	bool has_remainders = event->count && !start.refusal;
+
+	for (size_t i = 0; has_remainders && i < event->count; i++)
+		has_remainders = is_per_package(event->terms[i]->planned);
+	if (!is_for_cgroups(event)) {
+		results_add(events, start);
+	} else if (has_remainders) {
+		start.cgroup = &remainder_other;
+		results_add(events, start);
+		start.cgroup = &remainder_idle;
+		results_add(events, start);
+	}
+}
+
+static int set_open(struct opev_meter *meter)
+{
+	int refused = 0;
+
+	if (groups_open(&meter->groups, open_the_rest, meter) < 0)
+		return -ENOMEM;
+	FOR_EACH_CGROUP(counted, meter)
+		if (results_make(&counted->events) < 0)
+			return -ENOMEM;
+	for (size_t i = 0; i < meter->events.list.count; i++) {
+		add_own_results(&meter->events, i);
+
+		bool is_refused = meter->events.list.items[i].refusal.cause;
+
+		FOR_EACH_CGROUP(counted, meter)
+			is_refused |= counted->events.list.items[i].refusal.cause != NULL;
+		refused += is_refused;
+	}
+	return groups_status(&meter->groups) < 0 ? -ENOMEM : refused;
+}
+
+/* The kernel's account of a cgroup runs on while the meter does not. */
+static void start_cgroup(struct counted_cgroup *counted)
+{
+	groups_start(&counted->groups);
+	usage_read(&counted->usage);
+	counted->usage.times_before = counted->usage.times;
+}
+
+static bool lies_in(const struct cgroup *inner, const struct cgroup *outer)
+{
+	const size_t length = strlen(outer->folder);
+
+	return strncmp(inner->folder, outer->folder, length) == 0 && inner->folder[length] == '/';
+}
+
+/* Tells the others that this one comes (1) or goes (-1). */
+static void update_nesting(struct counted_cgroup *counted, int change)
+{
+	FOR_EACH_CGROUP(other, &counted->set->meter) {
+		other->usage.enclosures += change * lies_in(other->cgroup, counted->cgroup);
+		counted->usage.enclosures += change * lies_in(counted->cgroup, other->cgroup);
+	}
+}
+
+static void counted_free(struct counted_cgroup *counted)
+{
+	groups_free(&counted->groups);
+	free(counted);
+}
+
+static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
+{
+	struct counted_cgroup *const counted = calloc(1, sizeof(*counted));
+
+	if (!counted)
+		return FAIL_NO_MEMORY(&meter->scope.ctx->fault);
+	groups_init(&counted->groups, &meter->scope);
+	counted->groups.read_often = true;
+	counted->events = (struct open_events){ &counted->groups, refuse_for_cgroup,
+						.stand_in = borrow_package };
+	counted->set = set_of(meter);
+	counted->usage.cgroup = counted->cgroup = cgroup;
+	if (meter->is_open) {
+		plan_cgroup(counted);
+		groups_open(&counted->groups, NULL, NULL);
+		if (results_make(&counted->events) < 0) {
+			counted_free(counted);
+			return -ENOMEM;
+		}
+	}
+	update_nesting(counted, 1);
+	counted->index = meter->cgroups.count;
+	cgroup->counted = counted;
+	if (meter->groups.is_running)
+		start_cgroup(counted);
+	return 0;
+}
+
+static void set_drop_cgroup(struct opev_meter *meter, size_t index)
+{
+	update_nesting(counted_at(meter, index), -1);
+	counted_free(counted_at(meter, index));
+	for (size_t i = index + 1; i < meter->cgroups.count; i++)
+		counted_at(meter, i)->index--;
+}
+
+static void set_free(struct opev_meter *meter)
+{
+	for (size_t i = 0; i < meter->cgroups.count; i++)
+		counted_free(counted_at(meter, i));
+}
+
+static void set_start(struct opev_meter *meter)
+{
+	estimator_start(&set_of(meter)->estimator);
+	groups_start(&meter->groups);
+	FOR_EACH_CGROUP(counted, meter)
+		start_cgroup(counted);
+}
+
+/* The counters of a cgroup that is removed keep their counts. */
+static void after_reading(struct counted_cgroup *counted)
+{
+	struct cgroup *const cgroup = counted->cgroup;
+
+	cgroup->view.is_removed |=
+		faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) < 0 && errno == ENOENT;
+	usage_read(&counted->usage);
+}
+
+static void set_stop(struct opev_meter *meter)
+{
+	groups_stop(&meter->groups);
+	estimator_slice(&set_of(meter)->estimator);
+	FOR_EACH_CGROUP(counted, meter) {
+		groups_stop(&counted->groups);
+		after_reading(counted);
+	}
+}
+
+static void set_read(struct opev_meter *meter)
+{
+	if (meter->groups.is_running)
+		estimator_slice(&set_of(meter)->estimator);
+	FOR_EACH_CGROUP(counted, meter) {
+		groups_read(&counted->groups);
+		if (meter->groups.is_running)
+			after_reading(counted);
+	}
+}
+
+static void set_tick(struct opev_meter *meter)
+{
+	estimator_tick(&set_of(meter)->estimator);
+}
+
+static void set_next_interval(struct opev_meter *meter)
+{
+	estimator_next_interval(&set_of(meter)->estimator);
+	FOR_EACH_CGROUP(counted, meter) {
+		groups_next_interval(&counted->groups);
+		counted->usage.times_before = counted->usage.times;
+	}
+}
+
+static void amend_for_cgroup(const void *owner, const struct event_result *result,
+			     const struct open_term *term, const struct opev_term *planned,
+			     struct term_value *value)
+{
+	const struct counted_cgroup *const counted = owner;
+
+	shares_apply(&counted->set->shares, &counted->usage, result->view.cgroup, term, planned,
+		     value);
+}
+
+static void amend_for_remainder(const void *shares, const struct event_result *result,
+				const struct open_term *term, const struct opev_term *planned,
+				struct term_value *value)
+{
+	shares_apply(shares, NULL, result->view.cgroup, term, planned, value);
+}
+
+static void set_update(struct opev_meter *meter)
+{
+	const struct cgroup_set *const set = set_of(meter);
+
+	shares_clear(&set->shares);
+	FOR_EACH_CGROUP(counted, &set->meter)
+		shares_add(&set->shares, &counted->usage);
+	results_update(&meter->events, amend_for_remainder, &set->shares);
+	FOR_EACH_CGROUP(counted, &set->meter)
+		results_update(&counted->events, amend_for_cgroup, counted);
+}
+
+/* For each event: its result in each cgroup, and then the meter's own. */
+static const struct opev_result *set_result(const struct opev_meter *meter, size_t index)
+{
+	const struct open_events *const events = &meter->events;
+
+	for (size_t event = 0, own = 0; event < events->list.count; event++) {
+		const size_t cgroups =
+			is_for_cgroups(&events->list.items[event]) ? meter->cgroups.count : 0;
+
+		if (index < cgroups)
+			return &counted_at(meter, index)->events.results.items[event].view;
+		index -= cgroups;
+		for (;
+		     own < events->results.count && events->results.items[own].view.index == event;
+		     own++)
+			if (index-- == 0)
+				return &events->results.items[own].view;
+	}
+	return NULL;
+}
+
+/* Every cgroup has the same groups. */
+static void set_describe(const struct opev_meter *meter, opev_member_fn *visit, void *user)
+{
+	if (meter->cgroups.count)
+		groups_describe(&counted_at(meter, 0)->groups, visit, user);
+}
+
+const struct meter_kind cgroups_kind = {
+	.size = sizeof(struct cgroup_set),
+	.refuse = refuse_for_cgroup,
+	.stand_in = leave_to_cgroups,
+	.free = set_free,
+	.add_cgroup = set_add_cgroup,
+	.drop_cgroup = set_drop_cgroup,
+	.plan = set_plan,
+	.open = set_open,
+	.start = set_start,
+	.stop = set_stop,
+	.tick = set_tick,
+	.read = set_read,
+	.next_interval = set_next_interval,
+	.update = set_update,
+	.result = set_result,
+	.describe = set_describe,
+};

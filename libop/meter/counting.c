@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+/* The meter that counts tasks or CPUs: open groups, and an estimator for the shares of modes. */
+#include "count/meter.h"
+#include "estimate/estimator.h"
+
+struct counting {
+	struct opev_meter meter;
+	struct estimator estimator;
+};
+
+static struct estimator *estimator_of(struct opev_meter *meter)
+{
+	return &((struct counting *)meter)->estimator;
+}
+
+static void counting_free(struct opev_meter *meter)
+{
+	estimator_close(estimator_of(meter));
+}
+
+static void counting_plan(struct opev_meter *meter)
+{
+	struct estimator *const estimator = estimator_of(meter);
+
+	estimator->groups = &meter->groups;
+	LIST_FOR_EACH(struct open_event, event, &meter->events.list)
+		for (size_t i = 0; i < event->count && event->terms[i]; i++)
+			if (is_share(opev_event_term(event->planned, i)))
+				estimator_add(estimator, event->terms[i]);
+	estimator_plan(estimator);
+	meter->needs_ticks |= estimator->estimates.count > 0;
+}
+
+static void open_estimator(void *meter)
+{
+	estimator_open(estimator_of(meter));
+}
+
+static int counting_open(struct opev_meter *meter)
+{
+	groups_open(&meter->groups, open_estimator, meter);
+	return results_make(&meter->events);
+}
+
+static void counting_start(struct opev_meter *meter)
+{
+	estimator_start(estimator_of(meter));
+	groups_start(&meter->groups);
+}
+
+static void after_reading(struct opev_meter *meter)
+{
+	exec_guard_follow(&meter->guard);
+
+	const char *const lost = exec_guard_lost_child(&meter->guard);
+
+	for (const struct open_group *group = meter->groups.list; lost && group;
+	     group = group->next)
+		if (group_is_on_tasks(group))
+			group_fault(group, 0, lost);
+	estimator_slice(estimator_of(meter));
+}
+
+static void counting_stop(struct opev_meter *meter)
+{
+	groups_stop(&meter->groups);
+	after_reading(meter);
+	estimator_stop(estimator_of(meter));
+}
+
+static void counting_read(struct opev_meter *meter)
+{
+	if (meter->groups.is_running)
+		after_reading(meter);
+}
+
+static void counting_tick(struct opev_meter *meter)
+{
+	estimator_tick(estimator_of(meter));
+}
+
+static void counting_next_interval(struct opev_meter *meter)
+{
+	estimator_next_interval(estimator_of(meter));
+}
+
+static void amend(const void *owner, const struct event_result *result,
+		  const struct open_term *term, const struct opev_term *planned,
+		  struct term_value *value)
+{
+	const struct counting *const counting = owner;
+
+	if (is_share(planned))
+		estimator_apply(&counting->estimator, term, planned, result->site, value);
+	if (term->on_tasks && *counting->meter.guard.lost_program &&
+	    value->value.status < OPEV_ESTIMATED) {
+		value->value.status = OPEV_ESTIMATED;
+		value->model = "part-of-command";
+	}
+}
+
+static void counting_update(struct opev_meter *meter)
+{
+	results_update(&meter->events, amend, meter);
+}
+
+const struct meter_kind counting_kind = {
+	.size = sizeof(struct counting),
+	.free = counting_free,
+	.plan = counting_plan,
+	.open = counting_open,
+	.start = counting_start,
+	.stop = counting_stop,
+	.tick = counting_tick,
+	.read = counting_read,
+	.next_interval = counting_next_interval,
+	.update = counting_update,
+};

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Groups as they opened, in one block without pointers. From it, a thread of any process
+ * can open the same counters on itself, with no context and no event files. A reading is what the
+ * kernel gives for each group, end to end; the collector makes results from a sum of their
+ * differences.
+ */
+#ifndef OPEV_REGION_LAYOUT_H
+#define OPEV_REGION_LAYOUT_H
+
+#include "base/bounds.h"
+#include "count/groups.h"
+
+#include <limits.h>
+
+struct layout_counter {
+	struct perf_event_attr attr;
+	int32_t cpu;
+	uint32_t count_word; /* its place in a reading */
+	uint32_t read_words; /* what its group gives; 0 unless it leads */
+	bool has_probe;
+	char probe[PATH_MAX], filter[MAX_SPEC_BYTES + 1]; /* the filter is "" if there is none */
+	bool is_traced; /* it may see the system call that reads it */
+};
+
+struct layout {
+	uint32_t count;
+	struct layout_counter counters[]; /* each leader before its members */
+};
+
+struct layout_size {
+	size_t bytes, words; /* of the block, and of a reading */
+};
+
+struct layout_size layout_measure(const struct open_groups *groups);
+void layout_describe(const struct open_groups *groups, struct layout *layout);
+/* Puts a reading into the counters' histories. */
+void layout_load(const struct open_groups *groups, const uint64_t *words);
+
+/*
+ * For the thread. `fds` has one for each counter. They start at once, and a failure, which is a
+ * negative errno, leaves none open. None of these allocates or is a cancellation point.
+ */
+int layout_open(const struct layout *layout, int *fds);
+int layout_read(const struct layout *layout, const int *fds, uint64_t *words);
+void layout_close(const struct layout *layout, const int *fds);
+
+#endif
