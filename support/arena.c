@@ -20,6 +20,8 @@ void (*on_out_of_memory)(void);
 
 static char *fail(struct arena *arena)
 {
+	if (arena)
+		arena->has_failed = true;
 	if (arena && arena->on_failure)
 		arena->on_failure(arena);
 	if (on_out_of_memory)

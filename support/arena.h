@@ -4,6 +4,7 @@
 #define OPEV_SUPPORT_ARENA_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The commands set this to exit, so that there no arena, list, table or pool can fail. */
@@ -16,6 +17,7 @@ struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t room, block_size;
+	bool has_failed;			 /* some call has found no memory */
 	void (*on_failure)(struct arena *arena); /* may be NULL; it may exit or jump away */
 };
 

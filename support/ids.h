@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sets of CPU, process or thread numbers. Give them an arena with an on_failure. */
+/* Sets of CPU, process or thread numbers. Only the arena's has_failed tells that one is short. */
 #ifndef OPEV_SUPPORT_IDS_H
 #define OPEV_SUPPORT_IDS_H
 

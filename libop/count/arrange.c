@@ -1,6 +1,165 @@
 /* SPDX-License-Identifier: MIT */
-/* Which counters share a group. */
-#include "count/trial.h"
+/* Which counters share a group. It asks the kernel what fits, by opening them on the caller. */
+#include "count/groups.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* Whether its PMU may run out of counters. */
+static bool counter_competes(const struct open_counter *counter)
+{
+	return counter_is_core(counter) || counter->term->machine_wide;
+}
+
+static bool counters_share_pmu(const struct open_counter *left, const struct open_counter *right)
+{
+	return strcmp(opev_counter_pmu(left->planned), opev_counter_pmu(right->planned)) == 0;
+}
+
+static struct open_request trial_request(const struct open_counter *counter, int leader)
+{
+	struct open_request request = { .attr = counter->attr, .cpu = -1, .leader = leader };
+	struct perf_event_attr *const attr = &request.attr;
+
+	if (counter->term->machine_wide) {
+		request.pid = -1;
+		request.cpu = counter->cpus.items[0];
+	} else {
+		attr->exclude_user = 0;
+		attr->exclude_kernel = attr->exclude_hv = 1;
+	}
+	attr->inherit = attr->pinned = 0;
+	attr->exclusive &= leader < 0;
+	attr->disabled = leader < 0;
+	/* Arm's check leaves out a disabled leader, unless it waits for exec. */
+	attr->enable_on_exec = leader < 0 && request.pid == 0;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	return request;
+}
+
+int trial_open(const struct open_counter *counter)
+{
+	return request_try(trial_request(counter, -1));
+}
+
+/* Groups for one PMU and its CPUs, open on the caller. */
+struct trial {
+	const struct open_counter *first;
+	LIST_OF(int) fds, leaders;
+};
+
+/* Returns whether the counters, and `extra` if it is not NULL, opened as one group. */
+static bool add_group(struct open_groups *groups, struct trial *trial,
+		      const struct open_group *group, const struct open_counter *extra)
+{
+	int leader = -1;
+
+	for (size_t i = 0; i < group->members.count + (extra != NULL); i++) {
+		struct open_request request = trial_request(
+			i < group->members.count ? group->members.items[i] : extra, leader);
+
+		if (LIST_ADD(&groups->arena, &trial->fds, (int){ -1 }) < 0)
+			return false;
+
+		const int fd = trial->fds.items[trial->fds.count - 1] = request_open(&request);
+
+		if (fd < 0)
+			return false;
+		leader = i ? leader : fd;
+	}
+	LIST_ADD(&groups->arena, &trial->leaders, leader);
+	return true;
+}
+
+/* Groups that take turns would each be enabled for longer than they run. */
+static bool all_run(const struct trial *trial)
+{
+	bool running = true;
+
+	LIST_FOR_EACH(int, leader, &trial->leaders)
+		ioctl(*leader, PERF_EVENT_IOC_ENABLE, 0);
+	LIST_FOR_EACH(int, leader, &trial->leaders) {
+		struct opev_reading reading;
+
+		running &= read(*leader, &reading, sizeof(reading)) > 0 && reading.running > 0 &&
+			   (trial->leaders.count == 1 || reading.running >= reading.enabled);
+	}
+	return running;
+}
+
+/* A group for one kind of core runs only there, so the caller goes there and comes back. */
+static bool all_run_on_their_cpus(const struct open_groups *groups, const struct trial *trial)
+{
+	const struct ids *const cpus = &trial->first->cpus;
+	cpu_set_t before, wanted;
+
+	if (trial->first->term->machine_wide || ids_equal(cpus, &groups->scope->online))
+		return all_run(trial);
+	CPU_ZERO(&wanted);
+	for (size_t i = 0; i < cpus->count; i++)
+		CPU_SET((size_t)cpus->items[i], &wanted);
+	/* If it may not, the kernel's own check is all that there is. */
+	if (sched_getaffinity(0, sizeof(before), &before) < 0 ||
+	    sched_setaffinity(0, sizeof(wanted), &wanted) < 0)
+		return true;
+
+	const bool ran = all_run(trial);
+
+	sched_setaffinity(0, sizeof(before), &before);
+	return ran;
+}
+
+static void end_trial(const struct trial *trial)
+{
+	for (size_t i = trial->fds.count; i-- > 0;)
+		if (trial->fds.items[i] >= 0)
+			close(trial->fds.items[i]);
+}
+
+/*
+ * Whether the group and one more counter run together. Opening is not proof: the kernel checks a
+ * group against an empty PMU, or not at all, and a watchdog may hold a counter.
+ */
+static bool trial_fits(struct open_groups *groups, const struct open_group *group,
+		       const struct open_counter *counter)
+{
+	struct trial trial = { .first = counter };
+	const bool fits =
+		add_group(groups, &trial, group, counter) && all_run_on_their_cpus(groups, &trial);
+
+	end_trial(&trial);
+	return fits;
+}
+
+static bool competes_with(const struct open_group *group, const struct open_counter *counter)
+{
+	const struct open_counter *const leader = group->members.items[0];
+
+	return counter_competes(leader) && counters_share_pmu(leader, counter);
+}
+
+bool groups_all_fit(struct open_groups *groups)
+{
+	bool fit = true;
+
+	for (const struct open_group *first = groups->list; fit && first; first = first->next) {
+		struct trial trial = { .first = first->members.items[0] };
+		const struct open_group *group = groups->list;
+
+		while (group != first && !competes_with(group, trial.first))
+			group = group->next;
+		/* Each PMU is tried once. A group that does not open is left to be refused. */
+		if (group != first || !counter_competes(trial.first))
+			continue;
+		for (; group; group = group->next)
+			if (competes_with(group, trial.first))
+				add_group(groups, &trial, group, NULL);
+		fit = all_run_on_their_cpus(groups, &trial);
+		end_trial(&trial);
+	}
+	return fit;
+}
 
 /* Those that others need as a leader go first, and any core counter before a software one. */
 enum turn { TURN_LEADERS, TURN_FOLLOWERS, TURN_CORE, TURN_REST, TURN_COUNT };

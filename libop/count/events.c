@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/events.h"
 
-#include "resolve/plan.h"
-
 struct opev_refusal refuse_for_cgroup(const struct meter_scope *scope,
 				      const struct opev_term *planned)
 {
@@ -77,7 +75,7 @@ static void make_terms(const struct open_events *events, size_t index)
 	for (size_t i = 0; !event->refusal.cause && i < event->count; i++)
 		event->terms[i] =
 			term_new(groups, opev_event_term(event->planned, i), &groups->scope->cpus);
-	if (event->refusal.cause || event->count == 0 || groups->out_of_memory)
+	if (event->refusal.cause || event->count == 0 || groups->arena.has_failed)
 		return;
 	terms_narrow(groups, event->terms, event->count);
 	for (size_t i = 0; i < event->count; i++) {
@@ -103,7 +101,7 @@ void events_add_one(struct open_events *events, struct open_event event,
 	event.terms = NEW(groups, struct open_term *, event.count);
 	event.values = NEW(groups, struct opev_value, event.count);
 	event.errors = NEW(groups, double, event.count);
-	if (!groups->out_of_memory && LIST_ADD(&groups->arena, &events->list, event) == 0 &&
+	if (!groups->arena.has_failed && LIST_ADD(&groups->arena, &events->list, event) == 0 &&
 	    is_plain(&event))
 		make_terms(events, events->list.count - 1);
 }

@@ -161,7 +161,7 @@ int group_open(struct open_groups *groups, struct open_group *group, struct open
 		for (size_t site = 0; counter->fds && site < sites; site++)
 			counter->fds[site] = -1;
 	}
-	if (groups->out_of_memory)
+	if (groups->arena.has_failed)
 		return -ENOMEM;
 	group->is_open = true;
 	for (size_t site = 0; site < sites; site++) {

@@ -1,22 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The groups as a whole: their memory, and starting, stopping and reading them. */
-#include "count/readings.h"
-#include "resolve/plan.h"
+#include "count/groups.h"
 #include "support/clock.h"
-
-static void note_out_of_memory(struct arena *arena)
-{
-	((struct open_groups *)arena)->out_of_memory = true;
-}
-
-void groups_init(struct open_groups *groups, const struct meter_scope *scope)
-{
-	*groups = (struct open_groups){ .arena.on_failure = note_out_of_memory, .scope = scope };
-}
 
 int groups_status(const struct open_groups *groups)
 {
-	return groups->out_of_memory ? FAIL_NO_MEMORY(&groups->scope->ctx->fault) : 0;
+	return groups->arena.has_failed ? FAIL_NO_MEMORY(&groups->scope->ctx->fault) : 0;
 }
 
 int groups_keep_plan(struct open_groups *groups, struct opev_plan *plan)

@@ -7,14 +7,14 @@
  * one thread on one CPU. A counter has a descriptor at each site of its group.
  *
  * All is in one arena, and is allocated by the time the groups are open. A call that cannot
- * allocate gives up and leaves `out_of_memory` set, after which the groups can only be freed.
+ * allocate gives up and leaves its `has_failed` set, after which the groups can only be freed.
  */
 #ifndef OPEV_COUNT_GROUPS_H
 #define OPEV_COUNT_GROUPS_H
 
 #include "count/request.h"
 #include "count/scope.h"
-#include "support/macros.h"
+#include "resolve/plan.h"
 
 #define NEW(groups, type, count) ((type *)arena_alloc(&(groups)->arena, (count) * sizeof(type)))
 
@@ -79,7 +79,7 @@ struct open_group {
 
 struct open_groups {
 	struct arena arena;
-	bool out_of_memory;
+
 	const struct meter_scope *scope;
 
 	/* The owner may set these: the first two before it adds terms. */
@@ -102,9 +102,8 @@ struct open_groups {
 	uint64_t started_at;
 };
 
-/* ---- Their life ---- */
+/* ---- Their life. Set `scope`, and leave the rest zeros. ---- */
 
-void groups_init(struct open_groups *groups, const struct meter_scope *scope);
 void groups_close(struct open_groups *groups);
 void groups_free(struct open_groups *groups);
 /* -ENOMEM, with the context's fault set, if memory has run out; otherwise 0. */
@@ -180,6 +179,40 @@ static inline bool is_per_package(const struct opev_term *planned)
 {
 	return is_machine_wide(planned) || (opev_term_flags(planned) & OPEV_TERM_PER_PACKAGE);
 }
+
+/* 0 if the counter opens by itself on the caller in user mode, or a negative errno. */
+int trial_open(const struct open_counter *counter);
+
+/* ---- Refusals ---- */
+
+/* Explains a result of request_open(). It may open other counters to tell causes apart. */
+struct opev_refusal refusal_explain(struct open_groups *groups, const struct open_request *request,
+				    int result);
+
+/* Fills in the counter's attr, and says why it must not be opened, if so. */
+struct opev_refusal refusal_of_counter(struct open_groups *groups,
+				       const struct opev_counter *counter,
+				       struct perf_event_attr *attr);
+
+/* The config that must lead its group, by a codes: line; or 0. */
+uint64_t leader_config_of(const struct opev_counter *counter);
+
+/* ---- Values. Nothing here calls the kernel. ---- */
+
+enum { ALL_SITES = -1 };
+
+/* The value of `planned` in this interval, at one site or all, before any apportioning. */
+struct opev_value readings_value(const struct open_term *term, const struct opev_term *planned,
+				 int site);
+
+/* For how many nanoseconds its counters were enabled in this interval, on average. */
+uint64_t readings_mean_enabled(const struct open_term *term, int site);
+
+/* Since the opening, at one site: the counters' summed count, and the time enabled. */
+struct opev_reading readings_total(const struct open_term *term, int site);
+
+/* Starts the next interval. */
+void readings_mark_reported(const struct open_term *term);
 
 /* ---- One group ---- */
 

@@ -55,7 +55,7 @@ extern const struct meter_kind counting_kind, cgroups_kind, sampling_kind, regio
 static inline void meter_plan(struct opev_meter *meter)
 {
 	events_complete(&meter->events);
-	if (meter->kind->plan && !meter->groups.out_of_memory)
+	if (meter->kind->plan && !meter->groups.arena.has_failed)
 		meter->kind->plan(meter);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Opens the groups on their scope, as far as the kernel lets it. */
-#include "count/refusal.h"
+#include "count/groups.h"
 #include "support/tasks.h"
 
 #include <errno.h>
@@ -90,7 +90,7 @@ static bool open_what_can_be(struct open_groups *groups, struct open_group *grou
 		struct open_failure failure;
 		const int result = group_open(groups, group, &failure);
 
-		if (result == 0 || groups->out_of_memory)
+		if (result == 0 || groups->arena.has_failed)
 			return result == 0;
 		handle_failure(groups, group, result, &failure);
 	}
@@ -121,7 +121,7 @@ static const struct open_group *find_stopwatch(struct open_groups *groups,
 	struct open_failure failure;
 	const int result = stopwatch ? group_open(groups, stopwatch, &failure) : 0;
 
-	if (result < 0 && !groups->out_of_memory) {
+	if (result < 0 && !groups->arena.has_failed) {
 		counter->term->refusal = refusal_explain(groups, &failure.request, result);
 		group_close(stopwatch);
 	}
@@ -164,7 +164,7 @@ static void open_and_keep_spares(struct open_groups *groups, void (*more)(void *
 	for (size_t i = 0; is_large && i < ARRAY_LENGTH(spares); i++)
 		spares[i] = eventfd(0, EFD_CLOEXEC);
 	groups_open_arranged(groups);
-	if (more && !groups->out_of_memory)
+	if (more && !groups->arena.has_failed)
 		more(owner);
 	for (size_t i = 0; is_large && i < ARRAY_LENGTH(spares); i++)
 		close(spares[i]);
@@ -195,7 +195,7 @@ int groups_open(struct open_groups *groups, void (*more)(void *owner), void *own
 	struct ids threads = list_threads(groups);
 
 	groups_arrange(groups);
-	for (int tries = 0; tries < TRIES && !groups->out_of_memory; tries++) {
+	for (int tries = 0; tries < TRIES && !groups->arena.has_failed; tries++) {
 		groups_close(groups);
 		groups->threads = threads;
 		open_and_keep_spares(groups, more, owner);
@@ -205,7 +205,7 @@ int groups_open(struct open_groups *groups, void (*more)(void *owner), void *own
 		if (ids_has_all(&groups->threads, &threads))
 			return groups_status(groups);
 	}
-	if (!groups->out_of_memory)
+	if (!groups->arena.has_failed)
 		scope_warn(groups->scope,
 			   "threads kept starting while opev attached, and those may be left out",
 			   NULL);

@@ -6,12 +6,10 @@ libopev_la_SOURCES += \
 	libop/count/groups.c libop/count/groups.h \
 	libop/count/meter.h \
 	libop/count/open.c \
-	libop/count/readings.c libop/count/readings.h \
-	libop/count/refusal.c libop/count/refusal.h \
+	libop/count/readings.c \
+	libop/count/refusal.c \
 	libop/count/request.c libop/count/request.h \
 	libop/count/results.c \
 	libop/count/ring.c libop/count/ring.h \
 	libop/count/scope.c libop/count/scope.h \
-	libop/count/term.c \
-	libop/count/traced.c \
-	libop/count/trial.c libop/count/trial.h
+	libop/count/term.c

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/readings.h"
+#include "count/groups.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The values that a read gives. */
 #include "count/events.h"
-#include "count/readings.h"
 #include "support/attr.h"
 #include "support/clock.h"
 
@@ -117,7 +116,7 @@ int results_make(struct open_events *events)
 {
 	int refused = 0;
 
-	for (size_t i = 0; !events->groups->out_of_memory && i < events->list.count; i++) {
+	for (size_t i = 0; !events->groups->arena.has_failed && i < events->list.count; i++) {
 		results_add(events, result_start(events, i));
 		refused += events->list.items[i].refusal.cause != NULL;
 	}

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Where a term's counters go, and which terms can share theirs. */
-#include "count/refusal.h"
-#include "count/trial.h"
-#include "resolve/plan.h"
+#include "count/groups.h"
 #include "support/attr.h"
 
 #include <errno.h>
@@ -128,7 +126,7 @@ struct open_term *term_new(struct open_groups *groups, const struct opev_term *p
 	struct open_counter *const counters = NEW(groups, struct open_counter, count);
 	struct opev_reading *const readings = NEW(groups, struct opev_reading, count);
 
-	if (groups->out_of_memory)
+	if (groups->arena.has_failed)
 		return NULL;
 	*term = (struct open_term){ .planned = planned,
 				    .counters = counters,
@@ -149,7 +147,7 @@ struct open_term *term_new(struct open_groups *groups, const struct opev_term *p
 		term->refusal =
 			REFUSAL(ON_TASKS, "it is a level, which belongs to a CPU and not to a task",
 				"measure whole CPUs");
-	return groups->out_of_memory ? NULL : term;
+	return groups->arena.has_failed ? NULL : term;
 }
 
 void terms_narrow(struct open_groups *groups, struct open_term *const *terms, size_t count)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/estimator.h"
 
-#include "count/readings.h"
 #include "estimate/mode_clock.h"
 #include "support/file.h"
 
@@ -83,7 +82,7 @@ static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
 	struct opev_plan *plan;
 	const int result = opev_resolve(groups->scope->ctx, CYCLES_SPEC, &plan);
 
-	groups->out_of_memory |= result == -ENOMEM;
+	groups->arena.has_failed |= result == -ENOMEM;
 	if (result < 0 || groups_keep_plan(groups, plan) < 0 || !cycles_see_the_mode(plan))
 		return;
 	if (estimator->for_tasks) {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/mode_clock.h"
 
-#include "count/refusal.h"
 #include "sample/stream.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -121,7 +120,7 @@ static struct opev_refusal open_timer(struct open_groups *groups, struct mode_cl
 	const int result = opened < 0 ? opened : stream_map(groups, &timer->stream, RING_BYTES);
 	struct opev_refusal refusal = NO_REFUSAL;
 
-	if (groups->out_of_memory)
+	if (groups->arena.has_failed)
 		refusal = REFUSAL(OTHER, "out of memory", NULL);
 	else if (opened < 0)
 		refusal = refusal_explain(groups, &failure.request, opened);

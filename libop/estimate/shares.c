@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/shares.h"
 
-#include "count/readings.h"
 #include "support/clock.h"
 #include "support/file.h"
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/split.h"
 
-#include "support/square_root.h"
-
 #include <math.h>
 
 static double total_of(const struct by_mode *amounts)
@@ -123,5 +121,5 @@ double split_error(const struct split *split, struct opev_value whole, struct op
 
 	const double share = part.real / whole.real;
 
-	return whole.real * square_root(share * (1 - share) * split->spread / (total * total));
+	return whole.real * __builtin_sqrt(share * (1 - share) * split->spread / (total * total));
 }

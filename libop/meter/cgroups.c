@@ -5,7 +5,6 @@
  */
 #include "count/meter.h"
 #include "estimate/shares.h"
-#include "resolve/plan.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -194,7 +193,7 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 
 	if (!counted)
 		return FAIL_NO_MEMORY(&meter->scope.ctx->fault);
-	groups_init(&counted->groups, &meter->scope);
+	counted->groups.scope = &meter->scope;
 	counted->groups.read_often = true;
 	counted->events = (struct open_events){ &counted->groups, refuse_for_cgroup,
 						.stand_in = borrow_package };

@@ -2,10 +2,7 @@
 /* The public calls on a meter. They check its state, and hand the work to its kind. */
 #include "count/meter.h"
 
-#include "count/refusal.h"
 #include "estimate/estimator.h"
-#include "resolve/plan.h"
-#include "support/array.h"
 #include "support/clock.h"
 #include "support/sized.h"
 #include "support/tasks.h"
@@ -43,7 +40,7 @@ int opev_meter_new(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 
 	meter->kind = kind;
 	meter->events = (struct open_events){ groups, kind->refuse, .stand_in = kind->stand_in };
-	groups_init(groups, &meter->scope);
+	groups->scope = &meter->scope;
 	groups->has_rings = kind->has_rings;
 	groups->read_often = kind->read_often;
 
@@ -51,7 +48,7 @@ int opev_meter_new(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 
 	groups->awaits_exec = meter->scope.opts.target == OPEV_TARGET_CHILD &&
 			      !scope_has(&meter->scope, OPEV_METER_LATE);
-	if (groups->out_of_memory)
+	if (groups->arena.has_failed)
 		result = groups_status(groups);
 	if (result < 0)
 		opev_meter_free(meter);
@@ -215,15 +212,14 @@ int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const ch
 	if (meter->scope.opts.target != OPEV_TARGET_CGROUPS || !meter->kind->add_cgroup)
 		return FAIL(fault, EINVAL, NOWHERE, "this meter takes no cgroup");
 
-	void *const room =
-		array_with_room(meter->cgroups.items, meter->cgroups.count, sizeof(void *));
 	const size_t name_size = strlen(name) + 1;
-	struct cgroup *const cgroup = room ? calloc(1, sizeof(*cgroup) + name_size) : NULL;
+	struct cgroup *const cgroup = calloc(1, sizeof(*cgroup) + name_size);
 
-	if (room)
-		meter->cgroups.items = room;
-	if (!cgroup)
+	if (!cgroup ||
+	    list_grow(NULL, &meter->cgroups.items, meter->cgroups.count, sizeof(void *)) < 0) {
+		free(cgroup);
 		return FAIL_NO_MEMORY(fault);
+	}
 	cgroup->view.name = memcpy(cgroup + 1, name, name_size);
 
 	int result = open_cgroup(cgroup, folder, fault);

@@ -4,7 +4,6 @@
  * first.
  */
 #include "count/meter.h"
-#include "resolve/plan.h"
 
 #include <stdlib.h>
 

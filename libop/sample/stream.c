@@ -2,8 +2,6 @@
 #include "sample/stream.h"
 
 #include "count/meter.h"
-#include "count/refusal.h"
-#include "resolve/plan.h"
 #include "support/sized.h"
 
 #include <errno.h>
@@ -158,7 +156,7 @@ static void open_tracker(void *owner)
 	const int result = group_open(groups, group, &failure);
 
 	for (struct open_term *term = groups->terms; result < 0 && term; term = term->next)
-		if (!term->refusal.cause && !groups->out_of_memory)
+		if (!term->refusal.cause && !groups->arena.has_failed)
 			term->refusal = refusal_explain(groups, &failure.request, result);
 }
 
@@ -238,7 +236,7 @@ static int map_rings(struct open_groups *groups, struct stream *stream, size_t b
 		stream->unsplit = NEW(groups, char, MIN(pages * page, LARGEST_RECORD_BYTES));
 		stream->rings = NEW(groups, struct cpu_ring, stream->counter->cpus.count);
 	}
-	if (groups->out_of_memory)
+	if (groups->arena.has_failed)
 		return -ENOMEM;
 	for (size_t cpu = 0; result == 0 && cpu < ring_count(stream); cpu++)
 		if (live_fd(stream, cpu) >= 0)

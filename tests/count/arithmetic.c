@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Injected readings and measures, for what a machine without a PMU never produces. */
-#include "count/readings.h"
+#include "count/groups.h"
 #include "count/ring.h"
 #include "estimate/cpu_times.h"
 
