@@ -3,7 +3,7 @@
  * Sampling, on a meter with OPEV_METER_SAMPLES. Each counter of its plans is a stream, which is
  * opened for each thread on each CPU, and sends its records through a ring on each CPU.
  *
- *	opev_meter_add()		plans from opev_resolve_sampling()
+ *	opev_meter_add()		plans resolved with OPEV_RESOLVE_SAMPLING
  *	opev_stream_set_attr()		each stream's rate and fields
  *	opev_meter_add_tracker()
  *	opev_meter_open()		the results have each event's refusal and name, but no value

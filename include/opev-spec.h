@@ -127,10 +127,14 @@ int opev_formula_translate(const char *expression, opev_operand_fn *write, opev_
 /* ---- Resolving, and what is known of the result ---- */
 
 enum opev_resolve_flag {
-	OPEV_RESOLVE_SAMPLING = 1 << 0, /* as opev_resolve_sampling() */
+	/* NAME:COUNT is read, and formulas and estimates are refused. */
+	OPEV_RESOLVE_SAMPLING = 1 << 0,
 	OPEV_RESOLVE_FORMULAS = 1 << 1, /* with it, take formulas too, for opev record */
 	/* Refuse the modifier letters that only perf has, so that one which is taken is a mask. */
 	OPEV_RESOLVE_NO_PERF_LETTERS = 1 << 2,
+	OPEV_RESOLVE_LIST = 1 << 3, /* take specs parted by commas */
+	/* A spec that does not resolve becomes an item with no events: see opev_plan_error(). */
+	OPEV_RESOLVE_KEEP_GOING = 1 << 4,
 };
 
 /**
@@ -146,7 +150,8 @@ int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *mo
 
 /**
  * @param plan A plan.
- * @return Its one event, or NULL if the spec was a group or a set, even of one member.
+ * @return Its one event, or NULL if the spec was a group, a set even of one member, or several
+ * specs.
  */
 const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan);
 

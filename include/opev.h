@@ -75,7 +75,7 @@ void opev_ctx_free(struct opev_ctx *ctx);
  */
 const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx);
 
-/* ---- Plans: what to open for one spec ---- */
+/* ---- Plans: what to open for a spec or a list ---- */
 
 struct opev_plan;
 
@@ -89,15 +89,8 @@ struct opev_plan;
 int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
 
 /**
- * Makes a plan for sampling: NAME:COUNT is read, and formulas and estimates are refused.
- * @param ctx, spec, out As for opev_resolve().
- * @return As opev_resolve().
- */
-int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
-
-/**
  * Replaces each set in a list by its members, with the set's suffixes and modifiers on them.
- * opev_resolve() takes a set too, but its one plan cannot keep the groups among the members.
+ * It is for handing a list to another tool: opev_resolve() takes a set itself.
  * If optional tracepoints are left out for want of tracefs, on_diag gets a warning.
  * @param ctx A context.
  * @param list Specs parted by commas. Those that are no sets are not looked up.
@@ -108,6 +101,26 @@ int opev_expand(struct opev_ctx *ctx, const char *list, char **out);
 
 /** @param plan A plan, or NULL. All that it has lent goes with it. */
 void opev_plan_free(struct opev_plan *plan);
+
+/**
+ * A plan is a list of items, each one event or one {group}; a set gives one for each member.
+ * @param plan A plan.
+ * @param index From 0.
+ * @return An item, lent as a plan of its own; NULL past the last. An item's one item is itself.
+ */
+const struct opev_plan *opev_plan_item(const struct opev_plan *plan, size_t index);
+
+/**
+ * @param item From opev_plan_item().
+ * @return It as typed or, for a set's member, with the set's suffixes and modifiers.
+ */
+const char *opev_plan_spec(const struct opev_plan *item);
+
+/**
+ * @param item From opev_plan_item().
+ * @return NULL or, with OPEV_RESOLVE_KEEP_GOING, why it did not resolve. A column is in its spec.
+ */
+const struct opev_diag *opev_plan_error(const struct opev_plan *item);
 
 /**
  * @param plan A plan.
@@ -164,8 +177,8 @@ const struct opev_term *opev_event_term(const struct opev_event *event, size_t i
 const struct opev_counter *opev_term_counter(const struct opev_term *term, size_t index);
 
 /**
- * @param plan A plan.
- * @return Whether the spec was a {group}. If so, every counter of it carries the group's pinned
+ * @param plan A plan, or an item.
+ * @return Whether it is one {group}. If so, every counter of it carries the group's pinned
  *	and exclusive bits: keep them on whichever counter leads, and clear them on the rest.
  */
 bool opev_plan_is_group(const struct opev_plan *plan);

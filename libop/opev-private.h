@@ -42,6 +42,9 @@ enum opev_letter_class {
 /* perf's modifier letters of that class; "" for an unknown class. */
 const char *opev_modifier_letters(enum opev_letter_class which);
 
+/* Whether a term of perf's, such as call-graph, says how to record an event and not which it is. */
+bool opev_is_perf_term(const char *name);
+
 enum opev_layer {
 	OPEV_LAYER_NONE,       /* no event file has the name */
 	OPEV_LAYER_FILE,       /* a file that was named, or a drop-in, and what it includes */
@@ -66,6 +69,8 @@ int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit
 
 /* ---- Plans ---- */
 
+int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
+
 /* opev_event_name() without OProfile's COUNT. */
 const char *opev_event_name_without_count(const struct opev_event *event);
 
@@ -89,6 +94,9 @@ const char *opev_term_name(const struct opev_term *term);
 
 /* The PMU's name in sysfs, such as "cpu", "software" or "power". */
 const char *opev_counter_pmu(const struct opev_counter *counter);
+
+/* Whether the two would open alike: in their attrs, their filters and their probes. */
+bool opev_counter_same(const struct opev_counter *left, const struct opev_counter *right);
 
 /* Lends a tracepoint's two names. False if it is no tracepoint, or was chosen by number. */
 bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,

@@ -23,7 +23,8 @@ tests_mock_kernel_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 if WITH_CUNIT
 check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/api.c \
-	tests/unit/formulas.c tests/unit/libpfm.c tests/unit/round_trip.c tests/unit/spec.c \
+	tests/unit/formulas.c tests/unit/libpfm.c tests/unit/lists.c \
+	tests/unit/round_trip.c tests/unit/spec.c \
 	tests/unit/values.c
 tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CUNIT_CFLAGS)
 tests_unit_unit_LDADD = libopev.la $(CUNIT_LIBS) -lpfm

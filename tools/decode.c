@@ -116,6 +116,24 @@ static bool decode_code(struct opev_ctx *ctx, const char *code, void *user)
 	return is_good;
 }
 
+static bool decode_members(struct opev_ctx *ctx, const char *spec, void *as_json)
+{
+	char *members;
+
+	if (opev_expand(ctx, spec, &members) < 0)
+		return refuse_spec(opev_ctx_error(ctx), *(const int *)as_json, "code", spec);
+
+	const bool all_good = for_each_spec(ctx, members, decode_code, as_json);
+
+	free(members);
+	return all_good;
+}
+
+static bool decode_list(struct opev_ctx *ctx, const char *list, void *as_json)
+{
+	return for_each_spec(ctx, list, decode_members, as_json);
+}
+
 int decode_main(int argc, const char **argv)
 {
 	static int as_json;
@@ -123,7 +141,7 @@ int decode_main(int argc, const char **argv)
 						     "print a JSON object for each code", NULL },
 						   CLI_COMMON_OPTIONS };
 
-	return for_each_member(
+	return for_each_list(
 		cli_parse(argc, argv, table, "[OPTION...] rNNN|0xNNN|PMU/TERMS/...", 0),
-		decode_code, &as_json);
+		decode_list, &as_json);
 }

@@ -99,14 +99,13 @@ static void print_text(const struct opev_plan *plan)
 	}
 }
 
-static bool encode_spec(struct opev_ctx *ctx, const char *spec, void *user)
+static bool encode_item(struct opev_ctx *ctx, const struct opev_plan *plan,
+			const struct encode_options *options)
 {
-	const struct encode_options *const options = user;
-	const char *refusal = NULL;
-	struct opev_plan *plan;
+	const char *const spec = opev_plan_spec(plan), *refusal = NULL;
 
-	if (opev_resolve(ctx, spec, &plan) < 0)
-		return refuse_spec(opev_ctx_error(ctx), options->as_json, "spec", spec);
+	if (opev_plan_error(plan))
+		return refuse_spec(opev_plan_error(plan), options->as_json, "spec", spec);
 	cli_print_warnings(plan);
 
 	char *const spelling =
@@ -130,8 +129,18 @@ static bool encode_spec(struct opev_ctx *ctx, const char *spec, void *user)
 		print_text(plan);
 	}
 	free(spelling);
-	opev_plan_free(plan);
 	return is_good;
+}
+
+static bool encode_list(struct opev_ctx *ctx, const char *list, void *options)
+{
+	struct opev_plan *const plan = resolve_list(ctx, list, 0);
+	bool all_good = true;
+
+	for (size_t i = 0; opev_plan_item(plan, i); i++)
+		all_good &= encode_item(ctx, opev_plan_item(plan, i), options);
+	opev_plan_free(plan);
+	return all_good;
 }
 
 int encode_main(int argc, const char **argv)
@@ -152,5 +161,5 @@ int encode_main(int argc, const char **argv)
 		if (++options.format == ARRAY_LENGTH(format_names))
 			return cli_usage_error("--format takes perf, raw or libpfm, not '%s'",
 					       options.format_name);
-	return for_each_member(specs, encode_spec, &options);
+	return for_each_list(specs, encode_list, &options);
 }

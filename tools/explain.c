@@ -105,6 +105,11 @@ static bool explain_spec(struct opev_ctx *ctx, const char *spec, void *user)
 	return is_good;
 }
 
+static bool explain_list(struct opev_ctx *ctx, const char *list, void *as_json)
+{
+	return for_each_spec(ctx, list, explain_spec, as_json);
+}
+
 int explain_main(int argc, const char **argv)
 {
 	static int as_json;
@@ -112,6 +117,6 @@ int explain_main(int argc, const char **argv)
 						     "print a JSON object for each spec", NULL },
 						   CLI_COMMON_OPTIONS };
 
-	return for_each_spec(cli_parse(argc, argv, table, "[OPTION...] SPEC...", 0), explain_spec,
+	return for_each_list(cli_parse(argc, argv, table, "[OPTION...] SPEC...", 0), explain_list,
 			     &as_json);
 }

@@ -132,8 +132,9 @@ static int answer_specs(struct opev_ctx *ctx, const struct request *request,
 	for (; specs[count] && status == EXIT_SUCCESS; count++) {
 		struct opev_plan *plan;
 
-		if ((request->ignores_count ? opev_resolve : opev_resolve_sampling)(
-			    ctx, specs[count], &plan) < 0) {
+		if (opev_resolve_narrowed(ctx, specs[count], NULL,
+					  request->ignores_count ? 0 : OPEV_RESOLVE_SAMPLING,
+					  &plan) < 0) {
 			cli_print_diag(NULL, opev_ctx_error(ctx));
 			return EXIT_FAILURE;
 		}

@@ -9,7 +9,7 @@
 
 #define BLANKS " \t\r\n"
 
-static bool for_each_as_typed(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
+bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
 	struct opev_spec *parsed;
 	bool all_good = true;
@@ -36,7 +36,7 @@ static bool handle_members(struct opev_ctx *ctx, const char *spec, void *user)
 	if (opev_expand(ctx, spec, &members) < 0)
 		return handler->handle(ctx, spec, handler->user);
 
-	const bool all_good = for_each_as_typed(ctx, members, handler->handle, handler->user);
+	const bool all_good = for_each_spec(ctx, members, handler->handle, handler->user);
 
 	free(members);
 	return all_good;
@@ -44,7 +44,16 @@ static bool handle_members(struct opev_ctx *ctx, const char *spec, void *user)
 
 bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
-	return for_each_as_typed(ctx, list, handle_members, &(struct handler){ handle, user });
+	return for_each_spec(ctx, list, handle_members, &(struct handler){ handle, user });
+}
+
+struct opev_plan *resolve_list(struct opev_ctx *ctx, const char *list, unsigned flags)
+{
+	struct opev_plan *plan;
+
+	opev_resolve_narrowed(ctx, list, NULL, flags | OPEV_RESOLVE_LIST | OPEV_RESOLVE_KEEP_GOING,
+			      &plan);
+	return cli_must(plan);
 }
 
 static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
@@ -66,7 +75,7 @@ static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
 			text += strlen(byte_order_mark);
 		text += strspn(text, BLANKS);
 		if (*text && *text != '#')
-			all_good &= for_each_as_typed(ctx, text, handle, user);
+			all_good &= handle(ctx, text, user);
 	}
 	if (ferror(stdin))
 		cli_error("cannot read standard input: %s", strerror(errno));
@@ -74,7 +83,7 @@ static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
 	return all_good && !ferror(stdin);
 }
 
-int for_each_spec(const char *const *operands, spec_fn *handle, void *user)
+int for_each_list(const char *const *operands, spec_fn *handle, void *user)
 {
 	if (!*operands)
 		return cli_usage_error("no event or code was given");
@@ -83,16 +92,10 @@ int for_each_spec(const char *const *operands, spec_fn *handle, void *user)
 	bool all_good = ctx != NULL;
 
 	for (; ctx && *operands; operands++)
-		all_good &= strcmp(*operands, "-") == 0
-				    ? handle_input(ctx, handle, user)
-				    : for_each_as_typed(ctx, *operands, handle, user);
+		all_good &= strcmp(*operands, "-") == 0 ? handle_input(ctx, handle, user)
+							: handle(ctx, *operands, user);
 	opev_ctx_free(ctx);
 	return all_good ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int for_each_member(const char *const *operands, spec_fn *handle, void *user)
-{
-	return for_each_spec(operands, handle_members, &(struct handler){ handle, user });
 }
 
 void put_diag_json(struct json *json, const char *message_key, const struct opev_diag *diag)

@@ -14,14 +14,17 @@ typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, void *user);
  * were good. */
 bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
 
-/*
- * Opens a context and calls `handle` for each spec of each comma list, where "-" stands for
- * the lines of standard input. Returns the exit status.
- */
-int for_each_spec(const char *const *operands, spec_fn *handle, void *user);
+/* Calls `handle` for each spec of a comma list, as typed. Returns whether all were good. */
+bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
 
-/* The same, with each set replaced by its members. */
-int for_each_member(const char *const *operands, spec_fn *handle, void *user);
+/*
+ * Opens a context and calls `handle` for each comma list, where "-" stands for the lines of
+ * standard input. Returns the exit status.
+ */
+int for_each_list(const char *const *operands, spec_fn *handle, void *user);
+
+/* A plan in which each spec that does not resolve is an item with an error. */
+struct opev_plan *resolve_list(struct opev_ctx *ctx, const char *list, unsigned flags);
 
 /* Reports the error, and with `as_json` prints a line for it too. Returns false. */
 bool refuse_spec(const struct opev_diag *error, bool as_json, const char *key, const char *spec);

@@ -3,6 +3,8 @@
 
 #include "support/file.h"
 
+#include <fnmatch.h>
+
 int sysfs_open(struct sysfs *sysfs, struct arena *arena, const char *root)
 {
 	*sysfs = (struct sysfs){ .arena = arena, .root = root };
@@ -181,4 +183,22 @@ bool tracefs_find(const struct sysfs *sysfs, struct arena *arena, struct span sy
 					: NULL;
 
 	return text && parse_number(span_of(text), 10, id);
+}
+
+const char *const *tracefs_list(const struct sysfs *sysfs, struct arena *arena, const char *pattern)
+{
+	const char *const events = tracefs_events(sysfs, arena), *name;
+	LIST_OF(const char *) names = { 0 };
+
+	for (const char *const *system = events ? folder_list(arena, "%s", events) : NULL;
+	     system && *system; system++)
+		for (const char *const *event = folder_list(arena, "%s/%s", events, *system);
+		     event && *event; event++)
+			if (!(name = arena_printf(arena, "%s:%s", *system, *event)) ||
+			    (fnmatch(pattern, name, 0) == 0 &&
+			     file_exists("%s/%s/%s/id", events, *system, *event) &&
+			     LIST_ADD(arena, &names, name) < 0))
+				return NULL;
+	name = NULL;
+	return LIST_ADD(arena, &names, name) < 0 ? NULL : names.items;
 }

@@ -58,6 +58,9 @@ int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struc
 
 /* The tracing events folder, or NULL if none can be read. */
 const char *tracefs_events(const struct sysfs *sysfs, struct arena *arena);
+/* Each SYSTEM:NAME that a shell pattern matches, and then NULL. NULL if memory ran out. */
+const char *const *tracefs_list(const struct sysfs *sysfs, struct arena *arena,
+				const char *pattern);
 bool tracefs_find(const struct sysfs *sysfs, struct arena *arena, struct span system,
 		  struct span name, uint64_t *id);
 

@@ -143,8 +143,9 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 	*failures += result < 0;
 	if (result < 0 && result != -ENOMEM)
 		report_failure(checker, def, result, resolver.lacks_hardware);
-	for (size_t i = 0;
-	     result == 0 && !is_shipped(checker, def->place) && i < resolver.plan->warnings.count;
+	/* A member's doubts are told with its own line. */
+	for (size_t i = 0; result == 0 && def->kind != DEF_SET &&
+			   !is_shipped(checker, def->place) && i < resolver.plan->warnings.count;
 	     i++) {
 		fault_set(&checker->ctx->fault, def->place, "%s: %s", def->item.name,
 			  resolver.plan->warnings.items[i]->message);

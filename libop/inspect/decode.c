@@ -2,9 +2,11 @@
 #include "inspect/names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct decoder {
-	struct resolver resolver;
+	struct opev_ctx *ctx;
+	struct arena *arena;
 	opev_finding_fn *report;
 	void *user;
 };
@@ -13,7 +15,7 @@ static int say(const struct decoder *decoder, enum opev_finding_kind kind, const
 	       uint64_t value)
 {
 	if (!text)
-		return FAIL_NO_MEMORY(decoder->resolver.fault);
+		return FAIL_NO_MEMORY(&decoder->ctx->fault);
 	decoder->report(decoder->user, &(struct opev_finding){ kind, text, value });
 	return 0;
 }
@@ -21,7 +23,7 @@ static int say(const struct decoder *decoder, enum opev_finding_kind kind, const
 static int say_fields(const struct decoder *decoder, const struct pmu *pmu,
 		      const uint64_t config[CONFIG_WORDS])
 {
-	struct arena *const arena = decoder->resolver.arena;
+	struct arena *const arena = decoder->arena;
 	const char *roles = "";
 	int result = 0;
 
@@ -73,8 +75,8 @@ static int say_names(const struct decoder *decoder, const struct names *names)
 static int decode_counter(const struct decoder *decoder, const struct opev_term *term,
 			  const struct opev_counter *counter)
 {
-	struct opev_ctx *const ctx = decoder->resolver.ctx;
-	struct names names = { .arena = decoder->resolver.arena,
+	struct opev_ctx *const ctx = decoder->ctx;
+	struct names names = { .arena = decoder->arena,
 			       .type = counter->attr.type,
 			       .modes = term->modes };
 	int result = load_fields(ctx, counter->core, counter->pmu);
@@ -97,43 +99,40 @@ static int decode_counter(const struct decoder *decoder, const struct opev_term 
 }
 
 /* 0x43f960 and 43f960 are r43f960, unless they are some event's name. */
-static int add_code(struct resolver *resolver, const char *code)
+static int resolve_code(struct opev_ctx *ctx, const char *code, struct opev_plan **out)
 {
-	const struct span text = span_trim(span_of(code));
+	const int result = opev_resolve(ctx, code, out);
+	char raw[sizeof("r") + 2 * sizeof(uint64_t)];
 	uint64_t value;
-	const int result = plan_add_spec(resolver, code, NULL);
 
-	if (result != -ENOENT || !parse_number(text, 16, &value))
+	if (result != -ENOENT || !parse_number(span_trim(span_of(code)), 16, &value))
 		return result;
-
-	const char *const raw = arena_printf(resolver->arena, "r%" PRIx64, value);
-
-	return raw ? plan_add_spec(resolver, raw, NULL) : FAIL_NO_MEMORY(resolver->fault);
+	snprintf(raw, sizeof(raw), "r%" PRIx64, value);
+	return opev_resolve(ctx, raw, out);
 }
 
 int opev_decode(struct opev_ctx *ctx, const char *code, opev_finding_fn *report, void *user)
 {
-	struct decoder decoder = { .report = report, .user = user };
+	struct opev_plan *plan;
+	int result = resolve_code(ctx, code, &plan);
 
-	if (plan_start(ctx, &decoder.resolver) < 0)
-		return -ENOMEM;
+	if (result < 0)
+		return result;
 
-	struct opev_plan *const plan = decoder.resolver.plan;
-	int result = add_code(&decoder.resolver, code);
+	const struct decoder decoder = { ctx, &plan->arena, report, user };
+	const struct opev_event *const event = opev_plan_sole_event(plan);
 
-	if (result == 0 && (!opev_plan_sole_event(plan) || plan->events.items[0].formula))
+	if (!event || event->formula)
 		result = FAIL(&ctx->fault, EINVAL, NOWHERE, "%.255s is a %s, not one code", code,
-			      plan->is_set     ? "set"
+			      event	       ? "formula"
 			      : plan->is_group ? "group"
-					       : "formula");
-	for (size_t i = 0; result == 0 && i < plan->events.items[0].terms.items[0].counters.count;
-	     i++) {
-		const struct opev_term *const term = &plan->events.items[0].terms.items[0];
-
-		/* The instances of an uncore PMU are all alike. */
-		if (i == 0 || (term->counters.items[i].flags & OPEV_COUNTER_CORE))
-			result = decode_counter(&decoder, term, &term->counters.items[i]);
-	}
+					       : "set");
+	else
+		LIST_FOR_EACH(struct opev_counter, counter, &event->terms.items->counters)
+			/* The instances of an uncore PMU are all alike. */
+			if (result == 0 && (counter == event->terms.items->counters.items ||
+					    (counter->flags & OPEV_COUNTER_CORE)))
+				result = decode_counter(&decoder, event->terms.items, counter);
 	for (size_t i = 0; result == 0 && i < plan->warnings.count; i++)
 		say(&decoder, OPEV_FOUND_NOTE, plan->warnings.items[i]->message, 0);
 	opev_plan_free(plan);

@@ -47,7 +47,7 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
 		return -ENOMEM;
 	resolver.trace = (struct reporter){ report, user };
 
-	int result = plan_add_spec(&resolver, spec, NULL);
+	int result = plan_add_list(&resolver, spec, NULL, 0);
 
 	LIST_FOR_EACH(struct opev_event, event, &resolver.plan->events)
 		LIST_FOR_EACH(struct opev_term, term, &event->terms)

@@ -28,13 +28,10 @@ struct encoding {
 /* Whether `spec` is one plain counter on the PMU that is searched. */
 static bool encode(const struct search *search, const char *spec, struct encoding *encoding)
 {
-	struct resolver resolver;
 	struct opev_plan *plan;
 	bool found = false;
 
-	if (!spec || plan_start(search->ctx, &resolver) < 0)
-		return false;
-	if (plan_end(&resolver, plan_add_spec(&resolver, spec, NULL), &plan) < 0)
+	if (!spec || opev_resolve(search->ctx, spec, &plan) < 0)
 		return false;
 
 	const struct opev_event *const event = &plan->events.items[0];

@@ -4,8 +4,9 @@
 
 #include "resolve/resolver.h"
 
-/* Adds an event, a group or a set. `modifiers` go on top of its own, and may be NULL. */
-int plan_add_spec(struct resolver *resolver, const char *spec, const char *modifiers);
+/* The arguments are those of opev_resolve_narrowed(). */
+int plan_add_list(struct resolver *resolver, const char *list, const char *modifiers,
+		  unsigned flags);
 /* Adds a definition itself, on one core, whatever its name would find. */
 int plan_add_def(struct resolver *resolver, struct core *core, const struct def *def);
 

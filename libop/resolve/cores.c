@@ -38,9 +38,8 @@ static int draft_on_core(struct resolver *resolver, const struct subject *subjec
 		draft->attr.sample_period = subject->period;
 	if (result == 0 && subject->formula)
 		result = inherit(resolver, subject->formula, draft);
-	for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(subject->tails); i++)
-		if (subject->tails[i].length)
-			result = apply_tail(resolver, subject->tails[i], draft);
+	for (const struct tail *tail = subject->tails; result == 0 && tail; tail = tail->outer)
+		result = apply_tail(resolver, tail->words, draft);
 	return result;
 }
 

@@ -5,10 +5,25 @@
 
 #include "resolve/draft.h"
 
+/* Modifiers from outside: those of a set or a group, of what holds that, and last the caller's. */
+struct tail {
+	struct span words;
+	const struct tail *outer;
+};
+
+/*
+ * The name, and the tails before `end` as one. Letters add up within a spec where an outer tail's
+ * narrow, so of those only what all have in common is written.
+ */
+const char *print_tails(struct arena *arena, struct span name, const struct tail *tails,
+			const struct tail *end);
+/* Gives the modifiers that do what the suffixes would. */
+int print_suffixes(struct resolver *resolver, const char *suffixes, const char **out);
+
 /* What to resolve: a spec on every kind of core, or a definition on one. */
 struct subject {
 	const char *text;
-	struct span tails[2]; /* modifiers from outside: its group's, then the caller's */
+	const struct tail *tails; /* may be NULL */
 	const struct def *def;
 	struct core *core;
 	const struct draft *formula; /* the formula whose operand this is, or NULL */

@@ -34,6 +34,15 @@ static bool are_same(const char *left, const char *right)
 	return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
+bool opev_counter_same(const struct opev_counter *left, const struct opev_counter *right)
+{
+	/* Every byte of an attr is cleared before it is filled in. */
+	const void *const left_attr = &left->attr, *const right_attr = &right->attr;
+
+	return memcmp(left_attr, right_attr, sizeof(left->attr)) == 0 &&
+	       left->flags == right->flags && counters_trace_alike(left, right);
+}
+
 bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right)
 {
 	return are_same(left->filter, right->filter) &&

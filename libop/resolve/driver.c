@@ -79,7 +79,7 @@ static bool is_shared_code(const struct resolver *resolver, const struct draft *
 {
 	return resolver->ctx->core_count > 1 && draft->core == resolver->ctx->cores[0] &&
 	       draft->native.source == OPEV_SOURCE_RAW && !draft->names_its_pmu &&
-	       !draft->about.is_pseudo && !resolver->depth;
+	       !draft->about.is_pseudo && !resolver->chain.depth;
 }
 
 int check_with_driver(struct resolver *resolver, const struct draft *draft)

@@ -22,14 +22,9 @@ static bool same_term(const struct opev_term *left, const struct opev_term *righ
 	if (left->counters.count != right->counters.count || left->modes != right->modes ||
 	    left->scale != right->scale)
 		return false;
-	for (size_t i = 0; i < left->counters.count; i++) {
-		const void *const left_attr = &left->counters.items[i].attr;
-
-		if (memcmp(left_attr, &right->counters.items[i].attr,
-			   sizeof(struct perf_event_attr)) != 0 ||
-		    !counters_trace_alike(&left->counters.items[i], &right->counters.items[i]))
+	for (size_t i = 0; i < left->counters.count; i++)
+		if (!opev_counter_same(&left->counters.items[i], &right->counters.items[i]))
 			return false;
-	}
 	return true;
 }
 
@@ -120,11 +115,11 @@ static void hint_operand(struct fault *fault, const char *text)
 {
 	if (text[0] == '#')
 		hint_facts(fault);
-	else if (fault->has_suggestion || strchr(text, '/'))
+	else if (strchr(text, '/'))
 		return;
 	else if (strpbrk(text, "<>&|") || strstr(text, "==") || strstr(text, "!="))
 		fault_hint(fault, "to compare or to join conditions, put blanks around the sign");
-	else if (strchr(text, '-'))
+	else if (strchr(text, '-') && !fault->has_suggestion)
 		fault_hint(fault, "to subtract, put blanks around the '-'");
 }
 
@@ -196,7 +191,7 @@ static int expand_formula(const struct expansion *outer, const struct drafts *dr
 	const struct draft *const draft = &drafts->items[0];
 	struct expansion expansion = *outer;
 	const struct place place = resolver->place;
-	int result = enter_def(resolver, draft->formula);
+	int result = chain_enter(&resolver->chain, draft->formula, resolver->fault);
 
 	if (result < 0)
 		return result;
@@ -206,7 +201,7 @@ static int expand_formula(const struct expansion *outer, const struct drafts *dr
 	result = formula_compile(outer->compiler, draft->formula->text, draft->formula->text_place,
 				 draft->scale, &(struct operands){ add_name, answer, &expansion });
 	resolver->place = place;
-	resolver->depth--;
+	resolver->chain.depth--;
 	return result;
 }
 

@@ -84,7 +84,8 @@ static const struct def *find_def(const struct search *search, struct span name,
 	const struct def *const def = defs_find(&search->core->defs, name, layer);
 
 	/* "name:CYCLES base:cycles" is no cycle. */
-	if (def && resolver->depth && def == resolver->chain[resolver->depth - 1] &&
+	if (def && resolver->chain.depth &&
+	    def == resolver->chain.defs[resolver->chain.depth - 1] &&
 	    !span_equals(name, def->item.name))
 		return defs_find(&search->core->defs, name, def->layer + 1);
 	return def;

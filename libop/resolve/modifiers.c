@@ -42,7 +42,7 @@ static int apply_perf_letter(struct resolver *resolver, char letter, struct draf
 		set_precision(draft, 0);
 		draft->wants_most_precise = true;
 	} else if (letter == 'W') {
-		resolver->plan->is_weak = true;
+		resolver->is_weak = true;
 	} else if (letter != 'S' || resolver->is_sampling) {
 		fault_set(resolver->fault, resolver->place,
 			  "':%c' is a feature of perf's that opev lacks", letter);

@@ -8,6 +8,23 @@ void opev_plan_free(struct opev_plan *plan)
 		arena_release(&plan->arena);
 }
 
+const struct opev_plan *opev_plan_item(const struct opev_plan *plan, size_t index)
+{
+	if (!plan->items.count)
+		return index == 0 ? plan : NULL;
+	return index < plan->items.count ? &plan->items.items[index] : NULL;
+}
+
+const char *opev_plan_spec(const struct opev_plan *item)
+{
+	return item->spec;
+}
+
+const struct opev_diag *opev_plan_error(const struct opev_plan *item)
+{
+	return item->error;
+}
+
 size_t opev_plan_count(const struct opev_plan *plan)
 {
 	size_t count = 0;
@@ -61,7 +78,7 @@ bool opev_plan_is_group(const struct opev_plan *plan)
 
 const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan)
 {
-	return plan->is_group || plan->is_set ? NULL : plan->events.items;
+	return plan->is_group || plan->items.count ? NULL : opev_plan_event(plan, 0);
 }
 
 const char *opev_event_name(const struct opev_event *event)

@@ -51,11 +51,15 @@ struct opev_event {
 	bool is_pseudo, is_portable;
 };
 
+/* A plan of one event or one group is an item. Any other has items, which share its lists. */
 struct opev_plan {
 	struct arena arena;
+	LIST_OF(struct opev_plan) items;
+	const char *spec;	       /* NULL unless it is an item */
+	const struct opev_diag *error; /* why an item has no events, or NULL */
 	LIST_OF(struct opev_event) events;
 	LIST_OF(const struct opev_diag *) warnings;
-	bool is_group, is_set;
+	bool is_group;
 	bool is_weak; /* :W, so the group may be split */
 };
 

@@ -159,14 +159,16 @@ static const struct kind *find_kind(struct span head)
 	return NULL;
 }
 
-/* An event that a file has given such a name keeps it. */
-bool is_probe(const struct spec *spec, const struct core *core)
+int parse_spec(struct resolver *resolver, struct span text, struct spec *spec)
 {
-	if (spec->kind != OPEV_SPEC_NAMED)
-		return spec->kind == OPEV_SPEC_PROBE;
-	return spec->tail.length && spec->tail.start[0] == ':' && !spec->prefix.length &&
-	       find_kind(spec->head) && !defs_find(&core->defs, spec->head, 0) &&
-	       !defs_find(&core->defs, spec->text, 0);
+	const int result = spec_parse(text, resolver->place, spec, resolver->fault);
+
+	if (result < 0 || spec->kind != OPEV_SPEC_NAMED || !spec->tail.length ||
+	    spec->tail.start[0] != ':' || spec->prefix.length || !find_kind(spec->head))
+		return result;
+	if (!names_an_event(resolver->ctx, spec->head) && !names_an_event(resolver->ctx, text))
+		spec->kind = OPEV_SPEC_PROBE;
+	return 0;
 }
 
 static int use_probe_pmu(struct resolver *resolver, const struct kind *kind, struct draft *draft)

@@ -6,8 +6,8 @@
 #include "resolve/draft.h"
 #include "spec/spec.h"
 
-/* Whether the spec starts as uprobe:, uretprobe:, kprobe:, kretprobe: or mem: does. */
-bool is_probe(const struct spec *spec, const struct core *core);
+/* As spec_parse(), but mem:0x10 and kprobe:f are probes too, unless a file gives such a name. */
+int parse_spec(struct resolver *resolver, struct span text, struct spec *spec);
 
 /* Leaves in `tail` the words that are modifiers. */
 int resolve_probe(struct resolver *resolver, const struct spec *spec, struct span *tail,

@@ -56,7 +56,8 @@ static int resolve_base(struct resolver *resolver, const struct def *def, struct
 	const struct place outer = resolver->place;
 	const char *const base =
 		def->pmu ? arena_printf(resolver->arena, "%s/%s/", def->pmu, def->text) : def->text;
-	int result = base ? enter_def(resolver, def) : FAIL_NO_MEMORY(resolver->fault);
+	int result = base ? chain_enter(&resolver->chain, def, resolver->fault)
+			  : FAIL_NO_MEMORY(resolver->fault);
 
 	if (result < 0)
 		return result;
@@ -64,7 +65,7 @@ static int resolve_base(struct resolver *resolver, const struct def *def, struct
 	resolver->place = def->text_place;
 	result = resolve_text(resolver, draft->core, base, draft);
 	resolver->place = outer;
-	resolver->depth--;
+	resolver->chain.depth--;
 	draft->about.label = NULL;
 	draft->names_its_pmu &= !def->cpus;
 	return result == -ENOENT ? -ENOLINK : result;
@@ -150,8 +151,8 @@ static int prefer_file(struct resolver *resolver, unsigned layer, struct draft *
 
 	if (result < 0 || !def)
 		return result;
-	for (size_t i = 0; i < resolver->depth; i++)
-		if (resolver->chain[i] == def)
+	for (size_t i = 0; i < resolver->chain.depth; i++)
+		if (resolver->chain.defs[i] == def)
 			return 0;
 	draft_start(draft, draft->core);
 	result = resolve_def(resolver, def, draft);
@@ -339,7 +340,7 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 		 struct draft *draft)
 {
 	struct spec spec;
-	const int result = spec_parse(span_of(text), resolver->place, &spec, resolver->fault);
+	const int result = parse_spec(resolver, span_of(text), &spec);
 
 	draft_start(draft, core);
 	if (spec.kind == OPEV_SPEC_GROUP)
@@ -347,7 +348,7 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 				  "'%.255s' is not one event: it holds a '{'", text);
 	if (result < 0)
 		return result;
-	if (is_probe(&spec, core))
+	if (spec.kind == OPEV_SPEC_PROBE)
 		return resolve_with_probe(resolver, &spec, draft);
 	if (spec.kind == OPEV_SPEC_TERMS)
 		return resolve_with_terms(resolver, &spec, draft);

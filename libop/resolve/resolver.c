@@ -6,30 +6,64 @@ int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
 	struct arena arena = { 0 };
 	struct opev_plan *const plan = arena_alloc(&arena, sizeof(*plan));
 
+	*resolver = (struct resolver){ ctx, plan, .fault = &ctx->fault, .suggests = !ctx->walks };
 	if (!plan)
 		return FAIL_NO_MEMORY(&ctx->fault);
 	plan->arena = arena;
-	*resolver = (struct resolver){ .ctx = ctx,
-				       .plan = plan,
-				       .arena = &plan->arena,
-				       .fault = &ctx->fault,
-				       .suggests = !ctx->walks };
+	resolver->arena = &plan->arena;
 	return 0;
+}
+
+/* The plan's lists move as they grow, so until its end an item's counts say where its share ends.
+ */
+int plan_end_item(struct resolver *resolver, const char *spec, bool is_group,
+		  const struct opev_diag *error)
+{
+	struct opev_plan *const plan = resolver->plan;
+	const struct opev_plan item = { .spec = spec,
+					.error = error,
+					.events.count = plan->events.count,
+					.warnings.count = plan->warnings.count,
+					.is_group = is_group,
+					.is_weak = resolver->is_weak };
+
+	return LIST_ADD(resolver->arena, &plan->items, item) < 0 ? FAIL_NO_MEMORY(resolver->fault)
+								 : 0;
 }
 
 int plan_end(struct resolver *resolver, int result, struct opev_plan **out)
 {
-	*out = result == 0 ? resolver->plan : NULL;
-	if (result != 0)
-		opev_plan_free(resolver->plan);
-	return result;
+	struct opev_plan *const plan = resolver->plan;
+
+	*out = result == 0 ? plan : NULL;
+	if (result != 0) {
+		opev_plan_free(plan);
+		return result;
+	}
+	for (size_t i = 0, events = 0, warnings = 0; i < plan->items.count; i++) {
+		struct opev_plan *const item = &plan->items.items[i];
+
+		if ((item->events.count -= events))
+			item->events.items = plan->events.items + events;
+		if ((item->warnings.count -= warnings))
+			item->warnings.items = plan->warnings.items + warnings;
+		events += item->events.count;
+		warnings += item->warnings.count;
+	}
+	if (plan->items.count == 1 && !resolver->has_set) {
+		plan->items.items->arena = plan->arena;
+		*plan = *plan->items.items;
+	}
+	return 0;
 }
 
 int keep_warning(struct resolver *resolver)
 {
 	struct opev_plan *const plan = resolver->plan;
+	const size_t items = plan->items.count;
 
-	for (size_t i = 0; i < plan->warnings.count; i++)
+	for (size_t i = items ? plan->items.items[items - 1].warnings.count : 0;
+	     i < plan->warnings.count; i++)
 		if (strcmp(plan->warnings.items[i]->message, resolver->fault->message) == 0)
 			return 0;
 	resolver->fault->diag.severity = OPEV_WARNING;
@@ -48,22 +82,22 @@ int refuse_bad_line(struct resolver *resolver, const struct def *def)
 	return fault_about(resolver->fault, span_of(def->item.name), EINVAL);
 }
 
-int enter_def(struct resolver *resolver, const struct def *def)
+int chain_enter(struct chain *chain, const struct def *def, struct fault *fault)
 {
-	for (size_t i = 0; i < resolver->depth; i++) {
-		if (resolver->chain[i] != def)
+	for (size_t i = 0; i < chain->depth; i++) {
+		if (chain->defs[i] != def)
 			continue;
-		fault_set(resolver->fault, def->place, "%s", def->item.name);
-		for (size_t j = resolver->depth; j-- > i;)
-			fault_prefix(resolver->fault, "%s -> ", resolver->chain[j]->item.name);
-		fault_prefix(resolver->fault, "%s is defined in a cycle: ", def->item.name);
-		return fault_about(resolver->fault, span_of(def->item.name), ELOOP);
+		fault_set(fault, def->place, "%s", def->item.name);
+		for (size_t j = chain->depth; j-- > i;)
+			fault_prefix(fault, "%s -> ", chain->defs[j]->item.name);
+		fault_prefix(fault, "%s is defined in a cycle: ", def->item.name);
+		return fault_about(fault, span_of(def->item.name), ELOOP);
 	}
-	if (resolver->depth == MAX_BASE_DEPTH)
-		return FAIL(resolver->fault, E2BIG, def->place,
+	if (chain->depth == MAX_BASE_DEPTH)
+		return FAIL(fault, E2BIG, def->place,
 			    "definitions may be built on each other at most %d deep",
 			    MAX_BASE_DEPTH);
-	resolver->chain[resolver->depth++] = def;
+	chain->defs[chain->depth++] = def;
 	return 0;
 }
 
@@ -83,4 +117,12 @@ int blame(struct resolver *resolver, struct span piece, int error)
 	if (!diag->file && diag->column)
 		diag->column = place_of(resolver, piece).column;
 	return error;
+}
+
+bool names_an_event(struct opev_ctx *ctx, struct span name)
+{
+	for (size_t i = 0; i < ctx->core_count; i++)
+		if (defs_find(&ctx->cores[i]->defs, name, 0))
+			return true;
+	return false;
 }

@@ -57,10 +57,6 @@ static bool has_term(const struct part *terms, size_t count, struct span name)
 int apply_term(struct resolver *resolver, const struct part *term, bool is_on_top,
 	       struct draft *draft)
 {
-	static const char *const perf_terms[] = {
-		"call-graph", "stack-size", "max-stack", "freq",	 "time",    "branch_type",
-		"inherit",    "no-inherit", "overwrite", "no-overwrite", "percore", "metric-id",
-	};
 	const struct span text = part_unquoted(term);
 	const struct place place = place_of(resolver, term->name);
 	uint64_t value;
@@ -69,12 +65,12 @@ int apply_term(struct resolver *resolver, const struct part *term, bool is_on_to
 		draft->about.label = arena_strndup(resolver->arena, text.start, text.length);
 		return draft->about.label ? 0 : FAIL_NO_MEMORY(resolver->fault);
 	}
-	for (size_t i = 0; i < ARRAY_LENGTH(perf_terms); i++)
-		if (span_matches(term->name, perf_terms[i]) && !find_field(draft->pmu, term->name))
-			return FAIL(resolver->fault, EINVAL, place,
-				    "'%s' is a term of perf's that opev does not take; its "
-				    "commands have options for sampling",
-				    perf_terms[i]);
+	if (is_perf_term(term->name) && !span_matches(term->name, "period") &&
+	    !span_matches(term->name, "name") && !find_field(draft->pmu, term->name))
+		return FAIL(resolver->fault, EINVAL, place,
+			    "'%.*s' is a term of perf's that opev does not take; its commands have "
+			    "options for sampling",
+			    SPAN_ARGS(term->name));
 	if (!part_number(term, &value))
 		return FAIL(resolver->fault, EINVAL, place,
 			    "'%.*s' needs a number of at most 64 bits, not '%.*s'",

@@ -286,16 +286,38 @@ bool is_letters(struct span word, const char *letters)
 	return length && length == word.length;
 }
 
-struct span spec_find_count(const struct spec *spec, uint64_t *count)
+struct span spec_tail_after_place(const struct spec *spec)
 {
 	struct span tail = spec->tail;
-	/* A probe's first word is its address or its file. */
-	bool may_be_count = spec->kind != OPEV_SPEC_PROBE;
+	struct part word;
 
-	for (struct part word; take_word(&tail, ":", &word); may_be_count = true)
-		if (may_be_count && word.separator == ':' && parse_number(word.text, 10, count))
+	if (spec->kind == OPEV_SPEC_PROBE && take_word(&tail, ":", &word) &&
+	    names_a_path(spec->text))
+		take_word(&tail, ":", &word);
+	return tail;
+}
+
+struct span spec_find_count(const struct spec *spec, uint64_t *count)
+{
+	struct span tail = spec_tail_after_place(spec);
+
+	for (struct part word; take_word(&tail, ":", &word);)
+		if (word.separator == ':' && parse_number(word.text, 10, count))
 			return word.text;
 	return (struct span){ 0 };
+}
+
+bool is_perf_term(struct span name)
+{
+	return list_has("aux-action,aux-output,aux-sample-size,branch_type,call-graph,cpu,freq,"
+			"inherit,max-stack,metric-id,name,no-inherit,no-overwrite,nr,overwrite,"
+			"percore,period,stack-size,time",
+			name);
+}
+
+bool opev_is_perf_term(const char *name)
+{
+	return is_perf_term(span_of(name));
 }
 
 const char *opev_modifier_letters(enum opev_letter_class which)

@@ -71,7 +71,14 @@ struct span part_unquoted(const struct part *part);
 /* Whether the word is not empty and has only characters of `letters`. */
 bool is_letters(struct span word, const char *letters);
 
-/* Finds OProfile's COUNT: the first word that is a decimal number. Its start is NULL if none is. */
+/* Whether perf has a term of this name that says how to record an event, not which it is. */
+bool is_perf_term(struct span name);
+
+/* The tail, less a probe's address, function, or file and function. Those may look like anything.
+ */
+struct span spec_tail_after_place(const struct spec *spec);
+/* Finds OProfile's COUNT: the first word of those that is a decimal number. Its start is NULL if
+ * none is. */
 struct span spec_find_count(const struct spec *spec, uint64_t *count);
 
 /* The length of a quoted string at `offset`, or 0. Single quotes count only among terms. */

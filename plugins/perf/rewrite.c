@@ -78,7 +78,7 @@ static bool needs_rewriting(const struct request *request, const struct spelling
 
 	if (is_perf_tool_event(ctx, spelling->typed->head))
 		return false;
-	if (opev_resolve_sampling(ctx, spelling->spec, &plan) < 0 &&
+	if (opev_resolve_narrowed(ctx, spelling->spec, NULL, OPEV_RESOLVE_SAMPLING, &plan) < 0 &&
 	    opev_resolve(ctx, spelling->spec, &plan) < 0)
 		return spec_needs_opev(ctx, spelling->name, 0) ||
 		       (spelling->has_own_terms &&
@@ -361,8 +361,8 @@ bool list_has_filter(struct opev_launch *launch, const struct opev_spec *list)
 	     member++) {
 		struct opev_plan *plan;
 
-		if (opev_resolve_sampling(launch->ctx, spelling_read(launch, *member).spec, &plan) <
-		    0)
+		if (opev_resolve_narrowed(launch->ctx, spelling_read(launch, *member).spec, NULL,
+					  OPEV_RESOLVE_SAMPLING, &plan) < 0)
 			continue;
 		has_filter =
 			opev_plan_sole_event(plan) && opev_counter_filter(plan_sole_counter(plan));

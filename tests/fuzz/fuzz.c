@@ -68,8 +68,9 @@ void fuzz_spec(struct opev_ctx *ctx, const char *spec)
 	struct opev_plan *plan;
 
 	for (int sampling = 0; sampling < 2; sampling++) {
-		if ((sampling ? opev_resolve_sampling(ctx, spec, &plan)
-			      : opev_resolve(ctx, spec, &plan)) < 0) {
+		if (opev_resolve_narrowed(ctx, spec, NULL,
+					  sampling ? OPEV_RESOLVE_SAMPLING | OPEV_RESOLVE_LIST : 0,
+					  &plan) < 0) {
 			fuzz_diag(NULL, opev_ctx_error(ctx));
 			continue;
 		}

@@ -106,7 +106,9 @@ static void sampling_specs(void)
 	struct opev_plan *plan;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-		CU_ASSERT_EQUAL_FATAL(opev_resolve_sampling(ctx, cases[i].spec, &plan), 0);
+		CU_ASSERT_EQUAL_FATAL(opev_resolve_narrowed(ctx, cases[i].spec, NULL,
+							    OPEV_RESOLVE_SAMPLING, &plan),
+				      0);
 		CU_ASSERT_EQUAL(opev_plan_attr(plan, 0, &attr, sizeof(attr)), 0);
 		CU_ASSERT_EQUAL(opev_event_period(opev_plan_event(plan, 0)), cases[i].period);
 		CU_ASSERT(attr.config == cases[i].config &&
@@ -114,8 +116,10 @@ static void sampling_specs(void)
 			  attr.precise_ip == cases[i].precise);
 		opev_plan_free(plan);
 	}
-	CU_ASSERT_EQUAL(opev_resolve_sampling(ctx, "IPC", &plan), -ENOTSUP);
-	CU_ASSERT_EQUAL(opev_resolve_sampling(ctx, "e:0", &plan), -EINVAL);
+	CU_ASSERT_EQUAL(opev_resolve_narrowed(ctx, "IPC", NULL, OPEV_RESOLVE_SAMPLING, &plan),
+			-ENOTSUP);
+	CU_ASSERT_EQUAL(opev_resolve_narrowed(ctx, "e:0", NULL, OPEV_RESOLVE_SAMPLING, &plan),
+			-EINVAL);
 	opev_ctx_free(ctx);
 }
 

@@ -80,6 +80,7 @@ int main(void)
 	const char *const only = getenv("ONLY");
 	CU_SuiteInfo suites[] = { { .pName = "api", .pTests = api_tests },
 				  { .pName = "specs", .pTests = spec_tests },
+				  { .pName = "lists", .pTests = list_tests },
 				  { .pName = "formulas", .pTests = formula_tests },
 				  { .pName = "values", .pTests = value_tests },
 				  { .pName = "round trip", .pTests = round_trip_tests },

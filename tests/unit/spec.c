@@ -135,7 +135,11 @@ static void sets_have_no_sole_event(void)
 	opev_plan_free(plan);
 	CU_ASSERT_EQUAL_FATAL(opev_resolve(ctx, "@mixed", &plan), 0);
 	CU_ASSERT(opev_plan_count(plan) == 3 && !opev_plan_is_group(plan) &&
-		  opev_plan_warning(plan, 0));
+		  !opev_plan_warning(plan, 0));
+	CU_ASSERT_FATAL(opev_plan_item(plan, 1) && !opev_plan_item(plan, 2));
+	CU_ASSERT(opev_plan_sole_event(opev_plan_item(plan, 0)) == opev_plan_event(plan, 0));
+	CU_ASSERT(opev_plan_is_group(opev_plan_item(plan, 1)) &&
+		  opev_plan_count(opev_plan_item(plan, 1)) == 2);
 	opev_plan_free(plan);
 	CU_ASSERT_EQUAL_FATAL(opev_expand(ctx, "unknown,@one:1000:u,@mixed", &text), 0);
 	CU_ASSERT_STRING_EQUAL(text, "unknown,cycles:1000:u,cs,{cycles,branches}:D");

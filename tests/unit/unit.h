@@ -8,8 +8,8 @@
 #include <opev-private-meter.h>
 
 /* The tests of each file, which end in CU_TEST_INFO_NULL. */
-extern CU_TestInfo api_tests[], spec_tests[], formula_tests[], value_tests[], round_trip_tests[],
-	libpfm_tests[];
+extern CU_TestInfo api_tests[], spec_tests[], list_tests[], formula_tests[], value_tests[],
+	round_trip_tests[], libpfm_tests[];
 
 /*
  * A context for a CPU type on a machine with no PMUs, with `text`, unless NULL, as an event
