@@ -1,5 +1,8 @@
 include tools/common/part.mk
 include tools/perfdata/part.mk
+include tools/symbols/part.mk
+include tools/profile/part.mk
+include tools/view/part.mk
 include tools/report/part.mk
 include tools/annotate/part.mk
 include tools/diff/part.mk

@@ -15,9 +15,9 @@ tests_fuzz_formula_LDFLAGS = -fsanitize=fuzzer
 
 if WITH_ELFUTILS
 EXTRA_PROGRAMS += tests/fuzz/jit_file tests/fuzz/unwind
-tests_fuzz_jit_file_LDADD = libreport.la
+tests_fuzz_jit_file_LDADD = libview.la
 tests_fuzz_jit_file_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_unwind_LDADD = libreport.la
+tests_fuzz_unwind_LDADD = libview.la
 tests_fuzz_unwind_LDFLAGS = -fsanitize=fuzzer
 EXTRA_PROGRAMS += tests/fuzz/perf_data
 tests_fuzz_perf_data_SOURCES = tests/fuzz/perf_data.c

@@ -71,9 +71,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const enum view view = (enum view)(size / 2 % (VIEW_FOLDED + 1));
 	const bool has_stacks = view == VIEW_NONE || view == VIEW_FOLDED;
 	const struct view_options options = {
-		.inputs = { &input, 1 },
-		.collect = { .wants_chains = has_stacks || view == VIEW_CALLS,
-			     .wants_thread_names = has_stacks },
+		.read = { .inputs = { &input, 1 },
+			  .wants_chains = has_stacks || view == VIEW_CALLS,
+			  .separates[LABEL_THREAD_NAME] =
+				  has_stacks ? SEPARATE_ALWAYS : SEPARATE_NEVER },
 		.symbols = { .search.root = root, .wants_lines = view == VIEW_LINES },
 		.view = view,
 		.accumulates = true,

@@ -5,7 +5,7 @@
  */
 #include "tests/fuzz/fuzz.h"
 
-#include "tools/report/unwind.h"
+#include "tools/symbols/unwind.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static void unwind_with(const struct unwind_rule *rule, struct cursor rest)
 {
 	const struct register_set *const set = register_set_find("x86_64", 1 + rest.left % 2);
 	struct perf_counter counter = { .attr.sample_regs_user = set->mask };
-	struct sample sample = { .counter = &counter };
+	struct perf_sample sample = { .counter = &counter };
 	struct unwinding state;
 
 	sample.registers = cursor_take(&rest, 9 * sizeof(uint64_t));

@@ -1,17 +1,65 @@
 /* SPDX-License-Identifier: MIT */
-/* The two listings of opev annotate. Each is false once the reason is printed. */
+/* The parts of opev annotate. A call that fails has printed the reason. */
 #ifndef OPEV_TOOLS_ANNOTATE_ANNOTATE_H
 #define OPEV_TOOLS_ANNOTATE_ANNOTATE_H
 
-#include "tools/annotate/source_files.h"
-#include "tools/report/selection.h"
+#include "tools/view/selection.h"
+
+struct source_file {
+	const char *path;   /* where it is, with links resolved; NULL if it cannot be read */
+	const char **lines; /* without their ends */
+	size_t line_count;
+	const char *doubt; /* why the lines may not be those that were compiled, or NULL */
+	struct timespec modified;
+	bool was_sought;
+	const char *name; /* as the debug information has it */
+};
+
+struct source_files {
+	struct words search_folders, base_folders, included, excluded;
+	const char *root; /* may be NULL */
+	struct pool all;
+	struct arena texts;
+};
+
+struct source_files source_files_new(void);
+void source_files_free(struct source_files *files);
+
+/* Whether the lists of included and excluded files allow this name. */
+bool source_files_allow(const struct source_files *files, const char *name);
+/* `name` is one of a profile's strings. Warns once if it is missing, or newer than the image. */
+const struct source_file *source_files_get(struct source_files *files, const char *name,
+					   const struct image *image);
+
+/* The margin is the numbers to the left of a listing. */
+
+/* A comment on the profile, which ends with a heading for each column. */
+void margin_put_legend(FILE *out, const struct selection *selection);
+/* Up to the colon after which the text starts. `cells` may be NULL. */
+void margin_put(FILE *out, const struct selection *selection, const struct cells *cells);
+/* A comment with the sums of a function or a file. */
+void margin_put_total(FILE *out, const struct selection *selection, const char *name,
+		      const struct cells *cells);
+
+/* The frames of a stack that count for a listing, from the innermost. */
+static inline size_t margin_depth(const struct selection *selection, const struct stack *stack)
+{
+	return selection->options->counts_callees ? stack->depth : 1;
+}
+
+/* The text is lent for the length of the call. */
+typedef void objdump_fn(void *user, uint64_t address, const char *text);
+
+/* `command` is the program and the user's options. */
+int objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
+		objdump_fn *take_instruction, void *user);
 
 /* To standard output or, with `folder`, as a file below it for each source file. */
-bool annotate_source(const struct selection *selection, struct source_files *files,
-		     const char *folder);
+int annotate_source(const struct selection *selection, struct source_files *files,
+		    const char *folder);
 
 /* `objdump` is the disassembler and its options. With `files`, source lines are mixed in. */
-bool annotate_assembly(const struct selection *selection, const struct words *objdump,
-		       struct source_files *files);
+int annotate_assembly(const struct selection *selection, const struct words *objdump,
+		      struct source_files *files);
 
 #endif

@@ -2,11 +2,9 @@
 /* Each function that has samples, with those of each instruction beside it. */
 #include "tools/annotate/annotate.h"
 
-#include "tools/annotate/margin.h"
-#include "tools/annotate/objdump.h"
 #include "tools/common/utf8.h"
-#include "tools/perfdata/printable.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -83,18 +81,11 @@ static void count_in_instruction(struct assembly_listing *listing, const struct 
 {
 	const struct location *const location = stack->frames[frame];
 	const struct routine *const routine = routine_of(listing, location);
-	size_t low = 0, high = routine->count;
+	const size_t started = count_started(routine->items, routine->count,
+					     sizeof(*routine->items), location->address);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (routine->items[middle].address <= location->address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low)
-		cells_count(&routine->items[low - 1].cells, stack, frame == 0);
+	if (started)
+		cells_count(&routine->items[started - 1].cells, stack, frame == 0);
 	else if (frame == 0 && selection_reaches_threshold(listing->selection, &routine->cells))
 		listing->codeless += stack->tally.samples;
 }
@@ -121,7 +112,8 @@ static void take_instruction(void *user, uint64_t address, const char *text)
 			continue;
 		instruction.text = pool_string(&batch->listing->strings, text);
 		if (batch->listing->files)
-			instruction.line = binary_line(batch->binary, address);
+			instruction.line =
+				debug_info_line(binary_debug_info(batch->binary), address);
 		CLI_APPEND(*routine, instruction);
 	}
 }
@@ -141,31 +133,32 @@ static struct binary *open_binary(struct assembly_listing *listing, const char *
 }
 
 /* The routines from `first` to `end` are those of one image. */
-static bool disassemble_image(struct assembly_listing *listing, const struct words *objdump,
-			      struct routine **first, struct routine **end)
+static int disassemble_image(struct assembly_listing *listing, const struct words *objdump,
+			     struct routine **first, struct routine **end)
 {
 	const char *const path = (*first)->key.image->file;
 	struct binary *const binary = open_binary(listing, path);
-	bool ok = binary;
+	int result = binary ? 0 : -EIO;
 
-	for (struct routine **routine = first; ok && routine < end; routine++) {
+	for (struct routine **routine = first; result == 0 && routine < end; routine++) {
 		const struct symbol *const symbol =
 			symbol_table_find(binary_symbols(binary), start_of(*routine));
 
 		(*routine)->end = symbol ? symbol->end : start_of(*routine) + 1;
 	}
-	while (ok && first < end) {
+	while (result == 0 && first < end) {
 		struct batch batch = { listing, binary, first, first };
 		uint64_t stop = (*first)->end;
 
 		for (; batch.end < end && start_of(*batch.end) <= stop + WIDEST_GAP; batch.end++)
 			if (stop < (*batch.end)->end)
 				stop = (*batch.end)->end;
-		ok = objdump_run(objdump, path, start_of(*first), stop, take_instruction, &batch);
+		result = objdump_run(objdump, path, start_of(*first), stop, take_instruction,
+				     &batch);
 		first = batch.end;
 	}
 	binary_close(binary);
-	return ok;
+	return result;
 }
 
 static int compare_places(const void *left_item, const void *right_item)
@@ -193,9 +186,9 @@ static bool is_shown(const struct assembly_listing *listing, const struct routin
 	       selection_reaches_threshold(listing->selection, &routine->cells);
 }
 
-static bool disassemble(struct assembly_listing *listing, const struct words *objdump)
+static int disassemble(struct assembly_listing *listing, const struct words *objdump)
 {
-	bool ok = true;
+	int result = 0;
 
 	for (size_t i = 0; i < listing->routines.count; i++)
 		if (is_shown(listing, listing->routines.items[i]))
@@ -203,17 +196,17 @@ static bool disassemble(struct assembly_listing *listing, const struct words *ob
 	if (!listing->count) {
 		cli_error("none of the selected samples is in a function whose file is at hand");
 		cli_hint("the kernel's code needs --vmlinux, and a stripped program --debug-path");
-		return false;
+		return -EINVAL;
 	}
 	qsort(listing->items, listing->count, sizeof(struct routine *), compare_places);
-	for (size_t first = 0, end = 0; ok && first < listing->count; first = end) {
+	for (size_t first = 0, end = 0; result == 0 && first < listing->count; first = end) {
 		while (end < listing->count && listing->items[end]->key.image->file ==
 						       listing->items[first]->key.image->file)
 			end++;
-		ok = disassemble_image(listing, objdump, listing->items + first,
-				       listing->items + end);
+		result = disassemble_image(listing, objdump, listing->items + first,
+					   listing->items + end);
 	}
-	return ok;
+	return result;
 }
 
 static void put_source_line(const struct assembly_listing *listing, const struct image *image,
@@ -271,8 +264,8 @@ static void put_routines(struct assembly_listing *listing)
 		put_routine(listing, listing->items[i]);
 }
 
-bool annotate_assembly(const struct selection *selection, const struct words *objdump,
-		       struct source_files *files)
+int annotate_assembly(const struct selection *selection, const struct words *objdump,
+		      struct source_files *files)
 {
 	struct assembly_listing listing = { .selection = selection,
 					    .files = files,
@@ -280,9 +273,9 @@ bool annotate_assembly(const struct selection *selection, const struct words *ob
 
 	visit_frames(&listing, count_in_routine);
 
-	const bool ok = disassemble(&listing, objdump);
+	const int result = disassemble(&listing, objdump);
 
-	if (ok) {
+	if (result == 0) {
 		visit_frames(&listing, count_in_instruction);
 		put_routines(&listing);
 	}
@@ -297,5 +290,5 @@ bool annotate_assembly(const struct selection *selection, const struct words *ob
 	free(listing.items);
 	pool_free(&listing.routines);
 	pool_free(&listing.strings);
-	return ok;
+	return result;
 }

@@ -2,9 +2,8 @@
 /* opev annotate: source or assembly, with the samples beside it. */
 #include "support/text.h"
 #include "tools/annotate/annotate.h"
-#include "tools/perfdata/printable.h"
-#include "tools/report/report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* The command line as popt leaves it. */
@@ -72,7 +71,7 @@ static struct words objdump_command(struct view_options *options)
 	return command;
 }
 
-static bool annotate(struct view_options *options, const struct selection *selection)
+static int annotate(struct view_options *options, const struct selection *selection)
 {
 	const struct words objdump = objdump_command(options);
 	struct source_files files = source_files_new();
@@ -83,37 +82,39 @@ static bool annotate(struct view_options *options, const struct selection *selec
 	files.excluded = options_split(options, given.exclude_file);
 	files.root = options->symbols.search.root;
 
-	const bool ok = given.assembly ? annotate_assembly(selection, &objdump,
-							   given.source ? &files : NULL)
-				       : annotate_source(selection, &files, given.output_dir);
+	const int result = given.assembly ? annotate_assembly(selection, &objdump,
+							      given.source ? &files : NULL)
+					  : annotate_source(selection, &files, given.output_dir);
 
 	source_files_free(&files);
 	free(objdump.items);
-	return ok;
+	return result;
 }
 
-static bool fits_margin(const struct selection *selection)
+static int check_margin(const struct selection *selection)
 {
 	if (selection->column_count <= MOST_EVENTS_ABREAST)
-		return true;
+		return 0;
 	cli_error("a listing has room for %d events, not for %zu", MOST_EVENTS_ABREAST,
 		  selection->column_count);
 	cli_hint("choose some with event:LIST");
-	return false;
+	return -EINVAL;
 }
 
-static bool run(struct view_options *options)
+static int run(struct view_options *options)
 {
 	struct profile profile = profile_new();
 	struct selection selection = { 0 };
-	const bool ok =
-		report_load(&profile, options) &&
-		report_select(&selection, &profile, options, selection_filter_of(options)) &&
-		fits_margin(&selection) && annotate(options, &selection);
+	int result = view_load(&profile, options);
 
+	if (result == 0)
+		result =
+			selection_make(&selection, &profile, options, selection_filter_of(options));
+	if (result == 0)
+		result = check_margin(&selection) < 0 ? -EINVAL : annotate(options, &selection);
 	selection_free(&selection);
 	profile_free(&profile);
-	return ok;
+	return result;
 }
 
 int main(int argc, const char **argv)
@@ -128,7 +129,7 @@ int main(int argc, const char **argv)
 
 	if (!status)
 		status = options_take(&options, operands);
-	if (!status && !run(&options))
+	if (!status && run(&options) < 0)
 		status = EXIT_FAILURE;
 	options_release(&options);
 	return cli_finish(status);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/annotate/margin.h"
+/* The numbers to the left of a listing, and the comments that sum them up. */
+#include "tools/annotate/annotate.h"
 
 #include "tools/common/utf8.h"
-#include "tools/report/derive.h"
-#include "tools/report/describe.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/annotate/objdump.h"
+/* Has objdump, or a program that takes its options, disassemble part of a file. */
+#include "tools/annotate/annotate.h"
 
-#include "tools/perfdata/printable.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,31 +38,32 @@ static struct arguments arguments_for(const struct words *command, const char *f
 	return arguments;
 }
 
-/* Returns an errno. */
 static int start_writing_to(int fd, char *const *arguments, pid_t *child)
 {
 	posix_spawn_file_actions_t actions;
 	int error = posix_spawn_file_actions_init(&actions);
 
 	if (error)
-		return error;
+		return -error;
 	error = posix_spawn_file_actions_adddup2(&actions, fd, STDOUT_FILENO);
 	if (!error)
 		error = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
-	return error;
+	return -error;
 }
 
 /* An instruction's line is "ADDRESS:", blanks with a tab among them, and its text. */
 static void read_instructions(FILE *input, objdump_fn *take_instruction, void *user)
 {
-	char *line = NULL, *end;
+	char *line = NULL;
 	size_t size = 0;
+	uint64_t address;
 
 	while (getline(&line, &size, input) > 0) {
-		const uint64_t address = strtoull(line, &end, 16);
+		char *const end = strchrnul(line, ':');
+		const struct span digits = span_trim((struct span){ line, (size_t)(end - line) });
 
-		if (end == line || *end != ':' || !strchr(end, '\t'))
+		if (!strchr(end, '\t') || !parse_number(digits, 16, &address))
 			continue;
 		end[strcspn(end, "\n")] = '\0';
 		take_instruction(user, address, end + 1 + strspn(end + 1, " \t"));
@@ -69,19 +71,19 @@ static void read_instructions(FILE *input, objdump_fn *take_instruction, void *u
 	free(line);
 }
 
-static bool has_succeeded(pid_t child, const char *program, const char *file)
+static int wait_for(pid_t child, const char *program, const char *file)
 {
 	int status = 0;
 
 	if (waitpid(child, &status, 0) == child && status == 0)
-		return true;
+		return 0;
 	cli_error("%s could not disassemble %s", program, file);
 	cli_hint("for another CPU's code, name its disassembler with --objdump");
-	return false;
+	return -EINVAL;
 }
 
-bool objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
-		 objdump_fn *take_instruction, void *user)
+int objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
+		objdump_fn *take_instruction, void *user)
 {
 	const char *const program = command->items[0];
 	int fds[2];
@@ -89,7 +91,7 @@ bool objdump_run(const struct words *command, const char *file, uint64_t start, 
 
 	if (pipe2(fds, O_CLOEXEC) != 0) {
 		cli_error("cannot run %s: %s", program, strerror(errno));
-		return false;
+		return -EINVAL;
 	}
 	/* If it is ignored, a child leaves no status. */
 	signal(SIGCHLD, SIG_DFL);
@@ -105,8 +107,8 @@ bool objdump_run(const struct words *command, const char *file, uint64_t start, 
 	read_instructions(input, take_instruction, user);
 	fclose(input);
 	if (!error)
-		return has_succeeded(child, program, file);
-	cli_error("cannot run %s: %s", program, strerror(error));
+		return wait_for(child, program, file);
+	cli_error("cannot run %s: %s", program, strerror(-error));
 	cli_hint("install binutils, or name a disassembler with --objdump");
-	return false;
+	return -EINVAL;
 }

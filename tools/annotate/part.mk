@@ -4,11 +4,11 @@ opev_annotate_SOURCES = \
 	tools/annotate/annotate.h \
 	tools/annotate/assembly.c \
 	tools/annotate/main.c \
-	tools/annotate/margin.c tools/annotate/margin.h \
-	tools/annotate/objdump.c tools/annotate/objdump.h \
+	tools/annotate/margin.c \
+	tools/annotate/objdump.c \
 	tools/annotate/source.c \
-	tools/annotate/source_files.c tools/annotate/source_files.h
-opev_annotate_LDADD = libreport.la
+	tools/annotate/source_files.c
+opev_annotate_LDADD = libview.la
 endif
 
 dist_man_MANS += docs/man/opev-annotate.1

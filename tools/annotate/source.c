@@ -3,9 +3,7 @@
 #include "tools/annotate/annotate.h"
 
 #include "support/file.h"
-#include "tools/annotate/margin.h"
 #include "tools/common/utf8.h"
-#include "tools/report/report.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -184,42 +182,44 @@ static void put_own_file(FILE *out, const void *subject)
 	margin_put_legend(out, file->selection);
 }
 
-static bool make_parents(char *path)
+static int make_parents(char *path)
 {
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
 
-		const bool ok = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
+		const int result = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : -errno;
 
-		if (!ok)
-			cli_error("cannot make %s: %s", path, strerror(errno));
+		if (result < 0)
+			cli_error("cannot make %s: %s", path, strerror(-result));
 		*slash = '/';
-		if (!ok)
-			return false;
+		if (result < 0)
+			return result;
 	}
-	return true;
+	return 0;
 }
 
 /* The source's path has no links or dots left, so the copy stays below the folder. */
-static bool write_below(const char *folder, const struct annotated_file *file)
+static int write_below(const char *folder, const struct annotated_file *file)
 {
 	char *const path = cli_format("%s%s", folder, file->source->path);
-	bool ok = make_parents(path);
+	int result = make_parents(path);
 
-	if (ok && file_is_same(path, file->source->path)) {
+	if (result == 0 && file_is_same(path, file->source->path)) {
 		cli_error("%s is the source itself, and is not overwritten", path);
-		ok = false;
+		result = -EINVAL;
 	}
-	ok = ok && report_write(path, put_own_file, file);
+	if (result == 0)
+		result = output_write(path, put_own_file, file);
 	free(path);
-	return ok;
+	return result;
 }
 
-static bool put_files(const struct source_listing *listing, const char *folder)
+static int put_files(const struct source_listing *listing, const char *folder)
 {
-	bool ok = true, has_legend = false;
+	int result = 0;
+	bool has_legend = false;
 
-	for (size_t i = 0; ok && i < listing->count; i++) {
+	for (size_t i = 0; result == 0 && i < listing->count; i++) {
 		const struct spot *const spot = listing->items[i];
 		const struct annotated_file file = {
 			listing->selection, spot,
@@ -227,7 +227,7 @@ static bool put_files(const struct source_listing *listing, const char *folder)
 		};
 
 		if (folder && file.source->path) {
-			ok = write_below(folder, &file);
+			result = write_below(folder, &file);
 			continue;
 		}
 		if (!has_legend)
@@ -237,27 +237,27 @@ static bool put_files(const struct source_listing *listing, const char *folder)
 		put_summary(stdout, &file);
 		put_lines(stdout, &file);
 	}
-	return ok;
+	return result;
 }
 
-static bool has_something_to_show(const struct source_listing *listing)
+static int check_listing(const struct source_listing *listing)
 {
 	if (!listing->spots.count) {
 		cli_error("none of the selected samples has a source line");
 		cli_hint("compile with -g, or give the debug files to --debug-path; --assembly "
 			 "needs neither");
-		return false;
+		return -EINVAL;
 	}
 	if (listing->lineless)
 		cli_warning("%" PRIu64 " samples are in code that has no source lines",
 			    listing->lineless);
 	if (!listing->count)
 		cli_error("no source file is selected");
-	return listing->count;
+	return listing->count ? 0 : -EINVAL;
 }
 
-bool annotate_source(const struct selection *selection, struct source_files *files,
-		     const char *folder)
+int annotate_source(const struct selection *selection, struct source_files *files,
+		    const char *folder)
 {
 	struct source_listing listing = { .selection = selection,
 					  .files = files,
@@ -269,7 +269,7 @@ bool annotate_source(const struct selection *selection, struct source_files *fil
 			add_frame(&listing, selection->stacks[i], frame);
 	arrange(&listing);
 
-	const bool ok = has_something_to_show(&listing) && put_files(&listing, folder);
+	const int result = check_listing(&listing) < 0 ? -EINVAL : put_files(&listing, folder);
 
 	for (size_t i = 0; i < listing.spots.count; i++) {
 		struct spot *const spot = listing.spots.items[i];
@@ -279,5 +279,5 @@ bool annotate_source(const struct selection *selection, struct source_files *fil
 	}
 	free(listing.items);
 	pool_free(&listing.spots);
-	return ok;
+	return result;
 }

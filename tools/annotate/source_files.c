@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/annotate/source_files.h"
+/* Finds and reads the source files that a program's debug information names. */
+#include "tools/annotate/annotate.h"
 
 #include "support/file.h"
-#include "tools/perfdata/printable.h"
 
 #include <errno.h>
 #include <fnmatch.h>

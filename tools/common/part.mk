@@ -1,6 +1,7 @@
 # What the commands share: options, output, and the workload that is measured.
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+	tools/common/cache.c tools/common/cache.h \
 	tools/common/cgroups.c tools/common/cgroups.h \
 	tools/common/cli.c tools/common/cli.h \
 	tools/common/cpu_model.c tools/common/cpu_model.h \
@@ -11,8 +12,10 @@ libcommon_la_SOURCES = \
 	tools/common/outlet.c tools/common/outlet.h \
 	tools/common/output_name.c tools/common/output_name.h \
 	tools/common/signals.c tools/common/signals.h \
+	tools/common/sorted.h \
 	tools/common/standard_fds.c tools/common/standard_fds.h \
 	tools/common/status.h \
+	tools/common/strings.c tools/common/strings.h \
 	tools/common/target.c tools/common/target.h \
 	tools/common/utf8.c tools/common/utf8.h \
 	tools/common/workload.c tools/common/workload.h

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/diff/change.h"
+/* Prints values before and after, and says which fail the gate. */
+#include "tools/diff/diff.h"
 
+#include "tools/common/columns.h"
 #include "tools/common/json.h"
 #include "tools/common/status.h"
-#include "tools/common/utf8.h"
-#include "tools/perfdata/printable.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -100,48 +100,31 @@ static struct table_line line_of(struct pool *strings, const struct change *chan
 	} };
 }
 
-/* Without `out`, it only widens the columns. */
-static void put_line(FILE *out, const struct table_line *line, size_t widths[CELLS])
-{
-	const size_t last = *line->cells[CELL_DETAIL] ? CELL_DETAIL : CELL_VERDICT;
-
-	for (size_t i = 0; i <= last; i++) {
-		char *const text = text_printable(line->cells[i]);
-		const bool is_number = i >= CELL_OLD && i <= CELL_CHANGE;
-
-		if (widths[i] < utf8_width(text))
-			widths[i] = utf8_width(text);
-
-		const int blanks = (int)(widths[i] - utf8_width(text));
-
-		if (out && i == last)
-			fprintf(out, "%s\n", text);
-		else if (out)
-			fprintf(out, "%*s%s%*s  ", is_number ? blanks : 0, "", text,
-				is_number ? 0 : blanks, "");
-		free(text);
-	}
-}
-
 void changes_print_table(FILE *out, const void *subject)
 {
+	static const struct table_line headings[] = {
+		{ { "event", "old", "new", "change", "verdict", "" } },
+		{ { "event", "old, estimated", "new, estimated", "change", "verdict",
+		    "function" } },
+	};
 	const struct changes *const changes = subject;
 	struct table_line *const lines = cli_must(calloc(changes->count + 1, sizeof(*lines)));
 	struct pool strings = { 0 };
-	size_t widths[CELLS] = { 0 };
+	struct columns columns = { .gap = 2 };
 
-	if (changes->has_symbols)
-		lines[0] = (struct table_line){ { "event", "old, estimated", "new, estimated",
-						  "change", "verdict", "function" } };
-	else
-		lines[0] =
-			(struct table_line){ { "event", "old", "new", "change", "verdict", "" } };
+	lines[0] = headings[changes->has_symbols];
 	for (size_t i = 0; i < changes->count; i++)
 		lines[i + 1] = line_of(&strings, &changes->items[i], !changes->has_symbols);
-	for (size_t i = 0; i <= changes->count; i++)
-		put_line(NULL, &lines[i], widths);
-	for (size_t i = 0; i <= changes->count; i++)
-		put_line(out, &lines[i], widths);
+	for (int pass = 0; pass < 2; pass++, columns.out = out) {
+		for (size_t i = 0; i <= changes->count; i++) {
+			for (size_t cell = 0; cell < CELLS; cell++)
+				(cell >= CELL_OLD && cell <= CELL_CHANGE
+					 ? columns_put_right
+					 : columns_put)(&columns, lines[i].cells[cell]);
+			columns_end_line(&columns);
+		}
+	}
+	columns_free(&columns);
 	pool_free(&strings);
 	free(lines);
 }

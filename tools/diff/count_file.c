@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/diff/count_file.h"
+/* Reads what opev count --json wrote. */
+#include "tools/diff/diff.h"
 
 #include "support/file.h"
 #include "support/text.h"
 #include "tools/common/status.h"
-#include "tools/perfdata/printable.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -127,47 +127,47 @@ static size_t read_value(struct count_reader *reader, struct span text)
 	return reader->problem ? 0 : (size_t)error.position;
 }
 
-static bool read_text(struct count_reader *reader, const char *path, struct span text)
+static int read_text(struct count_reader *reader, const char *path, struct span text)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct opev_diag diag = { .file = path, .line = 1, .column = 1, .severity = OPEV_ERROR };
 	size_t done = 0;
 
+	if (memchr(text.start, '\0', text.length)) {
+		cli_error("%s has NUL bytes: it is UTF-16, damaged, or no count", path);
+		return -EINVAL;
+	}
 	if (strncmp(text.start, byte_order_mark, strlen(byte_order_mark)) == 0)
 		done = strlen(byte_order_mark);
 	while (!reader->problem && (done += strspn(text.start + done, BLANKS)) < text.length)
 		done += read_value(reader, span_from(text, done));
 	if (!reader->problem)
-		return true;
+		return 0;
 	for (size_t i = 0; i < done; i++)
 		diag.line += text.start[i] == '\n';
 	diag.message = reader->problem;
 	diag.hint =
 		"write it with 'opev count --json -f FILE', which keeps the program's output out";
 	cli_print_diag(NULL, &diag);
-	return false;
+	return -EINVAL;
 }
 
-bool count_file_read(struct count_file *file, const char *path, struct pool *strings)
+int count_file_read(struct count_file *file, const char *path, struct pool *strings)
 {
 	struct count_reader reader = { .file = file, .strings = strings };
 	struct arena arena = { 0 };
 	char *text;
 	size_t length;
-	const int result =
+	int result =
 		file_read(&arena, strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &length);
-	bool ok = false;
 
 	if (result == -EFBIG)
 		cli_error("%s: a count may have at most %d MiB", path, MAX_FILE_MIB);
 	else if (result < 0)
 		cli_error("cannot read %s: %s", path, strerror(-result));
-	else if (memchr(text, '\0', length))
-		cli_error("%s has NUL bytes: it is UTF-16, damaged, or no count", path);
-	else
-		ok = read_text(&reader, path, (struct span){ text, length });
-	if (ok && !file->count)
+	else if ((result = read_text(&reader, path, (struct span){ text, length })) == 0 &&
+		 !file->count)
 		cli_error("%s holds no counts", path);
 	arena_release(&arena);
-	return ok && file->count;
+	return result == 0 && !file->count ? -EINVAL : result;
 }

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Pairs the values of two counts, and judges each pair by the spread of its runs. */
-#include "tools/diff/compare.h"
+#include "tools/diff/diff.h"
 
 #include "tools/common/status.h"
-#include "tools/diff/count_file.h"
-#include "tools/diff/noise.h"
-#include "tools/perfdata/printable.h"
-#include "tools/report/selection.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -113,28 +110,28 @@ static struct change change_of(struct pool *strings, const struct count_pair *pa
 static bool any_is_named(const struct pool *pairs, const char *pattern, bool allows_modifiers)
 {
 	for (size_t i = 0; i < pairs->count; i++)
-		if (selection_names_event(
-			    pattern, ((const struct count_pair *)pairs->items[i])->subject.event,
-			    allows_modifiers))
+		if (options_name_event(pattern,
+				       ((const struct count_pair *)pairs->items[i])->subject.event,
+				       allows_modifiers))
 			return true;
 	return false;
 }
 
 /* Leaves NULL in place of the pairs that no pattern names. */
-static bool keep_wanted(struct pool *pairs, const struct words *events)
+static int keep_wanted(struct pool *pairs, const struct words *events)
 {
 	bool *const is_wanted = cli_must(calloc(pairs->count + 1, sizeof(*is_wanted)));
-	bool ok = true;
+	int result = 0;
 
-	for (size_t e = 0; ok && e < events->count; e++) {
+	for (size_t e = 0; result == 0 && e < events->count; e++) {
 		const char *const pattern = events->items[e];
 		const bool allows_modifiers = !any_is_named(pairs, pattern, false);
 
-		ok = any_is_named(pairs, pattern, allows_modifiers);
-		if (!ok)
+		result = any_is_named(pairs, pattern, allows_modifiers) ? 0 : -EINVAL;
+		if (result < 0)
 			cli_error("neither count has an event '%s'", pattern);
 		for (size_t i = 0; i < pairs->count; i++)
-			is_wanted[i] |= selection_names_event(
+			is_wanted[i] |= options_name_event(
 				pattern,
 				((const struct count_pair *)pairs->items[i])->subject.event,
 				allows_modifiers);
@@ -143,27 +140,28 @@ static bool keep_wanted(struct pool *pairs, const struct words *events)
 		if (!is_wanted[i])
 			pairs->items[i] = NULL;
 	free(is_wanted);
-	return ok;
+	return result;
 }
 
-bool compare_counts(struct changes *changes, const char *const paths[SIDES],
-		    const struct words *events)
+int compare_counts(struct changes *changes, const char *const paths[SIDES],
+		   const struct words *events)
 {
 	struct count_file files[SIDES] = { 0 };
 	struct pool pairs = POOL_OF(struct count_pair, subject);
-	bool ok = true;
+	int result = 0;
 
-	for (size_t side = 0; ok && side < SIDES; side++) {
-		ok = count_file_read(&files[side], paths[side], &changes->strings);
-		for (size_t i = 0; ok && i < files[side].count; i++)
+	for (size_t side = 0; result == 0 && side < SIDES; side++) {
+		result = count_file_read(&files[side], paths[side], &changes->strings);
+		for (size_t i = 0; result == 0 && i < files[side].count; i++)
 			add_side(&pairs, side, &files[side].items[i]);
 	}
-	ok = ok && keep_wanted(&pairs, events);
-	for (size_t i = 0; ok && i < pairs.count; i++)
+	if (result == 0)
+		result = keep_wanted(&pairs, events);
+	for (size_t i = 0; result == 0 && i < pairs.count; i++)
 		if (pairs.items[i])
 			CLI_APPEND(changes, change_of(&changes->strings, pairs.items[i], paths));
 	pool_free(&pairs);
 	free(files[OLD].items);
 	free(files[NEW].items);
-	return ok;
+	return result;
 }

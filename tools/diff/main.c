@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* opev diff: what changed between two counts, or between two profiles. */
+#include "tools/diff/diff.h"
+
 #include "support/file.h"
-#include "tools/diff/compare.h"
-#include "tools/report/inputs.h"
-#include "tools/report/report.h"
+#include "tools/perfdata/perf_file.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -29,30 +29,18 @@ static bool is_profile(const char *path)
 {
 	struct stat status;
 
-	return inputs_is_profile(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+	return is_perf_data(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
 static bool selects_in_profiles(const struct view_options *options)
 {
-	const struct collect_options *const collect = &options->collect;
-
+	for (size_t i = 0; i < LABELS; i++)
+		if (options->read.only[i].count)
+			return true;
 	return options->flame_graph || options->counts_callees || options->threshold > 0 ||
 	       options->excludes_dependent || options->included_symbols.count ||
 	       options->excluded_symbols.count || options->images.count ||
-	       options->excluded_images.count || options->own_images.count ||
-	       collect->only_cpus.count || collect->only_processes.count ||
-	       collect->only_threads.count;
-}
-
-static bool check_inputs_are_kept(const char *const paths[SIDES], const char *output)
-{
-	for (size_t side = 0; output && side < SIDES; side++) {
-		if (file_is_same(paths[side], output)) {
-			cli_error("%s is to be compared, and is not overwritten", output);
-			return false;
-		}
-	}
-	return true;
+	       options->excluded_images.count || options->own_images.count;
 }
 
 static int compare(struct changes *changes, const char *const paths[SIDES],
@@ -60,12 +48,22 @@ static int compare(struct changes *changes, const char *const paths[SIDES],
 {
 	const bool has_profiles[] = { is_profile(paths[OLD]), is_profile(paths[NEW]) };
 
-	if (options->inputs.count || options->sessions.count)
+	if (options->read.inputs.count || options->read.sessions.count)
 		return cli_usage_error("diff takes two files or folders, and no more");
-	if (!check_inputs_are_kept(paths, options->output))
+	if (options->output && (file_is_same(paths[OLD], options->output) ||
+				file_is_same(paths[NEW], options->output))) {
+		cli_error("%s is to be compared, and is not overwritten", options->output);
 		return EXIT_FAILURE;
-	if (has_profiles[OLD] && has_profiles[NEW])
-		return compare_profiles(changes, paths, options) ? EXIT_SUCCESS : EXIT_FAILURE;
+	}
+	if (has_profiles[OLD] && has_profiles[NEW]) {
+#ifdef HAVE_ELFUTILS
+		return compare_profiles(changes, paths, options) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+#else
+		cli_error("this opev was built without elfutils, so it compares only counts");
+		cli_hint("for profiles, install libdw and libelf, and configure --with-elfutils");
+		return EXIT_FAILURE;
+#endif
+	}
 	if (has_profiles[OLD] || has_profiles[NEW]) {
 		const char *const other = paths[has_profiles[OLD] ? NEW : OLD];
 
@@ -75,7 +73,7 @@ static int compare(struct changes *changes, const char *const paths[SIDES],
 	}
 	if (selects_in_profiles(options))
 		return cli_usage_error("counts take only --fail-above, --json, -o and event:LIST");
-	return compare_counts(changes, paths, &options->events) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return compare_counts(changes, paths, &options->events) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int run(struct view_options *options, struct changes *changes, const char *const *operands)
@@ -94,8 +92,8 @@ static int run(struct view_options *options, struct changes *changes, const char
 		status = compare(changes, operands, options);
 	if (status)
 		return status;
-	if (!report_write(given.output, given.json ? changes_print_json : changes_print_table,
-			  changes))
+	if (output_write(given.output, given.json ? changes_print_json : changes_print_table,
+			 changes) < 0)
 		return EXIT_FAILURE;
 	/* In a log of both streams, the verdict should follow the table. */
 	fflush(stdout);
@@ -109,7 +107,7 @@ int main(int argc, const char **argv)
 	const char *const *const operands =
 		cli_parse(argc, argv, table, "[OPTION...] OLD NEW [IMAGE|TAG:LIST]...", 0);
 	struct view_options options = { .view = VIEW_SYMBOLS,
-					.collect.wants_chains = given.flame_graph,
+					.read.wants_chains = given.flame_graph,
 					.output = given.output,
 					.flame_graph = given.flame_graph };
 	struct changes changes = { 0 };

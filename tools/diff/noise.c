@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/diff/noise.h"
-
-#include "support/macros.h"
+/* Tests of whether a difference is more than noise. */
+#include "tools/diff/diff.h"
 
 #include <limits.h>
 #include <math.h>

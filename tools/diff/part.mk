@@ -1,17 +1,17 @@
-if WITH_ELFUTILS
 if WITH_JANSSON
 pkglibexec_PROGRAMS += opev-diff
 opev_diff_SOURCES = \
-	tools/diff/change.c tools/diff/change.h \
-	tools/diff/compare.h \
-	tools/diff/count_file.c tools/diff/count_file.h \
+	tools/diff/change.c \
+	tools/diff/count_file.c \
 	tools/diff/counts.c \
+	tools/diff/diff.h \
 	tools/diff/main.c \
-	tools/diff/noise.c tools/diff/noise.h \
-	tools/diff/profiles.c \
-	tools/diff/sides.c tools/diff/sides.h
+	tools/diff/noise.c
 opev_diff_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
-opev_diff_LDADD = libreport.la $(JANSSON_LIBS)
+opev_diff_LDADD = libview.la $(JANSSON_LIBS)
+if WITH_ELFUTILS
+opev_diff_SOURCES += tools/diff/profiles.c tools/diff/sides.c tools/diff/sides.h
+opev_diff_CFLAGS += -DHAVE_ELFUTILS
 endif
 endif
 

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Compares the events in each function of two profiles, against the noise of sampling. */
-#include "tools/diff/compare.h"
-
-#include "tools/diff/noise.h"
 #include "tools/diff/sides.h"
-#include "tools/perfdata/printable.h"
-#include "tools/report/derive.h"
-#include "tools/report/describe.h"
-#include "tools/report/flame.h"
-#include "tools/report/report.h"
 
+#include "tools/view/flame.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -53,24 +48,15 @@ struct comparison {
 	size_t count;
 };
 
-static struct event_pair *event_pair_of(struct comparison *comparison, const char *event)
+static struct event_pair *pair_of(struct comparison *comparison, struct pool *pairs,
+				  const char *text)
 {
-	const char *const name = pool_string(comparison->sides.strings, event);
-	struct event_pair *const pair = pool_intern(&comparison->events, &name, sizeof(name));
-
-	if (!pair->rank)
-		pair->rank = comparison->events.count;
-	return pair;
-}
-
-static struct event_pair *formula_pair_of(struct comparison *comparison, const char *formula)
-{
-	const char *const name = pool_string(comparison->sides.strings, formula);
-	struct event_pair *const pair = pool_intern(&comparison->formulas, &name, sizeof(name));
+	const char *const name = pool_string(comparison->sides.strings, text);
+	struct event_pair *const pair = pool_intern(pairs, &name, sizeof(name));
 
 	/* Formulas come after all events. */
 	if (!pair->rank)
-		pair->rank = SIZE_MAX / 2 + comparison->formulas.count;
+		pair->rank = (pairs == &comparison->formulas ? SIZE_MAX / 2 : 0) + pairs->count;
 	return pair;
 }
 
@@ -96,11 +82,11 @@ static void sum_side(struct comparison *comparison, size_t side)
 	const struct selection *const selection = &comparison->selections[side];
 
 	for (size_t i = 0; i < selection->column_count; i++)
-		event_pair_of(comparison, selection->columns[i].event->name)->columns[side] =
-			&selection->columns[i];
+		pair_of(comparison, &comparison->events, selection->columns[i].event->name)
+			->columns[side] = &selection->columns[i];
 	for (size_t i = 0; i < selection->formula_count; i++)
-		formula_pair_of(comparison, selection->formulas[i]->name)->formulas[side] =
-			selection->formulas[i];
+		pair_of(comparison, &comparison->formulas, selection->formulas[i]->name)
+			->formulas[side] = selection->formulas[i];
 	for (size_t i = 0; i < selection->stack_count; i++) {
 		const struct stack *const stack = selection->stacks[i];
 		const size_t depth = comparison->options->counts_callees ? stack->depth : 1;
@@ -251,8 +237,9 @@ static void add_function(struct comparison *comparison, const struct function_pa
 	for (size_t side = 0; is_shown && side < SIDES; side++) {
 		for (size_t i = 0; i < function->cells[side].count; i++) {
 			const size_t column = function->cells[side].items[i].column;
-			struct event_pair *const event = event_pair_of(
-				comparison, selections[side].columns[column].event->name);
+			struct event_pair *const event =
+				pair_of(comparison, &comparison->events,
+					selections[side].columns[column].event->name);
 
 			if (!event->columns[OLD] || !event->columns[NEW] ||
 			    (side == NEW &&
@@ -362,7 +349,7 @@ static void add_graph(struct flame_page *page, const struct selection selections
 	CLI_APPEND(page, graph);
 }
 
-static bool draw(const struct comparison *comparison)
+static int draw(const struct comparison *comparison)
 {
 	const struct side *const sides = comparison->sides.items;
 	struct flame_page page = { .title = cli_format("From %s to %s", sides[OLD].path,
@@ -386,14 +373,13 @@ static bool draw(const struct comparison *comparison)
 	if (!page.count)
 		cli_error("no event has samples in both profiles, so there is nothing to draw");
 
-	const bool ok = page.count &&
-			report_write(comparison->options->flame_graph, flame_draw, &page) &&
-			report_check_graph_is_kept(comparison->options);
+	const int result =
+		page.count ? output_write_graph(comparison->options, flame_draw, &page) : -EINVAL;
 
 	flame_page_free(&page);
 	for (size_t i = 0; i < SIDES; i++)
 		selection_free(&selections[i]);
-	return ok;
+	return result;
 }
 
 static void free_comparison(struct comparison *comparison)
@@ -414,8 +400,8 @@ static void free_comparison(struct comparison *comparison)
 	sides_free(&comparison->sides);
 }
 
-bool compare_profiles(struct changes *changes, const char *const paths[SIDES],
-		      const struct view_options *options)
+int compare_profiles(struct changes *changes, const char *const paths[SIDES],
+		     const struct view_options *options)
 {
 	struct comparison comparison = {
 		.options = options,
@@ -425,17 +411,18 @@ bool compare_profiles(struct changes *changes, const char *const paths[SIDES],
 		.known_functions = POOL_OF(struct known_function, function),
 	};
 	const struct side *const sides = comparison.sides.items;
-	bool ok = sides_load(&comparison.sides, paths, options, &changes->strings);
+	int result = sides_load(&comparison.sides, paths, options, &changes->strings);
 
-	for (size_t i = 0; ok && i < SIDES; i++) {
-		ok = report_select(&comparison.selections[i], &sides[i].profile, &sides[i].options,
-				   selection_filter_of(options));
+	for (size_t i = 0; result == 0 && i < SIDES; i++) {
+		result = selection_make(&comparison.selections[i], &sides[i].profile,
+					&sides[i].options, selection_filter_of(options));
 		sum_side(&comparison, i);
 	}
-	if (ok)
+	if (result == 0)
 		find_changes(&comparison, changes);
 	changes->has_symbols = true;
-	ok = ok && (!options->flame_graph || draw(&comparison));
+	if (result == 0 && options->flame_graph)
+		result = draw(&comparison);
 	free_comparison(&comparison);
-	return ok;
+	return result;
 }

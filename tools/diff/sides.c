@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/diff/sides.h"
 
-#include "tools/perfdata/printable.h"
-#include "tools/report/inputs.h"
-#include "tools/report/report.h"
-
 #include "support/file.h"
+#include "tools/perfdata/perf_file.h"
 
+#include <errno.h>
 #include <string.h>
 
 struct image_symbols {
@@ -16,19 +14,19 @@ struct image_symbols {
 	const char *name;
 };
 
-static bool load_side(struct side *side)
+static int load_side(struct side *side)
 {
 	static const char *here[] = { ".", NULL };
 
-	if (inputs_is_profile(side->path)) {
-		side->options.inputs = (struct words){ &side->path, 1 };
+	if (is_perf_data(side->path)) {
+		side->options.read.inputs = (struct words){ &side->path, 1 };
 	} else {
-		side->options.session_dir = side->path;
+		side->options.read.session_dir = side->path;
 		/* It is a folder of a session, such as oprofile_data/previous. */
 		if (file_exists("%s/perf.data", side->path))
-			side->options.sessions = (struct words){ here, 1 };
+			side->options.read.sessions = (struct words){ here, 1 };
 	}
-	return report_load(&side->profile, &side->options);
+	return view_load(&side->profile, &side->options);
 }
 
 const char *sides_image_name(const struct sides *sides, const char *path)
@@ -54,8 +52,8 @@ static const char *main_program(const struct sides *sides, const struct profile 
 
 	for (size_t i = 0; i < profile->stacks.count; i++) {
 		const struct stack *const stack = profile->stacks.items[i];
-		struct program_samples *const program =
-			pool_intern(&programs, &stack->origin->application, sizeof(const char *));
+		struct program_samples *const program = pool_intern(
+			&programs, &stack->labels->of[LABEL_APPLICATION], sizeof(const char *));
 
 		program->samples += stack->tally.samples;
 		if (program->samples > most.samples)
@@ -67,12 +65,9 @@ static const char *main_program(const struct sides *sides, const struct profile 
 
 static bool has_program(const struct sides *sides, const struct profile *profile, const char *name)
 {
-	for (size_t i = 0; i < profile->origins.count; i++) {
-		const struct origin *const origin = profile->origins.items[i];
-
-		if (sides_image_name(sides, origin->application) == name)
+	for (size_t i = 0; i < profile->labels.count; i++)
+		if (sides_image_name(sides, application_of(profile->labels.items[i])) == name)
 			return true;
-	}
 	return false;
 }
 
@@ -140,23 +135,23 @@ static void drop_lone_names(struct sides *sides, struct pool *images, size_t sid
 	}
 }
 
-bool sides_load(struct sides *sides, const char *const paths[SIDES],
-		const struct view_options *options, struct pool *strings)
+int sides_load(struct sides *sides, const char *const paths[SIDES],
+	       const struct view_options *options, struct pool *strings)
 {
 	struct pool images = POOL_OF(struct image_symbols, name);
 
 	*sides = (struct sides){ .strings = strings };
 	for (size_t i = 0; i < SIDES; i++)
 		sides->items[i] = (struct side){ paths[i], *options, profile_new() };
-	if (!load_side(&sides->items[OLD]) || !load_side(&sides->items[NEW]))
-		return false;
+	if (load_side(&sides->items[OLD]) < 0 || load_side(&sides->items[NEW]) < 0)
+		return -EINVAL;
 	match_programs(sides);
 	for (size_t i = 0; i < SIDES; i++)
 		survey_symbols(sides, &images, i);
 	for (size_t i = 0; i < SIDES; i++)
 		drop_lone_names(sides, &images, i);
 	pool_free(&images);
-	return true;
+	return 0;
 }
 
 void sides_free(struct sides *sides)

@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_DIFF_SIDES_H
 #define OPEV_TOOLS_DIFF_SIDES_H
 
-#include "tools/diff/change.h"
-#include "tools/report/selection.h"
+#include "tools/diff/diff.h"
+#include "tools/view/selection.h"
 
 struct side {
 	const char *path;
@@ -18,9 +18,9 @@ struct sides {
 	const char *programs[SIDES]; /* names of one program, if it was renamed */
 };
 
-/* False once the reason is printed. Free them in either case. They must stay in place. */
-bool sides_load(struct sides *sides, const char *const paths[SIDES],
-		const struct view_options *options, struct pool *strings);
+/* Free them after a failure too. They must stay in place. */
+int sides_load(struct sides *sides, const char *const paths[SIDES],
+	       const struct view_options *options, struct pool *strings);
 void sides_free(struct sides *sides);
 
 /* The name that the image has in both profiles, kept in `strings`. */

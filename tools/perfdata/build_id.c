@@ -2,7 +2,6 @@
 #include "tools/perfdata/build_id.h"
 
 #include "support/elf_file.h"
-#include "tools/common/cli.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -108,4 +107,18 @@ struct build_id build_id_of_vdso(void)
 bool build_id_equal(const struct build_id *left, const struct build_id *right)
 {
 	return left->size == right->size && memcmp(left->bytes, right->bytes, left->size) == 0;
+}
+
+const char *build_id_text(struct pool *strings, const unsigned char *bytes, size_t size)
+{
+	char digits[2 * PERFDATA_BUILD_ID_MAX + 1];
+
+	/* The format cuts long ids, and old writers pad short ones. */
+	if (size > PERFDATA_BUILD_ID_MAX)
+		size = PERFDATA_BUILD_ID_MAX;
+	while (size && bytes[size - 1] == 0)
+		size--;
+	for (size_t i = 0; i < size; i++)
+		sprintf(digits + 2 * i, "%02x", bytes[i]);
+	return size ? pool_string(strings, digits) : NULL;
 }

@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_PERFDATA_BUILD_ID_H
 #define OPEV_TOOLS_PERFDATA_BUILD_ID_H
 
+#include "tools/common/strings.h"
 #include "tools/perfdata/format.h"
 
 #include <stdbool.h>
@@ -21,5 +22,8 @@ struct build_id build_id_of_kernel(const char *root, const char *module);
 struct build_id build_id_of_vdso(void);
 
 bool build_id_equal(const struct build_id *left, const struct build_id *right);
+
+/* In hexadecimal, kept in `strings`; NULL if it is empty or all zeros. */
+const char *build_id_text(struct pool *strings, const unsigned char *bytes, size_t size);
 
 #endif

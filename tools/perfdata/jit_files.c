@@ -2,8 +2,8 @@
 #include "tools/perfdata/jit_files.h"
 
 #include "support/text.h"
+#include "tools/common/strings.h"
 #include "tools/perfdata/cursor.h"
-#include "tools/perfdata/printable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,10 +133,7 @@ static bool parse_record(struct jit_reader *reader, uint32_t kind, struct cursor
 {
 	if (kind != DUMP_CODE_LOAD && kind != DUMP_CODE_MOVE)
 		return true;
-	/*
-	 * The process, the thread and an address that only some writers fill in; a move's
-	 * old one.
-	 */
+	/* The process, the thread, an address that few writers fill in; a move's old one. */
 	cursor_take(&body, (kind == DUMP_CODE_LOAD ? 2 : 3) * sizeof(uint64_t));
 	symbol->start = cursor_u64(&body);
 	symbol->size = cursor_u64(&body);

@@ -2,7 +2,6 @@
 noinst_LTLIBRARIES += libperfdata.la
 libperfdata_la_SOURCES = \
 	tools/perfdata/build_id.c tools/perfdata/build_id.h \
-	tools/perfdata/cache.c tools/perfdata/cache.h \
 	tools/perfdata/cursor.h \
 	tools/perfdata/format.h \
 	tools/perfdata/jit_files.c tools/perfdata/jit_files.h \
@@ -10,8 +9,6 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/modules.c tools/perfdata/modules.h \
 	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
 	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
-	tools/perfdata/pool.h \
-	tools/perfdata/printable.c tools/perfdata/printable.h \
 	tools/perfdata/records.c tools/perfdata/records.h \
 	tools/perfdata/registers.c tools/perfdata/registers.h \
 	tools/perfdata/unpacker.c tools/perfdata/unpacker.h \

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/perf_file.h"
 
-#include "tools/perfdata/printable.h"
+#include "tools/perfdata/build_id.h"
 
 #include <byteswap.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,17 +24,17 @@ struct listed_build_id {
 	char path[];
 };
 
-static bool refuse(const struct perf_file *file, const char *feature, const char *hint)
+static int refuse(const struct perf_file *file, const char *feature, const char *hint)
 {
 	cli_error("%s has %s, which opev report cannot read", file->name, feature);
 	cli_hint("%s", hint);
-	return false;
+	return -EINVAL;
 }
 
-static bool damaged(const struct perf_file *file, const char *part)
+static int damaged(const struct perf_file *file, const char *part)
 {
 	cli_error("%s is cut short or damaged in its %s", file->name, part);
-	return false;
+	return -EINVAL;
 }
 
 struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id)
@@ -51,7 +52,7 @@ const char *perf_file_build_id(const struct perf_file *file, const char *path)
 	return found ? found->build_id : NULL;
 }
 
-static bool add_counter(struct perf_file *file, struct cursor attr, struct cursor ids)
+static int add_counter(struct perf_file *file, struct cursor attr, struct cursor ids)
 {
 	struct perf_counter counter = { 0 };
 
@@ -76,7 +77,7 @@ static bool add_counter(struct perf_file *file, struct cursor attr, struct curso
 	file->has_times &=
 		counter.attr.sample_id_all && (counter.attr.sample_type & PERF_SAMPLE_TIME);
 	APPEND(file->counters, file->counter_count) = counter;
-	return true;
+	return 0;
 }
 
 static void read_build_id(struct perf_file *file, uint16_t misc, struct cursor *body)
@@ -94,7 +95,7 @@ static void read_build_id(struct perf_file *file, uint16_t misc, struct cursor *
 		return;
 
 	const size_t size = misc & PERFDATA_MISC_BUILD_ID_SIZE ? entry.size : sizeof(entry.bytes);
-	const char *const build_id = text_build_id(file->strings, entry.bytes, size);
+	const char *const build_id = build_id_text(file->strings, entry.bytes, size);
 	const size_t known = file->build_ids.count;
 	struct listed_build_id *const listed =
 		pool_intern(&file->build_ids, path, strlen(path) + 1);
@@ -157,7 +158,7 @@ static void read_command_line(struct perf_file *file, struct cursor *list)
 	}
 }
 
-static bool accept_feature(const struct perf_file *file, uint64_t feature)
+static int accept_feature(const struct perf_file *file, uint64_t feature)
 {
 	switch (feature) {
 	case PERFDATA_FEATURE_AUXTRACE:
@@ -167,7 +168,7 @@ static bool accept_feature(const struct perf_file *file, uint64_t feature)
 	case PERFDATA_FEATURE_DIR_FORMAT:
 		return refuse(file, "the directory format", "record without --threads");
 	default:
-		return true;
+		return 0;
 	}
 }
 
@@ -215,7 +216,7 @@ static void read_event_type(struct perf_file *file, struct cursor *body)
 		named->name = pool_string(file->strings, cursor_text(body));
 }
 
-static bool read_attr_record(struct perf_file *file, struct cursor *body)
+static int read_attr_record(struct perf_file *file, struct cursor *body)
 {
 	struct cursor start = *body;
 
@@ -226,33 +227,33 @@ static bool read_attr_record(struct perf_file *file, struct cursor *body)
 	return add_counter(file, attr, *body);
 }
 
-bool perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
-			struct cursor *body)
+int perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
+		       struct cursor *body)
 {
 	switch (header->type) {
 	case PERFDATA_RECORD_ATTR:
 		return read_attr_record(file, body);
 	case PERFDATA_RECORD_EVENT_TYPE:
 		read_event_type(file, body);
-		return true;
+		return 0;
 	case PERFDATA_RECORD_BUILD_ID:
 		read_build_id(file, header->misc, body);
-		return true;
+		return 0;
 	case PERFDATA_RECORD_EVENT_UPDATE:
 		read_event_update(file, body);
-		return true;
+		return 0;
 	case PERFDATA_RECORD_FEATURE: {
 		const uint64_t feature = cursor_u64(body);
 
 		/* A pipe names features that it does not use, so only their records tell. */
 		read_feature(file, feature, body);
-		return true;
+		return 0;
 	}
 	case PERFDATA_RECORD_AUXTRACE_INFO:
 	case PERFDATA_RECORD_AUXTRACE:
 		return accept_feature(file, PERFDATA_FEATURE_AUXTRACE);
 	default:
-		return true;
+		return 0;
 	}
 }
 
@@ -278,7 +279,7 @@ char *perf_file_load(const struct perf_file *file, struct perfdata_section secti
 	return bytes;
 }
 
-static bool read_counter(struct perf_file *file, struct cursor entry)
+static int read_counter(struct perf_file *file, struct cursor entry)
 {
 	struct perfdata_section section;
 	const struct cursor attr = cursor_take(&entry, (uint64_t)entry.left - sizeof(section));
@@ -287,24 +288,24 @@ static bool read_counter(struct perf_file *file, struct cursor entry)
 	cursor_copy(&entry, &section, sizeof(section));
 
 	char *const bytes = perf_file_load(file, section, &ids);
-	const bool ok = bytes ? add_counter(file, attr, ids) : damaged(file, "list of events");
+	const int result = bytes ? add_counter(file, attr, ids) : damaged(file, "list of events");
 
 	free(bytes);
-	return ok;
+	return result;
 }
 
-static bool read_counters(struct perf_file *file, const struct perfdata_header *header)
+static int read_counters(struct perf_file *file, const struct perfdata_header *header)
 {
 	struct cursor list;
 	char *const bytes = perf_file_load(file, header->attrs, &list);
-	bool ok = true;
+	int result = 0;
 
 	if (!bytes)
 		return damaged(file, "list of events");
-	while (ok && list.left)
-		ok = read_counter(file, cursor_take(&list, header->attr_size));
+	while (result == 0 && list.left)
+		result = read_counter(file, cursor_take(&list, header->attr_size));
 	free(bytes);
-	return ok;
+	return result;
 }
 
 static void read_feature_section(struct perf_file *file, unsigned feature, uint64_t position)
@@ -337,7 +338,7 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 	free(bytes);
 }
 
-static bool read_features(struct perf_file *file, const struct perfdata_header *header)
+static int read_features(struct perf_file *file, const struct perfdata_header *header)
 {
 	const bool has_sections = !file->partial;
 	uint64_t position = file->data_end;
@@ -345,16 +346,40 @@ static bool read_features(struct perf_file *file, const struct perfdata_header *
 	for (unsigned feature = 0; feature < PERFDATA_FEATURE_BITS; feature++) {
 		if (!(header->features[feature / 64] >> feature % 64 & 1))
 			continue;
-		if (!accept_feature(file, feature))
-			return false;
+		if (accept_feature(file, feature) < 0)
+			return -EINVAL;
 		if (has_sections)
 			read_feature_section(file, feature, position);
 		position += sizeof(struct perfdata_section);
 	}
-	return true;
+	return 0;
 }
 
-static bool check_magic(const struct perf_file *file, uint64_t magic)
+uint64_t file_magic(const char *path)
+{
+	struct stat status;
+	uint64_t magic = 0;
+	const int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+			       ? open(path, O_RDONLY | O_CLOEXEC)
+			       : -1;
+
+	if (fd < 0)
+		return 0;
+
+	const bool has_magic = read(fd, &magic, sizeof(magic)) == sizeof(magic);
+
+	close(fd);
+	return has_magic ? magic : 0;
+}
+
+bool is_perf_data(const char *path)
+{
+	const uint64_t magic = file_magic(path);
+
+	return magic == PERFDATA_MAGIC || magic == bswap_64(PERFDATA_MAGIC);
+}
+
+static int check_magic(const struct perf_file *file, uint64_t magic)
 {
 	if (magic == bswap_64(PERFDATA_MAGIC))
 		return refuse(file, "the opposite byte order",
@@ -363,10 +388,10 @@ static bool check_magic(const struct perf_file *file, uint64_t magic)
 		return refuse(file, "version 1 of the format", "use perf report");
 	if (magic != PERFDATA_MAGIC)
 		cli_error("%s is %s", file->name, file->size ? "not a perf.data file" : "empty");
-	return magic == PERFDATA_MAGIC;
+	return magic == PERFDATA_MAGIC ? 0 : -EINVAL;
 }
 
-bool perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings)
+int perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings)
 {
 	struct perfdata_header header = { 0 };
 	struct stat status;
@@ -381,16 +406,16 @@ bool perf_file_open(struct perf_file *file, int fd, const char *name, struct poo
 	};
 	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0) {
 		cli_error("cannot read %s: %s", name, strerror(errno));
-		return false;
+		return -EINVAL;
 	}
 	file->data_end = file->size = (uint64_t)status.st_size;
 	file->modified = status.st_mtim;
 	file->owner = status.st_uid;
-	if (!check_magic(file, header.magic))
-		return false;
+	if (check_magic(file, header.magic) < 0)
+		return -EINVAL;
 	if (header.size == PIPE_HEADER_SIZE && file->size >= PIPE_HEADER_SIZE) {
 		file->data_start = PIPE_HEADER_SIZE;
-		return true;
+		return 0;
 	}
 	if (header.size < sizeof(header) || file->size < sizeof(header) ||
 	    header.data.offset > file->size)
@@ -402,7 +427,7 @@ bool perf_file_open(struct perf_file *file, int fd, const char *name, struct poo
 		file->partial = cut_short;
 	else
 		file->data_end = header.data.offset + header.data.size;
-	return read_counters(file, &header) && read_features(file, &header);
+	return read_counters(file, &header) < 0 ? -EINVAL : read_features(file, &header);
 }
 
 void perf_file_close(struct perf_file *file)

@@ -3,9 +3,9 @@
 #ifndef OPEV_TOOLS_PERFDATA_PERF_FILE_H
 #define OPEV_TOOLS_PERFDATA_PERF_FILE_H
 
+#include "tools/common/strings.h"
 #include "tools/perfdata/cursor.h"
 #include "tools/perfdata/format.h"
-#include "tools/perfdata/pool.h"
 
 #include <sys/types.h>
 #include <time.h>
@@ -51,14 +51,18 @@ struct perf_file {
 	bool separates_cpus, separates_threads;
 };
 
-/* Reads all but the records. Calls that return false have printed the reason. */
-bool perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings);
+/* The first bytes of a regular file, or 0; and whether they are those of perf.data. */
+uint64_t file_magic(const char *path);
+bool is_perf_data(const char *path);
+
+/* Reads all but the records. Calls that fail have printed the reason. */
+int perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings);
 /* Also needed after a failure. The descriptor stays open. */
 void perf_file_close(struct perf_file *file);
 
 /* For a record of type PERFDATA_RECORD_FIRST or above; `body` is what follows its header. */
-bool perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
-			struct cursor *body);
+int perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
+		       struct cursor *body);
 
 /* A section's bytes, to be freed, with a cursor on them; NULL if they are not all there. */
 char *perf_file_load(const struct perf_file *file, struct perfdata_section section,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/records.h"
 
-#include "tools/perfdata/printable.h"
+#include "tools/common/strings.h"
 #include "tools/perfdata/unpacker.h"
 
 #include <errno.h>
@@ -190,7 +190,7 @@ static struct perf_counter *counter_of_sample(const struct perf_file *file, stru
 
 /* `body` is just past the call chain. */
 static void read_stack_dump(const struct perf_event_attr *attr, struct cursor *body,
-			    struct sample *sample)
+			    struct perf_sample *sample)
 {
 	/* PERF_SAMPLE_BRANCH_COUNTERS, which headers before Linux 6.8 lack. */
 	const uint64_t branch_counters = UINT64_C(1) << 19;
@@ -216,7 +216,8 @@ static void read_stack_dump(const struct perf_event_attr *attr, struct cursor *b
 	sample->stack = room.left ? cursor_take(&room, cursor_u64(body)) : room;
 }
 
-bool record_sample(const struct perf_file *file, const struct record *record, struct sample *sample)
+bool record_sample(const struct perf_file *file, const struct record *record,
+		   struct perf_sample *sample)
 {
 	struct cursor body = record->body;
 

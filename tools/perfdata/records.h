@@ -30,7 +30,7 @@ struct record {
 	uint64_t serial;  /* from 1 */
 };
 
-struct sample {
+struct perf_sample {
 	struct perf_counter *counter;
 	uint64_t address, time, period;
 	uint32_t pid, tid, cpu;
@@ -48,7 +48,7 @@ void records_free(struct records *records);
 
 /* False if the sample is damaged or belongs to no counter. */
 bool record_sample(const struct perf_file *file, const struct record *record,
-		   struct sample *sample);
+		   struct perf_sample *sample);
 /* Whether a sample is of user code in a task that has no number. */
 bool record_is_of_outsider(const struct perf_file *file, const struct record *record);
 /* The counter's id in a record that is not a sample; 0 if it has none. */

@@ -2,8 +2,8 @@
 #include "tools/record/containers.h"
 
 #include "support/file.h"
-#include "tools/perfdata/cache.h"
-#include "tools/perfdata/printable.h"
+#include "tools/common/cache.h"
+#include "tools/common/strings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,7 +70,7 @@ void contained_files_note(struct contained_files *files, const struct perfdata_m
 	free(inside);
 }
 
-static bool copy_file(void *user, int fd)
+static int copy_file(void *user, int fd)
 {
 	const struct contained_file *const file = user;
 	off_t done = 0;
@@ -78,7 +78,7 @@ static bool copy_file(void *user, int fd)
 
 	while ((size = sendfile(fd, file->fd, &done, MAX_BYTES)) > 0)
 		continue;
-	return size == 0;
+	return size == 0 ? 0 : -errno;
 }
 
 void contained_files_keep(struct contained_files *files, bool is_quiet)
@@ -90,9 +90,10 @@ void contained_files_keep(struct contained_files *files, bool is_quiet)
 
 	for (size_t i = 0; i < files->held.count; i++) {
 		struct contained_file *const file = &files->held.items[i];
-		const char *const id = text_build_id(&strings, file->id.bytes, file->id.size);
+		const char *const id = build_id_text(&strings, file->id.bytes, file->id.size);
 		char *const path = id ? cache_path(CACHE_BINARIES, id) : NULL;
 		struct stat status;
+		int result;
 
 		if (!path) {
 			reason = "HOME is not set";
@@ -101,11 +102,11 @@ void contained_files_keep(struct contained_files *files, bool is_quiet)
 			kept++;
 		} else if (fstat(file->fd, &status) != 0 || status.st_size > room) {
 			files->left_out++;
-		} else if (cache_store(path, copy_file, file)) {
+		} else if ((result = cache_store(path, copy_file, file)) == 0) {
 			room -= status.st_size;
 			kept++;
 		} else {
-			reason = strerror(errno);
+			reason = strerror(-result);
 			files->left_out++;
 		}
 		free(path);

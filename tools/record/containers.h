@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_RECORD_CONTAINERS_H
 #define OPEV_TOOLS_RECORD_CONTAINERS_H
 
+#include "support/table.h"
 #include "tools/perfdata/build_id.h"
-#include "tools/perfdata/pool.h"
 
 /* Start with { 0 }. */
 struct contained_files {

@@ -3,9 +3,9 @@
 
 #include "support/clock.h"
 #include "support/file.h"
+#include "tools/common/strings.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/jit_files.h"
-#include "tools/perfdata/printable.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

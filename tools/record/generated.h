@@ -6,7 +6,7 @@
 #ifndef OPEV_TOOLS_RECORD_GENERATED_H
 #define OPEV_TOOLS_RECORD_GENERATED_H
 
-#include "tools/perfdata/pool.h"
+#include "support/table.h"
 #include "tools/perfdata/writer.h"
 
 #include <time.h>

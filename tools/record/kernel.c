@@ -69,7 +69,7 @@ static void add_module(void *user, const struct loaded_module *module)
 					     .id = build_id_of_kernel("", module->name) });
 }
 
-static int compare_starts(const void *left, const void *right)
+static int compare_regions(const void *left, const void *right)
 {
 	const struct region *const a = left, *const b = right;
 
@@ -109,7 +109,7 @@ bool kernel_describe(struct recording *recording)
 		return false;
 	regions.items[0].id = id;
 	modules_visit("", add_module, &regions);
-	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
+	qsort(regions.items, regions.count, sizeof(struct region), compare_regions);
 	for (size_t i = 0; i < regions.count; i++) {
 		add_region(recording, &regions.items[i],
 			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);

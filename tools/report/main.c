@@ -87,8 +87,9 @@ static int choose_view(struct view_options *options)
 						options->excluded_symbols.count
 					? VIEW_SYMBOLS
 					: VIEW_IMAGES;
-	options->collect.wants_thread_names = given.folded || given.flame_graph;
-	options->collect.wants_chains |= options->collect.wants_thread_names || given.callgraph;
+	if (given.folded || given.flame_graph)
+		options->read.separates[LABEL_THREAD_NAME] = SEPARATE_ALWAYS;
+	options->read.wants_chains |= given.folded || given.flame_graph || given.callgraph;
 	return 0;
 }
 
@@ -126,7 +127,7 @@ int main(int argc, const char **argv)
 
 	int status = parse_options(&options, argc, argv);
 
-	if (status == 0 && !report_run(&options))
+	if (status == 0 && report_run(&options) < 0)
 		status = EXIT_FAILURE;
 	options_release(&options);
 	return cli_finish(status);

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* An object for each row and each event or formula. A sample is in the "samples" of one object
- * only. */
-#include "tools/report/print.h"
+/* An object for each row and each event or formula. A sample is in the "samples" of only one. */
+#include "tools/report/report.h"
 
-#include "tools/common/cli.h"
 #include "tools/common/json.h"
 #include "tools/common/status.h"
-#include "tools/perfdata/records.h"
-#include "tools/report/derive.h"
-#include "tools/report/rows.h"
+#include "tools/view/rows.h"
 
 #include <stdlib.h>
 
@@ -108,24 +104,20 @@ static void put_calls(struct json_page *page, const struct view_row *row, const 
 	json_close_array(&page->json);
 }
 
-static void put_id(struct json *json, const char *key, uint32_t id)
-{
-	if (id != NO_ID)
-		json_put_integer(json, key, id);
-}
-
-static void put_origin(struct json_page *page, const struct row_key *key)
+static void put_labels(struct json_page *page, const struct labels *labels)
 {
 	struct json *const json = &page->json;
 
-	if (key->application)
+	if (application_of(labels))
 		json_put_string(json, "application",
-				selection_file_name(page->selection, key->application));
-	if (key->scope.host)
-		json_put_string(json, "host", key->scope.host);
-	put_id(json, "cpu", key->scope.cpu);
-	put_id(json, "process", key->scope.pid);
-	put_id(json, "thread", key->scope.tid);
+				selection_file_name(page->selection, application_of(labels)));
+	for (size_t i = FIRST_PLAIN_LABEL; i < LABELS; i++) {
+		if (labels->of[i].successor && label_kinds[i].is_number)
+			json_put_integer(json, label_kinds[i].json_name,
+					 labels->of[i].successor - 1);
+		else if (labels->of[i].successor)
+			json_put_string(json, label_kinds[i].json_name, labels->of[i].text);
+	}
 }
 
 static void put_gaps(struct json_page *page)
@@ -163,7 +155,7 @@ static void put_row(struct json_page *page, const struct view_row *row)
 		put_tally(page, "accumulated_samples", "accumulated_percent", page->running);
 	if (row->has_total)
 		put_tally(page, "total_samples", "total_percent", cell.total);
-	put_origin(page, &row->key);
+	put_labels(page, row->key.labels);
 	put_gaps(page);
 	if (event->lost)
 		json_put_integer(json, "lost", event->lost);
@@ -185,7 +177,7 @@ static void put_formula_row(struct json_page *page, const struct view_row *row)
 	json_open_object(&page->json, NULL);
 	json_put_string(&page->json, "event", page->formula->name);
 	put_value(page, row);
-	put_origin(page, &row->key);
+	put_labels(page, row->key.labels);
 	put_gaps(page);
 	for (size_t i = 0; i < page->formula->operand_count; i++)
 		throttled += page->formula->operands[i]->throttled;
@@ -213,8 +205,9 @@ static void list_by_column(struct row_list *lists, const struct view_row *row)
 		CLI_APPEND(&lists[row->cells.items[i].column], row);
 }
 
-void print_json(FILE *out, const struct selection *selection)
+void print_json(FILE *out, const void *subject)
 {
+	const struct selection *const selection = subject;
 	const struct view_options *const options = selection->options;
 	struct row_list *const lists = cli_must(calloc(selection->column_count, sizeof(*lists)));
 	struct json_page page = {

@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The report for people, in the shape of opreport's. */
-#include "tools/report/print.h"
+#include "tools/report/report.h"
 
-#include "tools/common/utf8.h"
-#include "tools/perfdata/printable.h"
-#include "tools/perfdata/records.h"
-#include "tools/report/derive.h"
-#include "tools/report/describe.h"
-#include "tools/report/rows.h"
+#include "tools/common/columns.h"
+#include "tools/view/rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,52 +13,20 @@ enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79 };
 
 /* Everything is laid out twice: first to measure the columns, then to print. */
 struct page {
-	FILE *out; /* NULL while measuring */
+	struct columns columns;
 	const struct selection *selection;
 	const struct view_options *options;
 	size_t first_column, end_column;
 	struct tally running[MOST_EVENTS_ABREAST]; /* of the rows so far */
-	size_t *widths;
-	size_t width_count;
-	size_t cell;	    /* the next in this line */
-	size_t owed_blanks; /* held back, so that no line ends in them */
+
 	bool is_nested;
-	bool shows_host, shows_cpu, shows_pid, shows_tid, shows_application;
+	bool shows[LABELS];
 };
-
-static void put_printable(struct page *page, size_t indent, const char *text)
-{
-	const size_t width = indent + utf8_width(text);
-
-	if (page->cell == page->width_count)
-		APPEND(page->widths, page->width_count) = 0;
-	if (page->widths[page->cell] < width)
-		page->widths[page->cell] = width;
-	page->owed_blanks += indent;
-	if (page->out && *text) {
-		for (; page->owed_blanks; page->owed_blanks--)
-			fputc_unlocked(' ', page->out);
-		fputs_unlocked(text, page->out);
-	}
-	page->owed_blanks += page->widths[page->cell++] - width + GAP;
-}
-
-static void put_indented(struct page *page, size_t indent, const char *text)
-{
-	char *const printable = text_printable(text);
-
-	put_printable(page, indent, printable);
-	free(printable);
-}
-
-static size_t indent_of_cell(const struct page *page)
-{
-	return page->cell == 0 && page->is_nested ? INDENT : 0;
-}
 
 static void put(struct page *page, const char *text)
 {
-	put_indented(page, indent_of_cell(page), text);
+	columns_put_indented(&page->columns, page->is_nested && !page->columns.cell ? INDENT : 0,
+			     text);
 }
 
 /* Frees `text`. */
@@ -74,16 +38,14 @@ static void put_new(struct page *page, char *text)
 
 static void end_line(struct page *page)
 {
-	if (page->out)
-		fputc('\n', page->out);
-	page->cell = page->owed_blanks = 0;
+	columns_end_line(&page->columns);
 	page->is_nested = false;
 }
 
 static void put_rule(const struct page *page)
 {
-	for (size_t i = 0; page->out && i <= RULE_WIDTH; i++)
-		fputc(i < RULE_WIDTH ? '-' : '\n', page->out);
+	for (size_t i = 0; page->columns.out && i <= RULE_WIDTH; i++)
+		fputc(i < RULE_WIDTH ? '-' : '\n', page->columns.out);
 }
 
 static size_t cells_per_event(const struct page *page)
@@ -92,30 +54,15 @@ static size_t cells_per_event(const struct page *page)
 	       (options_count_every_frame(page->options) ? 2U : 0);
 }
 
-/* A name stands over `span` cells, and widens the last if it must. */
-static void put_name_over(struct page *page, const char *text, size_t span)
-{
-	char *const name = text_printable(text);
-	const size_t needed = utf8_width(name) + GAP;
-	size_t room = 0;
-
-	for (const size_t end = page->cell + span; page->cell < end; page->cell++)
-		room += page->widths[page->cell] + GAP;
-	if (room < needed)
-		page->widths[page->cell - 1] += needed - room;
-	fprintf(page->out, "%*s%s", (int)page->owed_blanks, "", name);
-	page->owed_blanks = GAP + (room > needed ? room - needed : 0);
-	free(name);
-}
-
 static void put_event_names(struct page *page)
 {
 	if (page->options->shows_addresses)
 		put(page, "");
 	for (size_t i = page->first_column; i < page->end_column; i++)
-		put_name_over(page, page->selection->columns[i].event->name, cells_per_event(page));
+		columns_put_over(&page->columns, cells_per_event(page),
+				 page->selection->columns[i].event->name);
 	for (size_t i = 0; i < page->selection->formula_count; i++)
-		put_name_over(page, page->selection->formulas[i]->name, 2);
+		columns_put_over(&page->columns, 2, page->selection->formulas[i]->name);
 	end_line(page);
 }
 
@@ -143,13 +90,11 @@ static void put_headings(struct page *page)
 		put(page, "value");
 		put(page, "error");
 	}
-	put_if(page, page->shows_host, "host");
-	put_if(page, page->shows_cpu, "cpu");
-	put_if(page, page->shows_pid, "tgid");
-	put_if(page, page->shows_tid, "tid");
+	for (size_t i = FIRST_PLAIN_LABEL; i < LABELS; i++)
+		put_if(page, page->shows[i], label_kinds[i].name);
 	put_if(page, options->symbols.wants_lines, "linenr info");
 	put(page, "image name");
-	put_if(page, has_symbols && page->shows_application, "app name");
+	put_if(page, has_symbols && page->shows[LABEL_APPLICATION], "app name");
 	put_if(page, has_symbols, "symbol name");
 	end_line(page);
 }
@@ -162,16 +107,8 @@ static void put_tally(struct page *page, bool is_shown, struct tally tally, stru
 		snprintf(samples, sizeof(samples), "%" PRIu64, tally.samples);
 		snprintf(percent, sizeof(percent), "%8.4f", tally_percent(tally, whole));
 	}
-	put_printable(page, indent_of_cell(page), is_shown ? samples : "");
-	put_printable(page, 0, is_shown ? percent : "");
-}
-
-static void put_id(struct page *page, bool is_shown, uint32_t id)
-{
-	if (is_shown && id == NO_ID)
-		put(page, "-");
-	else if (is_shown)
-		put_new(page, cli_format("%" PRIu32, id));
+	put(page, is_shown ? samples : "");
+	put(page, is_shown ? percent : "");
 }
 
 static void put_numbers(struct page *page, const struct view_row *row,
@@ -216,19 +153,20 @@ static void put_names(struct page *page, const struct row_key *key, const char *
 	const size_t indent = page->is_nested ? INDENT : 0;
 
 	if (!function) {
-		put_indented(
-			page, indent,
-			selection_file_name(selection, key->image ? key->image : key->application));
+		columns_put_indented(
+			&page->columns, indent,
+			selection_file_name(selection,
+					    key->image ? key->image : application_of(key->labels)));
 		return;
 	}
 	put(page, selection_file_name(selection, key->image));
-	if (page->shows_application)
-		put(page, selection_file_name(selection, key->application));
+	if (page->shows[LABEL_APPLICATION])
+		put(page, selection_file_name(selection, application_of(key->labels)));
 
 	char *const name = function->name ? cli_format("%s%s", function->name, suffix)
 					  : cli_format("(%s)%s", function->key.reason, suffix);
 
-	put_indented(page, indent, name);
+	columns_put_indented(&page->columns, indent, name);
 	free(name);
 }
 
@@ -237,16 +175,16 @@ static void put_row(struct page *page, const struct view_row *row, const struct 
 {
 	const struct view_options *const options = page->options;
 	const struct row_key *const key = &row->key;
+	char digits[LABEL_TEXT_SIZE];
 
 	page->is_nested = parent != NULL;
 	if (options->shows_addresses)
 		put_new(page, cli_format("%08" PRIx64, key->address));
 	put_numbers(page, row, parent);
 	put_formulas(page, row, parent != row);
-	put_if(page, page->shows_host, key->scope.host ? key->scope.host : "-");
-	put_id(page, page->shows_cpu, key->scope.cpu);
-	put_id(page, page->shows_pid, key->scope.pid);
-	put_id(page, page->shows_tid, key->scope.tid);
+	for (size_t i = FIRST_PLAIN_LABEL; i < LABELS; i++)
+		if (page->shows[i])
+			put(page, label_text(key->labels, i, digits));
 	if (key->line.file)
 		put_new(page, cli_format("%s:%" PRIuPTR,
 					 options->shows_paths ? key->line.file
@@ -285,26 +223,26 @@ static void put_rows(struct page *page, const struct view_row *top)
 	}
 }
 
-/* A column that would say the same in every row is left out, unless it was asked for. */
+/* A text that would be the same in every row is left out, unless it was asked for. */
 static void choose_columns(struct page *page, const struct view_row *top)
 {
-	page->shows_host = page->options->collect.hosts == SEPARATE_ALWAYS;
-	for (size_t i = 0; i < top->child_count; i++) {
-		const struct row_key *const key = &top->children[i]->key;
-		const struct row_key *const first = &top->children[0]->key;
+	for (size_t label = 0; label < LABELS; label++) {
+		const bool is_number = label_kinds[label].is_number;
 
-		page->shows_application |= key->application != first->application;
-		page->shows_host |= key->scope.host != first->scope.host;
-		page->shows_cpu |= key->scope.cpu != NO_ID;
-		page->shows_pid |= key->scope.pid != NO_ID;
-		page->shows_tid |= key->scope.tid != NO_ID;
+		page->shows[label] =
+			!is_number && page->options->read.separates[label] == SEPARATE_ALWAYS;
+		for (size_t i = 0; i < top->child_count; i++)
+			page->shows[label] |=
+				top->children[i]->key.labels->of[label].successor !=
+				(is_number ? 0 : top->children[0]->key.labels->of[label].successor);
 	}
 }
 
 static void put_table(FILE *out, const struct selection *selection, size_t first_column,
 		      size_t end_column)
 {
-	struct page page = { .selection = selection,
+	struct page page = { .columns.gap = GAP,
+			     .selection = selection,
 			     .options = selection->options,
 			     .first_column = first_column,
 			     .end_column = end_column };
@@ -314,7 +252,7 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 	choose_columns(&page, &rows.top);
 	put_headings(&page);
 	put_rows(&page, &rows.top);
-	page.out = out;
+	page.columns.out = out;
 	if (!page.options->hides_header)
 		fputc('\n', out);
 	/* One of several tables cannot do without its event's name. */
@@ -323,12 +261,13 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 	if (!page.options->hides_header)
 		put_headings(&page);
 	put_rows(&page, &rows.top);
-	free(page.widths);
+	columns_free(&page.columns);
 	view_rows_free(&rows);
 }
 
-void print_table(FILE *out, const struct selection *selection)
+void print_table(FILE *out, const void *subject)
 {
+	const struct selection *const selection = subject;
 	if (!selection->options->hides_header)
 		describe_selection(out, "", selection);
 	if (selection->column_count <= MOST_EVENTS_ABREAST) {

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of opev diff. A call that fails has printed the reason. */
+#ifndef OPEV_TOOLS_DIFF_DIFF_H
+#define OPEV_TOOLS_DIFF_DIFF_H
+
+#include "tools/view/options.h"
+
+enum { OLD, NEW, SIDES };
+enum { EXIT_ROSE = 3 };
+
+enum verdict {
+	VERDICT_OPEN,	  /* the values cannot be compared, for `reason` */
+	VERDICT_UNTESTED, /* both are exact, but nothing tells how runs vary */
+	VERDICT_NOISE,
+	VERDICT_SIGNIFICANT,
+};
+
+/* What a value is of. NULL and -1 stand for all. */
+struct subject {
+	int64_t cpu, thread;
+	const char *event, *region, *cgroup, *image, *symbol;
+	uintptr_t repeat; /* tells apart the values of one count that have the same subject */
+};
+
+struct change {
+	struct subject subject;
+	const char *unit;
+	double values[SIDES];	 /* NAN if absent */
+	enum opev_status status; /* the worse of the two */
+	enum verdict verdict;
+	const char *reason;
+};
+
+/* Start with { 0 }. Every text is kept in `strings`. */
+struct changes {
+	struct pool strings;
+	struct change *items;
+	size_t count;
+	bool has_symbols;
+};
+
+/* Infinite for a change from 0, and NAN if a value is absent. */
+double change_percent(const struct change *change);
+
+/* These two are print_fn for a struct changes. */
+void changes_print_table(FILE *out, const void *subject);
+void changes_print_json(FILE *out, const void *subject);
+
+/* Says what fails the gate. Returns 0, EXIT_ROSE, or EXIT_FAILURE if something is not known. */
+int changes_gate(const struct changes *changes, double most_percent);
+
+void changes_free(struct changes *changes);
+
+struct uncertainty {
+	double error;	/* the standard error */
+	double freedom; /* its degrees of freedom; INFINITY if it was not taken from repeats */
+};
+
+/* Welch's test. Noise alone passes one in 20. */
+bool noise_is_exceeded(double difference, struct uncertainty left, struct uncertainty right);
+
+/* How many standard errors each of `count` differences must exceed, for them to be one test. */
+double noise_bound(size_t count);
+
+/* A value that opev count --json wrote. */
+struct counted {
+	struct subject subject; /* with no repeat */
+	const char *unit, *reason, *scope, *only_cpus;
+	enum opev_status status;
+	int exit_status;
+	double value, runs, stddev, error; /* NAN if not given */
+};
+
+struct count_file {
+	struct counted *items; /* to be freed */
+	size_t count;
+};
+
+/* Texts are kept in `strings`. */
+int count_file_read(struct count_file *file, const char *path, struct pool *strings);
+
+/* These two add to `changes`. With `events`, only those. */
+int compare_counts(struct changes *changes, const char *const paths[SIDES],
+		   const struct words *events);
+/* It also draws the flame graph, if the options name one. */
+int compare_profiles(struct changes *changes, const char *const paths[SIDES],
+		     const struct view_options *options);
+
+#endif

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+/* Two passes: first what happened to the tasks, then the samples. Neither keeps a sample. */
+#include "tools/profile/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct collector {
+	struct reader reader;
+	const struct read_options *options;
+	uint64_t unreadable;
+	uintptr_t masks[LABELS]; /* all ones for the labels that keep samples apart */
+	bool has_filters;
+	const char *idle_name, *unknown_name;
+	const struct labels *last_labels; /* which the next sample most often has too */
+	struct frame_maker *frames;
+};
+
+static int read_history(struct reader *reader)
+{
+	struct perf_file *const file = &reader->file;
+	struct records records = { .file = file, .position = file->data_start };
+	struct record record;
+	int result = 0;
+
+	while (result == 0 && records_next(&records, &record)) {
+		if (record.header.type >= PERFDATA_RECORD_FIRST)
+			result = perf_file_describe(file, &record.header, &record.body);
+		else if (record.header.type == PERF_RECORD_SAMPLE)
+			reader->history.has_outsiders |= record_is_of_outsider(file, &record);
+		else if (!losses_note(file, &record) ||
+			 !history_note(&reader->history, file, &record))
+			records_reject(&records, &record);
+	}
+	records_free(&records);
+	history_finish(&reader->history, file, reader->profile);
+	return file->is_refused ? -EINVAL : result;
+}
+
+/* NULL if the options leave the sample out. NO_ID has the successor 0. */
+static const struct labels *labels_of(struct collector *collector, const struct perf_sample *sample,
+				      const struct task_state *process)
+{
+	struct reader *const reader = &collector->reader;
+	const char *const name = process->name	    ? process->name
+				 : sample->pid == 0 ? collector->idle_name
+						    : collector->unknown_name;
+	const char *const path = process->program ? process->program->path : NULL;
+	const char *const own_name =
+		collector->masks[LABEL_THREAD_NAME]
+			? history_state(&reader->history, sample->tid, sample->time)->name
+			: NULL;
+	struct labels labels = { sample->counter->event,
+				 {
+					 [LABEL_APPLICATION].text = path ? path : name,
+					 [LABEL_THREAD_NAME].text = own_name ? own_name : name,
+					 [LABEL_HOST].text = reader->file.host,
+					 [LABEL_CPU].successor = sample->cpu + 1,
+					 [LABEL_PROCESS].successor = sample->pid + 1,
+					 [LABEL_THREAD].successor = sample->tid + 1,
+				 } };
+	uintptr_t news = labels.event != collector->last_labels->event;
+
+	for (size_t i = 0; collector->has_filters && i < LABELS; i++)
+		if (collector->options->only[i].count &&
+		    !ids_has(&collector->options->only[i], (int)(labels.of[i].successor - 1)))
+			return NULL;
+#pragma GCC unroll 16
+	for (size_t i = 0; i < LABELS; i++) {
+		labels.of[i].successor &= collector->masks[i];
+		news |= labels.of[i].successor ^ collector->last_labels->of[i].successor;
+	}
+	if (news)
+		collector->last_labels =
+			pool_intern(&reader->profile->labels, &labels, sizeof(labels));
+	return collector->last_labels;
+}
+
+static void add_sample(struct collector *collector, unsigned mode, const struct perf_sample *sample)
+{
+	const struct tally tally = { 1, sample->period };
+	struct event *const event = sample->counter->event;
+	/* A task that is all but gone has no number, and that is also how the kernel is filed. */
+	const uint32_t pid = sample->pid == KERNEL_PID ? NO_ID - 1 : sample->pid;
+	const struct task_state *const process =
+		history_state(&collector->reader.history, pid, sample->time);
+	const struct labels *const labels = labels_of(collector, sample, process);
+
+	event->periods_vary |= event->recorded.samples && event->period != sample->period;
+	event->period = sample->period;
+	tally_add(&event->recorded, tally);
+	if (!labels)
+		return;
+
+	struct stack *const stack = frames_of_sample(collector->frames, sample, mode, process,
+						     collector->options->wants_chains);
+
+	stack->labels = labels;
+	tally_add(&profile_stack(collector->reader.profile, stack)->tally, tally);
+}
+
+static void read_samples(struct collector *collector)
+{
+	struct profile *const profile = collector->reader.profile;
+	struct perf_file *const file = &collector->reader.file;
+	struct records records = { .file = file, .position = file->data_start };
+	struct record record;
+	struct perf_sample sample;
+
+	collector->idle_name =
+		pool_string(&profile->strings,
+			    collector->reader.history.has_outsiders ? "[no pid]" : "swapper");
+	collector->unknown_name = pool_string(&profile->strings, "[unknown]");
+	collector->frames = frames_new(&collector->reader);
+	while (records_next(&records, &record)) {
+		if (record.header.type != PERF_RECORD_SAMPLE)
+			continue;
+		if (record_sample(file, &record, &sample))
+			add_sample(collector, record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				   &sample);
+		else
+			collector->unreadable++;
+	}
+	frames_free(collector->frames);
+	records_free(&records);
+}
+
+static int choose_labels(struct collector *collector)
+{
+	const struct read_options *const options = collector->options;
+	const struct perf_file *const file = &collector->reader.file;
+	bool by_default[LABELS] = { [LABEL_APPLICATION] = true,
+				    [LABEL_CPU] = file->separates_cpus,
+				    [LABEL_PROCESS] = file->separates_threads,
+				    [LABEL_THREAD] = file->separates_threads };
+
+	for (size_t i = LABELS; i-- > 0;) {
+		const enum separation wish = options->separates[i];
+		const bool is_kept =
+			wish == SEPARATE_AS_RECORDED ? by_default[i] : wish == SEPARATE_ALWAYS;
+
+		collector->masks[i] = is_kept ? UINTPTR_MAX : 0;
+		collector->has_filters |= options->only[i].count != 0;
+		/* The numbers, which follow the host, mean something else on each. */
+		by_default[LABEL_HOST] |= is_kept && label_kinds[i].is_number;
+	}
+	if (options->separates[LABEL_CPU] != SEPARATE_ALWAYS && !options->only[LABEL_CPU].count)
+		return 0;
+	for (size_t i = 0; i < file->counter_count; i++) {
+		if (!(file->counters[i].attr.sample_type & PERF_SAMPLE_CPU) &&
+		    !file->counters[i].event->is_dummy) {
+			cli_error("%s does not say on which CPU a sample was taken", file->name);
+			cli_hint("record with --separate-cpu, or with perf's --sample-cpu");
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static void repeat_doubts(const struct perf_file *file)
+{
+	struct cursor list = { 0 };
+	char *const bytes = perf_file_load(file, file->doubts, &list);
+
+	while (list.left) {
+		const char *const doubt = cursor_string(&list);
+
+		if (*doubt)
+			cli_warning("%s: %s", file->name, doubt);
+	}
+	free(bytes);
+}
+
+static void account_for_file(struct collector *collector)
+{
+	struct profile *const profile = collector->reader.profile;
+	const struct perf_file *const file = &collector->reader.file;
+
+	if (file->partial)
+		cli_warning("%s is partial: %s", file->name, file->partial);
+	if (collector->unreadable)
+		cli_warning("%s is partial: %" PRIu64 " damaged samples are left out", file->name,
+			    collector->unreadable);
+	if (collector->reader.history.has_outsiders)
+		cli_warning("%s: tasks outside the recorder's PID namespace cannot be told apart, "
+			    "and are shown with the idle task as [no pid]",
+			    file->name);
+	losses_account(file, profile);
+	repeat_doubts(file);
+	profile->is_partial |= file->partial || collector->unreadable;
+	if (profile->file_count++ == 0) {
+		profile->first_file = pool_string(&profile->strings, file->name);
+		profile->cpu_model = file->cpu_model;
+	} else if (profile->cpu_model != file->cpu_model) {
+		profile->cpu_model = NULL;
+	}
+}
+
+int collect_file(struct profile *profile, int fd, const char *name,
+		 const struct read_options *options, const struct search_options *search)
+{
+	static const struct labels none;
+	struct collector collector = { .reader = { profile, search, .history = history_new() },
+				       .options = options,
+				       .last_labels = &none };
+	struct perf_file *const file = &collector.reader.file;
+	int result = perf_file_open(file, fd, name, &profile->strings);
+
+	if (result == 0)
+		result = read_history(&collector.reader);
+	if (result == 0)
+		result = events_assign(profile, file);
+	if (result == 0)
+		result = choose_labels(&collector);
+	if (result == 0) {
+		read_samples(&collector);
+		formulas_read(profile, file);
+		account_for_file(&collector);
+	}
+	history_free(&collector.reader.history);
+	perf_file_close(file);
+	return result;
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+/* The printers of whole stacks. */
+#include "tools/report/report.h"
+
+#include "tools/view/flame.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct rating {
+	const struct profile *profile;
+	const struct formula *formula;
+};
+
+static char *rate_frame(const void *context, const struct tally *tallies, double *value)
+{
+	const struct rating *const rating = context;
+	const struct derived derived = derive(rating->profile, rating->formula, tallies);
+	const struct derived_text text = derived_text(derived);
+	const char *const unit = rating->formula->unit;
+
+	*value = derived.value;
+	if (derived.reason)
+		return cli_format("%" PRIu64 " samples, %s", derived.samples, derived.reason);
+	return cli_format("%" PRIu64 " samples, %s %s%s%s", derived.samples, text.value, text.error,
+			  *unit ? " " : "", unit);
+}
+
+static void add_formula(struct flame_page *page, const struct selection *selection,
+			const struct rating *rating)
+{
+	const struct formula *const formula = rating->formula;
+	char *const definition = describe_formula(formula);
+	struct flame_graph graph = {
+		.caption = cli_format(
+			"%s; the width is the samples of its operands, and grey has too few",
+			definition),
+		.paths = paths_new(formula->operand_count),
+		.weighs_samples = true,
+		.rate = rate_frame,
+		.context = rating,
+		.unit = formula->unit,
+	};
+
+	for (size_t i = 0; i < formula->operand_count; i++)
+		paths_add(&graph.paths, i, selection, formula->operands[i]->column);
+	paths_sort(&graph.paths);
+	CLI_APPEND(page, graph);
+	free(definition);
+}
+
+static void add_event(struct flame_page *page, const struct selection *selection, size_t column)
+{
+	struct flame_graph graph = { .caption = describe_column(&selection->columns[column]),
+				     .paths = paths_new(1),
+				     .whole = selection->columns[column].whole.period };
+
+	paths_add(&graph.paths, 0, selection, column);
+	paths_sort(&graph.paths);
+	CLI_APPEND(page, graph);
+}
+
+/* A graph for each formula, coloured by its value, and then for each event. */
+void print_flame_graph(FILE *out, const void *subject)
+{
+	const struct selection *const selection = subject;
+	struct flame_page page = { .title = describe_files(selection->profile),
+				   .gaps = describe_gaps(selection->profile),
+				   .threshold = selection->options->threshold };
+	struct rating *const ratings =
+		cli_must(calloc(selection->formula_count + 1, sizeof(*ratings)));
+
+	for (size_t i = 0; i < selection->formula_count; i++) {
+		ratings[i] = (struct rating){ selection->profile, selection->formulas[i] };
+		add_formula(&page, selection, &ratings[i]);
+	}
+	for (size_t i = 0; i < selection->column_count; i++)
+		if (selection->columns[i].stack_count)
+			add_event(&page, selection, i);
+	/* Empty graphs would push the others off the first screen. */
+	for (size_t i = 0; i < selection->column_count; i++)
+		if (!selection->columns[i].stack_count)
+			add_event(&page, selection, i);
+	flame_draw(out, &page);
+	flame_page_free(&page);
+	free(ratings);
+}
+
+/* The format has room for one event. */
+static size_t choose_column(const struct selection *selection)
+{
+	size_t column = 0;
+
+	while (column + 1 < selection->column_count && !selection->columns[column].selected.samples)
+		column++;
+
+	const struct event *const event = selection->columns[column].event;
+
+	if (selection->column_count > 1) {
+		cli_warning("these are the stacks of %s only", event->name);
+		cli_hint("choose an event with event:NAME");
+	}
+	if (event->periods_vary)
+		cli_warning("the period of %s varies, so the numbers are events, not samples",
+			    event->name);
+	return column;
+}
+
+static void put_path(FILE *out, const struct path *path)
+{
+	for (size_t i = 0; i < path->depth; i++) {
+		if (i > 0)
+			fputc(';', out);
+		for (const char *name = path->steps[i]->name; *name; name++)
+			fputc(*name == ';' ? ':' : *name, out);
+		if (path->steps[i]->kind == STEP_KERNEL)
+			fputs("_[k]", out);
+	}
+}
+
+/* "outer;inner COUNT", as flame graph tools read it. */
+void print_folded(FILE *out, const void *subject)
+{
+	const struct selection *const selection = subject;
+	const size_t index = choose_column(selection);
+	const struct column *const column = &selection->columns[index];
+	struct paths paths = paths_new(1);
+
+	paths_add(&paths, 0, selection, index);
+	paths_sort(&paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		const struct tally tally = paths.sorted[i]->tallies[0];
+
+		if (tally_percent(tally, column->whole) < selection->options->threshold)
+			continue;
+		put_path(out, paths.sorted[i]);
+		fprintf(out, " %" PRIu64 "\n",
+			column->event->periods_vary ? tally.period : tally.samples);
+	}
+	paths_free(&paths);
+}

@@ -1,0 +1,316 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/view/options.h"
+
+#include "support/text.h"
+#include "tools/perfdata/perf_file.h"
+
+#include <ctype.h>
+#include <elf.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The command line as popt leaves it. */
+static struct {
+	int total, global_percent, exclude_dependent, debuginfod;
+	char *threshold, *demangle, *session_dir, *root, *vmlinux;
+	const char **inputs, **merge, **include, **exclude, **image_path, **debug_path;
+} given;
+
+struct poptOption options_for_input[] = {
+	LIST("input", '\0', inputs, "FILE", "read this perf.data file; may be repeated"),
+	TEXT("session-dir", '\0', session_dir, "DIR", "read DIR, not ./oprofile_data"),
+	FLAG("global-percent", '%', global_percent, "give percentages of the whole profile"),
+	LIST("merge", 'm', merge, "LIST", "add up over host, cpu, tgid, tid, lib or all"),
+	POPT_TABLEEND
+};
+
+struct poptOption options_for_selecting[] = {
+	FLAG("total", '\0', total, "count each function together with its callees"),
+	TEXT("threshold", 't', threshold, "PERCENT", "hide what has a smaller share"),
+	LIST("include-symbols", 'i', include, "LIST", "keep only these symbols"),
+	LIST("exclude-symbols", 'e', exclude, "LIST", "leave out these symbols"),
+	FLAG("exclude-dependent", 'x', exclude_dependent, "leave out libraries and the kernel"),
+	POPT_TABLEEND
+};
+
+struct poptOption options_for_symbols[] = {
+	TEXT("demangle", 'D', demangle, "HOW", "none, normal, or smart for shorter C++ names"),
+	LIST("image-path", 'p', image_path, "LIST", "look for binaries in these folders too"),
+	LIST("debug-path", '\0', debug_path, "LIST", "look for debug files in these folders too"),
+	TEXT("root", 'R', root, "DIR", "the recorded machine's files are below DIR"),
+	TEXT("vmlinux", 'k', vmlinux, "FILE", "take the kernel's symbols and lines from FILE"),
+	FLAG("debuginfod", '\0', debuginfod, "fetch debug files from $DEBUGINFOD_URLS"),
+	POPT_TABLEEND
+};
+
+static void words_add(struct words *words, const char *word)
+{
+	words->items = cli_must(reallocarray(words->items, words->count + 2, sizeof(word)));
+	words->items[words->count++] = word;
+	words->items[words->count] = NULL;
+}
+
+/* The length of the word at `text`, with the signs of an operator, which are no brackets. */
+static size_t word_length(const char *text)
+{
+	static const char keyword[] = "operator";
+	size_t length = 0;
+
+	while (isalnum((unsigned char)text[length]) || text[length] == '_')
+		length++;
+	if (length == strlen(keyword) && strncmp(text, keyword, length) == 0)
+		length += strspn(text + length, "<->");
+	return length ? length : 1;
+}
+
+/* A comma in brackets belongs to a C++ name, and one between slashes to an event's. */
+static size_t item_length(const char *list, bool is_of_events)
+{
+	size_t length = 0, depth = 0;
+	bool is_in_slashes = false;
+
+	while (list[length] && (list[length] != ',' || depth || is_in_slashes)) {
+		depth += strchr("(<", list[length]) != NULL;
+		depth -= depth && strchr(")>", list[length]);
+		is_in_slashes ^= is_of_events && list[length] == '/';
+		length += word_length(list + length);
+	}
+	return length;
+}
+
+static void add_list(struct view_options *options, struct words *words, const char *list)
+{
+	while (*(list += strspn(list, ", "))) {
+		const size_t length = item_length(list, words == &options->events);
+
+		words_add(words, text_format(&options->strings, "%.*s", (int)length, list));
+		list += length;
+	}
+}
+
+struct words options_split(struct view_options *options, const char **lists)
+{
+	struct words words = { 0 };
+
+	for (; lists && *lists; lists++)
+		add_list(options, &words, *lists);
+	return words;
+}
+
+int options_take_words(struct view_options *options, const char **lists,
+		       bool (*take)(struct view_options *, const char *), const char *choices)
+{
+	const struct words words = options_split(options, lists);
+	int status = 0;
+
+	for (size_t i = 0; i < words.count && !status; i++)
+		if (!take(options, words.items[i]))
+			status = cli_usage_error("%s, not '%s'", choices, words.items[i]);
+	free(words.items);
+	return status;
+}
+
+/* LABELS if no label has this name. */
+static size_t label_named(struct span name)
+{
+	size_t label = FIRST_PLAIN_LABEL;
+
+	while (label < LABELS && !span_equals(name, label_kinds[label].name))
+		label++;
+	return label;
+}
+
+static bool set_separation(struct view_options *options, const char *word, enum separation wish)
+{
+	const size_t label = label_named(span_of(word));
+
+	if (label < LABELS)
+		options->read.separates[label] = wish;
+	return label < LABELS;
+}
+
+bool options_take_separation(struct view_options *options, const char *word)
+{
+	return set_separation(options, word, SEPARATE_ALWAYS);
+}
+
+static bool take_merge(struct view_options *options, const char *word)
+{
+	const bool is_all = strcmp(word, "all") == 0, is_lib = strcmp(word, "lib") == 0;
+
+	for (size_t label = FIRST_PLAIN_LABEL; is_all && label < LABELS; label++)
+		options->read.separates[label] = SEPARATE_NEVER;
+	/* Threads that stayed apart would keep their processes apart. */
+	if (strcmp(word, "tgid") == 0)
+		options->read.separates[LABEL_THREAD] = SEPARATE_NEVER;
+	options->merges_applications |= is_all || is_lib;
+	return is_all || is_lib || set_separation(options, word, SEPARATE_NEVER);
+}
+
+/* Whether an operand names a file to read, even a useless one, and not an image to select. */
+static bool is_input(const char *operand)
+{
+	const uint64_t magic = file_magic(operand);
+	struct stat status;
+
+	if (strcmp(operand, "-") == 0 || is_perf_data(operand))
+		return true;
+	return stat(operand, &status) == 0 && !S_ISDIR(status.st_mode) &&
+	       !(status.st_mode & S_IXUSR) && memcmp(&magic, ELFMAG, SELFMAG) != 0;
+}
+
+static int take_operand(struct view_options *options, const char *operand)
+{
+	const struct {
+		const char *name;
+		struct words *words;
+	} tags[] = {
+		{ "session", &options->read.sessions },
+		{ "event", &options->events },
+		{ "image", &options->images },
+		{ "image-exclude", &options->excluded_images },
+		{ "lib-image", &options->own_images },
+	};
+	const struct span tag = { operand, strchr(operand, ':') ? strcspn(operand, ":") : 0 };
+	const char *const value = operand + tag.length + 1;
+	const size_t label = label_named(tag);
+	struct words *words = NULL;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(tags); i++)
+		if (span_equals(tag, tags[i].name))
+			words = tags[i].words;
+	if (span_equals(tag, "archive") || span_equals(tag, "session-exclude") ||
+	    span_equals(tag, "count") || span_equals(tag, "unit-mask"))
+		return cli_usage_error("opev report does not have opreport's tag '%.*s:'",
+				       SPAN_ARGS(tag));
+	if (!words && (label == LABELS || !label_kinds[label].is_number))
+		/* After "--input rank.*", all files but the first are operands. */
+		words_add(is_input(operand) ? &options->read.inputs : &options->images, operand);
+	else if (!value[strspn(value, ", ")])
+		return cli_usage_error("'%s' needs a value", operand);
+	else if (words)
+		add_list(options, words, value);
+	else if (!(label == LABEL_CPU ? ids_parse_cpus
+				      : ids_parse)(&cli_arena, &options->read.only[label], value))
+		return cli_usage_error("'%s' is not a list of numbers", operand);
+	return 0;
+}
+
+bool options_parse_percent(const char *text, double *percent)
+{
+	const char *end;
+
+	return parse_real(text, &end, percent) && (!*end || strcmp(end, "%") == 0) && *percent >= 0;
+}
+
+static int take_threshold(struct view_options *options)
+{
+	if (!given.threshold || (options_parse_percent(given.threshold, &options->threshold) &&
+				 options->threshold <= 100))
+		return 0;
+	return cli_usage_error("--threshold takes a percentage from 0 to 100, not '%s'",
+			       given.threshold);
+}
+
+static int take_demangling(struct view_options *options)
+{
+	if (!given.demangle || strcmp(given.demangle, "normal") == 0)
+		options->symbols.demangling = DEMANGLE_NORMAL;
+	else if (strcmp(given.demangle, "none") == 0)
+		options->symbols.demangling = DEMANGLE_NONE;
+	else if (strcmp(given.demangle, "smart") == 0)
+		options->symbols.demangling = DEMANGLE_SMART;
+	else
+		return cli_usage_error("--demangle takes none, normal or smart, not '%s'",
+				       given.demangle);
+	return 0;
+}
+
+/* libdwfl would take a relative folder as below that of each binary. */
+static int make_absolute(struct view_options *options, const char **folder)
+{
+	char *const path = realpath(*folder, NULL);
+
+	if (!path)
+		return cli_usage_error("%s: %s", *folder, strerror(errno));
+	*folder = pool_string(&options->strings, path);
+	free(path);
+	return 0;
+}
+
+static int take_search_options(struct view_options *options)
+{
+	struct search_options *const search = &options->symbols.search;
+	const char *const home = getenv("HOME");
+	int status = 0;
+
+	*search = (struct search_options){
+		.root = given.root,
+		.vmlinux = given.vmlinux,
+		.image_folders = options_split(options, given.image_path).items,
+		.debug_folders = options_split(options, given.debug_path).items,
+		.perf_cache = home ? text_format(&options->strings, "%s/.debug", home) : NULL,
+	};
+	/* Distributions set this for everyone, and libdwfl would go to the network unasked. */
+	if (!given.debuginfod)
+		unsetenv("DEBUGINFOD_URLS");
+	if (search->root)
+		status = make_absolute(options, &search->root);
+	for (const char **folder = search->image_folders; !status && folder && *folder; folder++)
+		status = make_absolute(options, folder);
+	for (const char **folder = search->debug_folders; !status && folder && *folder; folder++)
+		status = make_absolute(options, folder);
+	return status;
+}
+
+int options_take(struct view_options *options, const char *const *operands)
+{
+	options->read.session_dir = given.session_dir;
+	options->counts_callees = given.total;
+	options->read.wants_chains |= given.total;
+	options->excludes_dependent = given.exclude_dependent;
+	options->has_global_percent = given.global_percent;
+	options->included_symbols = options_split(options, given.include);
+	options->excluded_symbols = options_split(options, given.exclude);
+	for (const char **input = given.inputs; input && *input; input++)
+		words_add(&options->read.inputs, *input);
+	for (; *operands; operands++)
+		if (take_operand(options, *operands))
+			return EXIT_USAGE;
+	if (take_threshold(options) || take_demangling(options) || take_search_options(options))
+		return EXIT_USAGE;
+	return options_take_words(options, given.merge, take_merge,
+				  "--merge takes host, cpu, tgid, tid, lib and all");
+}
+
+void options_release(struct view_options *options)
+{
+	const struct words lists[] = { options->read.inputs,	  options->read.sessions,
+				       options->events,		  options->images,
+				       options->excluded_images,  options->own_images,
+				       options->included_symbols, options->excluded_symbols };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		free(lists[i].items);
+	free(options->symbols.search.image_folders);
+	free(options->symbols.search.debug_folders);
+	free(options->sort_keys);
+	pool_free(&options->strings);
+}
+
+bool options_match(const char *pattern, const char *name)
+{
+	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+bool options_name_event(const char *pattern, const char *name, bool allows_modifiers)
+{
+	const size_t length = strlen(pattern);
+
+	return (strncasecmp(pattern, name, length) == 0 &&
+		name[length] == (allows_modifiers ? ':' : '\0')) ||
+	       options_match(pattern, name);
+}
