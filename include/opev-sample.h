@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Sampling, on a meter with OPEV_METER_SAMPLES. Each counter of its plans is a stream, which is
- * opened for each thread on each CPU, and sends its records through a ring on each CPU.
+ * opened for each thread on each CPU, and sends its records through a ring on each CPU. One more
+ * stream, the last, takes no samples but tells of the tasks: their forks, execs and mappings.
  *
- *	opev_meter_add()		plans resolved with OPEV_RESOLVE_SAMPLING
- *	opev_stream_set_attr()		each stream's rate and fields
- *	opev_meter_add_tracker()
- *	opev_meter_open()		the results have each event's refusal and name, but no value
+ *	opev_meter_add()	plans that were resolved with OPEV_RESOLVE_SAMPLING
+ *	opev_meter_stream()	set the rate and the sample_type in each one's attr
+ *	opev_meter_open()	the results have each event's refusal and name, but no value
  *	opev_meter_map()
- *	opev_meter_start()		then opev_meter_wait() and opev_stream_drain(), in turn
- *	opev_meter_stop()		then drain once more
+ *	opev_meter_start()	then opev_meter_wait() and opev_stream_drain(), in turn
+ *	opev_meter_stop()	then drain once more
  *
  * Each stream has rings of its own. A busy event then cannot crowd a rare one out, a loss is known
  * by its event, and so is a sample: when one fault or switch triggers several counters, many
@@ -27,7 +27,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 struct opev_stream {
-	const struct opev_event *event;	    /* NULL for the tracker */
+	const struct opev_event *event;	    /* NULL for the stream of tasks */
 	const struct opev_counter *counter; /* the same */
 	size_t index;			    /* the event's number in the meter */
 	const struct opev_cgroup *cgroup;   /* that it is kept to, or NULL */
@@ -37,9 +37,28 @@ struct opev_stream {
 	const uint64_t *ids; /* the kernel's, for each of its descriptors */
 	size_t id_count;
 	size_t ring_bytes;
-	/* From opev_meter_stop() on. */
+	/*
+	 * From opev_meter_stop() on. The stream of tasks needs no PMU, so its `running` is how long
+	 * the target ran while being sampled: an event with less was off the PMU for the rest. For
+	 * a cgroup, compare with the event's own `enabled` instead.
+	 */
 	uint64_t count, enabled, running;
-	uint64_t lost; /* records; the kernel tells only if read_format keeps PERF_FORMAT_LOST */
+	/* From the records that have been drained. A stop adds the losses that none told of. */
+	uint64_t lost, dropped; /* at a full ring; by the hardware */
+	uint64_t samples, forks, throttled;
+	bool overflowed;    /* a ring was full */
+	bool may_have_lost; /* more than `lost`, which the kernel is too old to say */
+
+	bool is_grouped;	  /* its event was typed in braces */
+	const char *name;	  /* the event's, until the caller gives it another */
+	size_t number;		  /* as for opev_meter_stream() */
+	struct opev_stream *next; /* NULL for the last */
+	/*
+	 * The meter's own, of attr->size bytes. Leave read_format, disabled, inherit and
+	 * enable_on_exec as they are. Opening takes out kernel mode if that is not permitted, and
+	 * build ids and the count of losses if the kernel is too old for them.
+	 */
+	struct perf_event_attr *attr;
 };
 
 /**
@@ -50,42 +69,13 @@ struct opev_stream {
 struct opev_stream *opev_meter_stream(const struct opev_meter *meter, size_t index);
 
 /**
- * Gets a stream's attributes. Opening may change them: it takes out kernel mode if that is not
- * permitted, and build ids and the count of losses if the kernel is too old for them.
- * @param stream A stream.
- * @param attr Is cleared for `attr_size` bytes and filled in.
- * @return 0, or -EINVAL if they do not fit.
- */
-int opev_stream_attr(const struct opev_stream *stream, struct perf_event_attr *attr,
-		     size_t attr_size);
-
-/**
- * Sets them, except for read_format, disabled, inherit and enable_on_exec, which are the meter's.
- * @param stream A stream of a meter that is not yet open.
- * @param attr What opev_stream_attr() gave, with a period or a frequency and a sample_type.
- * @return 0, or -E2BIG if it sets something that the library was built too early to know.
- */
-int opev_stream_set_attr(struct opev_stream *stream, const struct perf_event_attr *attr,
-			 size_t attr_size);
-
-/**
- * Adds the last stream, on every CPU. It takes no samples, but tells of forks, execs and mappings,
- * in rings that samples cannot fill. A meter that samples needs one.
- * @param meter A meter with OPEV_METER_SAMPLES that has all its plans and is not yet open.
- * @return 0, -EINVAL for any other meter, or -ENOMEM.
- */
-int opev_meter_add_tracker(struct opev_meter *meter);
-
-/**
- * Maps every ring, or none.
+ * Maps every ring, or none, after which it may be tried again. The stream of tasks starts here,
+ * unless it waits for a child's exec, so that /proc can then be read with no gap.
  * @param meter An open meter.
- * @param bytes The size of each, and twice the tracker's; 0 for as much as is useful and allowed.
+ * @param bytes The size of each, and twice the tasks'; 0 for as much as is useful and allowed.
  * @return 0; -EPERM at the limit on locked memory; or another negative errno.
  */
 int opev_meter_map(struct opev_meter *meter, size_t bytes);
-
-/** Starts the tracker ahead of opev_meter_start(), so that /proc can be read with no gap. */
-void opev_meter_start_tracker(struct opev_meter *meter);
 
 /**
  * Returns when a ring is half full, `other_fd` is readable, or the time is up.
@@ -105,14 +95,6 @@ typedef void opev_record_fn(void *user, const struct perf_event_header *record, 
  * @return Whether a ring, when it last held anything, may have been too full to take a record.
  */
 bool opev_stream_drain(struct opev_stream *stream, opev_record_fn *visit, void *user);
-
-/**
- * @param meter A meter that has been stopped.
- * @return For how many nanoseconds the target ran while it was being sampled, by the tracker. An
- *	event whose streams' `running` adds up to less was off the PMU for the rest. For a
- *	cgroup, take its streams' `enabled` instead.
- */
-uint64_t opev_meter_sampled_time(const struct opev_meter *meter);
 
 #pragma GCC visibility pop
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * It takes a counter for each CPU. Counts and times are the same for a task that was lost as for
- * one that ended, so only records tell them apart; and an inherited counter has a ring, its own or
- * another's, only if it is bound to a CPU.
+ * one that ended, so only records tell them apart. An inherited counter can be mapped only if it is
+ * bound to a CPU. Nor can it borrow another's ring: nothing locks that, and Linux 7.3 refuses.
  */
 #include "count/exec_guard.h"
 

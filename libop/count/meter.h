@@ -29,6 +29,7 @@ struct meter_kind {
 	bool has_rings, read_often; /* for its groups */
 	refuse_fn *refuse;	    /* for its events, as is the next */
 	stand_in_fn *stand_in;
+	void (*init)(struct opev_meter *meter); /* once it has its scope */
 	void (*free)(struct opev_meter *meter);
 	void (*add)(struct opev_meter *meter, const struct opev_plan *plan);
 	/* The cgroup joins the meter's if this succeeds, and leaves them after the next. */

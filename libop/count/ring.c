@@ -12,7 +12,7 @@ int ring_map(struct ring *ring, int fd, size_t bytes)
 	const size_t page = (size_t)getpagesize();
 	size_t size = page;
 
-	while (size < bytes)
+	while (size < bytes && size < SIZE_MAX / 4)
 		size *= 2;
 
 	void *const base = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

@@ -201,7 +201,7 @@ void mode_clock_next_interval(struct mode_clock *clock, bool is_running)
 }
 
 /* The groups are among the helpers, which their owner closes. */
-void mode_clock_close(const struct mode_clock *clock)
+void mode_clock_close(struct mode_clock *clock)
 {
 	for (enum pace pace = FAST; pace < PACES; pace++)
 		stream_unmap(&clock->timers[pace].stream);

@@ -11,7 +11,7 @@ struct mode_clock;
 /* NULL comes with a refusal. */
 struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refusal *refusal);
 void mode_clock_switch(const struct mode_clock *clock, bool on);
-void mode_clock_close(const struct mode_clock *clock);
+void mode_clock_close(struct mode_clock *clock);
 
 /* False for an ordinary user, who gets only the samples that fall in user mode. */
 bool mode_clock_sees_kernel(const struct mode_clock *clock);

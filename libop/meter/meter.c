@@ -50,6 +50,8 @@ int opev_meter_new(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 			      !scope_has(&meter->scope, OPEV_METER_LATE);
 	if (groups->arena.has_failed)
 		result = groups_status(groups);
+	if (result == 0 && kind->init)
+		kind->init(meter);
 	if (result < 0)
 		opev_meter_free(meter);
 	else

@@ -1,2 +1,3 @@
 libopev_la_SOURCES += \
+	libop/sample/sampler.c \
 	libop/sample/stream.c libop/sample/stream.h

@@ -1,28 +1,35 @@
 /* SPDX-License-Identifier: MIT */
-/* A counter that takes samples, and its rings. */
+/* An open counter's rings, one on each of its CPUs. Any helper of the open groups may have them. */
 #ifndef OPEV_SAMPLE_STREAM_H
 #define OPEV_SAMPLE_STREAM_H
 
 #include "count/groups.h"
 #include "count/ring.h"
 
-/* A stream on one CPU. The counters of all threads write to the first one's ring. */
+/* The counters of all threads on a CPU write to the first one's ring. */
 struct cpu_ring {
 	struct ring ring;
 	size_t polled; /* the first thread that has not hung up */
 	bool was_full; /* when it last held anything */
 };
 
+/* The public stream, and what lies behind it. Start with the counter. */
 struct stream {
 	struct opev_stream view;
 	struct open_counter *counter;
-	size_t thread_count;
-	struct cpu_ring *rings; /* for each of the counter's CPUs, once it is mapped */
+	size_t thread_count, ring_count;
+	struct cpu_ring *rings;
 	void *unsplit;
+	uint64_t told_lost;
 };
 
-/* Maps the rings of a stream whose counter is open. Returns a negative errno. */
+/* Maps all its rings or none. Returns 0 or a negative errno. */
 int stream_map(struct open_groups *groups, struct stream *stream, size_t bytes);
-void stream_unmap(const struct stream *stream);
+void stream_unmap(struct stream *stream);
+
+/* The descriptor to poll for a ring, or -1 if every thread has ended. */
+int stream_live_fd(const struct stream *stream, size_t ring);
+/* Reads the view's count and times, as the sums on those CPUs. */
+void stream_read(struct stream *stream, const struct ids *cpus);
 
 #endif

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <math.h>
 #include <opev-private-meter.h>
+#include <opev-sample.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,39 @@ static void a_share_is_an_estimate_on_the_callers_clock(void)
 	CU_ASSERT(strstr(share->model, "cycles") ? isnan(share->error) : share->error < 25);
 }
 
+static void count_sample(void *samples, const struct perf_event_header *record, uint64_t id)
+{
+	(void)id;
+	*(uint64_t *)samples += record->type == PERF_RECORD_SAMPLE;
+}
+
+static void rings_that_were_refused_can_be_asked_for_again(void)
+{
+	const struct opev_meter_opts opts = { sizeof(opts), OPEV_TARGET_THREADS,
+					      .flags = OPEV_METER_SAMPLES };
+	uint64_t samples = 0;
+
+	opev_meter_free(meter);
+	CU_ASSERT_EQUAL_FATAL(opev_meter_new(ctx, &opts, &meter), 0);
+	CU_ASSERT_EQUAL_FATAL(opev_meter_add_list(meter, "page-faults:u"), 0);
+
+	struct opev_stream *const stream = opev_meter_stream(meter, 0);
+
+	CU_ASSERT(stream->next == opev_meter_stream(meter, 1) && !stream->next->event);
+	stream->attr->sample_period = 1;
+	stream->attr->sample_type = PERF_SAMPLE_IP;
+	CU_ASSERT_EQUAL_FATAL(opev_meter_open(meter), 0);
+	CU_ASSERT(opev_meter_map(meter, SIZE_MAX) < 0 && stream->id_count == 0);
+	CU_ASSERT_EQUAL_FATAL(opev_meter_map(meter, 0), 0);
+	CU_ASSERT_EQUAL(opev_meter_map(meter, 0), -EINVAL);
+	opev_meter_start(meter);
+	fault(NULL);
+	opev_meter_stop(meter);
+	opev_stream_drain(stream, count_sample, &samples);
+	CU_ASSERT(samples == stream->samples && samples + stream->lost >= FAULTS &&
+		  samples < FAULTS + STRAY_FAULTS && stream->next->running > 0);
+}
+
 static void misuse_is_an_error(void)
 {
 	const int nobody = INT32_MAX;
@@ -184,6 +218,7 @@ int main(void)
 		TEST(the_target_says_whether_new_threads_count),
 		TEST(a_refusal_is_data_and_spares_the_rest),
 		TEST(a_share_is_an_estimate_on_the_callers_clock),
+		TEST(rings_that_were_refused_can_be_asked_for_again),
 		TEST(misuse_is_an_error),
 		CU_TEST_INFO_NULL,
 	};

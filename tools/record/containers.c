@@ -65,7 +65,7 @@ void contained_files_note(struct contained_files *files, const struct perfdata_m
 		files->left_out++;
 		close(fd);
 	} else if (fd >= 0) {
-		CLI_APPEND(&files->held, (struct contained_file){ id, fd });
+		LIST_ADD(&cli_arena, &files->held, (struct contained_file){ id, fd });
 	}
 	free(inside);
 }
@@ -130,6 +130,5 @@ void contained_files_free(struct contained_files *files)
 {
 	for (size_t i = 0; i < files->held.count; i++)
 		close(files->held.items[i].fd);
-	free(files->held.items);
 	pool_free(&files->seen);
 }

@@ -7,21 +7,21 @@
 
 #include "support/clock.h"
 #include "tools/common/cli.h"
+#include "tools/common/lock.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static bool fail(const char *action, const char *path)
+static int fail(const char *action, const char *path)
 {
-	cli_error("cannot %s %s: %s", action, path, strerror(errno));
-	return false;
+	const int error = errno;
+
+	cli_error("cannot %s %s: %s", action, path, strerror(error));
+	return -error;
 }
 
 static bool exists(const char *path)
@@ -31,17 +31,14 @@ static bool exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
-/*
- * A recorder holds the lock for a moment. Whoever holds it for longer may be waiting for
- * this one.
- */
+/* A recorder holds the lock for a moment. Who holds it longer may be waiting for this one. */
 static int lock_folder(const char *path)
 {
 	enum { PATIENCE_SECONDS = 2, RETRY_US = 2000 };
 	const uint64_t deadline = monotonic_ns() + PATIENCE_SECONDS * NS_PER_SECOND;
 	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+	while (fd >= 0 && lock_take(fd) < 0) {
 		if (monotonic_ns() > deadline) {
 			cli_warning("another program keeps %s locked; going on without the lock",
 				    path);
@@ -52,190 +49,160 @@ static int lock_folder(const char *path)
 	return fd;
 }
 
-static void unlock_folder(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
-static bool is_being_written(int folder, const char *name)
-{
-	const int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-
-	if (fd >= 0)
-		close(fd);
-	return locked;
-}
-
 static bool has_file_being_written(const char *path)
 {
 	DIR *const folder = opendir(path);
 	bool found = false;
 
 	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
-		found = entry->d_name[0] != '.' && is_being_written(dirfd(folder), entry->d_name);
+		found = entry->d_name[0] != '.' && lock_is_held(dirfd(folder), entry->d_name);
 	if (folder)
 		closedir(folder);
 	return found;
 }
 
-static bool refuse_busy(const char *path)
+static int refuse_busy(const char *path)
 {
 	cli_error("another recording is being written to %s", path);
 	cli_hint("use --append, or give each its own name, as with -o 'perf.%%h.%%p.data'");
-	return false;
+	return -EBUSY;
 }
 
-static bool move(struct destination *destination, const char *from, const char *to)
+static int move(struct destination *destination, const char *from, const char *to)
 {
-	if (rename(from, to) < 0) {
-		cli_error("cannot keep %s as %s: %s", from, to, strerror(errno));
-		return false;
-	}
-	destination->moves[destination->move_count++] =
-		(struct move){ cli_format("%s", from), cli_format("%s", to) };
-	return true;
+	if (rename(from, to) < 0)
+		return fail("keep", arena_printf(&cli_arena, "%s as %s", from, to));
+	destination->moves[destination->move_count++] = (struct move){ from, to };
+	return 0;
 }
 
 /* `path` becomes `previous`, which first becomes `previous`.N if it exists. */
-static bool set_aside(struct destination *destination, const char *path, const char *previous)
+static int set_aside(struct destination *destination, const char *path, const char *previous)
 {
-	bool moved = true;
+	const char *older = previous;
 
-	for (unsigned number = 1; moved && exists(previous); number++) {
-		char *const older = cli_format("%s.%u", previous, number);
+	for (unsigned number = 1; exists(older); number++)
+		older = arena_printf(&cli_arena, "%s.%u", previous, number);
 
-		if (!exists(older))
-			moved = move(destination, previous, older);
-		free(older);
-	}
-	return moved && move(destination, path, previous);
+	const int result = older == previous ? 0 : move(destination, previous, older);
+
+	return result < 0 ? result : move(destination, path, previous);
 }
 
-/* Only its owner may read a profile, since it has the kernel's addresses. */
-static bool create(struct destination *destination, const char *path)
+/* Only its owner may read a profile, since it has the kernel's addresses. Prints nothing. */
+static int create(struct destination *destination, const char *path)
 {
 	destination->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	if (destination->fd < 0)
-		return false;
-	flock(destination->fd, LOCK_EX | LOCK_NB);
-	destination->made_file = cli_format("%s", path);
-	return true;
+		return -errno;
+	lock_take(destination->fd);
+	destination->made_file = path;
+	return 0;
 }
 
-static bool make_folder(const char *path)
+static int make_folder(const char *path)
 {
-	return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST || fail("create", path);
+	return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : fail("create", path);
 }
 
-static bool make_folder_and_parents(const char *path)
+static int make_folder_and_parents(const char *path)
 {
-	bool made = true;
+	int result = 0;
 
-	for (const char *slash = path; made && (slash = strchr(slash + 1, '/'));) {
-		char *const parent = cli_must(strndup(path, (size_t)(slash - path)));
+	for (const char *slash = path; result == 0 && (slash = strchr(slash + 1, '/'));) {
+		const char *const parent = arena_strndup(&cli_arena, path, (size_t)(slash - path));
 
-		made = exists(parent) || make_folder(parent);
-		free(parent);
+		result = exists(parent) ? 0 : make_folder(parent);
 	}
-	return made && make_folder(path);
+	return result < 0 ? result : make_folder(path);
 }
 
-static bool create_in_folder(struct destination *destination, const char *folder)
+static int create_in_folder(struct destination *destination, const char *folder)
 {
-	if (!exists(folder))
-		destination->made_folder = cli_format("%s", folder);
-	if (!make_folder(folder))
-		return false;
-	destination->path = cli_format("%s/perf.data", folder);
-	for (unsigned number = 1; !create(destination, destination->path); number++) {
+	destination->made_folder = exists(folder) ? NULL : folder;
+
+	const int result = make_folder(folder);
+
+	destination->path = arena_printf(&cli_arena, "%s/perf.data", folder);
+	for (unsigned number = 1; result == 0 && create(destination, destination->path) < 0;
+	     number++) {
 		if (errno != EEXIST)
 			return fail("create", destination->path);
-		free(destination->path);
-		destination->path = cli_format("%s/perf.data.%u", folder, number);
+		destination->path = arena_printf(&cli_arena, "%s/perf.data.%u", folder, number);
 	}
-	return true;
+	return result;
 }
 
-static bool open_in_session(struct destination *destination, const char *session, bool append)
+static int open_in_session(struct destination *destination, const char *session, bool append)
 {
-	if (!make_folder_and_parents(session))
-		return false;
+	const char *const current = arena_printf(&cli_arena, "%s/current", session);
+	const char *const previous = arena_printf(&cli_arena, "%s/previous", session);
+	int result = make_folder_and_parents(session);
+	const int lock = result < 0 ? -1 : lock_folder(session);
 
-	char *const current = cli_format("%s/current", session);
-	char *const previous = cli_format("%s/previous", session);
-	const int lock = lock_folder(session);
-	bool opened = true;
-
-	if (!append && exists(current))
-		opened = has_file_being_written(current)
+	if (result == 0 && !append && exists(current))
+		result = has_file_being_written(current)
 				 ? refuse_busy(current)
 				 : set_aside(destination, current, previous);
-	opened = opened && create_in_folder(destination, current);
-	unlock_folder(lock);
-	free(previous);
-	free(current);
-	return opened;
+	if (result == 0)
+		result = create_in_folder(destination, current);
+	if (lock >= 0)
+		close(lock);
+	return result;
 }
 
-static bool open_regular_file(struct destination *destination, const char *path)
+static int open_regular_file(struct destination *destination, const char *path)
 {
-	char *const previous = cli_format("%s.old", path);
-	char *const copy = cli_format("%s", path);
-	const int lock = lock_folder(dirname(copy));
+	const char *const previous = arena_printf(&cli_arena, "%s.old", path);
+	const int lock = lock_folder(dirname(arena_strdup(&cli_arena, path)));
 	struct stat status;
-	bool opened = true;
+	int result = 0;
 
 	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
-		opened = is_being_written(AT_FDCWD, path) ? refuse_busy(path)
-							  : set_aside(destination, path, previous);
-	opened = opened && (create(destination, path) || fail("create", path));
-	unlock_folder(lock);
-	free(copy);
-	free(previous);
-	return opened;
+		result = lock_is_held(AT_FDCWD, path) ? refuse_busy(path)
+						      : set_aside(destination, path, previous);
+	if (result == 0 && create(destination, path) < 0)
+		result = fail("create", path);
+	if (lock >= 0)
+		close(lock);
+	return result;
 }
 
-static bool open_file(struct destination *destination, const char *path)
+static int open_file(struct destination *destination, const char *path)
 {
+	char target[PATH_MAX];
 	struct stat status;
 
-	destination->path = cli_format("%s", path);
 	if (stat(path, &status) < 0)
 		return open_regular_file(destination, path);
 	if (S_ISCHR(status.st_mode)) {
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-		return destination->fd >= 0 || fail("open", path);
+		return destination->fd < 0 ? fail("open", path) : 0;
 	}
 	if (!S_ISREG(status.st_mode)) {
 		cli_error("cannot write a profile to %s: it is %s", path,
 			  S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
 		if (S_ISDIR(status.st_mode))
 			cli_hint("a folder goes with --session-dir");
-		return false;
+		return -EINVAL;
 	}
-
 	/* A link stays, and the file that it leads to is set aside. */
-	char *const target = realpath(path, NULL);
-	const bool opened = target ? open_regular_file(destination, target) : fail("find", path);
-
-	free(target);
-	return opened;
+	return realpath(path, target)
+		       ? open_regular_file(destination, arena_strdup(&cli_arena, target))
+		       : fail("find", path);
 }
 
-bool destination_open(struct destination *destination, const struct record_options *options)
+int destination_open(struct destination *destination, const struct record_options *options)
 {
-	*destination = (struct destination){ .fd = -1 };
+	*destination = (struct destination){ .path = options->output_file, .fd = -1 };
 
-	const bool opened =
-		options->output_file
-			? open_file(destination, options->output_file)
-			: open_in_session(destination, options->session_dir, options->append);
+	const int result = options->output_file ? open_file(destination, options->output_file)
+						: open_in_session(destination, options->session_dir,
+								  options->append);
 
-	if (!opened)
+	if (result < 0)
 		destination_abandon(destination);
-	return opened;
+	return result;
 }
 
 void destination_abandon(struct destination *destination)
@@ -257,19 +224,8 @@ void destination_abandon(struct destination *destination)
 
 int destination_close(struct destination *destination)
 {
-	const int error = destination->fd >= 0 && close(destination->fd) < 0 ? errno : 0;
+	const int result = destination->fd >= 0 && close(destination->fd) < 0 ? -errno : 0;
 
 	destination->fd = -1;
-	return error;
-}
-
-void destination_free(struct destination *destination)
-{
-	for (size_t i = 0; i < destination->move_count; i++) {
-		free(destination->moves[i].from);
-		free(destination->moves[i].to);
-	}
-	free(destination->made_folder);
-	free(destination->made_file);
-	free(destination->path);
+	return result;
 }

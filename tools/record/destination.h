@@ -5,24 +5,21 @@
 
 #include "tools/record/options.h"
 
-struct move {
-	char *from, *to;
-};
-
 struct destination {
-	char *path;
+	const char *path;
 	int fd;
-	char *made_file, *made_folder; /* what did not exist before; may be NULL */
-	struct move moves[2];
+	const char *made_file, *made_folder; /* what did not exist before; may be NULL */
+	struct move {
+		const char *from, *to;
+	} moves[2];
 	size_t move_count;
 };
 
-/* Sets earlier profiles aside and creates the file. False once the reason is printed. */
-bool destination_open(struct destination *destination, const struct record_options *options);
+/* Sets earlier profiles aside and creates the file. Fails once the reason is printed. */
+int destination_open(struct destination *destination, const struct record_options *options);
 /* Removes the file and puts the earlier profiles back, when there was nothing to record. */
 void destination_abandon(struct destination *destination);
-/* Returns 0, or the errno of a write that the file system had put off. */
+/* Fails, silently, with the error of a write that the file system had put off. */
 int destination_close(struct destination *destination);
-void destination_free(struct destination *destination);
 
 #endif

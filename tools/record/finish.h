@@ -6,7 +6,6 @@
 #include "tools/record/recording.h"
 
 /* Writes them, and marks the file as finished. */
-void recording_finish(struct recording *recording, struct opev_ctx *ctx,
-		      const struct record_options *options);
+void recording_finish(struct recording *recording);
 
 #endif

@@ -24,18 +24,10 @@ struct kept_names {
 	uint32_t pid;
 };
 
-static uint64_t now_by(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* Files are stamped by a clock that lags by a tick. */
 static time_t stamp_of(uint64_t ns_ago)
 {
-	return (time_t)((now_by(CLOCK_REALTIME) - ns_ago - 50 * NS_PER_MS) / NS_PER_SECOND);
+	return (time_t)((clock_ns(CLOCK_REALTIME) - ns_ago - 50 * NS_PER_MS) / NS_PER_SECOND);
 }
 
 struct generators generators_new(void)
@@ -69,17 +61,14 @@ static void place(struct jit_file *file, uint32_t pid, const char *path)
 
 	file->folder =
 		file_is_same(ours, theirs) ? -1 : open(theirs, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	file->path = cli_must(arena_strdup(&cli_arena, file->folder < 0 ? path : name));
+	file->path = arena_strdup(&cli_arena, file->folder < 0 ? path : name);
 	if (file->folder < 0)
 		file->folder = AT_FDCWD;
 	free(theirs);
 	free(ours);
 }
 
-/*
- * That of a line in /proc/PID/status: the file system's user, or the number in its own
- * namespace.
- */
+/* That of a line in /proc/PID/status: the file system's user, or the innermost PID. */
 static uint64_t last_number(const char *status, const char *label, uint64_t otherwise)
 {
 	const char *const line = status ? strstr(status, label) : NULL;
@@ -97,7 +86,7 @@ static time_t start_of(const char *stat, time_t otherwise)
 		field = strchr(field + 1, ' ');
 	if (!field)
 		return otherwise;
-	return stamp_of(now_by(CLOCK_BOOTTIME) -
+	return stamp_of(clock_ns(CLOCK_BOOTTIME) -
 			strtoull(field, NULL, 10) *
 				(NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
@@ -119,8 +108,8 @@ static struct generator *note_process(struct generators *generators, uint32_t pi
 	process->dump = process->map;
 	process->dump.is_dump = true;
 	place(&process->map, pid,
-	      cli_must(arena_printf(&arena, "/tmp/perf-%" PRIu64 ".map",
-				    last_number(status, "\nNSpid:", pid))));
+	      arena_printf(&arena, "/tmp/perf-%" PRIu64 ".map",
+			   last_number(status, "\nNSpid:", pid)));
 	arena_release(&arena);
 	return process;
 }

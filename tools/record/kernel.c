@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/kernel.h"
 
+#include "support/kallsyms.h"
 #include "tools/common/cli.h"
 #include "tools/perfdata/modules.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@
 
 struct region {
 	uint64_t start, size;
-	char *name;
+	const char *name;
 	struct build_id id;
 };
 
@@ -24,49 +24,27 @@ struct regions {
 	size_t count;
 };
 
-/*
- * Finds _text or _stext, whichever is first. The end of the text is not looked for: it is near the
- * end of the list, which takes the kernel a tenth of a second to print.
- */
-static bool find_text(struct regions *regions)
+/* Finds _text or _stext, whichever is first. The end of the text is too far down the list. */
+static bool find_text(void *user, const struct kallsyms_entry *symbol)
 {
-	FILE *const symbols = fopen("/proc/kallsyms", "re");
-	char *line = NULL;
-	size_t capacity = 0;
-	bool found = false;
+	struct region *const text = user;
 
-	while (symbols && !found && getline(&line, &capacity, symbols) > 0) {
-		const char *const name = strrchr(line, ' ');
-
-		found = name && (strcmp(name, " _text\n") == 0 || strcmp(name, " _stext\n") == 0);
-		if (!found)
-			continue;
-
-		const uint64_t start = strtoull(line, NULL, 16);
-
-		if (start)
-			CLI_APPEND(regions,
-				   (struct region){
-					   .start = start,
-					   .size = UINT64_MAX - start,
-					   .name = cli_format(PERFDATA_KERNEL_NAME "%.*s",
-							      (int)strlen(name) - 2, name + 1),
-				   });
-	}
-	free(line);
-	if (symbols)
-		fclose(symbols);
-	return regions->count > 0;
+	if (!span_equals(symbol->name, "_text") && !span_equals(symbol->name, "_stext"))
+		return true;
+	text->start = symbol->address;
+	text->name = arena_printf(&cli_arena, PERFDATA_KERNEL_NAME "%s", symbol->name.start);
+	return false;
 }
 
 static void add_module(void *user, const struct loaded_module *module)
 {
 	struct regions *const regions = user;
 
-	CLI_APPEND(regions, (struct region){ .start = module->start,
-					     .size = module->size,
-					     .name = cli_format("[%s]", module->name),
-					     .id = build_id_of_kernel("", module->name) });
+	LIST_ADD(&cli_arena, regions,
+		 (struct region){ .start = module->start,
+				  .size = module->size,
+				  .name = arena_printf(&cli_arena, "[%s]", module->name),
+				  .id = build_id_of_kernel("", module->name) });
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -98,35 +76,36 @@ static void add_region(struct recording *recording, const struct region *region,
 				 &region->id);
 }
 
-bool kernel_describe(struct recording *recording)
+void kernel_describe(struct recording *recording)
 {
-	const struct build_id id = build_id_of_kernel("", NULL);
+	struct region text = { .size = UINT64_MAX, .id = build_id_of_kernel("", NULL) };
 	struct regions regions = { 0 };
 
 	mapped_files_add(&recording->file.mapped, PERFDATA_KERNEL_NAME, PERF_RECORD_MISC_KERNEL,
-			 &id);
-	if (!find_text(&regions))
-		return false;
-	regions.items[0].id = id;
+			 &text.id);
+	kallsyms_visit("", find_text, &text);
+	if (!text.start) {
+		cli_warning("the kernel hides its addresses, so its samples will have no symbols");
+		cli_hint("record with CAP_SYSLOG, or with kernel.kptr_restrict=0 and "
+			 "kernel.perf_event_paranoid=1");
+		return;
+	}
+	LIST_ADD(&cli_arena, &regions, text);
 	modules_visit("", add_module, &regions);
 	qsort(regions.items, regions.count, sizeof(struct region), compare_regions);
-	for (size_t i = 0; i < regions.count; i++) {
+	for (size_t i = 0; i < regions.count; i++)
 		add_region(recording, &regions.items[i],
 			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);
-		free(regions.items[i].name);
-	}
-	free(regions.items);
-	return true;
 }
 
-bool kernel_check_image(const char *path)
+int kernel_check_image(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char magic[SELFMAG];
 
 	if (fd < 0) {
 		cli_error("cannot read %s: %s", path, strerror(errno));
-		return false;
+		return -EINVAL;
 	}
 
 	const bool is_elf =
@@ -135,9 +114,9 @@ bool kernel_check_image(const char *path)
 
 	close(fd);
 	if (is_elf && (!running.size || build_id_equal(&given, &running)))
-		return true;
+		return 0;
 	cli_error("%s is not %s", path,
 		  is_elf ? "the running kernel: its build id differs" : "an ELF file");
 	cli_hint("give this kernel's uncompressed vmlinux, or leave --vmlinux out to use kallsyms");
-	return false;
+	return -EINVAL;
 }

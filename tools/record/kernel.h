@@ -5,10 +5,10 @@
 
 #include "tools/record/recording.h"
 
-/* Adds their mappings. False if the kernel hides its addresses. */
-bool kernel_describe(struct recording *recording);
+/* Adds their mappings, or warns that the kernel hides its addresses. */
+void kernel_describe(struct recording *recording);
 
-/* False, once the reason is printed, if the file is not an image of the running kernel. */
-bool kernel_check_image(const char *path);
+/* Fails, once the reason is printed, if the file is not an image of the running kernel. */
+int kernel_check_image(const char *path);
 
 #endif

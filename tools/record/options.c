@@ -156,8 +156,7 @@ static void point_out_perf_habits(const struct record_options *options)
 	}
 	if (is_number && given.separate_cpu)
 		cli_warning("-c is --separate-cpu, so %s is taken as the command; a period goes "
-			    "with its "
-			    "event, as in -e cycles:%s",
+			    "with its event, as in -e cycles:%s",
 			    program, program);
 	else if (is_number && given.separate_thread)
 		cli_warning("-t is --separate-thread, so %s is taken as the command; --pid takes a "
@@ -171,28 +170,13 @@ static void point_out_perf_habits(const struct record_options *options)
 			program);
 }
 
-static bool is_verbosity(const char *word, size_t length)
-{
-	static const char *const levels[] = { "all",  "debug", "record", "convert",
-					      "misc", "sfile", "arcs" };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++)
-		if (strlen(levels[i]) == length && strncmp(levels[i], word, length) == 0)
-			return true;
-	return false;
-}
-
 /* The levels are all alike, but a bare -V must not swallow the command. */
-static int check_verbosity(const char *list)
+static int check_verbosity(struct span list)
 {
-	do {
-		const size_t length = strcspn(list, ",");
-
-		if (!is_verbosity(list, length))
+	for (struct span level; span_next(&list, ',', &level);)
+		if (!list_has("all,debug,record,convert,misc,sfile,arcs", level))
 			return cli_usage_error("'%.*s' is not a level for --verbose; try '-V all'",
-					       (int)length, list);
-		list += length;
-	} while (*list++);
+					       SPAN_ARGS(level));
 	return 0;
 }
 
@@ -253,7 +237,7 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 		.verbose = given.verbosity != NULL,
 	};
 
-	int status = given.verbosity ? check_verbosity(given.verbosity) : 0;
+	int status = given.verbosity ? check_verbosity(span_of(given.verbosity)) : 0;
 
 	if (status == 0)
 		status = parse_target(options);

@@ -1,11 +1,10 @@
 opev_SOURCES += \
+	tools/record/attrs.c tools/record/attrs.h \
 	tools/record/containers.c tools/record/containers.h \
 	tools/record/destination.c tools/record/destination.h \
 	tools/record/finish.c tools/record/finish.h \
-	tools/record/formulas.c tools/record/formulas.h \
 	tools/record/generated.c tools/record/generated.h \
 	tools/record/kernel.c tools/record/kernel.h \
-	tools/record/names.c tools/record/names.h \
 	tools/record/options.c tools/record/options.h \
 	tools/record/processes.c tools/record/processes.h \
 	tools/record/recording.c tools/record/recording.h \

@@ -5,7 +5,6 @@
 #include "support/tasks.h"
 #include "tools/common/cli.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -82,8 +81,8 @@ static bool add_mappings(struct recording *recording, FILE *maps, int process, c
 		struct perfdata_mmap2 mapping = { .header.misc = PERF_RECORD_MISC_USER,
 						  .pid = (uint32_t)process,
 						  .tid = (uint32_t)process };
-		const char *const name = parse_mapping(
-			line, streams_tracker(recording->streams)->attr.mmap_data, &mapping);
+		const char *const name =
+			parse_mapping(line, recording->streams->tasks->attr->mmap_data, &mapping);
 
 		if (!name || (strcmp(name, program) == 0) != of_program)
 			continue;
@@ -94,11 +93,13 @@ static bool add_mappings(struct recording *recording, FILE *maps, int process, c
 	return any;
 }
 
-static enum visibility describe_memory(struct recording *recording, int process, int thread)
+static enum visibility describe_memory(struct recording *recording, struct arena *arena,
+				       int process, int thread)
 {
-	char *const maps_path = cli_format("/proc/%d/task/%d/maps", process, thread);
-	char *const program_path = cli_format("/proc/%d/task/%d/exe", process, thread);
-	FILE *const maps = fopen(maps_path, "re");
+	const char *const program_path =
+		arena_printf(arena, "/proc/%d/task/%d/exe", process, thread);
+	FILE *const maps =
+		fopen(arena_printf(arena, "/proc/%d/task/%d/maps", process, thread), "re");
 	enum visibility result =
 		maps || errno == ENOENT || errno == ESRCH ? MAPS_ABSENT : MAPS_HIDDEN;
 	char program[PATH_MAX] = "";
@@ -111,8 +112,6 @@ static enum visibility describe_memory(struct recording *recording, int process,
 			result = MAPS_READ;
 		fclose(maps);
 	}
-	free(program_path);
-	free(maps_path);
 	return result;
 }
 
@@ -127,7 +126,7 @@ static int process_of(int task)
 
 static enum visibility describe_process(struct recording *recording, int process)
 {
-	struct arena arena = { .on_failure = cli_arena.on_failure };
+	struct arena arena = { 0 };
 	struct ids threads = { 0 };
 	enum visibility visibility = MAPS_ABSENT;
 
@@ -143,31 +142,39 @@ static enum visibility describe_process(struct recording *recording, int process
 	}
 	/* A first thread that has ended shows no memory. */
 	for (size_t i = 0; visibility == MAPS_ABSENT && i < threads.count; i++)
-		visibility = describe_memory(recording, process, threads.items[i]);
+		visibility = describe_memory(recording, &arena, process, threads.items[i]);
 	arena_release(&arena);
 	return visibility;
 }
 
-static void list_all(struct ids *processes)
+static struct ids list_processes(const struct target *target)
 {
-	DIR *const folder = opendir("/proc");
+	const char **names = target_is_on_cpus(target) ? folder_list(&cli_arena, "/proc") : NULL;
+	struct ids named = { 0 }, processes = { 0 };
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		ids_parse(&cli_arena, processes, entry->d_name);
-	if (folder)
-		closedir(folder);
+	for (; names && *names; names++)
+		ids_parse(&cli_arena, &processes, *names);
+	if (target_is_on_cpus(target))
+		return processes;
+	ids_add_all(&cli_arena, &named, &target->ids);
+	if (target->is_tree)
+		tasks_add_descendants(&cli_arena, &named);
+	for (size_t i = 0; i < named.count; i++)
+		ids_add(&cli_arena, &processes, process_of(named.items[i]));
+	return processes;
 }
 
-size_t processes_describe(struct recording *recording, const struct ids *processes)
+void processes_describe(struct recording *recording)
 {
-	struct ids chosen = { 0 };
+	const struct ids processes = list_processes(&recording->options->target);
 	size_t hidden = 0;
 
-	if (!processes)
-		list_all(&chosen);
-	for (size_t i = 0; processes && i < processes->count; i++)
-		ids_add(&cli_arena, &chosen, process_of(processes->items[i]));
-	for (size_t i = 0; i < chosen.count; i++)
-		hidden += describe_process(recording, chosen.items[i]) == MAPS_HIDDEN;
-	return hidden;
+	for (size_t i = 0; i < processes.count; i++)
+		hidden += describe_process(recording, processes.items[i]) == MAPS_HIDDEN;
+	if (!hidden)
+		return;
+	cli_warning("the mappings of %zu process%s cannot be read, so samples there will have no "
+		    "symbols",
+		    hidden, hidden == 1 ? "" : "es");
+	cli_hint("record as root, or with CAP_SYS_PTRACE");
 }

@@ -5,10 +5,7 @@
 
 #include "tools/record/recording.h"
 
-/*
- * Adds the threads and the code mappings of the processes or, given NULL, of all. Returns how
- * many of them keep their mappings from this user.
- */
-size_t processes_describe(struct recording *recording, const struct ids *processes);
+/* Adds the threads and the code mappings of the target's, and warns of those that hide them. */
+void processes_describe(struct recording *recording);
 
 #endif

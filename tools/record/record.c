@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* opev record: sets the counters up, and copies their records to a file until the end. */
 #include "support/attr.h"
-#include "support/tasks.h"
 #include "tools/commands.h"
 #include "tools/common/cli.h"
 #include "tools/common/workload.h"
 #include "tools/record/destination.h"
 #include "tools/record/finish.h"
-#include "tools/record/formulas.h"
 #include "tools/record/kernel.h"
-#include "tools/record/names.h"
 #include "tools/record/processes.h"
 #include "tools/record/summary.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,12 +38,12 @@ static const char *const cpu_clock[] = { "cpu-clock", NULL };
 /* Some PMUs count but cannot interrupt. */
 static bool should_try_clock(const struct recorder *recorder, const struct opev_refusal *refusal)
 {
-	return !recorder->options.event_lists && !attr_is_clock(&recorder->streams.items->attr) &&
+	return !recorder->options.event_lists && !attr_is_clock(recorder->streams.first->attr) &&
 	       (refusal->kind == OPEV_REFUSED_ABSENT || refusal->error == EOPNOTSUPP ||
 		refusal->error == EINVAL);
 }
 
-static bool map_rings(struct opev_meter *meter, size_t bytes)
+static int map_rings(struct opev_meter *meter, size_t bytes)
 {
 	const int result = opev_meter_map(meter, bytes);
 
@@ -58,10 +54,10 @@ static bool map_rings(struct opev_meter *meter, size_t bytes)
 	} else if (result < 0) {
 		cli_error("cannot set up buffers for the samples: %s", strerror(-result));
 	}
-	return result == 0;
+	return result;
 }
 
-static bool open_counters(struct recorder *recorder)
+static int open_counters(struct recorder *recorder)
 {
 	struct streams *const streams = &recorder->streams;
 	const struct opev_result *refused = streams_open(streams, recorder->workload.pid);
@@ -70,68 +66,43 @@ static bool open_counters(struct recorder *recorder)
 		cli_warning("sampling %s in place of %s: %s", *cpu_clock, refused->name,
 			    refused->refusal->cause);
 		streams_free(streams);
-		if (!streams_make(streams, recorder->ctx, cpu_clock, &recorder->options))
-			return false;
+		if (streams_make(streams, recorder->ctx, cpu_clock, &recorder->options) < 0)
+			return -EINVAL;
 		refused = streams_open(streams, recorder->workload.pid);
 	}
-	if (refused) {
+	if (refused)
 		refusal_print(refused, "sample");
-		return false;
-	}
-	if (!formulas_review(streams) || !map_rings(streams->meter, recorder->options.ring_bytes))
-		return false;
-	if (!streams_tracker(streams)->open->id_count) {
+	if (refused || streams_name(streams) < 0 ||
+	    map_rings(streams->meter, recorder->options.ring_bytes) < 0)
+		return -EINVAL;
+	if (!streams->tasks->id_count) {
 		cli_error("what was to be sampled has ended");
-		return false;
+		return -ESRCH;
 	}
 	warn_of_user_mode(streams->meter, "sampled");
 	target_warn_of_children(&recorder->options.target);
-	names_finish(streams);
-	return true;
+	return 0;
 }
 
-static void describe_kernel(struct recorder *recorder)
+/* The stream of tasks has run since it was mapped, so no mapping falls between it and /proc. */
+static void describe_past(struct recorder *recorder)
 {
-	if (!streams_see_kernel(&recorder->streams) || kernel_describe(&recorder->recording))
+	struct recording *const recording = &recorder->recording;
+	const struct opev_stream *stream = recorder->streams.first;
+
+	while (stream && stream->attr->exclude_kernel)
+		stream = stream->next;
+	if (stream)
+		kernel_describe(recording);
+	if (recorder->options.target.kind != OPEV_TARGET_CHILD) {
+		processes_describe(recording);
+		recording_drain(recording);
 		return;
-	cli_warning("the kernel hides its addresses, so its samples will have no symbols");
-	cli_hint("record with CAP_SYSLOG, or with kernel.kptr_restrict=0 and "
-		 "kernel.perf_event_paranoid=1");
-}
-
-/* The kernel renames the task a moment after sampling starts. */
-static void describe_command(struct recorder *recorder)
-{
-	const char *const path = *recorder->options.command;
-	const char *const slash = strrchr(path, '/');
-	char *const name = cli_must(strndup(slash ? slash + 1 : path, TASK_NAME_SIZE - 1));
-
-	recording_add_thread(&recorder->recording, recorder->workload.pid, recorder->workload.pid,
-			     name);
-	free(name);
-}
-
-/* Tracking starts before /proc is read, so that no mapping falls between the two. */
-static void describe_running_tasks(struct recorder *recorder)
-{
-	const struct record_options *const options = &recorder->options;
-	struct ids processes = { 0 };
-
-	opev_meter_start_tracker(recorder->streams.meter);
-	ids_add_all(&cli_arena, &processes, &options->target.ids);
-	if (options->target.is_tree)
-		tasks_add_descendants(&cli_arena, &processes);
-
-	const size_t hidden = processes_describe(
-		&recorder->recording, target_is_on_cpus(&options->target) ? NULL : &processes);
-
-	if (hidden) {
-		cli_warning("the mappings of %zu process%s cannot be read, so samples there will "
-			    "have no symbols",
-			    hidden, hidden == 1 ? "" : "es");
-		cli_hint("record as root, or with CAP_SYS_PTRACE");
 	}
-	recording_drain(&recorder->recording);
+	/* The kernel renames the task a moment after sampling starts. */
+	recording_add_thread(recording, recorder->workload.pid, recorder->workload.pid,
+			     arena_printf(&cli_arena, "%.*s", TASK_NAME_SIZE - 1,
+					  basename(*recorder->options.command)));
 }
 
 static bool has_ended(struct recorder *recorder)
@@ -163,22 +134,21 @@ static void follow(struct recorder *recorder)
 			progress_show(&progress, &recorder->recording, monotonic_ns() - started);
 	} while (!recorder->recording.file.writer.error && !has_ended(recorder));
 	opev_meter_stop(recorder->streams.meter);
+	recorder->recording.elapsed_ns = monotonic_ns() - started;
 	progress_erase(&progress);
 }
 
-/* Returns 0 or an errno. */
 static int finish_file(struct recorder *recorder)
 {
 	struct recording *const recording = &recorder->recording;
 
 	recording_drain(recording);
-	streams_total(&recorder->streams);
 	summary_save_gaps(recording);
-	recording_finish(recording, recorder->ctx, &recorder->options);
+	recording_finish(recording);
 
 	const int late_error = destination_close(&recorder->destination);
 
-	return recording->file.writer.error ? recording->file.writer.error : late_error;
+	return recording->file.writer.error ? -recording->file.writer.error : late_error;
 }
 
 /* A full disk is no reason to end the user's job. */
@@ -194,11 +164,11 @@ static void let_command_finish(struct recorder *recorder)
 		continue;
 }
 
-/* False, once the reason is printed, if the kernel took the counters off the command itself. */
-static bool check_followed(const struct recorder *recorder)
+/* Fails, once the reason is printed, if the kernel took the counters off the command itself. */
+static int check_followed(const struct recorder *recorder)
 {
 	if (recorder->options.target.kind != OPEV_TARGET_CHILD || recorder->workload.stop.number)
-		return true;
+		return 0;
 
 	const char *const lost = opev_meter_lost_child(recorder->streams.meter);
 
@@ -207,66 +177,61 @@ static bool check_followed(const struct recorder *recorder)
 	else
 		opev_meter_check_child(recorder->streams.meter, recorder->workload.user_ns,
 				       recorder->workload.system_ns);
-	return !lost;
+	return lost ? -EPERM : 0;
 }
 
-/* Returns false if opev failed. A command that cannot run has its own exit status. */
-static bool record(struct recorder *recorder)
+/* A command that cannot run is no failure of opev's, and has its own exit status. */
+static int record(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
 	struct destination *const destination = &recorder->destination;
 	struct recording *const recording = &recorder->recording;
 
-	recording_begin(recording, destination->fd, &recorder->streams);
+	*recording = (struct recording){ .streams = &recorder->streams,
+					 .options = options,
+					 .ctx = recorder->ctx };
+	recording_begin(recording, destination->fd);
 	if (recording->file.writer.error) {
 		cli_error("cannot write %s: %s", destination->path,
 			  strerror(recording->file.writer.error));
 		destination_abandon(destination);
-		return false;
+		return -EIO;
 	}
 	if (options->verbose)
 		streams_describe(&recorder->streams);
-	describe_kernel(recorder);
-	if (options->target.kind == OPEV_TARGET_CHILD)
-		describe_command(recorder);
-	else
-		describe_running_tasks(recorder);
+	describe_past(recorder);
 	opev_meter_start(recorder->streams.meter);
 	if (options->command && !workload_release(&recorder->workload)) {
 		destination_abandon(destination);
-		return true;
+		return 0;
 	}
-
-	const uint64_t started = monotonic_ns();
-
 	follow(recorder);
-	recorder->streams.elapsed = monotonic_ns() - started;
 
 	const int error = finish_file(recorder);
 
 	if (error) {
-		cli_error("cannot write %s: %s", destination->path, strerror(error));
+		cli_error("cannot write %s: %s", destination->path, strerror(-error));
 		cli_hint("the profile is partial; 'opev report' reads what was written");
 		let_command_finish(recorder);
-		return false;
+		return error;
 	}
-	if (!check_followed(recorder)) {
+	if (check_followed(recorder) < 0) {
 		destination_abandon(destination);
-		return false;
+		return -EPERM;
 	}
-	summary_warn_of_gaps(&recorder->streams);
+	summary_warn_of_gaps(recording);
 	if (!options->quiet)
 		summary_print(recording, destination->path);
-	return true;
+	return 0;
 }
 
-static bool prepare(struct recorder *recorder)
+static int prepare(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
 	const char *const *const usual = opev_ctx_has_core_pmu(recorder->ctx) ? cycles : cpu_clock;
 
-	if (options->vmlinux && !kernel_check_image(options->vmlinux))
-		return false;
+	if (options->vmlinux && kernel_check_image(options->vmlinux) < 0)
+		return -EINVAL;
 	return streams_make(&recorder->streams, recorder->ctx,
 			    options->event_lists ? options->event_lists : usual, options);
 }
@@ -275,16 +240,16 @@ static int run(struct recorder *recorder)
 {
 	const char *const *const command = recorder->options.command;
 
-	if (!prepare(recorder))
+	if (prepare(recorder) < 0)
 		return EXIT_FAILURE;
 	recorder->signal_fd = signals_catch();
 	if (command && !workload_start(&recorder->workload, command))
 		return EXIT_FAILURE;
 
 	/* The file comes last, so that a refusal leaves the current profile in place. */
-	const bool succeeded = open_counters(recorder) &&
-			       destination_open(&recorder->destination, &recorder->options) &&
-			       record(recorder);
+	const bool succeeded = open_counters(recorder) == 0 &&
+			       destination_open(&recorder->destination, &recorder->options) == 0 &&
+			       record(recorder) == 0;
 	const int status = command ? workload_finish(&recorder->workload) : EXIT_SUCCESS;
 
 	return succeeded ? status : EXIT_FAILURE;
@@ -300,7 +265,6 @@ int record_main(int argc, const char **argv)
 		status = recorder.ctx ? run(&recorder) : EXIT_FAILURE;
 	}
 	recording_free(&recorder.recording);
-	destination_free(&recorder.destination);
 	streams_free(&recorder.streams);
 	opev_ctx_free(recorder.ctx);
 	record_options_free(&recorder.options);

@@ -8,30 +8,34 @@
 #include "tools/record/generated.h"
 #include "tools/record/streams.h"
 
+/* Start with the streams, which must be open, the options and the context. */
 struct recording {
 	struct perf_output file;
-	struct streams *streams;
+	const struct streams *streams;
+	const struct record_options *options;
+	struct opev_ctx *ctx;
 	struct perfdata_clock_data clock;
 	struct generators generators;
 	struct contained_files contained;
 	LIST_OF(const char *) doubts; /* for reports to repeat */
+	uint64_t elapsed_ns;
+	bool saw_outsiders; /* user code of tasks that have no number in this PID namespace */
 };
 
-/* Writes what makes the file readable as an unfinished one. The counters must be open. */
-void recording_begin(struct recording *recording, int fd, struct streams *streams);
+/* Writes what makes the file readable as an unfinished one. */
+void recording_begin(struct recording *recording, int fd);
 
 /* What was there before recording began. These fill in the header's type and size. */
 void recording_add_mapping(struct recording *recording, struct perfdata_mmap2 mapping,
 			   const char *name);
 void recording_add_thread(struct recording *recording, int process, int thread, const char *name);
 
-/* Moves what the rings hold to the file, and adds it to the streams' totals. */
+/* Moves what the rings hold to the file. */
 void recording_drain(struct recording *recording);
 
-/* Notes a stream's final losses; and that it ran for only part of `enabled` nanoseconds. */
-void recording_add_losses(struct recording *recording, const struct stream *stream);
-void recording_add_running_time(struct recording *recording, const struct stream *stream,
-				const struct opev_reading *reading);
+/* Adds one of opev's own records, of `size` bytes and then `text` if any, in a stream's name. */
+void recording_put(struct recording *recording, const struct opev_stream *stream,
+		   struct perf_event_header *header, size_t size, const char *text);
 
 void recording_free(struct recording *recording);
 

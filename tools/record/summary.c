@@ -20,27 +20,38 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static struct stream_totals sum(const struct stream *stream, const struct stream *end)
+/* The totals of the streams before `end`, with those that the hardware dropped as lost. */
+static struct opev_stream sum(const struct opev_stream *stream, const struct opev_stream *end)
 {
-	struct stream_totals total = { 0 };
+	struct opev_stream total = { 0 };
 
-	for (; stream < end; stream++) {
-		total.samples += stream->totals.samples;
-		total.throttled += stream->totals.throttled;
-		total.lost += stream->totals.lost + stream->totals.dropped;
-		total.count += stream->totals.count;
-		total.enabled += stream->totals.enabled;
-		total.running += stream->totals.running;
-		total.saw_outsiders |= stream->totals.saw_outsiders;
-		total.overflowed |= stream->totals.overflowed;
-		total.may_have_lost |= stream->totals.may_have_lost;
+	for (; stream != end; stream = stream->next) {
+		total.samples += stream->samples;
+		total.throttled += stream->throttled;
+		total.lost += stream->lost + stream->dropped;
+		total.count += stream->count;
+		total.enabled += stream->enabled;
+		total.running += stream->running;
+		total.overflowed |= stream->overflowed;
+		total.may_have_lost |= stream->may_have_lost;
 	}
 	return total;
 }
 
-static struct stream_totals sum_of_all(const struct streams *streams)
+static struct opev_stream sum_of_all(const struct streams *streams)
 {
-	return sum(streams->items, streams_tracker(streams));
+	return sum(streams->first, streams->tasks);
+}
+
+/* Its `enabled` is the time for which the event should have run. */
+static struct opev_stream sum_of_event(const struct streams *streams,
+				       const struct opev_stream *first)
+{
+	struct opev_stream total = sum(first, stream_next_event(first));
+
+	if (!first->cgroup)
+		total.enabled = streams->tasks->running;
+	return total;
 }
 
 void progress_show(struct progress *progress, const struct recording *recording,
@@ -54,7 +65,7 @@ void progress_show(struct progress *progress, const struct recording *recording,
 	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
 
-	const struct stream_totals total = sum_of_all(recording->streams);
+	const struct opev_stream total = sum_of_all(recording->streams);
 
 	/* The cursor goes back, so that the command's own lines replace this one. */
 	progress->width = fprintf(
@@ -70,33 +81,44 @@ void progress_erase(struct progress *progress)
 	progress->width = 0;
 }
 
-static struct opev_reading running_time(const struct streams *streams, struct stream *first)
+static bool ran_part_time(const struct opev_stream *first, const struct opev_stream *total)
 {
-	const struct stream_totals total = sum(first, stream_next_event(first));
-
-	return (struct opev_reading){ .count = total.count,
-				      .enabled = first->open->cgroup ? total.enabled : streams->due,
-				      .running = total.running };
+	return (first->is_grouped || (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE)) &&
+	       (double)total->running < FULL_TIME_SHARE * (double)total->enabled;
 }
 
-static bool ran_part_time(const struct stream *first, const struct opev_reading *reading)
+static void save_running_time(struct recording *recording, const struct opev_stream *first,
+			      const struct opev_stream *total)
 {
-	const bool competes = (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE) ||
-			      opev_plan_is_group(first->plan);
+	const bool has_lost = first->attr->read_format & PERFDATA_FORMAT_LOST;
+	struct perfdata_read record = {
+		.header.type = PERF_RECORD_READ,
+		.pid = UINT32_MAX,
+		.tid = UINT32_MAX,
+		.reading = { total->count, total->enabled, total->running, first->ids[0] },
+	};
 
-	return competes && (double)reading->running < FULL_TIME_SHARE * (double)reading->enabled;
+	recording_put(recording, first, &record.header,
+		      sizeof(record) - (has_lost ? 0 : sizeof(uint64_t)), NULL);
+}
+
+static void add_doubt(struct recording *recording, const char *doubt, const char *hint)
+{
+	cli_warning("%s", doubt);
+	cli_hint("%s", hint);
+	LIST_ADD(&cli_arena, &recording->doubts, doubt);
 }
 
 /*
  * A new task's counter starts a whole period, and what is left of one when the task ends is lost.
  * That is at most a sample for each task, and at most what was counted and is in no sample.
  */
-static void doubt_brief_tasks(struct recording *recording, struct stream *first)
+static void doubt_brief_tasks(struct recording *recording, const struct opev_stream *first)
 {
 	enum { TELLING_SAMPLES = 20, TELLING_PERCENT = 10 };
-	const struct perf_event_attr *const attr = &first->attr;
-	const struct stream_totals total = sum(first, stream_next_event(first));
-	const double tasks = (double)streams_tracker(recording->streams)->totals.forks;
+	const struct perf_event_attr *const attr = first->attr;
+	const struct opev_stream total = sum_of_event(recording->streams, first);
+	const double tasks = (double)recording->streams->tasks->forks;
 	const double due =
 		attr->freq ? (double)total.running * (double)attr->sample_freq / NS_PER_SECOND
 			   : (double)total.count / (double)attr->sample_period;
@@ -106,58 +128,49 @@ static void doubt_brief_tasks(struct recording *recording, struct stream *first)
 	if (!attr->inherit || !total.samples || total.throttled || missed < TELLING_SAMPLES ||
 	    100 * missed < TELLING_PERCENT * (taken + missed))
 		return;
-
-	const char *const doubt =
-		cli_must(arena_printf(&cli_arena,
-				      "%s: up to %.0f%% is in no sample, so brief tasks weigh too "
-				      "little: each of %.0f new threads "
-				      "and processes started a period of its own",
-				      first->name, 100 * missed / (taken + missed), tasks));
-
-	cli_warning("%s", doubt);
-	cli_hint("sample more often, or sample whole CPUs with -s");
-	CLI_APPEND(&recording->doubts, doubt);
+	add_doubt(recording,
+		  arena_printf(&cli_arena,
+			       "%s: up to %.0f%% is in no sample, so brief tasks weigh too little: "
+			       "each of %.0f new threads and processes started a period of its own",
+			       first->name, 100 * missed / (taken + missed), tasks),
+		  "sample more often, or sample whole CPUs with -s");
 }
 
-static bool missed_new_tasks(const struct streams *streams, const struct stream *first)
+static bool missed_new_tasks(const struct streams *streams, const struct opev_stream *first)
 {
-	const struct stream *const tracker = streams_tracker(streams);
-
-	return tracker->attr.inherit && !first->attr.inherit && tracker->totals.forks;
-}
-
-static void doubt_probe(struct recording *recording, const struct stream *first)
-{
-	const char *const doubt = cli_must(arena_printf(
-		&cli_arena,
-		"%s has no samples from the %" PRIu64
-		" threads and processes that were started, which a probe cannot follow",
-		first->name, streams_tracker(recording->streams)->totals.forks));
-
-	cli_warning("%s", doubt);
-	cli_hint("sample their cgroup with -G, or whole CPUs with -s");
-	CLI_APPEND(&recording->doubts, doubt);
+	return streams->tasks->attr->inherit && !first->attr->inherit && streams->tasks->forks;
 }
 
 void summary_save_gaps(struct recording *recording)
 {
 	const struct streams *const streams = recording->streams;
 
-	for (size_t i = 0; i < streams->count; i++)
-		recording_add_losses(recording, &streams->items[i]);
-	for (struct stream *first = streams->items; first->event;
-	     first = stream_next_event(first)) {
-		const struct opev_reading reading = running_time(streams, first);
+	for (const struct opev_stream *stream = streams->first; stream; stream = stream->next) {
+		struct perfdata_lost_samples losses = { .header.type = PERF_RECORD_LOST_SAMPLES,
+							.count = stream->lost };
 
-		if (ran_part_time(first, &reading))
-			recording_add_running_time(recording, first, &reading);
+		if (losses.count)
+			recording_put(recording, stream, &losses.header, sizeof(losses), NULL);
+	}
+	FOR_EACH_EVENT(first, streams->first) {
+		const struct opev_stream total = sum_of_event(streams, first);
+
+		if (ran_part_time(first, &total))
+			save_running_time(recording, first, &total);
 		doubt_brief_tasks(recording, first);
 		if (missed_new_tasks(streams, first))
-			doubt_probe(recording, first);
+			add_doubt(
+				recording,
+				arena_printf(
+					&cli_arena,
+					"%s has no samples from the %" PRIu64 " threads and "
+					"processes that were started, which a probe cannot follow",
+					first->name, streams->tasks->forks),
+				"sample their cgroup with -G, or whole CPUs with -s");
 	}
 }
 
-static void warn_of_losses(const char *name, const struct stream_totals *total)
+static void warn_of_losses(const char *name, const struct opev_stream *total)
 {
 	if (total->lost)
 		cli_warning("%s: %s%" PRIu64 " of %" PRIu64 " samples were lost", name,
@@ -177,9 +190,9 @@ static void warn_of_losses(const char *name, const struct stream_totals *total)
 	}
 }
 
-static void explain_emptiness(const struct stream *first, uint64_t count)
+static void explain_emptiness(const struct opev_stream *first, uint64_t count)
 {
-	const struct perf_event_attr *const attr = &first->attr;
+	const struct perf_event_attr *const attr = first->attr;
 	const bool is_clock = attr_is_clock(attr);
 	uint64_t period = 1;
 
@@ -209,37 +222,35 @@ static void explain_emptiness(const struct stream *first, uint64_t count)
 }
 
 /* Whether one of the event's counters must have overflowed. Each task has one on each CPU. */
-static bool was_due_interrupts(const struct streams *streams, const struct stream *first,
+static bool was_due_interrupts(const struct streams *streams, const struct opev_stream *first,
 			       uint64_t count)
 {
 	/* At a frequency, the first period is as short as the PMU allows. */
 	enum { FIRST_PERIOD = 10000, MARGIN = 2 };
-	const struct stream *const tracker = streams_tracker(streams);
+	const struct opev_stream *const tasks = streams->tasks;
 	const uint64_t counters =
-		tracker->open->id_count +
-		(first->attr.inherit ? tracker->totals.forks : 0) * tracker->open->cpu_count;
+		tasks->id_count + (first->attr->inherit ? tasks->forks : 0) * tasks->cpu_count;
 
 	return (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE) &&
 	       count / MARGIN / counters >=
-		       (first->attr.freq ? FIRST_PERIOD : first->attr.sample_period);
+		       (first->attr->freq ? FIRST_PERIOD : first->attr->sample_period);
 }
 
-static void warn_of_event(const struct streams *streams, struct stream *first)
+static void warn_of_event(const struct streams *streams, const struct opev_stream *first)
 {
-	const struct stream_totals total = sum(first, stream_next_event(first));
-	const struct opev_reading reading = running_time(streams, first);
+	const struct opev_stream total = sum_of_event(streams, first);
 
 	warn_of_losses(first->name, &total);
-	if (ran_part_time(first, &reading)) {
+	if (ran_part_time(first, &total)) {
 		cli_warning(
 			"%s was on the PMU for %.1f%% of the time, and has samples only from then",
-			first->name, 100.0 * (double)reading.running / (double)reading.enabled);
-		if (opev_meter_result(streams->meter, first->open->index)->only_cpus)
+			first->name, 100.0 * (double)total.running / (double)total.enabled);
+		if (opev_meter_result(streams->meter, first->index)->only_cpus)
 			cli_hint("some kinds of core lack it; taskset keeps a program off them");
 		else
 			cli_hint("sample fewer events at once");
 	}
-	if (first->open->cgroup && !total.enabled)
+	if (first->cgroup && !total.enabled)
 		cli_warning("%s has no samples: nothing ran in the cgroup", first->name);
 	if (total.samples || total.lost || !total.running || missed_new_tasks(streams, first))
 		return;
@@ -253,26 +264,27 @@ static void warn_of_event(const struct streams *streams, struct stream *first)
 	cli_hint("sample with -e cpu-clock, which needs none; 'opev count' works too");
 }
 
-void summary_warn_of_gaps(const struct streams *streams)
+void summary_warn_of_gaps(const struct recording *recording)
 {
-	const struct stream_totals *const tracked = &streams_tracker(streams)->totals;
+	const struct streams *const streams = recording->streams;
+	const struct opev_stream *const tasks = streams->tasks;
 
-	if (tracked->lost || tracked->may_have_lost) {
+	if (tasks->lost || tasks->may_have_lost) {
 		cli_warning("records of new tasks and mappings %s lost, so samples may be given to "
 			    "the wrong program",
-			    tracked->lost ? "were" : "may have been");
+			    tasks->lost ? "were" : "may have been");
 		cli_hint("raise --buffer-size");
 	}
-	if (sum_of_all(streams).saw_outsiders) {
+	if (recording->saw_outsiders) {
 		cli_warning(
 			"tasks outside this PID namespace were sampled, and cannot be told apart");
 		cli_hint("record in the host's namespace, as with docker's --pid=host");
 	}
-	if (!sum_of_all(streams).running && !streams->due) {
+	if (!sum_of_all(streams).running && !tasks->running) {
 		cli_warning("there are no samples: the processes never ran while being sampled");
 		return;
 	}
-	for (struct stream *first = streams->items; first->event; first = stream_next_event(first))
+	FOR_EACH_EVENT(first, streams->first)
 		warn_of_event(streams, first);
 }
 
@@ -281,13 +293,13 @@ void summary_print(const struct recording *recording, const char *path)
 	const struct streams *const streams = recording->streams;
 	const uint64_t samples = sum_of_all(streams).samples;
 
-	if (!stream_next_event(streams->items)->event) {
+	if (!stream_next_event(streams->first)->event) {
 		fprintf(stderr, "opev: wrote %" PRIu64 " sample%s of %s to %s\n", samples,
-			plural(samples), streams->items->name, path);
+			plural(samples), streams->first->name, path);
 		return;
 	}
 	fprintf(stderr, "opev: wrote %" PRIu64 " sample%s to %s\n", samples, plural(samples), path);
-	for (struct stream *first = streams->items; first->event; first = stream_next_event(first))
-		fprintf(stderr, "%12" PRIu64 "  %s\n", sum(first, stream_next_event(first)).samples,
+	FOR_EACH_EVENT(first, streams->first)
+		fprintf(stderr, "%12" PRIu64 "  %s\n", sum_of_event(streams, first).samples,
 			first->name);
 }

@@ -18,7 +18,7 @@ void progress_erase(struct progress *progress);
 
 /* Puts losses and running times in the profile, where reports will find them. */
 void summary_save_gaps(struct recording *recording);
-void summary_warn_of_gaps(const struct streams *streams);
+void summary_warn_of_gaps(const struct recording *recording);
 void summary_print(const struct recording *recording, const char *path);
 
 #endif

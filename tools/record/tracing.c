@@ -7,72 +7,62 @@
 
 #include <endian.h>
 #include <opev-spec.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define TRACE_MAGIC "\x17\x08\x44tracing"
 #define TRACE_VERSION "0.6"
 
-static bool is_first_of_tracepoint(const struct streams *streams, const struct stream *stream)
+static bool is_first_of_tracepoint(const struct streams *streams, const struct opev_stream *stream)
 {
-	for (const struct stream *other = streams->items; other < stream; other++)
-		if (other->attr.type == stream->attr.type &&
-		    other->attr.config == stream->attr.config)
+	for (const struct opev_stream *other = streams->first; other != stream; other = other->next)
+		if (other->attr->type == stream->attr->type &&
+		    other->attr->config == stream->attr->config)
 			return false;
-	return stream->attr.type == PERF_TYPE_TRACEPOINT;
+	return stream->attr->type == PERF_TYPE_TRACEPOINT;
 }
 
-static size_t count_tracepoints(const struct streams *streams)
+size_t tracing_count(const struct streams *streams)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < streams->count; i++)
-		count += is_first_of_tracepoint(streams, &streams->items[i]);
+	FOR_EACH_EVENT(first, streams->first)
+		count += is_first_of_tracepoint(streams, first);
 	return count;
 }
 
-bool tracing_is_needed(const struct streams *streams)
+/* Writes the size and the text of a file in the events folder. Returns the size. */
+static size_t put_file(struct writer *writer, const char *folder, const char *name)
 {
-	return count_tracepoints(streams) > 0;
-}
-
-/* Writes the size and the text of a file in the events folder. Returns whether it was there. */
-static bool put_file(struct writer *writer, const struct opev_ctx *ctx, const char *name)
-{
-	struct arena arena = { 0 };
-	const char *const events = tracefs_folder(&arena, opev_ctx_sysroot(ctx));
 	char *text = NULL;
 	size_t size = 0;
 
-	if (events)
-		file_read(&arena, cli_must(arena_printf(&arena, "%s/%s", events, name)), &text,
+	if (folder)
+		file_read(&cli_arena, arena_printf(&cli_arena, "%s/%s", folder, name), &text,
 			  &size);
 	writer_put_u64(writer, size);
 	writer_put(writer, text, size);
-	arena_release(&arena);
-	return size > 0;
+	return size;
 }
 
 /* Each tracepoint is written as a system with one event. */
-static void put_tracepoint(struct writer *writer, struct opev_ctx *ctx, const struct stream *stream)
+static void put_tracepoint(struct writer *writer, const char *folder,
+			   const struct opev_stream *stream)
 {
 	const char *system = "", *event = "";
 
 	opev_counter_tracepoint(stream->counter, &system, &event);
-
-	char *const name = cli_format("%s/%s/format", system, event);
-
 	writer_put_text(writer, system, 1);
 	writer_put_u32(writer, 1);
-	if (!put_file(writer, ctx, name))
+	if (!put_file(writer, folder, arena_printf(&cli_arena, "%s/%s/format", system, event)))
 		cli_warning("the format of %s cannot be read, so perf will refuse this profile",
 			    stream->name);
-	free(name);
 }
 
-void tracing_write(struct writer *writer, struct opev_ctx *ctx, const struct streams *streams)
+void tracing_write(void *user, struct writer *writer)
 {
+	const struct recording *const recording = user;
+	const struct streams *const streams = recording->streams;
+	const char *const folder = tracefs_folder(&cli_arena, opev_ctx_sysroot(recording->ctx));
 	static const char *const headers[] = { "header_page", "header_event" };
 	const uint8_t machine[] = { BYTE_ORDER == BIG_ENDIAN, sizeof(long) };
 
@@ -81,13 +71,13 @@ void tracing_write(struct writer *writer, struct opev_ctx *ctx, const struct str
 	writer_put_u32(writer, (size_t)getpagesize());
 	for (size_t i = 0; i < ARRAY_LENGTH(headers); i++) {
 		writer_put_text(writer, headers[i], 1);
-		put_file(writer, ctx, headers[i]);
+		put_file(writer, folder, headers[i]);
 	}
 	writer_put_u32(writer, 0); /* ftrace's own events */
-	writer_put_u32(writer, count_tracepoints(streams));
-	for (size_t i = 0; i < streams->count; i++)
-		if (is_first_of_tracepoint(streams, &streams->items[i]))
-			put_tracepoint(writer, ctx, &streams->items[i]);
+	writer_put_u32(writer, tracing_count(streams));
+	FOR_EACH_EVENT(first, streams->first)
+		if (is_first_of_tracepoint(streams, first))
+			put_tracepoint(writer, folder, first);
 	writer_put_u32(writer, 0); /* bytes of kallsyms */
 	writer_put_u32(writer, 0); /* of printk formats */
 	writer_put_u64(writer, 0); /* of process names */

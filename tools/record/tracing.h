@@ -3,11 +3,11 @@
 #ifndef OPEV_TOOLS_RECORD_TRACING_H
 #define OPEV_TOOLS_RECORD_TRACING_H
 
-#include "tools/perfdata/writer.h"
-#include "tools/record/streams.h"
+#include "tools/record/recording.h"
 
-bool tracing_is_needed(const struct streams *streams);
-/* The contents of PERFDATA_FEATURE_TRACING_DATA. */
-void tracing_write(struct writer *writer, struct opev_ctx *ctx, const struct streams *streams);
+/* How many different tracepoints are sampled. */
+size_t tracing_count(const struct streams *streams);
+/* The contents of PERFDATA_FEATURE_TRACING_DATA, for a struct recording. */
+feature_fn tracing_write;
 
 #endif
