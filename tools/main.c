@@ -8,49 +8,29 @@
 
 struct command {
 	const char *name;
-	int (*run)(int argc, const char **argv);
+	int (*run)(int argc, const char **argv); /* NULL if it is a program, opev-NAME */
+	const char
+		*link; /* run through a link with this name of OProfile's, opev is that command */
 	const char *summary;
 };
 
-static int start_report(int argc, const char **argv)
-{
-	return external_run("opev-report", argc, argv);
-}
-
-static int start_annotate(int argc, const char **argv)
-{
-	return external_run("opev-annotate", argc, argv);
-}
-
-static int start_diff(int argc, const char **argv)
-{
-	return external_run("opev-diff", argc, argv);
-}
-
 static const struct command commands[] = {
-	{ "list", list_main, "show the events of this CPU" },
-	{ "encode", encode_main, "turn names into codes" },
-	{ "decode", decode_main, "turn codes into names" },
-	{ "explain", explain_main, "show each step from a name to its bits" },
-	{ "check", check_main, "find mistakes in event files" },
-	{ "import", import_main, "make an event file from a vendor's list or a libpfm4 table" },
-	{ "count", count_main, "count events" },
-	{ "record", record_main, "sample events into a perf.data file" },
-	{ "report", start_report, "show where the samples of a profile fell" },
-	{ "annotate", start_annotate, "list source or assembly with the samples beside it" },
-	{ "diff", start_diff, "compare two counts or two profiles" },
-	{ "verify", verify_main, "check this machine's counters on work with a known answer" },
-	{ "run", run_main, "run another profiler with these events" },
-};
-
-/* Run through a link with one of these names, opev is that command. */
-static const struct {
-	const char *program, *command;
-} oprofile_names[] = {
-	{ "ocount", "count" },
-	{ "operf", "record" },
-	{ "opreport", "report" },
-	{ "opannotate", "annotate" },
+	{ "list", list_main, NULL, "show the events of this CPU" },
+	{ "encode", encode_main, NULL, "turn names into codes" },
+	{ "decode", decode_main, NULL, "turn codes into names" },
+	{ "explain", explain_main, NULL, "show each step from a name to its bits" },
+	{ "check", check_main, NULL, "find mistakes in event files" },
+	{ "import", import_main, NULL,
+	  "make an event file from a vendor's list or a libpfm4 table" },
+	{ "count", count_main, "ocount", "count events" },
+	{ "record", record_main, "operf", "sample events into a perf.data file" },
+	{ "report", NULL, "opreport", "show where the samples of a profile fell" },
+	{ "annotate", NULL, "opannotate", "list source or assembly with the samples beside it" },
+	{ "diff", NULL, NULL, "compare two counts or two profiles" },
+	{ "verify", verify_main, NULL,
+	  "check this machine's counters on work with a known answer" },
+	{ "run", run_main, NULL, "run another profiler with these events" },
+	{ "list", ophelp_main, "ophelp", NULL },
 };
 
 static void print_help(FILE *out)
@@ -58,28 +38,19 @@ static void print_help(FILE *out)
 	fputs("Usage: opev COMMAND [OPTION...] [ARGUMENT...]\n"
 	      "Define a performance event once, in a text file, and use it in every profiler.\n\n",
 	      out);
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+	for (size_t i = 0; commands[i].summary; i++)
 		fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
 	fputs("\n'opev COMMAND --help' shows a command's options.\n", out);
 }
 
-static const struct command *find_command(const char *name)
+static const struct command *find_command(const char *word, bool by_link)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
-		if (strcmp(name, commands[i].name) == 0)
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+		const char *const name = by_link ? commands[i].link : commands[i].name;
+
+		if (name && strcmp(word, name) == 0)
 			return &commands[i];
-	return NULL;
-}
-
-static const struct command *find_by_program(const char *path)
-{
-	static const struct command ophelp = { .name = "list", .run = ophelp_main };
-
-	if (strcmp(basename(path), "ophelp") == 0)
-		return &ophelp;
-	for (size_t i = 0; i < ARRAY_LENGTH(oprofile_names); i++)
-		if (strcmp(basename(path), oprofile_names[i].program) == 0)
-			return find_command(oprofile_names[i].command);
+	}
 	return NULL;
 }
 
@@ -105,16 +76,16 @@ static int skip_common_options(int argc, const char *const *argv)
 
 static int run_command(const struct command *command, int argc, const char **argv)
 {
-	static char title[32];
-
-	snprintf(title, sizeof(title), "opev %s", command->name);
-	argv[0] = title;
+	argv[0] = arena_printf(&cli_arena, "opev %s", command->name);
+	if (!command->run)
+		return external_run(arena_printf(&cli_arena, "opev-%s", command->name), argc, argv);
 	return cli_finish(command->run(argc, argv));
 }
 
 int main(int argc, const char **argv)
 {
-	const struct command *const linked = argc > 0 ? find_by_program(argv[0]) : NULL;
+	const struct command *const linked =
+		argc > 0 ? find_command(basename(argv[0]), true) : NULL;
 
 	if (linked)
 		return run_command(linked, argc, argv);
@@ -127,7 +98,7 @@ int main(int argc, const char **argv)
 	}
 
 	const char *const word = argv[index];
-	const struct command *const command = find_command(word);
+	const struct command *const command = find_command(word, false);
 
 	if (command) {
 		memmove(argv + 2, argv + 1, (size_t)(index - 1) * sizeof(*argv));

@@ -14,14 +14,14 @@
 #include <sys/vfs.h>
 
 struct match {
-	struct table_item item; /* its name, in the form in which it was typed */
-	const char *folder;	/* NULL if it was named in full, and is not there */
+	const char *folder; /* NULL if it was named in full, and is not there */
 	bool is_counted;
+	char name[]; /* in the form in which it was typed */
 };
 
 struct search {
 	struct arena arena;
-	struct table matches, inodes;
+	struct pool matches, inodes;
 	const char *unmatched; /* the first name or pattern that is */
 };
 
@@ -69,22 +69,9 @@ static const char *prefix_of(struct arena *arena, const char *name)
 	return hierarchy();
 }
 
-static void *find(const struct table *table, const char *name)
+static struct match *add_match(struct search *search, const char *name)
 {
-	struct table_item *item = table_find(table, span_of(name));
-
-	while (item && strcmp(item->name, name) != 0)
-		item = item->next_alike;
-	return item;
-}
-
-static struct match *add(struct search *search, struct table *table, const char *name)
-{
-	struct match *const match = arena_alloc(&search->arena, sizeof(*match));
-
-	match->item.name = arena_strdup(&search->arena, name);
-	table_add(table, &search->arena, &match->item);
-	return match;
+	return pool_intern(&search->matches, name, strlen(name) + 1);
 }
 
 /* Returns whether there is such a folder, or may be. One that has two names gets the first. */
@@ -94,13 +81,9 @@ static bool take_folder(struct search *search, const char *folder, const char *n
 
 	if (stat(folder, &status) == 0 ? !S_ISDIR(status.st_mode) : errno != EACCES)
 		return false;
-
-	const char *const inode = arena_printf(&search->arena, "%ju", (uintmax_t)status.st_ino);
-
-	if (!find(&search->inodes, inode)) {
-		add(search, &search->inodes, inode);
-		add(search, &search->matches, name)->folder = arena_strdup(&search->arena, folder);
-	}
+	if (!pool_find(&search->inodes, &status.st_ino, sizeof(status.st_ino)))
+		add_match(search, name)->folder = arena_strdup(&search->arena, folder);
+	pool_intern(&search->inodes, &status.st_ino, sizeof(status.st_ino));
 	return true;
 }
 
@@ -144,15 +127,16 @@ static void take_list(struct search *search, const char *text)
 		if (!search->unmatched)
 			search->unmatched = name;
 		if (!is_pattern)
-			add(search, &search->matches, name);
+			add_match(search, name);
 	}
 }
 
 static void run_search(struct search *search, const char *const *lists)
 {
-	*search = (struct search){ .arena.on_failure = cli_arena.on_failure };
+	*search = (struct search){ .matches = POOL_OF(struct match, name) };
 	for (; *lists; lists++)
 		take_list(search, *lists);
+	pool_free(&search->inodes);
 }
 
 /* nftw() passes nothing of the caller's on. */
@@ -182,28 +166,30 @@ static void explain_unmatched(const char *name)
 		cli_hint("/proc/PID/cgroup names a process's, as in system.slice/cron.service");
 }
 
-bool cgroups_add(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists)
+int cgroups_add(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists)
 {
 	struct search search;
 
 	if (!hierarchy()) {
 		cli_error("neither cgroup v2 nor v1's perf_event hierarchy is mounted");
-		return false;
+		return -ENODEV;
 	}
 	run_search(&search, lists);
 
-	bool added = !search.unmatched;
+	int result = search.unmatched ? -ENOENT : 0;
 
-	if (!added)
+	if (search.unmatched)
 		explain_unmatched(search.unmatched);
-	TABLE_FOR_EACH(struct match, match, &search.matches) {
-		if (added && opev_meter_add_cgroup(meter, match->folder, match->item.name) < 0) {
+	for (size_t i = 0; result == 0 && i < search.matches.count; i++) {
+		const struct match *const match = search.matches.items[i];
+
+		result = opev_meter_add_cgroup(meter, match->folder, match->name);
+		if (result < 0)
 			cli_print_diag(NULL, opev_ctx_error(ctx));
-			added = false;
-		}
 	}
+	pool_free(&search.matches);
 	arena_release(&search.arena);
-	return added;
+	return result;
 }
 
 void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists)
@@ -213,7 +199,8 @@ void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char 
 
 	run_search(&search, lists);
 	for (size_t i = 0; (cgroup = opev_meter_cgroup(meter, i));) {
-		struct match *const match = find(&search.matches, cgroup->name);
+		struct match *const match =
+			pool_find(&search.matches, cgroup->name, strlen(cgroup->name) + 1);
 
 		if (cgroup->is_removed && (!match || match->folder)) {
 			opev_meter_drop_cgroup(meter, i);
@@ -223,15 +210,17 @@ void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char 
 			match->is_counted = true;
 		i++;
 	}
-	TABLE_FOR_EACH(struct match, match, &search.matches) {
+	for (size_t i = 0; i < search.matches.count; i++) {
+		const struct match *const match = search.matches.items[i];
 		const int result =
 			match->folder && !match->is_counted
-				? opev_meter_add_cgroup(meter, match->folder, match->item.name)
+				? opev_meter_add_cgroup(meter, match->folder, match->name)
 				: 0;
 
 		/* It may have gone again already. */
 		if (result < 0 && result != -ENOENT)
 			cli_warning("%s", opev_ctx_error(ctx)->message);
 	}
+	pool_free(&search.matches);
 	arena_release(&search.arena);
 }

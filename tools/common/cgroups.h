@@ -5,8 +5,8 @@
 
 #include <opev-count.h>
 
-/* Each name and pattern must match. False once the reason is printed. */
-bool cgroups_add(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists);
+/* Each name and pattern must match. The reason of a failure is printed. */
+int cgroups_add(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists);
 
 /*
  * Between two intervals: takes on the cgroups that have been made since, and lets go of those that

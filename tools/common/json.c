@@ -37,7 +37,7 @@ static void start_member(struct json *json, const char *key)
 	}
 }
 
-static void open_container(struct json *json, const char *key, char bracket)
+void json_open(struct json *json, const char *key, char bracket)
 {
 	start_member(json, key);
 	fputc(bracket, json->out);
@@ -45,32 +45,12 @@ static void open_container(struct json *json, const char *key, char bracket)
 	json->depth++;
 }
 
-static void close_container(struct json *json, char bracket)
+void json_close(struct json *json, char bracket)
 {
 	fputc(bracket, json->out);
 	json->needs_comma = --json->depth > 0;
 	if (json->depth == 0)
 		fputc('\n', json->out);
-}
-
-void json_open_object(struct json *json, const char *key)
-{
-	open_container(json, key, '{');
-}
-
-void json_close_object(struct json *json)
-{
-	close_container(json, '}');
-}
-
-void json_open_array(struct json *json, const char *key)
-{
-	open_container(json, key, '[');
-}
-
-void json_close_array(struct json *json)
-{
-	close_container(json, ']');
 }
 
 void json_put_string(struct json *json, const char *key, const char *value)

@@ -17,10 +17,12 @@ struct json {
 	bool needs_comma;
 };
 
-void json_open_object(struct json *json, const char *key);
-void json_close_object(struct json *json);
-void json_open_array(struct json *json, const char *key);
-void json_close_array(struct json *json);
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+#define json_open_object(json, key) json_open((json), (key), '{')
+#define json_close_object(json) json_close((json), '}')
+#define json_open_array(json, key) json_open((json), (key), '[')
+#define json_close_array(json) json_close((json), ']')
 
 /* NULL is written as null, and bytes that are not UTF-8 as U+FFFD. */
 void json_put_string(struct json *json, const char *key, const char *value);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/common/output_name.h"
 
+#include "support/text.h"
 #include "tools/common/cli.h"
 
 #include <stdlib.h>
@@ -8,67 +9,50 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* The next two take what follows a '%', and return where it ends, or NULL. */
-static const char *expand_variable(FILE *out, const char *pattern, const char *at)
+/* Takes what follows a '%' off the pattern. NULL once the reason is printed. */
+static const char *expand(const char *pattern, const char **at)
 {
-	const char *const end = at[1] == '{' ? strchr(at, '}') : NULL;
-
-	if (!end) {
-		cli_error("%s: %%q needs a variable's name, as in %%q{RANK}", pattern);
-		return NULL;
-	}
-
-	char *const name = cli_must(strndup(at + 2, (size_t)(end - at - 2)));
-	const char *const value = getenv(name);
-
-	if (value)
-		fputs(value, out);
-	else
-		cli_error("%s: the environment variable '%s' is not set", pattern, name);
-	free(name);
-	return value ? end + 1 : NULL;
-}
-
-static const char *expand(FILE *out, const char *pattern, const char *at)
-{
+	const char letter = *(*at)++;
+	const char *const end = letter == 'q' && **at == '{' ? strchr(*at, '}') : NULL;
 	struct utsname host;
 
-	switch (*at) {
-	case '%':
-		fputc('%', out);
-		return at + 1;
-	case 'h':
-		uname(&host);
-		fputs(host.nodename, out);
-		return at + 1;
-	case 'p':
-		fprintf(out, "%d", getpid());
-		return at + 1;
-	case 'q':
-		return expand_variable(out, pattern, at);
-	default:
+	if (letter == '%')
+		return "%";
+	if (letter == 'p')
+		return arena_printf(&cli_arena, "%d", getpid());
+	if (letter == 'h' && uname(&host) == 0)
+		return arena_strdup(&cli_arena, host.nodename);
+	if (end) {
+		const char *const name =
+			arena_strndup(&cli_arena, *at + 1, (size_t)(end - *at - 1));
+
+		*at = end + 1;
+		if (getenv(name))
+			return getenv(name);
+		cli_error("%s: the environment variable '%s' is not set", pattern, name);
+	} else if (letter == 'q') {
+		cli_error("%s: %%q needs a variable's name, as in %%q{RANK}", pattern);
+	} else {
 		cli_error("%s: %% must be followed by h, p or q{VARIABLE}", pattern);
 		cli_hint("write %%%% for a percent sign");
-		return NULL;
 	}
+	return NULL;
 }
 
 char *output_name_expand(const char *pattern)
 {
-	char *name = NULL;
-	size_t length;
-	FILE *const out = cli_must(open_memstream(&name, &length));
-	const char *at = pattern;
+	const char *name = "", *at = pattern;
 
-	while (at && *at) {
-		if (*at == '%')
-			at = expand(out, pattern, at + 1);
-		else
-			fputc(*at++, out);
+	for (const char *sign; (sign = strchr(at, '%'));) {
+		const struct span before = { at, (size_t)(sign - at) };
+
+		at = sign + 1;
+
+		const char *const value = expand(pattern, &at);
+
+		if (!value)
+			return NULL;
+		name = arena_printf(&cli_arena, "%s%.*s%s", name, SPAN_ARGS(before), value);
 	}
-	fclose(out);
-	if (at)
-		return cli_must(name);
-	free(name);
-	return NULL;
+	return cli_format("%s%s", name, at);
 }

@@ -9,11 +9,9 @@ libcommon_la_SOURCES = \
 	tools/common/external.c tools/common/external.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
-	tools/common/outlet.c tools/common/outlet.h \
 	tools/common/output_name.c tools/common/output_name.h \
 	tools/common/signals.c tools/common/signals.h \
 	tools/common/sorted.h \
-	tools/common/standard_fds.c tools/common/standard_fds.h \
 	tools/common/status.h \
 	tools/common/strings.c tools/common/strings.h \
 	tools/common/target.c tools/common/target.h \

@@ -2,16 +2,18 @@
 #include "tools/common/signals.h"
 
 #include "tools/common/cli.h"
-#include "tools/common/outlet.h"
-#include "tools/common/standard_fds.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <time.h>
+#include <sys/time.h>
 #include <unistd.h>
+
+enum { TURN_MS = 250, GRACE_TURNS = 1000 / TURN_MS };
 
 static sigset_t caught, original_mask;
 static bool has_had_stop;
@@ -24,15 +26,15 @@ bool signals_was_ignored(int number)
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static void guard_messages(void)
+void standard_fds_reserve(void)
 {
-	static struct outlet messages = { .fd = STDERR_FILENO, .must_stop = signals_must_stop };
-	static FILE *stream;
+	int fd;
 
-	if (stream)
-		return;
-	stream = stderr = outlet_open(&messages);
-	setbuf(stream, NULL);
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
 }
 
 int signals_catch(void)
@@ -40,9 +42,11 @@ int signals_catch(void)
 	/* A shell ignores INT in a background job, yet scripts stop a count with kill -INT. */
 	static const int always[] = { SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2 };
 	static const int unless_ignored[] = { SIGHUP, SIGQUIT };
+	static struct outlet messages = { .fd = STDERR_FILENO };
 
 	standard_fds_reserve();
-	guard_messages();
+	stderr = outlet_open(&messages);
+	setbuf(stderr, NULL);
 	sigemptyset(&caught);
 	for (size_t i = 0; i < ARRAY_LENGTH(always); i++)
 		sigaddset(&caught, always[i]);
@@ -97,7 +101,8 @@ bool signals_is_stop(int number)
 	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-bool signals_must_stop(void)
+/* Whether opev has been asked to finish, even if the signal still waits its turn. */
+static bool must_stop(void)
 {
 	sigset_t pending;
 
@@ -106,4 +111,61 @@ bool signals_must_stop(void)
 		if (signals_is_stop(number) && sigismember(&pending, number))
 			return true;
 	return has_had_stop;
+}
+
+static void interrupt(int number)
+{
+	(void)number;
+}
+
+/* Polling first would not do: the workload may fill the same pipe in between. */
+static ssize_t write_for_a_turn(int fd, const char *data, size_t size)
+{
+	static const struct timeval turn = { .tv_usec = TURN_MS * 1000L };
+	struct sigaction old_action;
+	struct itimerval old_timer;
+	sigset_t alarm, old_mask;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, &old_action);
+	sigprocmask(SIG_UNBLOCK, &alarm, &old_mask);
+	setitimer(ITIMER_REAL, &(struct itimerval){ turn, turn }, &old_timer);
+
+	const ssize_t written = write(fd, data, size);
+	const int error = errno;
+
+	/* Whoever shares the descriptor may have made it non-blocking. */
+	if (written < 0 && error == EAGAIN)
+		poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, TURN_MS);
+	setitimer(ITIMER_REAL, &old_timer, NULL);
+	sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	sigaction(SIGALRM, &old_action, NULL);
+	errno = error;
+	return written;
+}
+
+static ssize_t write_all(void *cookie, const char *data, size_t size)
+{
+	struct outlet *const outlet = cookie;
+	unsigned idle_turns = 0;
+
+	for (size_t done = 0; done < size && !outlet->gave_up;) {
+		const ssize_t written = write_for_a_turn(outlet->fd, data + done, size - done);
+
+		if (written > 0) {
+			done += (size_t)written;
+			idle_turns = 0;
+		} else if (written == 0 || (errno != EINTR && errno != EAGAIN)) {
+			return 0;
+		} else if (must_stop()) {
+			outlet->gave_up = ++idle_turns == GRACE_TURNS;
+		}
+	}
+	return (ssize_t)size;
+}
+
+FILE *outlet_open(struct outlet *outlet)
+{
+	return cli_must(fopencookie(outlet, "w", (cookie_io_functions_t){ .write = write_all }));
 }

@@ -6,7 +6,7 @@
 #include "support/clock.h"
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stdio.h>
 
 #define NO_DEADLINE UINT64_MAX
 
@@ -31,10 +31,25 @@ struct caught_signal signals_wait(uint64_t deadline);
 /* Whether the signal asks opev to finish. */
 bool signals_is_stop(int number);
 
-/* Whether such a signal has come, even if it still waits its turn. */
-bool signals_must_stop(void);
-
 /* Whether opev was started with the signal ignored, as a workload then is. */
 bool signals_was_ignored(int number);
+
+/*
+ * Fills any of descriptors 0 to 2 that is closed, so that no message goes into whatever opev opens
+ * next. Writing to it still fails, and a workload still finds it closed.
+ */
+void standard_fds_reserve(void);
+
+struct outlet {
+	int fd;
+	bool gave_up; /* from then on, what is written is dropped */
+};
+
+/*
+ * A plain write to a full pipe or a stopped terminal would leave opev, and so its workload, deaf
+ * for as long as the reader pleases. This stream waits only for a second once opev must stop.
+ * `outlet` outlives it, and closing it leaves the descriptor open.
+ */
+FILE *outlet_open(struct outlet *outlet);
 
 #endif

@@ -25,16 +25,11 @@ int target_parse(struct target *target, enum opev_target kind, const char *const
 /* Each run of a command has a meter of its own, with the same doubts. */
 static void print_once(void *stream, const struct opev_diag *warning)
 {
-	static struct table printed;
+	static struct pool printed;
 
-	if (table_find(&printed, span_of(warning->message)))
-		return;
-
-	struct table_item *const item = arena_alloc(&cli_arena, sizeof(*item));
-
-	item->name = arena_strdup(&cli_arena, warning->message);
-	table_add(&printed, &cli_arena, item);
-	cli_print_diag(stream, warning);
+	if (!pool_find(&printed, warning->message, strlen(warning->message) + 1))
+		cli_print_diag(stream, warning);
+	pool_string(&printed, warning->message);
 }
 
 struct opev_meter_opts target_options(const struct target *target, unsigned flags)
@@ -58,7 +53,7 @@ struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx
 	if (!meter || !target->cgroups)
 		return meter;
 	workload_raise_file_limit();
-	if (cgroups_add(meter, ctx, target->cgroups))
+	if (cgroups_add(meter, ctx, target->cgroups) == 0)
 		return meter;
 	target_close(meter);
 	return NULL;
@@ -99,6 +94,11 @@ void target_close(struct opev_meter *meter)
 {
 	opev_meter_free(meter);
 	workload_restore_file_limit();
+}
+
+const char *reason_with_hint(struct arena *arena, const char *cause, const char *hint)
+{
+	return arena_printf(arena, "%s%s%s", cause, hint ? "; " : "", hint ? hint : "");
 }
 
 const char *refusal_hint(const struct opev_refusal *refusal)

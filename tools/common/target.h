@@ -38,6 +38,8 @@ void target_close(struct opev_meter *meter);
 /* Exits with a message if a call on a meter ran out of memory; otherwise returns its result. */
 int target_must(int result);
 
+/* "cause; hint", in the arena. The hint may be NULL. */
+const char *reason_with_hint(struct arena *arena, const char *cause, const char *hint);
 /* The remedy in terms of opev's options, or NULL. */
 const char *refusal_hint(const struct opev_refusal *refusal);
 /* Prints "cannot VERB NAME: cause" as an error, with that hint. */

@@ -79,7 +79,9 @@ bool workload_start(struct workload *workload, const char *const *argv)
 	}
 	/* Orphans come to opev, which can then end them. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	list_children(&workload->strangers);
+	/* There are seldom any, and /proc is slow to say so. */
+	if (waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
+		list_children(&workload->strangers);
 	workload->pid = fork();
 	if (workload->pid == 0) {
 		close(gate[0]);

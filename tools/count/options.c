@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/options.h"
 
+#include "support/clock.h"
+#include "support/text.h"
 #include "tools/common/cli.h"
 #include "tools/common/output_name.h"
-#include "tools/common/signals.h"
-
-#include <ctype.h>
-#include <stdlib.h>
 
 #define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
 
@@ -78,7 +76,7 @@ static const char *last_of(const char *const *values)
 	return *values;
 }
 
-static void warn_of_repeat_count(const struct options *options)
+static void warn_of_repeat_count(const struct count_options *options)
 {
 	/* Lower ids go to what starts at boot, mostly the kernel's own threads. */
 	enum { RESERVED_PIDS = 300 };
@@ -91,7 +89,7 @@ static void warn_of_repeat_count(const struct options *options)
 			    ids->items[0], options->command[0]);
 }
 
-static int parse_target(struct options *options)
+static int parse_target(struct count_options *options)
 {
 	/* perf takes -a with -C, and means those CPUs. */
 	if ((given.system_wide || given.cpus) + !!given.processes + !!given.threads > 1)
@@ -124,39 +122,27 @@ static int parse_target(struct options *options)
 			    given.cpus);
 }
 
-/* Returns 0 unless a number is next. */
-static uint64_t take_number(const char **text)
+static bool is_number(struct span text, uint64_t least, uint64_t most, uint64_t *number)
 {
-	char *end;
-
-	if (!isdigit((unsigned char)**text))
-		return 0;
-
-	const uint64_t number = strtoull(*text, &end, 10);
-
-	*text = end;
-	return number;
+	return parse_number(text, 10, number) && *number >= least && *number <= most;
 }
 
-static int parse_interval(const char *text, struct options *options)
+static int parse_interval(const char *text, struct count_options *options)
 {
-	const char *at = text;
-	const uint64_t ms = take_number(&at);
-	const bool limited = *at == ':';
+	const size_t length = strcspn(text, ":");
 
-	if (limited) {
-		at++;
-		options->interval_limit = take_number(&at);
-	}
-	if (*at || ms == 0 || ms > LONGEST_INTERVAL_MS || (limited && !options->interval_limit))
+	if (!is_number((struct span){ text, length }, 1, LONGEST_INTERVAL_MS,
+		       &options->interval_ns) ||
+	    (text[length] &&
+	     !is_number(span_of(text + length + 1), 1, UINT64_MAX, &options->interval_limit)))
 		return cli_usage_error("'%s' is not an interval: give MS or MS:N, with MS from 1 "
 				       "millisecond to a year, and N above 0",
 				       text);
-	options->interval_ns = ms * NS_PER_MS;
+	options->interval_ns *= NS_PER_MS;
 	return 0;
 }
 
-static int parse_output(struct options *options)
+static int parse_output(struct count_options *options)
 {
 	if (given.brief + given.json + given.csv + given.openmetrics > 1)
 		return cli_usage_error(
@@ -174,44 +160,38 @@ static int parse_output(struct options *options)
 	return given.intervals ? parse_interval(last_of(given.intervals), options) : 0;
 }
 
-static int parse_repeat(const char *text, struct options *options)
+static int parse_repeat(const char *text, struct count_options *options)
 {
-	enum { MOST_RUNS = 1000000 };
-	const char *end = text;
+	enum { MOST_REPEATS = 1000000 };
 
-	options->repeat = take_number(&end);
-	if (*end || options->repeat == 0 || options->repeat > MOST_RUNS)
-		return cli_usage_error("--repeat takes a number from 1 to %d, not '%s'", MOST_RUNS,
-				       text);
+	if (!is_number(span_of(text), 1, MOST_REPEATS, &options->repeats))
+		return cli_usage_error("--repeat takes a number from 1 to %d, not '%s'",
+				       MOST_REPEATS, text);
 	if (!options->command)
 		return cli_usage_error("--repeat needs a command");
 	return given.intervals ? cli_usage_error("--repeat and --time-interval cannot be combined")
 			       : 0;
 }
 
-static int parse_delay(const char *text, struct options *options)
+static int parse_delay(const char *text, struct count_options *options)
 {
-	const char *end = text;
-	const uint64_t ms = take_number(&end);
-
-	if (*end || end == text || ms > LONGEST_INTERVAL_MS)
+	if (!is_number(span_of(text), 0, LONGEST_INTERVAL_MS, &options->delay_ns))
 		return cli_usage_error("--delay takes milliseconds, up to a year's, not '%s'",
 				       text);
-	options->delay_ns = ms * NS_PER_MS;
+	options->delay_ns *= NS_PER_MS;
 	return given.regions ? cli_usage_error("--delay does not go with --regions") : 0;
 }
 
-int options_parse(int argc, const char **argv, struct options *options)
+int count_options_parse(int argc, const char **argv, struct count_options *options)
 {
 	const char *const *const operands = cli_parse(
 		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
 
-	*options = (struct options){
+	*options = (struct count_options){
 		.event_lists = given.events,
 		.command = *operands ? operands : NULL,
 		.regions = given.regions,
 		.keep_going = given.keep_going,
-		.exact = given.exact,
 		.no_multiplex = given.no_multiplex,
 		.dry_run = given.dry_run,
 		.verbose = given.verbose,
@@ -225,18 +205,9 @@ int options_parse(int argc, const char **argv, struct options *options)
 		status = parse_repeat(last_of(given.repeats), options);
 	if (status == 0)
 		warn_of_repeat_count(options);
+	options->meter_flags = (options->separate ? OPEV_METER_SEPARATE : 0U) |
+			       (options->delay_ns ? OPEV_METER_LATE : 0U) |
+			       (given.exact ? OPEV_METER_EXACT : 0U) |
+			       (given.regions ? OPEV_METER_REGIONS : 0U);
 	return status ? status : parse_output(options);
-}
-
-unsigned options_meter_flags(const struct options *options)
-{
-	return (options->separate ? OPEV_METER_SEPARATE : 0U) |
-	       (options->delay_ns ? OPEV_METER_LATE : 0U) |
-	       (options->exact ? OPEV_METER_EXACT : 0U) |
-	       (options->regions ? OPEV_METER_REGIONS : 0U);
-}
-
-void options_free(struct options *options)
-{
-	free(options->output_file);
 }

@@ -1,365 +1,207 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/output.h"
 
-#include "tools/common/cli.h"
-#include "tools/common/json.h"
-#include "tools/common/signals.h"
-#include "tools/common/status.h"
-#include "tools/count/table.h"
+#include "tools/common/lock.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <math.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-static void put_json_value(struct json *json, const char *key, const struct opev_value *value)
+static bool is_at(int fd, const char *name)
 {
-	if (value->status == OPEV_NOT_COUNTED)
-		json_put_string(json, key, NULL);
-	else if (value->is_integer)
-		json_put_integer(json, key, value->integer);
-	else
-		json_put_real(json, key, value->real);
+	struct stat opened, named;
+
+	return stat(name, &named) == 0 && fstat(fd, &opened) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-static void put_json_region(struct json *json, const struct opev_region *region)
+/* Returns a descriptor, or -1 with errno set. */
+static int open_by_name(struct output *output)
 {
-	json_put_string(json, "region", region->name);
-	json_put_integer(json, "calls", region->calls);
-	if (region->open)
-		json_put_integer(json, "open", region->open);
-	if (region->unmatched_ends)
-		json_put_integer(json, "unmatched_ends", region->unmatched_ends);
+	enum { FLAGS = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC };
+	struct stat status;
+
+	/* Opening /dev/stderr anew would empty a log behind it, and write over the command's lines.
+	 */
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (is_at(fd, output->name) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	int fd = open(output->name, FLAGS | O_EXCL, DEFFILEMODE);
+
+	output->is_unused = fd >= 0;
+	if (fd < 0 && errno == EEXIST)
+		fd = open(output->name, FLAGS, DEFFILEMODE);
+	output->is_own = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	return fd;
 }
 
-static void put_json_spread(struct json *json, const struct spread *spread)
+/* Beside the file, under a name that no collector reads. Returns a descriptor, or -1. */
+static int make_successor(const struct output *output, char path[PATH_MAX])
 {
-	json_put_integer(json, "runs", spread->runs);
-	json_put_real(json, "stddev", spread->stddev);
-	put_json_value(json, "min", &spread->min);
-	put_json_value(json, "max", &spread->max);
+	const char *const last = strrchr(output->path, '/') + 1;
+
+	snprintf(path, PATH_MAX, "%.*s.opev-XXXXXX", (int)(last - output->path), output->path);
+	return mkostemp(path, O_CLOEXEC);
 }
 
-static void print_json(const struct output *output, const struct rows *rows, const struct row *row)
+/* In place of emptying and writing the file, so that a reader finds none or a whole one. */
+static int prepare_to_replace(struct output *output)
 {
-	struct json json = { .out = output->file };
+	char path[PATH_MAX];
 
-	json_open_object(&json, NULL);
-	json_put_string(&json, "event", row->event);
-	put_json_value(&json, "value", &row->value);
-	json_put_string(&json, "unit", row->unit);
-	json_put_string(&json, "status", status_name(row->value.status));
-	json_put_real(&json, "running", row->value.running);
-	if (row->value.status == OPEV_NOT_COUNTED)
-		json_put_string(&json, "reason", row->value.reason);
-	if (row->model)
-		json_put_string(&json, "model", row->model);
-	if (row->value.status == OPEV_ESTIMATED && isfinite(row->error))
-		json_put_real(&json, "error", row->error);
-	if (row->has_parts) {
-		put_json_value(&json, "whole", &row->parts.whole);
-		put_json_value(&json, "user", &row->parts.user);
-		put_json_value(&json, "kernel", &row->parts.kernel);
-		put_json_value(&json, "idle", &row->parts.idle);
+	if (realpath(output->name, path))
+		output->path = arena_strdup(&cli_arena, path);
+
+	const int fd = output->path ? make_successor(output, path) : -1;
+	const int result = fd < 0 ? -errno : 0;
+
+	if (fd < 0) {
+		cli_error("cannot make a file beside %s, to replace it with: %s", output->name,
+			  strerror(-result));
+	} else {
+		unlink(path);
+		close(fd);
 	}
-	if (row->machine_wide)
-		json_put_string(&json, "scope", "machine-wide");
-	if (row->only_cpus)
-		json_put_string(&json, "only_cpus", row->only_cpus);
-	if (row->cpu >= 0)
-		json_put_integer(&json, "cpu", (uint64_t)row->cpu);
-	if (row->thread >= 0)
-		json_put_integer(&json, "thread", (uint64_t)row->thread);
-	if (row->thread_name)
-		json_put_string(&json, "thread_name", row->thread_name);
-	if (row->cgroup)
-		json_put_string(&json, "cgroup", row->cgroup);
-	if (row->cgroup_is_removed)
-		json_put_bool(&json, "removed", true);
-	if (output->options->interval_ns)
-		json_put_real(&json, "time", rows->time);
-	json_put_real(&json, "elapsed", row->elapsed);
-	if (row->region)
-		put_json_region(&json, row->region);
-	if (output->options->no_multiplex)
-		json_put_integer(&json, "run", row->request->pass + 1);
-	if (row->spread.runs)
-		put_json_spread(&json, &row->spread);
-	if (output->exit_status)
-		json_put_integer(&json, "exit_status", (uint64_t)output->exit_status);
-	json_close_object(&json);
+	if (output->is_unused)
+		unlink(output->name);
+	output->is_unused = false;
+	return result;
 }
 
-/* Each of these ends its field with `end`; a text, only if that is not NUL. */
-static void put_text(FILE *out, const char *text, char end)
+static int open_file(struct output *output, bool replaces)
 {
-	const bool quoted = text && strpbrk(text, ",\"\r\n");
+	standard_fds_reserve();
+	output->outlet.fd = open_by_name(output);
 
-	if (quoted)
-		fputc('"', out);
-	/* A spreadsheet would run it as a formula. */
-	if (text && *text && strchr("=+-@\t\r", *text))
-		fputc('\'', out);
-	for (; text && *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
+	int result = output->outlet.fd < 0 ? -errno : 0;
+
+	if (result < 0) {
+		cli_error("cannot write to %s: %s", output->name, strerror(-result));
+		return result;
 	}
-	if (quoted)
-		fputc('"', out);
-	if (end)
-		fputc(end, out);
+	/* The count that held it a moment ago may have removed or replaced it. */
+	if (output->is_own &&
+	    (lock_take(output->outlet.fd) < 0 || !is_at(output->outlet.fd, output->name))) {
+		cli_error("another count or recording is being written to %s", output->name);
+		cli_hint("give each its own name, as with -f 'counts.%%h.%%p'");
+		result = -EBUSY;
+	} else if (output->is_own && replaces) {
+		result = prepare_to_replace(output);
+	}
+	if (result < 0)
+		close(output->outlet.fd);
+	return result;
 }
 
-static void put_value(FILE *out, const struct opev_value *value, char end)
+int output_open(struct output *output, const struct count_options *options)
 {
-	if (!value || value->status == OPEV_NOT_COUNTED)
-		fputc(end, out);
-	else if (value->is_integer)
-		fprintf(out, "%" PRIu64 "%c", value->integer, end);
-	else
-		fprintf(out, "%.15g%c", value->real, end);
-}
+	*output = (struct output){
+		.name = options->output_file,
+		.outlet.fd = STDOUT_FILENO,
+		.printer.options = options,
+	};
 
-static void put_id(FILE *out, int id, char end)
-{
-	if (id >= 0)
-		fprintf(out, "%d", id);
-	fputc(end, out);
-}
+	const int result =
+		output->name ? open_file(output, options->format == FORMAT_OPENMETRICS) : 0;
 
-static bool has_threads(const struct options *options)
-{
-	return options->separate && !target_is_on_cpus(&options->target);
-}
-
-/* Each option's own columns follow those that every count has. */
-static void print_csv_header(const struct output *output)
-{
-	fputs("event,value,unit,status,running,reason,model,whole,user,kernel,idle,scope,only_cpus,"
-	      "cpu,thread,time,elapsed",
-	      output->file);
-	if (has_threads(output->options))
-		fputs(",thread_name", output->file);
-	if (output->options->target.cgroups)
-		fputs(",cgroup,removed", output->file);
-	if (output->options->regions)
-		fputs(",region,calls,open,unmatched_ends", output->file);
-	if (output->options->no_multiplex)
-		fputs(",run", output->file);
-	if (output->options->repeat)
-		fputs(",runs,stddev,min,max", output->file);
-	fputc('\n', output->file);
-}
-
-/* It ends the line. */
-static void put_csv_spread(FILE *out, const struct spread *spread)
-{
-	fprintf(out, ",%" PRIu64 ",", spread->runs);
-	put_value(out,
-		  isnan(spread->stddev) ? NULL : &(struct opev_value){ .real = spread->stddev },
-		  ',');
-	put_value(out, &spread->min, ',');
-	put_value(out, &spread->max, '\n');
-}
-
-static void print_csv(const struct output *output, const struct rows *rows, const struct row *row)
-{
-	const struct opev_value *const parts[] = { &row->parts.whole, &row->parts.user,
-						   &row->parts.kernel, &row->parts.idle };
-	FILE *const out = output->file;
-
-	put_text(out, row->event, ',');
-	put_value(out, &row->value, ',');
-	put_text(out, row->unit, ',');
-	fprintf(out, "%s,%.15g,", status_name(row->value.status), row->value.running);
-	put_text(out, row->value.status == OPEV_NOT_COUNTED ? row->value.reason : NULL, ',');
-	put_text(out, row->model, ',');
-	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-		put_value(out, row->has_parts ? parts[i] : NULL, ',');
-	put_text(out, row->machine_wide ? "machine-wide" : NULL, ',');
-	put_text(out, row->only_cpus, ',');
-	put_id(out, row->cpu, ',');
-	put_id(out, row->thread, ',');
-	if (output->options->interval_ns)
-		fprintf(out, "%.9f", rows->time);
-	fprintf(out, ",%.9f", row->elapsed);
-	if (has_threads(output->options)) {
-		fputc(',', out);
-		put_text(out, row->thread_name, '\0');
-	}
-	if (output->options->target.cgroups) {
-		fputc(',', out);
-		put_text(out, row->cgroup, ',');
-		fputs(row->cgroup_is_removed ? "true" : "", out);
-	}
-	if (row->region) {
-		fputc(',', out);
-		put_text(out, row->region->name, ',');
-		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64, row->region->calls,
-			row->region->open, row->region->unmatched_ends);
-	}
-	if (output->options->no_multiplex)
-		fprintf(out, ",%zu", row->request->pass + 1);
-	if (row->spread.runs)
-		put_csv_spread(out, &row->spread);
-	else
-		fputc('\n', out);
-}
-
-/* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */
-static char *ocount_label(const char *spec)
-{
-	const char *const mask = strchr(spec, ':');
-	const char *const modes = mask ? strchrnul(mask + 1, ':') : "";
-	const size_t length = strlen(modes);
-	const bool has_modes = (length == 2 || length == 4) && strspn(modes, ":01") == length;
-	const char *const user = has_modes && length == 2 ? ":1" : "";
-	char *end = NULL;
-	const uintmax_t number =
-		mask && isdigit((unsigned char)mask[1]) ? strtoumax(mask + 1, &end, 0) : 0;
-
-	if (end == modes && (has_modes || length == 0))
-		return cli_format("%.*s:0x%jx%s%s", (int)(mask - spec), spec, number, modes, user);
-	return cli_format("%s%s", spec, user);
-}
-
-/* What ocount's columns cannot say goes in a fourth, which a plain count never has. */
-static void print_brief(const struct output *output, const struct row *row)
-{
-	FILE *const out = output->file;
-	char *const label = ocount_label(row->event);
-	const char *before = ",";
-
-	if (row->region)
-		put_text(out, row->region->name, ',');
-	if (output->options->target.cgroups && row->cpu < 0)
-		put_text(out, row->cgroup, ',');
-	if (output->options->separate || row->cpu >= 0 || row->thread >= 0)
-		put_id(out, row->cpu >= 0 ? row->cpu : row->thread, ',');
-	put_text(out, label, ',');
-	free(label);
-	put_value(out, &row->value, ',');
-	if (row->value.status == OPEV_NOT_COUNTED) {
-		fputs("0,", out);
-		put_text(out, row->value.reason, '\n');
-		return;
-	}
-	fprintf(out, "%.2f", table_percent(&row->value));
-	if (row->region) {
-		fprintf(out, ",calls:%" PRIu64, row->region->calls);
-		before = " ";
-	}
-	if (row->spread.runs > 1) {
-		fprintf(out, "%sruns:%" PRIu64 " stddev:%.6g", before, row->spread.runs,
-			row->spread.stddev);
-		before = " ";
-	}
-	if (row->model) {
-		fprintf(out, "%sestimated:%s", before, row->model);
-		before = " ";
-	}
-	if (row->cgroup_is_removed) {
-		fprintf(out, "%sremoved", before);
-		before = " ";
-	}
-	if (row->machine_wide) {
-		fprintf(out, "%smachine-wide", before);
-		before = " ";
-	}
-	if (row->only_cpus)
-		fprintf(out, "%ssome-cpus", before);
-	fputc('\n', out);
-}
-
-static void print_brief_heading(const struct output *output)
-{
-	const struct options *const options = output->options;
-
-	fputc('\n', output->file);
-	if (options->interval_ns) {
-		fputs(options->command ? "timestamp," : "t:", output->file);
-		table_print_clock(output->file, options->interval_ns);
-	}
-}
-
-bool output_open(struct output *output, const struct options *options)
-{
-	*output = (struct output){ .options = options };
-	if (!results_file_open(&output->results, options->output_file))
-		return false;
-	if (options->format == FORMAT_OPENMETRICS && output->results.is_own &&
-	    !results_file_prepare_to_replace(&output->results)) {
-		results_file_close(&output->results);
-		return false;
-	}
-	output->outlet =
-		(struct outlet){ .fd = output->results.fd, .must_stop = signals_must_stop };
-	output->file = outlet_open(&output->outlet);
-	return true;
+	if (result == 0)
+		output->printer.out = outlet_open(&output->outlet);
+	return result;
 }
 
 void output_start(struct output *output)
 {
-	if (!output->results.path)
-		output->error = results_file_empty(&output->results);
+	if (output->is_own && !output->is_unused && !output->path &&
+	    ftruncate(output->outlet.fd, 0) < 0)
+		output->error = -errno;
+	output->is_unused = false;
 }
 
-static void replace_metrics(struct output *output, const struct rows *rows)
+static int print(struct printer *printer, const struct rows *rows)
 {
-	char *text = NULL;
-	size_t length;
-	FILE *const out = cli_must(open_memstream(&text, &length));
+	static printer_fn *const printers[] = {
+		[FORMAT_TABLE] = print_count_table,
+		[FORMAT_BRIEF] = print_count_brief,
+		[FORMAT_JSON] = print_count_json,
+		[FORMAT_CSV] = print_count_csv,
+		[FORMAT_OPENMETRICS] = print_count_openmetrics,
+	};
 
-	openmetrics_print(out, &output->metrics, rows);
-	output->error =
-		fclose(out) == 0 ? results_file_replace(&output->results, text, length) : ENOMEM;
-	free(text);
+	printers[printer->options->format](printer, rows);
+	arena_release(&printer->arena);
+	printer->arena = (struct arena){ 0 };
+	printer->reports++;
+	return fflush(printer->out) != 0 || ferror(printer->out) ? -errno : 0;
 }
 
-bool output_report(struct output *output, const struct rows *rows)
+static int make_like(int fd, int model)
 {
-	const enum format format = output->options->format;
+	struct stat status;
 
-	if (output->results.path)
-		replace_metrics(output, rows);
-	else if (format == FORMAT_OPENMETRICS)
-		openmetrics_print(output->file, &output->metrics, rows);
-	else if (format == FORMAT_TABLE)
-		table_print(output->file, output->options, rows);
-	else if (format == FORMAT_BRIEF)
-		print_brief_heading(output);
-	else if (format == FORMAT_CSV && output->reports == 0)
-		print_csv_header(output);
-	for (size_t i = 0; i < rows->count; i++) {
-		if (format == FORMAT_BRIEF)
-			print_brief(output, &rows->items[i]);
-		else if (format == FORMAT_CSV)
-			print_csv(output, rows, &rows->items[i]);
-		else if (format == FORMAT_JSON)
-			print_json(output, rows, &rows->items[i]);
-	}
-	output->reports++;
-	if (fflush(output->file) != 0 || ferror(output->file))
-		output->error = errno;
-	return !output->error;
+	if (fstat(model, &status) < 0 || fchmod(fd, status.st_mode & ACCESSPERMS) < 0)
+		return -errno;
+	/* Only root may give a file away; anyone else's stays their own. */
+	if (fchown(fd, status.st_uid, status.st_gid) < 0 && errno != EPERM && errno != EINVAL)
+		return -errno;
+	lock_take(fd);
+	return 0;
 }
 
-bool output_close(struct output *output)
+static int replace(struct output *output, const struct rows *rows)
 {
-	const char *const name = output->options->output_file;
+	const int old = output->outlet.fd;
+	char path[PATH_MAX];
 
-	fclose(output->file);
-	openmetrics_free(&output->metrics);
+	/* Until its first report, a count that made the file has none to hold. */
+	if (!is_at(old, output->path) && lock_is_held(AT_FDCWD, output->path))
+		return -EBUSY;
 
-	const int late_error = results_file_close(&output->results);
-	const int error = output->error ? output->error : late_error;
+	const int fd = make_successor(output, path);
 
+	if (fd < 0)
+		return -errno;
+	output->outlet.fd = fd;
+
+	int result = make_like(fd, old);
+
+	if (result == 0)
+		result = print(&output->printer, rows);
+	if (result == 0 && rename(path, output->path) < 0)
+		result = -errno;
+	if (result < 0)
+		unlink(path);
+	close(old);
+	return result;
+}
+
+int output_report(void *user, const struct rows *rows)
+{
+	struct output *const output = user;
+	const int result = output->path ? replace(output, rows) : print(&output->printer, rows);
+
+	LIST_FOR_EACH(struct row, row, rows)
+		output->has_scaled |= row->result.value.status == OPEV_SCALED;
+	if (!output->error)
+		output->error = result;
+	return output->error;
+}
+
+int output_close(struct output *output)
+{
+	fclose(output->printer.out);
+	pool_free(&output->printer.totals);
+	if (output->is_unused)
+		unlink(output->name);
+	if (output->name && close(output->outlet.fd) < 0 && !output->error)
+		output->error = -errno;
 	/* A reader that has had enough, such as head, is no news. */
-	if (output->outlet.gave_up || (error && error != EPIPE))
-		cli_error("cannot write to %s: %s", name ? name : "standard output",
-			  error ? strerror(error) : "its reader has stalled");
-	return !error && !output->outlet.gave_up;
+	if (output->outlet.gave_up || (output->error && output->error != -EPIPE))
+		cli_error("cannot write to %s: %s", output->name ? output->name : "standard output",
+			  output->error ? strerror(-output->error) : "its reader has stalled");
+	return output->outlet.gave_up ? -ETIMEDOUT : output->error;
 }

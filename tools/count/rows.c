@@ -1,99 +1,85 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/rows.h"
 
-#include "tools/common/cli.h"
-
 #include <math.h>
 #include <stdlib.h>
 
-static bool adds_up(const struct opev_event *event)
+static void mark(struct marks *marks, struct arena *arena, const char *words, const char *tag)
 {
-	const struct opev_term *const term = opev_event_term(event, 0);
-
-	return !opev_event_formula(event) &&
-	       !(term && (opev_term_flags(term) & OPEV_TERM_SNAPSHOT));
+	marks->words = arena_printf(arena, "%s  (%s)", marks->words, words);
+	if (tag)
+		marks->tags = arena_printf(arena, "%s %s", marks->tags, tag);
 }
 
-static void add_result(struct rows *rows, const struct request *request,
-		       const struct opev_result *result)
+struct marks row_marks(const struct row *row, struct arena *arena)
 {
-	struct row row = { .event = result->name,
-			   .unit = opev_event_unit(result->event),
-			   .value = result->value,
-			   .error = result->error,
-			   .elapsed = result->elapsed,
-			   .cpu = result->cpu,
-			   .thread = result->thread,
-			   .model = result->model,
-			   .only_cpus = result->only_cpus,
-			   .machine_wide = result->machine_wide,
-			   .cgroup = result->cgroup ? result->cgroup->name : NULL,
-			   .cgroup_is_removed = result->cgroup && result->cgroup->is_removed,
-			   .adds_up = adds_up(result->event),
-			   .has_parts = result->parts != NULL,
-			   .request = request };
+	const struct opev_result *const result = &row->result;
+	struct marks marks = { "", "" };
 
-	if (result->parts)
-		row.parts = *result->parts;
-	if (result->refusal)
-		row.value.reason = join_reason(&rows->texts, result->refusal->cause,
-					       refusal_hint(result->refusal));
-	CLI_APPEND(rows, row);
+	if (result->value.status == OPEV_SCALED)
+		mark(&marks, arena, "scaled", NULL);
+	if (result->model)
+		mark(&marks, arena, arena_printf(arena, "estimated by %s", result->model),
+		     arena_printf(arena, "estimated:%s", result->model));
+	if (result->cgroup && result->cgroup->is_removed)
+		mark(&marks, arena, "removed", "removed");
+	if (result->machine_wide)
+		mark(&marks, arena, "machine-wide", "machine-wide");
+	if (result->only_cpus)
+		mark(&marks, arena, arena_printf(arena, "on CPUs %s only", result->only_cpus),
+		     "some-cpus");
+	return marks;
 }
 
-void rows_add_absent(struct rows *rows, const struct request *request, const char *name,
+double row_percent(const struct row *row)
+{
+	static const double nearly_all = 99.99;
+	const double percent = 100 * row->result.value.running;
+
+	return row->result.value.running < 1 && percent > nearly_all ? nearly_all : percent;
+}
+
+void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *name,
 		     const char *reason)
 {
-	CLI_APPEND(rows, (struct row){ .event = name,
-				       .unit = "",
-				       .value = { OPEV_NOT_COUNTED, .reason = reason },
-				       .error = NAN,
-				       .elapsed = rows->elapsed,
-				       .cpu = -1,
-				       .thread = -1,
-				       .request = request });
-}
+	const struct opev_result result = {
+		.index = index, .name = name, .elapsed = rows->elapsed, .cpu = -1, .thread = -1
+	};
 
-void rows_collect(struct rows *rows, const struct requests *requests,
-		  const struct opev_meter *meter)
-{
-	const struct opev_result *result;
-
-	for (size_t i = 0, events = 0, next = 0; i < requests->count; i++) {
-		const struct request *const request = &requests->items[i];
-
-		if (request->pass != requests->pass)
-			continue;
-		if (!request->plan)
-			rows_add_absent(rows, request, request->spec, request->reason);
-		events += request->event_count;
-		for (; (result = opev_meter_result(meter, next)) && result->index < events; next++)
-			if (!requests_omit(requests, result))
-				add_result(rows, request, result);
-	}
+	LIST_ADD(NULL, rows, (struct row){ .result = result, .pass = pass });
+	row_withdraw(&rows->items[rows->count - 1], reason);
 }
 
 void row_withdraw(struct row *row, const char *reason)
 {
-	row->value = (struct opev_value){ OPEV_NOT_COUNTED, .reason = reason };
-	row->error = NAN;
-	row->model = NULL;
-	row->has_parts = false;
+	row->result.value = (struct opev_value){ OPEV_NOT_COUNTED, .reason = reason };
+	row->result.error = NAN;
+	row->result.model = NULL;
+	row->result.parts = NULL;
 }
 
-void row_keep_texts(struct row *row, struct arena *arena)
+void row_keep(struct row *row, struct arena *arena)
 {
-	const char **const texts[] = { &row->event,	  &row->unit,	&row->model,
-				       &row->only_cpus,	  &row->cgroup, &row->thread_name,
-				       &row->value.reason };
+	struct opev_result *const result = &row->result;
+	const char **const texts[] = { &result->name, &result->value.reason, &result->model,
+				       &result->only_cpus, &row->thread_name };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
 		if (*texts[i])
-			*texts[i] = cli_must(arena_strdup(arena, *texts[i]));
+			*texts[i] = arena_strdup(arena, *texts[i]);
+	if (result->parts)
+		result->parts = arena_copy(arena, result->parts, sizeof(*result->parts));
+	if (result->cgroup) {
+		struct opev_cgroup *const copy = arena_copy(arena, result->cgroup, sizeof(*copy));
+
+		copy->name = arena_strdup(arena, copy->name);
+		result->cgroup = copy;
+	}
+	result->refusal = result->user_only = NULL;
 }
 
 void rows_free(struct rows *rows)
 {
 	free(rows->items);
-	arena_release(&rows->texts);
+	arena_release(&rows->arena);
 }

@@ -1,56 +1,66 @@
 /* SPDX-License-Identifier: MIT */
-/* The values of one report, ready to print. */
+/* The results of one report, ready to print. */
 #ifndef OPEV_TOOLS_COUNT_ROWS_H
 #define OPEV_TOOLS_COUNT_ROWS_H
 
-#include "tools/count/request.h"
+#include "tools/common/cli.h"
 
 #include <opev-collector.h>
 
-/* How a value varied over the runs of --repeat. */
+/* How a value varied over the repeats. */
 struct spread {
-	uint64_t runs; /* 0 without --repeat */
-	double stddev; /* NAN for one run, or for no value */
+	uint64_t repeats; /* that had the row; 0 without --repeat */
+	double stddev;	  /* NAN for one repeat, or for no value */
 	struct opev_value min, max;
 };
 
+/* A result, and what the meter does not know of it. */
 struct row {
-	const char *event, *unit;
-	struct opev_value value;
-	double error;			  /* its standard error, or NAN */
-	double elapsed;			  /* seconds that the value covers */
-	int cpu, thread;		  /* -1 unless the row is for one */
+	/* Its `index` is the event's place in the whole list. It has no `event` if none was opened.
+	 */
+	struct opev_result result;
 	const struct opev_region *region; /* NULL unless the row is for one */
-	const char *cgroup, *thread_name; /* likewise */
-	const char *model;		  /* NULL unless the value is an estimate */
-	const char *only_cpus;		  /* NULL unless some of the target's CPUs lack the event */
-	bool machine_wide, cgroup_is_removed;
-	bool adds_up;	/* from one interval to the next: it is no formula and no level */
-	bool has_parts; /* an estimate that is not a formula */
-	struct opev_parts parts;
+	const char *thread_name;	  /* likewise */
+	size_t pass;
 	struct spread spread;
-	const struct request *request;
 };
 
 struct rows {
 	struct row *items;
 	size_t count;
-	struct arena texts;
-	uint64_t runs;	/* of which the rows are means; 0 without --repeat */
-	double time;	/* seconds from the start of counting to the end of the report */
-	double elapsed; /* seconds that the report covers */
+	struct arena arena; /* for what the rows do not borrow */
+	uint64_t repeats;   /* of which the rows are means; 0 without --repeat */
+	double time;	    /* seconds from the start of counting to the end of the report */
+	double elapsed;	    /* seconds that the report covers */
+	int exit_status;    /* of the command, as a shell gives it; 0 until it has ended */
 };
 
-/* Adds a row for each of the meter's results, and for each request that did not resolve. */
-void rows_collect(struct rows *rows, const struct requests *requests,
-		  const struct opev_meter *meter);
-/* Adds one that has no value. */
-void rows_add_absent(struct rows *rows, const struct request *request, const char *name,
+/* What is said of a value, as "  (machine-wide)" in the table and " machine-wide" in brief. */
+struct marks {
+	const char *words, *tags;
+};
+
+static inline const char *row_unit(const struct row *row)
+{
+	return row->result.event ? opev_event_unit(row->result.event) : "";
+}
+
+static inline const char *row_cgroup(const struct row *row)
+{
+	return row->result.cgroup ? row->result.cgroup->name : NULL;
+}
+
+struct marks row_marks(const struct row *row, struct arena *arena);
+/* The share of time counted. At two decimals it is 100 only if nothing was scaled. */
+double row_percent(const struct row *row);
+
+/* Adds a row that has no value, for the event at `index`. */
+void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *name,
 		     const char *reason);
 /* Puts a reason in the place of its value. */
 void row_withdraw(struct row *row, const char *reason);
-/* Copies the texts that the row borrows, so that it outlives its meter. */
-void row_keep_texts(struct row *row, struct arena *arena);
+/* Copies what the row borrows from its meter, so that it outlives that. */
+void row_keep(struct row *row, struct arena *arena);
 void rows_free(struct rows *rows);
 
 #endif

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/count/openmetrics.h"
-
-#include "tools/common/cli.h"
+/* OpenMetrics text that is also Prometheus's older format, which node_exporter reads. */
 #include "tools/common/status.h"
 #include "tools/common/utf8.h"
+#include "tools/count/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,9 +20,9 @@ static const struct {
 };
 
 struct series {
-	struct table_item item; /* its labels, apart from the status */
 	enum family family;
 	struct opev_value value;
+	char labels[]; /* apart from the status */
 };
 
 /* Bytes that are not UTF-8 stay apart, as the text \xNN. */
@@ -49,43 +48,47 @@ static void put_label(FILE *out, const char *name, const char *text)
 /* The caller frees them. Each starts with a comma. */
 static char *labels_of(const struct row *row, enum family family)
 {
+	const struct opev_result *const result = &row->result;
 	char *labels = NULL;
 	size_t length;
 	FILE *const out = cli_must(open_memstream(&labels, &length));
 
 	if (family != FAMILY_CALLS) {
-		put_label(out, "event", row->event);
-		put_label(out, "unit", row->unit);
-		put_label(out, "cgroup", row->cgroup);
-		if (row->cpu >= 0)
-			fprintf(out, ",cpu=\"%d\"", row->cpu);
-		if (row->thread >= 0)
-			fprintf(out, ",thread=\"%d\"", row->thread);
+		put_label(out, "event", result->name);
+		put_label(out, "unit", row_unit(row));
+		put_label(out, "cgroup", row_cgroup(row));
+		if (result->cpu >= 0)
+			fprintf(out, ",cpu=\"%d\"", result->cpu);
+		if (result->thread >= 0)
+			fprintf(out, ",thread=\"%d\"", result->thread);
 		put_label(out, "thread_name", row->thread_name);
-		put_label(out, "scope", row->machine_wide ? "machine-wide" : NULL);
-		put_label(out, "only_cpus", row->only_cpus);
+		put_label(out, "scope", result->machine_wide ? "machine-wide" : NULL);
+		put_label(out, "only_cpus", result->only_cpus);
 	}
 	put_label(out, "region", row->region ? row->region->name : NULL);
 	fclose(out);
 	return cli_must(labels);
 }
 
-static const struct series *find(const struct openmetrics *metrics, const char *labels)
+/* Formulas and levels do not add up from one interval to the next. */
+static enum family family_of(const struct opev_event *event)
 {
-	const struct table_item *item = table_find(&metrics->series, span_of(labels));
+	if (!event || opev_event_formula(event))
+		return FAMILY_VALUE;
 
-	while (item && strcmp(item->name, labels) != 0)
-		item = item->next_alike;
-	return (const struct series *)item;
+	const struct opev_term *const term = opev_event_term(event, 0);
+
+	return term && (opev_term_flags(term) & OPEV_TERM_SNAPSHOT) ? FAMILY_VALUE : FAMILY_EVENTS;
 }
 
 /* A total that has missed an interval would be too low for good, so it starts again. */
-static void add(struct openmetrics *now, const struct openmetrics *before, const struct row *row,
+static void add(struct printer *printer, const struct pool *before, const struct row *row,
 		enum family family, struct opev_value value)
 {
 	char *const labels = labels_of(row, family);
+	const size_t size = strlen(labels) + 1;
 	const struct series *const earlier =
-		families[family].is_gauge ? NULL : find(before, labels);
+		families[family].is_gauge ? NULL : pool_find(before, labels, size);
 
 	/* A region whose call has not ended has missed nothing. */
 	if (earlier && row->region && row->region->calls == 0)
@@ -93,23 +96,23 @@ static void add(struct openmetrics *now, const struct openmetrics *before, const
 	else if (earlier && value.status != OPEV_NOT_COUNTED)
 		value = opev_value_add(earlier->value, value);
 	/* An event may have been named twice. */
-	if (value.status != OPEV_NOT_COUNTED && !find(now, labels)) {
-		struct series *const series = arena_alloc(&now->arena, sizeof(*series));
+	if (value.status != OPEV_NOT_COUNTED && !pool_find(&printer->totals, labels, size)) {
+		struct series *const series = pool_intern(&printer->totals, labels, size);
 
-		*series = (struct series){ .item.name = arena_strdup(&now->arena, labels),
-					   .family = family,
-					   .value = value };
-		table_add(&now->series, &now->arena, &series->item);
+		series->family = family;
+		series->value = value;
 	}
 	free(labels);
 }
 
-static void print_family(FILE *out, const struct openmetrics *metrics, enum family family)
+static void print_family(FILE *out, const struct pool *totals, enum family family)
 {
 	const char *const name = families[family].name;
 	bool is_first = true;
 
-	TABLE_FOR_EACH(struct series, series, &metrics->series) {
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct series *const series = totals->items[i];
+
 		if (series->family != family)
 			continue;
 		if (is_first)
@@ -117,7 +120,7 @@ static void print_family(FILE *out, const struct openmetrics *metrics, enum fami
 		if (is_first && families[family].is_gauge)
 			fprintf(out, "# TYPE %s gauge\n", name);
 		is_first = false;
-		fprintf(out, "%s{%s", name, series->item.name + 1);
+		fprintf(out, "%s{%s", name, series->labels + 1);
 		if (family != FAMILY_CALLS)
 			put_label(out, "status", status_name(series->value.status));
 		if (series->value.is_integer)
@@ -127,28 +130,21 @@ static void print_family(FILE *out, const struct openmetrics *metrics, enum fami
 	}
 }
 
-void openmetrics_print(FILE *out, struct openmetrics *metrics, const struct rows *rows)
+void print_count_openmetrics(struct printer *printer, const struct rows *rows)
 {
-	struct openmetrics now = { .arena.on_failure = cli_arena.on_failure };
+	struct pool before = printer->totals;
 
-	for (size_t i = 0; i < rows->count; i++) {
-		const struct row *const row = &rows->items[i];
-
-		add(&now, metrics, row, row->adds_up ? FAMILY_EVENTS : FAMILY_VALUE, row->value);
+	printer->totals = POOL_OF(struct series, labels);
+	LIST_FOR_EACH(struct row, row, rows) {
+		add(printer, &before, row, family_of(row->result.event), row->result.value);
 		if (row->region)
-			add(&now, metrics, row, FAMILY_CALLS,
+			add(printer, &before, row, FAMILY_CALLS,
 			    (struct opev_value){ .is_integer = true,
 						 .integer = row->region->calls,
 						 .real = (double)row->region->calls });
 	}
-	openmetrics_free(metrics);
-	*metrics = now;
+	pool_free(&before);
 	for (enum family family = 0; family < FAMILY_COUNT; family++)
-		print_family(out, metrics, family);
-	fputs("# EOF\n", out);
-}
-
-void openmetrics_free(struct openmetrics *metrics)
-{
-	arena_release(&metrics->arena);
+		print_family(printer->out, &printer->totals, family);
+	fputs("# EOF\n", printer->out);
 }

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/count/counting.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* So that every run reads the same input, if that can be done. */
+static void mark_input(struct counting *counting)
+{
+	int waiting = 0;
+
+	counting->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	if (counting->input_start >= 0 || isatty(STDIN_FILENO) ||
+	    ioctl(STDIN_FILENO, FIONREAD, &waiting) < 0 || !waiting)
+		return;
+	cli_warning("standard input is a pipe, so what one run reads, the next does not get");
+	cli_hint("redirect it from a file, which is read from the start each time");
+}
+
+static void describe_member(void *stream, const struct opev_member *member)
+{
+	if (member->position == 0)
+		fprintf(stream, "opev: group on %s %s:\n", member->on_tasks ? "tasks" : "CPUs",
+			member->sites);
+	fprintf(stream, "  counter %s: pmu %s, type %u, config 0x%" PRIx64 "\n", member->name,
+		member->pmu, member->type, member->config);
+}
+
+/* Later runs say nothing that the packing or the first run has said. */
+static int review(struct counting *counting)
+{
+	const struct run *const run = &counting->run;
+	const struct opev_result *result;
+	size_t refusals = 0;
+
+	if (run->list->options->verbose && counting->store.repeats == 0)
+		opev_meter_describe(run->meter, describe_member, stderr);
+	for (size_t i = 0; (result = opev_meter_result(run->meter, i)); i++)
+		refusals += result->refusal != NULL;
+	if (run->list->options->no_multiplex ||
+	    (counting->ended_runs && refusals == counting->refusals))
+		return 0;
+	counting->refusals = refusals;
+	return event_list_review(run->list, run->meter);
+}
+
+int counting_start_run(struct counting *counting)
+{
+	struct run *const run = &counting->run;
+	const struct event_list *const list = run->list;
+	int result = 0;
+
+	/* Each run has a meter of its own, as its counters follow one child. */
+	if (counting->ended_runs) {
+		run_close(run);
+		if (counting->input_start >= 0)
+			lseek(STDIN_FILENO, counting->input_start, SEEK_SET);
+		result = run_prepare(run, list, counting->store.passes);
+	} else if (list->options->repeats > 1 || list->passes > 1) {
+		mark_input(counting);
+	}
+	if (result == 0)
+		result = run_open(run);
+	if (result == 0)
+		result = review(counting);
+	return result < 0 ? result : run_start(run);
+}
+
+static bool ran_whole(const struct workload *workload)
+{
+	return workload->ended && !workload->stop.number && WIFEXITED(workload->wait_status);
+}
+
+/* A run that failed or was cut short did other work, and does not go with the rest. */
+static bool is_like_the_first(struct counting *counting)
+{
+	const struct workload *const workload = &counting->run.workload;
+	const struct event_list *const list = counting->run.list;
+
+	if (counting->ended_runs++ == 0) {
+		counting->first_wait_status = workload->wait_status;
+	} else if (!ran_whole(workload) || workload->wait_status != counting->first_wait_status) {
+		cli_warning("run %" PRIu64 " of %" PRIu64 " ended in another way than the first, "
+			    "so it is left out and is the last",
+			    counting->ended_runs, MAX(list->options->repeats, 1) * list->passes);
+		return false;
+	}
+	return true;
+}
+
+static bool is_on_command(const struct run *run)
+{
+	return run->list->options->target.kind == OPEV_TARGET_CHILD;
+}
+
+static void show_drift(const struct counting *counting)
+{
+	/* Starting a command varies by a few milliseconds. */
+	static const double tolerated_percent = 5, tolerated_seconds = 0.02;
+	const double gap = counting->most_work - counting->least_work;
+	const double percent = gap > 0 ? 100 * gap / counting->most_work : 0;
+
+	fprintf(stderr, "opev: the %s of the %zu runs was from %.3f to %.3f s, a drift of %.1f%%\n",
+		is_on_command(&counting->run) ? "CPU time" : "length", counting->store.passes,
+		counting->least_work, counting->most_work, percent);
+	if (percent > tolerated_percent && gap > tolerated_seconds) {
+		cli_warning("the runs differ, so values from different runs may not compare");
+		cli_hint("put events that are to be compared in braces or in a formula, which stay "
+			 "in one run");
+	}
+}
+
+/* The first repeat is kept even if it was cut short, as there would be nothing to show. */
+static void end_first_repeat(struct counting *counting)
+{
+	struct store *const store = &counting->store;
+
+	if (store->passes > 1)
+		show_drift(counting);
+	LIST_FOR_EACH(struct list_entry, entry, counting->run.list)
+		for (size_t i = 0; entry->pass >= store->passes && i < entry->count; i++)
+			rows_add_absent(&store->pending, entry->first + i, entry->pass,
+					opev_event_name(opev_plan_event(entry->item, i)),
+					"the command failed or was stopped before a whole run had "
+					"counted it");
+	store_end_repeat(store);
+}
+
+static int keep_rows(void *user, const struct rows *rows)
+{
+	struct counting *const counting = user;
+	struct store *const store = &counting->store;
+	const struct run *const run = &counting->run;
+	const bool is_good = is_like_the_first(counting);
+	const double cpu_time =
+		(double)(run->workload.user_ns + run->workload.system_ns) / NS_PER_SECOND;
+	const double work = is_on_command(run) ? cpu_time : rows->elapsed;
+
+	if (!counting->exit_status)
+		counting->exit_status = rows->exit_status;
+	counting->wants_more = is_good && ran_whole(&run->workload);
+	if (is_good) {
+		counting->least_work = store->passes ? MIN(counting->least_work, work) : work;
+		counting->most_work = MAX(counting->most_work, work);
+		store_add_pass(store, rows);
+	}
+	if (counting->wants_more && store->passes < run->list->passes)
+		return 0;
+	if (store->repeats == 0)
+		end_first_repeat(counting);
+	else if (is_good)
+		store_end_repeat(store);
+	counting->wants_more &= store->repeats < run->list->options->repeats;
+	return 0;
+}
+
+bool counting_keep_run(struct counting *counting)
+{
+	run_watch(&counting->run, keep_rows, counting);
+	return counting->wants_more;
+}
+
+int counting_close(struct counting *counting)
+{
+	const int status = run_close(&counting->run);
+
+	store_free(&counting->store);
+	return status ? status : WEXITSTATUS(counting->first_wait_status);
+}

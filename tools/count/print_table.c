@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT */
+/* The report for people, in the shape of ocount's. */
+#include "support/clock.h"
+#include "tools/common/columns.h"
+#include "tools/common/utf8.h"
+#include "tools/count/print.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+enum { GAP = 4, LEAST_COUNT_WIDTH = 21, ID_WIDTH = 10 };
+
+struct page {
+	struct columns columns;
+	struct arena *arena;
+	const struct rows *rows;
+	bool has_ids, has_threads, has_names, has_passes;
+};
+
+void print_clock(FILE *out, uint64_t interval_ns)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	fprintf(out, "%jd", (intmax_t)now.tv_sec);
+	if (interval_ns % (100 * NS_PER_MS))
+		fprintf(out, ".%03" PRIu64, (uint64_t)now.tv_nsec / NS_PER_MS);
+	else if (interval_ns % NS_PER_SECOND)
+		fprintf(out, ".%" PRIu64, (uint64_t)now.tv_nsec / (100 * NS_PER_MS));
+	fputc('\n', out);
+}
+
+/* With commas between the thousands. */
+static const char *number(struct arena *arena, const struct opev_value *value, const char *unit)
+{
+	const double size = fabs(value->real);
+	char digits[32], grouped[2 * sizeof(digits)] = "";
+
+	if (value->is_integer)
+		snprintf(digits, sizeof(digits), "%" PRIu64, value->integer);
+	else if (size != 0 && (size < 0.1 || size >= 1e20))
+		snprintf(digits, sizeof(digits), "%.3g", value->real);
+	else
+		snprintf(digits, sizeof(digits), "%.*f", size < 100 ? 3 : 2, value->real);
+
+	const size_t sign = *digits == '-', end = sign + strspn(digits + sign, DIGITS);
+
+	for (size_t from = 0, to = 0; digits[from]; from++) {
+		if (from > sign && from < end && (end - from) % 3 == 0)
+			grouped[to++] = ',';
+		grouped[to++] = digits[from];
+	}
+	return arena_printf(arena, "%s%s%s", grouped, *unit ? " " : "", unit);
+}
+
+static void print_target(struct printer *printer)
+{
+	static const char *const nouns[][2] = {
+		[OPEV_TARGET_PROCESSES] = { "process", "processes" },
+		[OPEV_TARGET_THREADS] = { "thread", "threads" },
+		[OPEV_TARGET_CPUS] = { "CPU", "CPUs" },
+		[OPEV_TARGET_CGROUPS] = { "cgroups on CPUs", "cgroups on CPUs" },
+	};
+	const struct target *const target = &printer->options->target;
+
+	if (target->kind == OPEV_TARGET_CHILD)
+		utf8_write_printable(printer->out, printer->options->command[0], "");
+	else if (target->ids.count == 0)
+		fputs(target->cgroups ? "cgroups" : "the whole system", printer->out);
+	else
+		fprintf(printer->out, "%s %s", nouns[target->kind][target->ids.count > 1],
+			ids_format(&printer->arena, &target->ids));
+	fputs(target->is_tree ? ", with descendants:\n" : ":\n", printer->out);
+}
+
+static void print_heading(struct printer *printer, const struct rows *rows, enum opev_status worst)
+{
+	static const char *const words[] = {
+		[OPEV_EXACT] = "actual", [OPEV_SCALED] = "scaled", [OPEV_ESTIMATED] = "estimated"
+	};
+	FILE *const out = printer->out;
+
+	if (printer->options->interval_ns) {
+		fputs("\nCurrent time (seconds since epoch): ", out);
+		print_clock(out, printer->options->interval_ns);
+	} else if (rows->repeats > 1) {
+		fprintf(out,
+			"\nMeans of %" PRIu64 " runs, which were counted for %.6f seconds each.\n",
+			rows->repeats, rows->elapsed);
+	} else {
+		fprintf(out, "\nEvents were actively counted for %.6f seconds.\n", rows->elapsed);
+	}
+	fprintf(out, "Event counts (%s) for ", words[worst]);
+	print_target(printer);
+}
+
+static void print_region(struct page *page, const struct row *row)
+{
+	const struct opev_value calls = { .is_integer = true, .integer = row->region->calls };
+
+	fputs("\nRegion ", page->columns.out);
+	utf8_write_printable(page->columns.out, row->region->name, "");
+	fprintf(page->columns.out, " (%s, %.6f seconds):\n",
+		number(page->arena, &calls, calls.integer == 1 ? "call" : "calls"),
+		row->result.elapsed);
+}
+
+static void put_cells(struct page *page, const char *event, const char *id, const char *name,
+		      const char *count)
+{
+	columns_print(&page->columns, "\t");
+	columns_put(&page->columns, event);
+	if (page->has_ids)
+		columns_print(&page->columns, "%-*s", ID_WIDTH, id);
+	if (page->has_names)
+		columns_put(&page->columns, name ? name : "");
+	columns_put(&page->columns, count);
+}
+
+static void put_titles(struct page *page)
+{
+	put_cells(page, "Event", page->has_threads ? "Task ID" : "CPU",
+		  page->has_threads ? "Name  " : "Cgroup",
+		  arena_printf(page->arena, "%-*s", LEAST_COUNT_WIDTH, "Count"));
+	columns_print(&page->columns, "%% time counted");
+	columns_end_line(&page->columns);
+}
+
+static void print_spread(struct page *page, const struct row *row)
+{
+	const struct spread *const spread = &row->spread;
+	const double size = fabs(row->result.value.real);
+	const char *const min = number(page->arena, &spread->min, "");
+	const char *const max = number(page->arena, &spread->max, "");
+	FILE *const out = page->columns.out;
+
+	if (spread->repeats > 1 && size > 0)
+		fprintf(out, "  (± %.2f%%, from %s to %s)", 100 * spread->stddev / size, min, max);
+	else if (spread->stddev > 0)
+		fprintf(out, "  (from %s to %s)", min, max);
+	if (spread->repeats < page->rows->repeats)
+		fprintf(out, "  (in %" PRIu64 " of the runs)", spread->repeats);
+}
+
+/* All that follows a count. */
+static void print_remarks(struct page *page, const struct row *row)
+{
+	const struct opev_parts *const parts = row->result.parts;
+	FILE *const out = page->columns.out;
+
+	columns_print(&page->columns, "%.2f", row_percent(row));
+	if (page->rows->repeats)
+		print_spread(page, row);
+	if (page->has_passes)
+		fprintf(out, "  (run %zu)", row->pass + 1);
+	fputs(row_marks(row, page->arena).words, out);
+	if (parts && parts->whole.real > 0) {
+		const double to_percent = 100 / parts->whole.real;
+
+		cli_print(out, "\n\t    of %s: user %.1f%%, kernel %.1f%%",
+			  number(page->arena, &parts->whole, row_unit(row)),
+			  parts->user.real * to_percent, parts->kernel.real * to_percent);
+		if (parts->idle.real > 0)
+			fprintf(out, ", idle %.1f%%", parts->idle.real * to_percent);
+	}
+}
+
+static void put_row(struct page *page, const struct row *row)
+{
+	const struct opev_result *const result = &row->result;
+	const bool is_counted = result->value.status != OPEV_NOT_COUNTED;
+	char id[32] = "all";
+
+	if (result->cpu >= 0)
+		snprintf(id, sizeof(id), "%s%d", page->has_threads ? "CPU " : "", result->cpu);
+	else if (result->thread >= 0)
+		snprintf(id, sizeof(id), "%d", result->thread);
+	put_cells(page, result->name, id, result->cgroup ? result->cgroup->name : row->thread_name,
+		  is_counted ? number(page->arena, &result->value, row_unit(row)) : "not counted");
+	if (is_counted && page->columns.out)
+		print_remarks(page, row);
+	columns_end_line(&page->columns);
+	if (!is_counted)
+		columns_print(&page->columns, "\t    %s\n", result->value.reason);
+}
+
+static void put_rows(struct page *page)
+{
+	LIST_FOR_EACH(struct row, row, page->rows) {
+		const bool starts_part = row == page->rows->items || row->region != row[-1].region;
+
+		if (starts_part && row->region && page->columns.out)
+			print_region(page, row);
+		if (starts_part)
+			put_titles(page);
+		put_row(page, row);
+	}
+}
+
+void print_count_table(struct printer *printer, const struct rows *rows)
+{
+	struct page page = { .columns.gap = GAP, .arena = &printer->arena, .rows = rows };
+	enum opev_status worst = OPEV_EXACT;
+
+	LIST_FOR_EACH(struct row, row, rows) {
+		const struct opev_result *const result = &row->result;
+
+		if (result->value.status > worst && result->value.status != OPEV_NOT_COUNTED)
+			worst = result->value.status;
+		page.has_ids |= result->thread >= 0 || result->cpu >= 0;
+		page.has_threads |= result->thread >= 0;
+		page.has_names |= result->cgroup || row->thread_name;
+		page.has_passes |= row->pass > 0;
+	}
+	put_rows(&page);
+	page.columns.out = printer->out;
+	print_heading(printer, rows, worst);
+	put_rows(&page);
+	columns_free(&page.columns);
+}
