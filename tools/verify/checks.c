@@ -2,7 +2,7 @@
 #include "tools/verify/checks.h"
 
 #include "tools/common/cli.h"
-#include "tools/verify/measure.h"
+#include "tools/verify/work.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,39 +54,38 @@ static struct verdict verdict(enum outcome outcome, double expected, double got,
 	return (struct verdict){ outcome, expected, got, outcome == PASS ? NULL : reason, true };
 }
 
+/* Judges the first count, which must be exact. No count at all is surely wrong. */
+static struct verdict judge(const struct measurement *measured, enum outcome outcome,
+			    double expected, const char *reason)
+{
+	if (is_unusable(measured))
+		return unusable(measured);
+	return measured->values[0] == 0 ? verdict(FAIL, expected, 0, counts_nothing)
+					: verdict(outcome, expected, measured->values[0], reason);
+}
+
 static bool is_near(double got, double expected, double tolerance)
 {
 	return got >= expected * (1 - tolerance) && got <= expected * (1 + tolerance);
 }
 
 /* For an answer that holds on every CPU. */
-static struct verdict exactly(struct measurement measured, double expected, double tolerance)
+static struct verdict exactly(struct measurement measured, double expected)
 {
-	const double got = measured.values[0];
-
-	if (is_unusable(&measured))
-		return unusable(&measured);
-	return verdict(is_near(got, expected, tolerance) ? PASS : FAIL, expected, got,
-		       got == 0 ? counts_nothing
-				: arena_printf(&cli_arena, "the count is off by more than %g%%",
-					       100 * tolerance));
+	return judge(&measured, is_near(measured.values[0], expected, 0.01) ? PASS : FAIL, expected,
+		     "the count is off by more than 1%");
 }
 
-/* For one that depends on the CPU's design, so that only no count at all is surely wrong. */
+/* For one that depends on the CPU's design. */
 static struct verdict roughly(struct measurement measured, double expected, const char *excuse)
 {
-	const double got = measured.values[0];
-
-	if (is_unusable(&measured))
-		return unusable(&measured);
-	if (got == 0)
-		return verdict(FAIL, expected, got, counts_nothing);
-	return verdict(is_near(got, expected, 0.5) ? PASS : INCONCLUSIVE, expected, got, excuse);
+	return judge(&measured, is_near(measured.values[0], expected, 0.5) ? PASS : INCONCLUSIVE,
+		     expected, excuse);
 }
 
 static struct verdict user_faults(struct opev_ctx *ctx, const char *event)
 {
-	return exactly(measure_net(ctx, with(event, "u"), work_user_pages, PAGES), PAGES, 0.01);
+	return exactly(measure_net(ctx, with(event, "u"), work_user_pages, PAGES), PAGES);
 }
 
 static struct verdict kernel_faults(struct opev_ctx *ctx, const char *event)
@@ -97,7 +96,7 @@ static struct verdict kernel_faults(struct opev_ctx *ctx, const char *event)
 	if (!is_unusable(&measured) && measured.values[1] > 0.01 * PAGES)
 		return verdict(FAIL, 0, measured.values[1],
 			       "faults that the kernel took were counted in user mode");
-	return exactly(measured, PAGES, 0.01);
+	return exactly(measured, PAGES);
 }
 
 static struct verdict switches(struct opev_ctx *ctx, const char *event)
@@ -105,14 +104,10 @@ static struct verdict switches(struct opev_ctx *ctx, const char *event)
 	const struct measurement measured = measure(ctx, event, work_sleeps, SLEEPS);
 	const double got = measured.values[0];
 
-	if (is_unusable(&measured))
-		return unusable(&measured);
 	if (got < SLEEPS)
-		return verdict(FAIL, SLEEPS, got,
-			       got == 0 ? counts_nothing
-					: "there are fewer than the task's sleeps");
-	return verdict(got <= 3 * SLEEPS ? PASS : INCONCLUSIVE, SLEEPS, got,
-		       "other tasks took the CPU too often");
+		return judge(&measured, FAIL, SLEEPS, "there are fewer than the task's sleeps");
+	return judge(&measured, got <= 3 * SLEEPS ? PASS : INCONCLUSIVE, SLEEPS,
+		     "other tasks took the CPU too often");
 }
 
 /* A hypervisor may leave stolen time out of one clock and not the other. */
@@ -120,39 +115,31 @@ static struct verdict cpu_time(struct opev_ctx *ctx, const char *event)
 {
 	const struct measurement measured = measure(ctx, event, work_random_branches, BRANCHES);
 	const double got = measured.values[0];
+	const bool is_between = got >= 0.95 * measured.cpu_ns && got <= 1.05 * measured.wall_ns;
 
-	if (is_unusable(&measured))
-		return unusable(&measured);
-	return verdict(got >= 0.95 * measured.cpu_ns && got <= 1.05 * measured.wall_ns ? PASS
-										       : FAIL,
-		       measured.cpu_ns, got,
-		       got == 0 ? counts_nothing
-				: "it is not between the thread's CPU time and the elapsed time");
+	return judge(&measured, is_between ? PASS : FAIL, measured.cpu_ns,
+		     "it is not between the thread's CPU time and the elapsed time");
 }
 
 static struct verdict instructions(struct opev_ctx *ctx, const char *event)
 {
 	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS),
-		       LOOP_INSTRUCTIONS * LOOP_TURNS, 0.01);
+		       LOOP_INSTRUCTIONS * LOOP_TURNS);
 }
 
 static struct verdict branches(struct opev_ctx *ctx, const char *event)
 {
-	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS), LOOP_TURNS, 0.01);
+	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS), LOOP_TURNS);
 }
 
 /* No core runs slower than 100 MHz, or faster than 10 GHz. */
 static struct verdict cycles(struct opev_ctx *ctx, const char *event)
 {
 	const struct measurement measured = measure(ctx, with(event, "u"), work_loop, LOOP_TURNS);
-	const double got = measured.values[0], gigahertz = got / measured.cpu_ns;
+	const double gigahertz = measured.values[0] / measured.cpu_ns;
 
-	if (is_unusable(&measured))
-		return unusable(&measured);
-	return verdict(gigahertz >= 0.1 && gigahertz <= 10 ? PASS : FAIL, NAN, got,
-		       got == 0 ? counts_nothing
-				: arena_printf(&cli_arena, "that would be a clock of %.3g GHz",
-					       gigahertz));
+	return judge(&measured, gigahertz >= 0.1 && gigahertz <= 10 ? PASS : FAIL, NAN,
+		     arena_printf(&cli_arena, "that would be a clock of %.3g GHz", gigahertz));
 }
 
 static struct verdict sum_of_modes(struct opev_ctx *ctx, const char *event, work_fn *work,

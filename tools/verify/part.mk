@@ -1,6 +1,5 @@
 opev_SOURCES += \
 	tools/verify/checks.c tools/verify/checks.h \
-	tools/verify/measure.c tools/verify/measure.h \
 	tools/verify/verify.c \
 	tools/verify/work.c tools/verify/work.h
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* opev verify: which checks run, on which CPUs, and how their verdicts are shown. */
-#include "support/file.h"
 #include "support/ids.h"
 #include "tools/commands.h"
 #include "tools/common/cli.h"
+#include "tools/common/cpu_model.h"
 #include "tools/specs.h"
 #include "tools/verify/checks.h"
 
@@ -36,26 +36,12 @@ static const char *cpu_type(const struct session *session)
 	return name ? name : "unknown";
 }
 
-/* x86's "model name", or POWER's "cpu". Arm has only numbers, which the CPU type stands for. */
-static const char *read_cpu_model(const struct session *session)
-{
-	const char *const text =
-		file_read_text(&cli_arena, "%s/proc/cpuinfo", opev_ctx_sysroot(session->ctx));
-	const char *line = text ? strstr(text, "\nmodel name") : NULL;
-
-	if (text && !line)
-		line = strstr(text, "\ncpu\t\t");
-	if (!line || !(line = strstr(line, ": ")))
-		return cpu_type(session);
-	return arena_strndup(&cli_arena, line + 2, strcspn(line + 2, "\n"));
-}
-
 static void describe_machine(struct session *session)
 {
 	struct utsname names = { 0 };
 
 	uname(&names);
-	session->cpu_model = read_cpu_model(session);
+	session->cpu_model = cpu_model(session->ctx);
 	session->kernel =
 		arena_printf(&cli_arena, "%s %s %s", names.sysname, names.release, names.machine);
 	if (!session->as_json)
@@ -106,13 +92,12 @@ static void show(struct session *session, const struct row *row)
 }
 
 /* Keeps the thread to one of the CPUs, or to the one that it is on. False if it may use none. */
-static bool pin(const struct session *session, const char *cpus)
+static bool pin(const struct session *session, struct ids ids)
 {
-	struct ids ids = { 0 };
 	cpu_set_t one;
 
 	sched_setaffinity(0, sizeof(session->allowed), &session->allowed);
-	if (!cpus || !ids_parse_cpus(&cli_arena, &ids, cpus))
+	if (ids.count == 0)
 		ids_add(&cli_arena, &ids, sched_getcpu());
 	for (size_t i = 0; i < ids.count; i++) {
 		const size_t cpu = (size_t)ids.items[i];
@@ -124,7 +109,7 @@ static bool pin(const struct session *session, const char *cpus)
 		if (sched_setaffinity(0, sizeof(one), &one) == 0)
 			return true;
 	}
-	return !cpus;
+	return false;
 }
 
 static struct verdict not_run(const char *reason)
@@ -148,20 +133,20 @@ static void run_check(struct session *session, const struct check *check, const 
 	opev_resolve(session->ctx, event, &plan);
 	for (struct counter_walk walk = { .plan = plan }; plan && next_counter(&walk, &view);) {
 		const char *const cpus = opev_counter_cpus(view.counter);
-		const int first_cpu = cpus ? (int)strtol(cpus, NULL, 10) : 0;
+		struct ids ids = { 0 };
 
 		if (!cpus || !(opev_counter_flags(view.counter) & OPEV_COUNTER_CORE) ||
-		    ids_has(&kinds, first_cpu))
+		    !ids_parse_cpus(&cli_arena, &ids, cpus) || ids_has(&kinds, ids.items[0]))
 			continue;
-		ids_add(&cli_arena, &kinds, first_cpu);
+		ids_add(&cli_arena, &kinds, ids.items[0]);
 		row.pmu = opev_counter_pmu(view.counter);
-		row.verdict = pin(session, cpus)
+		row.verdict = pin(session, ids)
 				      ? check_run(session->ctx, check, event)
 				      : not_run("opev may not run on any CPU of this kind");
 		show(session, &row);
 	}
 	if (!kinds.count) {
-		pin(session, NULL);
+		pin(session, (struct ids){ 0 });
 		row.verdict = check_run(session->ctx, check, event);
 		show(session, &row);
 	}
@@ -176,10 +161,10 @@ static bool identify(struct opev_ctx *ctx, const char *spec, uint64_t identity[2
 
 	opev_resolve(ctx, spec, &plan);
 
-	bool is_plain = plan && next_counter(&(struct counter_walk){ .plan = plan }, &view) &&
-			opev_plan_sole_event(plan) && !opev_event_formula(view.event) &&
-			opev_term_modes(view.term) == OPEV_MODE_ALL &&
-			opev_term_scale(view.term) == 1 && !view.attr.config1;
+	const bool is_plain = plan && next_counter(&(struct counter_walk){ .plan = plan }, &view) &&
+			      opev_plan_sole_event(plan) && !opev_event_formula(view.event) &&
+			      opev_term_modes(view.term) == OPEV_MODE_ALL &&
+			      opev_term_scale(view.term) == 1 && !view.attr.config1;
 
 	if (is_plain) {
 		identity[0] = view.attr.type;
@@ -192,58 +177,59 @@ static bool identify(struct opev_ctx *ctx, const char *spec, uint64_t identity[2
 	return is_plain;
 }
 
-static bool is_same_event(struct opev_ctx *ctx, const char *left, const char *right)
-{
-	uint64_t identities[2][2];
-
-	return identify(ctx, left, identities[0]) && identify(ctx, right, identities[1]) &&
-	       memcmp(identities[0], identities[1], sizeof(identities[0])) == 0;
-}
-
 /* The checks that have an answer for this event or, if none has, those that suit any. */
-static bool verify_spec(struct opev_ctx *ctx, const char *spec, void *user)
+static void verify_spec(struct session *session, const char *spec)
 {
+	uint64_t own[2], other[2];
+	const bool is_plain = identify(session->ctx, spec, own);
 	bool is_known = false;
 
 	for (const struct check *check = checks; check->name; check++) {
-		if (check->event ? !is_same_event(ctx, spec, check->event) : is_known)
+		const bool is_same = check->event && is_plain &&
+				     identify(session->ctx, check->event, other) &&
+				     memcmp(own, other, sizeof(own)) == 0;
+
+		if (check->event ? !is_same : is_known)
 			continue;
 		is_known |= check->event != NULL;
-		run_check(user, check, spec);
+		run_check(session, check, spec);
 	}
-	return true;
 }
 
-static bool accept_spec(struct opev_ctx *ctx, const char *spec, void *user)
+static bool is_acceptable(const struct opev_plan *item)
 {
-	struct opev_plan *plan;
-
-	(void)user;
-	if (opev_resolve(ctx, spec, &plan) < 0)
-		return refuse_spec(opev_ctx_error(ctx), false, NULL, spec);
-
-	const bool is_group = opev_plan_is_group(plan);
-
-	cli_print_warnings(plan);
-	opev_plan_free(plan);
-	if (is_group) {
-		cli_error("%s is a group, and events are checked one at a time", spec);
+	if (opev_plan_error(item))
+		return refuse_spec(opev_plan_error(item), false, NULL, NULL);
+	cli_print_warnings(item);
+	if (opev_plan_is_group(item)) {
+		cli_error("%s is a group, and events are checked one at a time",
+			  opev_plan_spec(item));
 		cli_hint("leave out the braces");
 	}
-	return !is_group;
+	return !opev_plan_is_group(item);
 }
 
 static int verify(struct session *session, const char *const *lists)
 {
+	LIST_OF(const char *) specs = { 0 };
 	bool are_good = true;
 
-	for (const char *const *list = lists; *list; list++)
-		are_good &= for_each_in_list(session->ctx, *list, accept_spec, NULL);
+	for (const char *const *list = lists; *list; list++) {
+		struct opev_plan *const plan = resolve_list(session->ctx, *list, 0);
+		const struct opev_plan *item;
+
+		for (size_t i = 0; (item = opev_plan_item(plan, i)); i++) {
+			are_good &= is_acceptable(item);
+			LIST_ADD(&cli_arena, &specs,
+				 arena_strdup(&cli_arena, opev_plan_spec(item)));
+		}
+		opev_plan_free(plan);
+	}
 	if (!are_good)
 		return EXIT_FAILURE;
 	describe_machine(session);
-	for (const char *const *list = lists; *list; list++)
-		for_each_in_list(session->ctx, *list, verify_spec, session);
+	for (size_t i = 0; i < specs.count; i++)
+		verify_spec(session, specs.items[i]);
 	for (const struct check *check = checks; !*lists && check->event; check++)
 		run_check(session, check, check->event);
 	if (!session->as_json)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/verify/work.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tools/common/cli.h"
+#include "tools/common/target.h"
+
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -158,4 +159,80 @@ const char *work_mixed(size_t n)
 	work_calls(n / 10);
 	work_sleeps(n / 10000 + 1);
 	return failure ? failure : work_user_pages(n / 100 + 1);
+}
+
+static double nanoseconds(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Returns why some event is not open as it was asked for, or NULL. */
+static const char *open_meter(struct opev_ctx *ctx, const char *specs, struct opev_meter **meter)
+{
+	const struct opev_meter_opts opts = { .size = sizeof(opts),
+					      .target = OPEV_TARGET_THREADS,
+					      .flags = OPEV_METER_EXACT };
+	const struct opev_result *result;
+
+	if (opev_meter_new(ctx, &opts, meter) < 0 || opev_meter_add_list(*meter, specs) < 0 ||
+	    opev_meter_open(*meter) < 0)
+		return arena_strdup(&cli_arena, opev_ctx_error(ctx)->message);
+	for (size_t i = 0; (result = opev_meter_result(*meter, i)); i++) {
+		const struct opev_refusal *const refusal =
+			result->refusal ? result->refusal : result->user_only;
+
+		if (refusal)
+			return reason_with_hint(&cli_arena, refusal->cause, refusal->remedy);
+	}
+	return NULL;
+}
+
+static void run(struct opev_meter *meter, work_fn *work, size_t n, struct measurement *into)
+{
+	const struct opev_result *result;
+
+	opev_meter_reset(meter);
+	into->wall_ns = -nanoseconds(CLOCK_MONOTONIC);
+	opev_meter_start(meter);
+	into->cpu_ns = -nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+	into->obstacle = work(n);
+	into->cpu_ns += nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+	opev_meter_stop(meter);
+	into->wall_ns += nanoseconds(CLOCK_MONOTONIC);
+	into->ran = !into->obstacle;
+	opev_meter_read(meter);
+	while (!into->obstacle && into->count < MAX_MEASURED &&
+	       (result = opev_meter_result(meter, into->count))) {
+		if (result->value.status == OPEV_NOT_COUNTED)
+			into->obstacle = arena_strdup(&cli_arena, result->value.reason);
+		into->is_inexact |= result->value.status != OPEV_EXACT;
+		into->values[into->count++] = result->value.real;
+	}
+}
+
+struct measurement measure_work(struct opev_ctx *ctx, const char *specs, work_fn *work, size_t n,
+				bool is_net)
+{
+	struct opev_meter *meter = NULL;
+	struct measurement once = { .obstacle = open_meter(ctx, specs, &meter) }, twice = { 0 };
+
+	/* The first turn is not counted, since it may set the work up. */
+	if (!once.obstacle)
+		once.obstacle = work(1);
+	if (!once.obstacle)
+		run(meter, work, n, &once);
+	if (!once.obstacle && is_net)
+		run(meter, work, 2 * n, &twice);
+	opev_meter_free(meter);
+	if (once.obstacle || !is_net)
+		return once;
+	for (size_t i = 0; i < twice.count; i++)
+		twice.values[i] -= once.values[i];
+	twice.cpu_ns -= once.cpu_ns;
+	twice.wall_ns -= once.wall_ns;
+	twice.is_inexact |= once.is_inexact;
+	return twice;
 }

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Work whose counts are known. Each does `n` turns, and returns why it could not, or NULL. */
+/* Work whose counts are known, and counting it. */
 #ifndef OPEV_TOOLS_VERIFY_WORK_H
 #define OPEV_TOOLS_VERIFY_WORK_H
 
-#include <stddef.h>
+#include <opev.h>
+#include <stdbool.h>
 
+/* Does `n` turns, and returns why it could not, or NULL. */
 typedef const char *work_fn(size_t n);
 
 enum { LOOP_INSTRUCTIONS = 4 };
@@ -25,5 +27,26 @@ work_fn work_random_branches;
 work_fn work_chase;
 /* Some of all of these. */
 work_fn work_mixed;
+
+enum { MAX_MEASURED = 16 };
+
+struct measurement {
+	double values[MAX_MEASURED];
+	size_t count;
+	double cpu_ns, wall_ns; /* by the system's clocks */
+	bool is_inexact;	/* some value is scaled or estimated */
+	/* Why there are no values, or NULL. `ran` tells whether the work was done all the same. */
+	const char *obstacle;
+	bool ran;
+};
+
+/*
+ * Counts `n` turns of the work in this thread. Net values are the difference between 2 * n turns
+ * and n, which cancels the cost of measuring. Texts last until exit.
+ */
+struct measurement measure_work(struct opev_ctx *ctx, const char *specs, work_fn *work, size_t n,
+				bool is_net);
+#define measure(...) measure_work(__VA_ARGS__, false)
+#define measure_net(...) measure_work(__VA_ARGS__, true)
 
 #endif
