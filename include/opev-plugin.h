@@ -20,7 +20,7 @@ extern "C" {
  * lasts as long as the launch. If memory runs out, opev exits with a message.
  */
 struct opev_launch {
-	size_t size; /* as opev was built; check it before using a member newer than version 1 */
+	size_t size; /* as opev was built; an earlier opev may lack the last members */
 	struct opev_ctx *ctx;
 	const struct opev_opts *opts; /* what `ctx` was made from */
 	const char *plugin_path;      /* this plugin's own file, as an absolute path */
@@ -50,7 +50,7 @@ struct opev_launch {
 	void (*suggest_count)(struct opev_launch *launch, const char *spec,
 			      const char *const *workload);
 
-	/* The rest came after version 1. Each returns 0, or -1 once the reason is printed. */
+	/* These return 0, or a negative errno once the reason is printed. */
 
 	/*
 	 * Gives the program the event `spec` wherever it opens the event with this type and config,

@@ -29,6 +29,22 @@ bool opev_ctx_has_core_pmu(const struct opev_ctx *ctx);
 /* The enum opev_mode bits that the core PMU can count alone for a native code. */
 unsigned opev_ctx_core_modes(const struct opev_ctx *ctx);
 
+/* A line of key:value words. Its strings last as long as the context. */
+struct opev_line {
+	const char *file;
+	unsigned number;
+	const char *error;	   /* why it cannot be read, lent for the visit; or NULL */
+	const char *const *values; /* for each key that was asked for; NULL if the line lacks it */
+	bool has_other_key;
+	const char *description; /* NULL if there is none */
+};
+
+typedef void opev_line_fn(void *user, const struct opev_line *line);
+
+/* Visits the lines of a file that has the syntax of event files. `keys` is NULL-terminated. */
+int opev_read_lines(struct opev_ctx *ctx, const char *path, const char *const *keys,
+		    opev_line_fn *visit, void *user);
+
 /* ---- Names ---- */
 
 enum opev_letter_class {

@@ -15,14 +15,10 @@ plugins_libcommon_la_LIBADD = libsupport.la
 plugins_libcommon_la_SOURCES = \
 	plugins/common/events.c \
 	plugins/common/events.h \
-	plugins/common/hint.c \
-	plugins/common/hint.h \
-	plugins/common/messages.c \
-	plugins/common/messages.h \
 	plugins/common/options.c \
 	plugins/common/options.h \
-	plugins/common/specs.c \
-	plugins/common/specs.h
+	plugins/common/plugin.c \
+	plugins/common/plugin.h
 
 # It goes into every process of a run, so it needs nothing but the C library.
 plugins_opev_la_LDFLAGS = $(plugin_ldflags) -shrext .preload
@@ -35,34 +31,26 @@ plugins_async_profiler_la_SOURCES = plugins/async-profiler/async_profiler.c
 
 plugins_bpftrace_la_LDFLAGS = $(plugin_ldflags)
 plugins_bpftrace_la_LIBADD = plugins/libcommon.la libopev.la
-plugins_bpftrace_la_SOURCES = \
-	plugins/bpftrace/bpftrace.c \
-	plugins/bpftrace/probes.c \
-	plugins/bpftrace/probes.h
+plugins_bpftrace_la_SOURCES = plugins/bpftrace/bpftrace.c
 
 plugins_perf_la_LDFLAGS = $(plugin_ldflags)
 plugins_perf_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_perf_la_SOURCES = \
 	plugins/perf/commands.c \
-	plugins/perf/commands.h \
 	plugins/perf/perf.c \
+	plugins/perf/perf.h \
 	plugins/perf/rewrite.c \
-	plugins/perf/rewrite.h \
-	plugins/perf/spelling.c \
-	plugins/perf/spelling.h
+	plugins/perf/spelling.c
 
 plugins_oprofile_la_LDFLAGS = $(plugin_ldflags)
 plugins_oprofile_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_oprofile_la_SOURCES = \
 	plugins/oprofile/entry.c \
-	plugins/oprofile/entry.h \
 	plugins/oprofile/oprofile.c \
+	plugins/oprofile/oprofile.h \
 	plugins/oprofile/overlay.c \
-	plugins/oprofile/overlay.h \
 	plugins/oprofile/specs.c \
-	plugins/oprofile/specs.h \
-	plugins/oprofile/stock.c \
-	plugins/oprofile/stock.h
+	plugins/oprofile/stock.c
 
 plugins_libpfm_preload_la_LDFLAGS = $(plugin_ldflags)
 plugins_libpfm_preload_la_LIBADD = plugins/libcommon.la libopev.la

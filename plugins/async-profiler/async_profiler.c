@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The plugin for stock async-profiler: opev's events in the agent's options and in asprof's. */
 #include "plugins/common/events.h"
-#include "plugins/common/messages.h"
-#include "plugins/common/specs.h"
-#include "support/text.h"
+#include "plugins/common/plugin.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -17,7 +15,6 @@ enum { UNUSED_TRACEPOINT = 0x7f000000 };
 #define CORE_INTERVAL "1000"
 
 struct run {
-	struct opev_launch *launch;
 	unsigned swaps;
 	int result;
 	/* Of the last event that was swapped. */
@@ -41,17 +38,16 @@ static bool is_on_core(struct opev_ctx *ctx, const char *spec)
 /* What async-profiler should get in place of `spec`, or NULL if the event is its own. */
 static const char *swap_event(struct run *run, const char *spec)
 {
-	struct opev_launch *const launch = run->launch;
 	const unsigned number = UNUSED_TRACEPOINT + run->swaps;
 
 	if (patterns_match(OWN_ENGINES, spec) || !spec_needs_opev(launch->ctx, spec, 0))
 		return NULL;
 	if (launch->stand_in(launch, PERF_TYPE_TRACEPOINT, number, spec) < 0) {
-		run->result = -1;
+		run->result = -EINVAL;
 		return NULL;
 	}
 
-	char *const title = launch->format(launch, "%s", spec);
+	char *const title = text_of("%s", spec);
 
 	/* The title goes into HTML as it is. */
 	for (char *c = title; *c; c++)
@@ -60,14 +56,13 @@ static const char *swap_event(struct run *run, const char *spec)
 	run->title = title;
 	run->is_on_core = is_on_core(launch->ctx, spec);
 	run->swaps++;
-	return launch->format(launch, "trace:%u", number);
+	return text_of("trace:%u", number);
 }
 
 /* `word` is -agentpath:LIBRARY=OPTION,OPTION... Any other comes back as it is. */
 static const char *rewrite_agent(struct run *run, const char *word)
 {
 	static const char key[] = "event=";
-	struct opev_launch *const launch = run->launch;
 	const char *rewritten = word;
 
 	if (fnmatch("-agent*:*asyncProfiler*=*", word, 0) != 0)
@@ -78,12 +73,11 @@ static const char *rewrite_agent(struct run *run, const char *word)
 			continue;
 
 		const struct span spec = span_from(option, strlen(key));
-		const char *const stand_in =
-			swap_event(run, launch->format(launch, "%.*s", SPAN_ARGS(spec)));
+		const char *const stand_in = swap_event(run, text_of("%.*s", SPAN_ARGS(spec)));
 
 		if (stand_in)
-			rewritten = launch->format(
-				launch, "%.*s%s%s%s%s%s", (int)(spec.start - word), word, stand_in,
+			rewritten = text_of(
+				"%.*s%s%s%s%s%s", (int)(spec.start - word), word, stand_in,
 				run->is_on_core && !strstr(word, "interval=")
 					? ",interval=" CORE_INTERVAL
 					: "",
@@ -95,16 +89,14 @@ static const char *rewrite_agent(struct run *run, const char *word)
 
 static void rewrite_variable(struct run *run, const char *name)
 {
-	struct opev_launch *const launch = run->launch;
-	const char *const value = getenv(name), *rewritten = NULL;
+	const char *const value = getenv(name);
 	const unsigned earlier = run->swaps;
+	struct texts words = { 0 };
 
 	for (struct span rest = span_of(value ? value : ""), word; span_next(&rest, ' ', &word);)
-		rewritten = launch->format(
-			launch, "%s%s%s", rewritten ? rewritten : "", rewritten ? " " : "",
-			rewrite_agent(run, launch->format(launch, "%.*s", SPAN_ARGS(word))));
+		texts_add(&words, rewrite_agent(run, text_of("%.*s", SPAN_ARGS(word))));
 	if (run->swaps > earlier)
-		launch->set_env(launch, name, rewritten);
+		launch->set_env(launch, name, texts_join(&words, " "));
 }
 
 static bool is_either(const char *word, const char *letter, const char *name)
@@ -112,8 +104,7 @@ static bool is_either(const char *word, const char *letter, const char *name)
 	return strcmp(word, letter) == 0 || strcmp(word, name) == 0;
 }
 
-static void add_default(struct opev_launch *launch, const char *letter, const char *name,
-			const char *value)
+static void add_default(const char *letter, const char *name, const char *value)
 {
 	for (size_t i = 1; i < launch->argc; i++)
 		if (is_either(launch->argv[i], letter, name))
@@ -126,35 +117,33 @@ static void add_default(struct opev_launch *launch, const char *letter, const ch
 /* Engines that run beside the event may follow it, as in -e EVENT,alloc. */
 static void rewrite_asprof(struct run *run)
 {
-	struct opev_launch *const launch = run->launch;
-
 	for (size_t i = 2; i < launch->argc; i++) {
 		if (!is_either(launch->argv[i - 1], "-e", "--event"))
 			continue;
 
-		struct opev_spec *const list = spec_list(launch, launch->argv[i], 0);
+		struct opev_spec *const list = spec_list(launch->argv[i], 0);
 		const struct opev_spec *const first = list->members[0];
 		const char *const rest = launch->argv[i] + first->column - 1 + strlen(first->text);
 		const char *const stand_in = swap_event(run, first->text);
 
 		if (stand_in)
-			launch->replace_arg(launch, i,
-					    launch->format(launch, "%s%s", stand_in, rest));
+			launch->replace_arg(launch, i, text_of("%s%s", stand_in, rest));
 		opev_spec_free(list);
 	}
 	if (!run->swaps)
 		return;
 	/* Otherwise the JVM, which is running already, would open the event. */
-	add_default(launch, "--fdtransfer", "--fdtransfer", NULL);
-	add_default(launch, "--title", "--title", run->title);
+	add_default("--fdtransfer", "--fdtransfer", NULL);
+	add_default("--title", "--title", run->title);
 	if (run->is_on_core)
-		add_default(launch, "-i", "--interval", CORE_INTERVAL);
+		add_default("-i", "--interval", CORE_INTERVAL);
 }
 
-static int adapt(struct opev_launch *launch)
+static int adapt(struct opev_launch *given)
 {
-	struct run run = { .launch = launch };
+	struct run run = { 0 };
 
+	plugin_start(given);
 	if (strstr(launch->program, "asprof")) {
 		rewrite_asprof(&run);
 		return run.result;

@@ -25,11 +25,14 @@ static bool has_defined_head(struct opev_ctx *ctx, const char *spec)
 	return is_defined;
 }
 
-static bool is_traced(const struct opev_event *event)
+bool plan_needs_opev(const struct opev_plan *plan, unsigned sources)
 {
-	const struct opev_counter *const counter = opev_term_counter(opev_event_term(event, 0), 0);
+	const struct opev_event *const event = opev_plan_sole_event(plan);
 
-	return opev_counter_filter(counter) || opev_counter_probe(counter);
+	return !event || event_is_defined(event) || opev_counter_filter(plan_sole_counter(plan)) ||
+	       opev_counter_probe(plan_sole_counter(plan)) ||
+	       ((sources | OPEV_SOURCE_BIT(OPEV_SOURCE_LIBPFM)) &
+		OPEV_SOURCE_BIT(opev_event_source(event)));
 }
 
 bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources)
@@ -40,11 +43,8 @@ bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources)
 	if (result < 0)
 		return failure_is_in_definition(ctx, result) || has_defined_head(ctx, spec);
 
-	const struct opev_event *const event = opev_plan_sole_event(plan);
-	const bool is_opevs = !event || event_is_defined(event) || is_traced(event) ||
-			      opev_event_source(event) == OPEV_SOURCE_LIBPFM ||
-			      (sources & OPEV_SOURCE_BIT(opev_event_source(event))) ||
-			      (opev_term_flags(opev_event_term(event, 0)) & OPEV_TERM_MODES_CHOSEN);
+	const bool is_opevs = plan_needs_opev(plan, sources) ||
+			      (opev_term_flags(plan_sole_term(plan)) & OPEV_TERM_MODES_CHOSEN);
 
 	opev_plan_free(plan);
 	return is_opevs;

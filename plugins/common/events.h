@@ -12,9 +12,12 @@ bool event_is_defined(const struct opev_event *event);
 bool failure_is_in_definition(const struct opev_ctx *ctx, int result);
 
 /*
- * Whether a profiler that knows the kernel's names would not know `spec`: it has a definition,
- * even a bad one, or a mode, or comes from libpfm4 or one of `sources` (OPEV_SOURCE_BIT values).
+ * Whether a profiler that knows the kernel's names would not know the event: it has a definition, a
+ * filter or a probe, or comes from libpfm4 or one of `sources` (OPEV_SOURCE_BIT values).
  */
+bool plan_needs_opev(const struct opev_plan *plan, unsigned sources);
+
+/* The same, and also if the spec has a mode, or its definition is bad. */
 bool spec_needs_opev(struct opev_ctx *ctx, const char *spec, unsigned sources);
 
 /* Both are for a plan in which opev_plan_obstacle() finds nothing. */

@@ -2,6 +2,7 @@
 /* The calls of libpfm4 and PAPI that the preload stands in front of. It links to neither. */
 #include "plugins/libpfm/names.h"
 #include "support/swap.h"
+#include "support/table.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -172,46 +173,36 @@ int pfm_find_event(const char *str)
 }
 
 /* The user's name for each code that PAPI made from a translation. */
-static struct label {
-	struct label *next;
-	int code;
+struct label {
 	char name[PAPI_MAX_STR_LEN];
-} * labels;
+	int code;
+};
+
+static struct pool labels = { .key_offset = offsetof(struct label, code) };
 static pthread_mutex_t labels_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static struct label *find_label(int code)
-{
-	struct label *label = labels;
-
-	while (label && label->code != code)
-		label = label->next;
-	return label;
-}
 
 static void remember_label(int code, const char *name)
 {
 	pthread_mutex_lock(&labels_lock);
 
-	struct label *label = find_label(code);
+	struct label *const label = pool_intern(&labels, &code, sizeof(code));
 
-	if (!label && (label = malloc(sizeof(*label)))) {
-		*label = (struct label){ .next = labels, .code = code };
-		labels = label;
-	}
 	if (label)
 		snprintf(label->name, sizeof(label->name), "%s", name);
 	pthread_mutex_unlock(&labels_lock);
 }
 
-static void recall_label(int code, char name[PAPI_MAX_STR_LEN])
+/* Returns `result`, which is that of the call that gave PAPI's own name. */
+static int recall_label(int result, int code, char name[PAPI_MAX_STR_LEN])
 {
 	pthread_mutex_lock(&labels_lock);
 
-	const struct label *const label = find_label(code);
+	const struct label *const label = pool_find(&labels, &code, sizeof(code));
 
-	if (label)
+	if (result == 0 && label)
 		snprintf(name, PAPI_MAX_STR_LEN, "%s", label->name);
 	pthread_mutex_unlock(&labels_lock);
+	return result;
 }
 
 static int call_name_to_code(const char *name, void *code)
@@ -238,20 +229,13 @@ int PAPI_event_name_to_code(const char *name, int *code) /* NOLINT(*-non-const-p
 
 int PAPI_event_code_to_name(int code, char *name)
 {
-	const int result = REAL(LIBPAPI, PAPI_event_code_to_name)(code, name);
-
-	if (result == 0)
-		recall_label(code, name);
-	return result;
+	return recall_label(REAL(LIBPAPI, PAPI_event_code_to_name)(code, name), code, name);
 }
 
 int PAPI_get_event_info(int code, struct papi_event_info_start *info)
 {
-	const int result = REAL(LIBPAPI, PAPI_get_event_info)(code, info);
-
-	if (result == 0)
-		recall_label(code, info->symbol);
-	return result;
+	return recall_label(REAL(LIBPAPI, PAPI_get_event_info)(code, info), code,
+			    info ? info->symbol : NULL);
 }
 
 /* After a new start, PAPI gives the same codes to other events. */
@@ -259,11 +243,6 @@ void PAPI_shutdown(void)
 {
 	REAL(LIBPAPI, PAPI_shutdown)();
 	pthread_mutex_lock(&labels_lock);
-	while (labels) {
-		struct label *const next = labels->next;
-
-		free(labels);
-		labels = next;
-	}
+	pool_free(&labels);
 	pthread_mutex_unlock(&labels_lock);
 }

@@ -91,18 +91,6 @@ static const char *drop_part(void *user, const struct opev_part *part)
 	return NULL;
 }
 
-/* Returns NULL if memory runs out. */
-static char *bare_name(const char *spelling)
-{
-	struct opev_spec *list;
-	char *name = NULL;
-
-	if (opev_spec_parse(spelling, 0, &list) == 0)
-		opev_spec_write(list->members[0], drop_part, NULL, NULL, &name);
-	opev_spec_free(list);
-	return name;
-}
-
 /* One name on its way to the host's library. */
 struct translation {
 	struct lookup *lookup;
@@ -224,10 +212,16 @@ static enum verdict translate(struct translation *name, bool is_last_resort)
 
 static int call_with(struct lookup *lookup, const char *spelling)
 {
-	char *const bare = lookup->wants_bare_name ? bare_name(spelling) : NULL;
+	struct opev_spec *list = NULL;
+	char *bare = NULL;
+
+	if (lookup->wants_bare_name && opev_spec_parse(spelling, 0, &list) == 0)
+		opev_spec_write(list->members[0], drop_part, NULL, NULL, &bare);
+
 	const int result = lookup->call(bare ? bare : spelling, lookup->user);
 
 	lookup->is_translated = true;
+	opev_spec_free(list);
 	free(bare);
 	return result;
 }

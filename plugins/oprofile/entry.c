@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugins/oprofile/entry.h"
-
-#include "plugins/common/events.h"
-#include "plugins/common/messages.h"
+#include "plugins/oprofile/oprofile.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 /* OProfile's limits, past which it builds another config or breaks its output without a word. */
 enum {
@@ -39,19 +35,18 @@ static uint64_t take_field(const struct opev_counter *counter, const char *field
 	return value;
 }
 
-static const char *fill_flags(struct entry *entry, struct opev_launch *launch,
-			      const struct opev_counter *counter)
+static const char *fill_flags(struct entry *entry, const struct opev_counter *counter)
 {
 	static const char *const switches[] = { "edge", "inv", "any" };
 	int bits_left = __builtin_popcountll(entry->config);
 	const uint64_t cmask = take_field(counter, "cmask", &bits_left);
-	const char *flags = cmask ? launch->format(launch, ",cmask=%" PRIx64, cmask) : "";
+	const char *flags = cmask ? text_of(",cmask=%" PRIx64, cmask) : "";
 
 	entry->code = take_field(counter, "event", &bits_left);
 	entry->mask = take_field(counter, "umask", &bits_left);
 	for (size_t i = 0; i < ARRAY_LENGTH(switches); i++)
 		if (take_field(counter, switches[i], &bits_left))
-			flags = launch->format(launch, "%s,%s", flags, switches[i]);
+			flags = text_of("%s,%s", flags, switches[i]);
 	entry->flags = flags + (*flags == ',');
 	if (bits_left)
 		return "it sets a field other than event, umask, edge, inv, any and cmask";
@@ -60,14 +55,12 @@ static const char *fill_flags(struct entry *entry, struct opev_launch *launch,
 	return cmask > LARGEST_CMASK ? "OProfile corrupts a cmask above 127" : NULL;
 }
 
-static const char *describe(struct opev_launch *launch, const struct opev_event *event,
-			    unsigned modes)
+static const char *describe(const struct opev_event *event, unsigned modes)
 {
 	const char *const text = opev_event_description(event);
 
-	return launch->format(
-		launch, "%.*s [opev%s%s%s]", LONGEST_DESCRIPTION,
-		*text ? text : opev_event_name(event),
+	return text_of(
+		"%.*s [opev%s%s%s]", LONGEST_DESCRIPTION, *text ? text : opev_event_name(event),
 		modes != OPEV_MODE_ALL && (modes & OPEV_MODE_USER) ? ", user mode" : "",
 		modes != OPEV_MODE_ALL && (modes & OPEV_MODE_KERNEL) ? ", kernel mode" : "",
 		modes != OPEV_MODE_ALL && (modes & OPEV_MODE_HYPERVISOR) ? ", hypervisor" : "");
@@ -85,7 +78,7 @@ const char *entry_fill(struct entry *entry, const struct stock *stock, const str
 	const struct perf_event_attr attr = counter_attr(counter);
 	const unsigned modes = opev_term_modes(opev_event_term(event, 0));
 
-	*entry = (struct entry){ .description = describe(stock->launch, event, modes),
+	*entry = (struct entry){ .description = describe(event, modes),
 				 .min_period = opev_event_min_period(event),
 				 .modes = modes };
 	if (!(opev_counter_flags(counter) & OPEV_COUNTER_CORE))
@@ -100,7 +93,7 @@ const char *entry_fill(struct entry *entry, const struct stock *stock, const str
 	    attr.exclude_host || attr.exclude_guest)
 		return "OProfile cannot ask for pinned, exclusive, precise, idle, host or guest";
 	if (stock->scheme == SCHEME_FLAGS)
-		return fill_flags(entry, stock->launch, counter);
+		return fill_flags(entry, counter);
 	if (stock->scheme == SCHEME_CODE && entry->config > LARGEST_CODE)
 		return "OProfile corrupts a code above 0x7fffffff";
 	entry->code = entry->config & LARGEST_CODE;
@@ -109,18 +102,14 @@ const char *entry_fill(struct entry *entry, const struct stock *stock, const str
 
 const char *entry_name_for(const struct entry *entry, const struct stock *stock, const char *spec)
 {
-	struct opev_launch *const launch = stock->launch;
-
 	/* OProfile cuts the group off, and libpfm4 reads the rest as a raw code. */
 	if (stock->scheme == SCHEME_LIBPFM)
-		return launch->format(launch, "r%" PRIx64 GROUP_SUFFIX "%u", entry->config,
-				      entry->modes);
+		return text_of("r%" PRIx64 GROUP_SUFFIX "%u", entry->config, entry->modes);
 
-	char *const name =
-		strlen(spec) <= LONGEST_NAME
-			? launch->format(launch, "%s", spec)
-			: launch->format(launch, "%.*s_%04x", LONGEST_NAME - (int)strlen("_ffff"),
-					 spec, hash_of(spec, 0) & UINT16_MAX);
+	char *const name = strlen(spec) <= LONGEST_NAME
+				   ? text_of("%s", spec)
+				   : text_of("%.*s_%04x", LONGEST_NAME - (int)strlen("_ffff"), spec,
+					     hash_of(spec, 0) & UINT16_MAX);
 
 	for (char *c = name; *c; c++)
 		if (!isalnum((unsigned char)*c) && (*c != '-' || c == name))
@@ -138,17 +127,15 @@ void entry_mark_code(struct entry *entry, const struct stock *stock)
 			       (1 + hash_of(entry->name, definition) % marks);
 }
 
-const char *entry_spec(const struct entry *entry, struct opev_launch *launch, const char *count)
+const char *entry_spec(const struct entry *entry, const char *count)
 {
 	const bool kernel = entry->modes & OPEV_MODE_KERNEL, user = entry->modes & OPEV_MODE_USER;
-	const char *const name =
-		count ? launch->format(launch, "%s:%s", entry->name, count) : entry->name;
+	const char *const name = count ? text_of("%s:%s", entry->name, count) : entry->name;
 
 	if (kernel && user)
 		return name;
 	/* A mask chosen by its number would lose its flags. */
-	return launch->format(launch, "%s:%s:%d:%d", name, entry->flags ? MASK_NAME : "0", kernel,
-			      user);
+	return text_of("%s:%s:%d:%d", name, entry->flags ? MASK_NAME : "0", kernel, user);
 }
 
 void entry_write(const struct entry *entry, const char *file, FILE *out)

@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The plugin for stock OProfile: codes go into an overlay of its files, and modes into specs. */
-#include "plugins/common/messages.h"
-#include "plugins/common/options.h"
-#include "plugins/common/specs.h"
-#include "plugins/oprofile/overlay.h"
-#include "plugins/oprofile/specs.h"
-
-#include <string.h>
+#include "plugins/oprofile/oprofile.h"
 
 enum { MAX_EVENTS = 24 }; /* OProfile's own limit */
 
@@ -38,7 +32,6 @@ static const struct tool {
 };
 
 struct run {
-	struct opev_launch *launch;
 	const struct tool *tool;
 	struct specs specs;
 	const char *session, *cpu_type;
@@ -66,7 +59,7 @@ static int note_option(void *user, const struct found_option *option)
 	struct run *const run = user;
 
 	if (run->tool->job == JOB_COUNT || run->tool->job == JOB_PROFILE)
-		hint_note_option(&run->specs.hint, option, equivalents);
+		hint_note_option(option, equivalents);
 	if (option_is_either(option, "d", "session-dir"))
 		run->session = option->value;
 	if (run->tool->job != JOB_HELP)
@@ -83,53 +76,46 @@ static int note_option(void *user, const struct found_option *option)
 static int rewrite_option(void *user, const struct found_option *option)
 {
 	struct run *const run = user;
-	struct opev_launch *const launch = run->launch;
 	const bool is_help = run->tool->job == JOB_HELP;
-	const char *rewritten = "";
+	struct texts rewritten = { 0 };
 	int result = 0;
 
 	if (is_help ? !option_is(option, "") : !option_is_either(option, "e", "events"))
 		return 0;
 
-	const char *const plain = spec_without_sets(launch, run->specs.ctx, option->value);
+	const char *const plain = spec_without_sets(run->specs.ctx, option->value);
 
 	if (!plain)
-		return -1;
+		return -EINVAL;
 
-	struct opev_spec *const list = spec_list(launch, plain, 0);
+	struct opev_spec *const list = spec_list(plain, 0);
 
 	for (const struct opev_spec *const *member = list->members; *member; member++) {
 		if (!*(*member)->text)
 			continue;
 		if (++run->spec_count > MAX_EVENTS) {
-			result = say(launch, OPEV_ERROR, "OProfile takes at most %d events",
-				     MAX_EVENTS);
+			result = say(OPEV_ERROR, "OProfile takes at most %d events", MAX_EVENTS);
 			break;
 		}
 
 		const char *const spec = specs_rewrite(&run->specs, *member);
 
 		if (spec)
-			rewritten = launch->format(launch, "%s%s%s", rewritten,
-						   *rewritten ? "," : "", spec);
+			texts_add(&rewritten, spec);
 		else
-			result = -1;
+			result = -EINVAL;
 	}
 	opev_spec_free(list);
 	/* Without such an option, ophelp takes a bare name. */
-	if (is_help && !run->takes_specs && run->specs.entries)
-		rewritten = run->specs.last->name;
-	option_set_value(launch, option, rewritten);
+	option_set_value(option, is_help && !run->takes_specs && run->specs.entries
+					 ? run->specs.last->name
+					 : texts_join(&rewritten, ","));
 	return result;
 }
 
 static int scan(struct run *run, option_fn *visit)
 {
-	size_t index = 0;
-	const int result = options_scan(run->launch, &run->tool->syntax, &index, visit, run);
-
-	run->specs.hint.workload = run->launch->argv + index;
-	return result;
+	return options_scan(&run->tool->syntax, &(size_t){ 0 }, visit, run);
 }
 
 /* operf drops a kernel-only event's user samples itself, and other events' samples with them. */
@@ -140,20 +126,18 @@ static int check_mix(const struct run *run)
 
 	const struct opev_diag diag = {
 		.severity = run->specs.entries ? OPEV_ERROR : OPEV_WARNING,
-		.message = run->launch->format(
-			run->launch,
+		.message = text_of(
 			"beside the kernel-only %s, operf loses samples of the other events",
 			run->specs.without_user),
 		.hint = "profile that event in a run of its own, or use 'opev record'",
 	};
 
-	run->launch->report(run->launch, &diag);
-	return run->specs.entries ? -1 : 0;
+	launch->report(launch, &diag);
+	return run->specs.entries ? -EINVAL : 0;
 }
 
 static int serve(struct run *run)
 {
-	struct opev_launch *const launch = run->launch;
 	struct specs *const specs = &run->specs;
 	struct stock *const stock = specs->stock;
 	const enum job job = run->tool->job;
@@ -164,36 +148,32 @@ static int serve(struct run *run)
 	specs->is_never_rewritten = job == JOB_OTHER;
 	specs->has_count = job == JOB_PROFILE || (run->takes_specs && !run->ignores_count);
 	if (job == JOB_HELP && !run->cpu_type && launch->opts->cpu_type)
-		launch->insert_arg(launch, 1,
-				   launch->format(launch, "--cpu-type=%s", stock->folders[0]));
+		launch->insert_arg(launch, 1, text_of("--cpu-type=%s", stock->folders[0]));
 	if (scan(run, rewrite_option) < 0 || check_mix(run) < 0 ||
 	    (!specs->is_opened && !run->spec_count && specs_add_all(specs) < 0) ||
 	    overlay_entries(stock, specs->entries) < 0)
-		return -1;
+		return -EINVAL;
 	if (job != JOB_PROFILE || !specs->entries)
 		return 0;
 	if (launch->is_dry_run)
-		return say(launch, OPEV_NOTE,
+		return say(OPEV_NOTE,
 			   "to name the events, opreport will need the same OPROFILE_EVENTS_DIR");
-	return overlay_save(stock, specs->entries, run->session);
+	return overlay_save(specs->entries, run->session);
 }
 
-static int adapt(struct opev_launch *launch)
+static int adapt(struct opev_launch *given)
 {
-	struct stock stock;
-	struct run run = { .launch = launch,
-			   .tool = tools,
-			   .specs = { .stock = &stock,
-				      .ctx = launch->ctx,
-				      .opts = *launch->opts,
-				      .hint.launch = launch },
+	struct stock stock = { 0 };
+	struct run run = { .tool = tools,
+			   .specs = { .stock = &stock, .ctx = given->ctx, .opts = *given->opts },
 			   .session = "oprofile_data" };
 	struct opev_ctx *for_other_cpu = NULL;
 
+	plugin_start(given);
 	while (run.tool->name && !strstr(launch->program, run.tool->name))
 		run.tool++;
-	if (stock_find(&stock, launch, run.tool->job != JOB_OTHER) < 0)
-		return -1;
+	if (stock_find(&stock, run.tool->job != JOB_OTHER) < 0)
+		return -EINVAL;
 	scan(&run, note_option);
 	if (run.cpu_type) {
 		run.specs.opts.cpu_type = run.cpu_type;
@@ -207,12 +187,13 @@ static int adapt(struct opev_launch *launch)
 	if (result == 0 && stock.folder_count)
 		result = serve(&run);
 	else if (result == 0)
-		say(launch, OPEV_WARNING,
+		say(OPEV_WARNING,
 		    "opev knows no folder for the CPU %s in %s, so %s has only its own events",
 		    run.cpu_type ? run.cpu_type : opev_ctx_cpu_name(launch->ctx, 0), stock.tree,
 		    launch->program);
-	specs_free(&run.specs);
-	stock_free(&stock);
+	pool_free(&stock.event_names);
+	pool_free(&stock.mask_names);
+	opev_ctx_free(run.specs.with_tree);
 	opev_ctx_free(for_other_cpu);
 	return result;
 }

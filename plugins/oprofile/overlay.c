@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugins/oprofile/overlay.h"
+#include "plugins/oprofile/oprofile.h"
 
-#include "plugins/common/messages.h"
+#include "support/file.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,126 +12,89 @@
 
 static const char *const files[] = { "events", "unit_masks" };
 
-struct names {
-	struct dirent **items;
-	int count;
-};
-
 /* What goes into a pair of files, in this order. OProfile takes the first event of a name. */
 struct content {
 	const struct entry *entries;
-	const char *saved_root;
-	struct names saved;
-	const char *stock_folder;
+	const char *saved_root, *const *saved;
+	const char *stock_root, *stock_folder;
 };
 
-static int fail(struct opev_launch *launch, const char *action, const char *path)
+static int make_folder(const char *path)
 {
-	return say(launch, OPEV_ERROR, "cannot %s %s: %s", action, path, strerror(errno));
+	return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : say_cannot("make", path);
 }
 
-static int is_visible(const struct dirent *entry)
+static int write_file(const char *folder, const char *file, const struct content *content)
 {
-	return entry->d_name[0] != '.';
-}
-
-static struct names list_names(const char *folder)
-{
-	struct names names = { 0 };
-
-	names.count = scandir(folder, &names.items, is_visible, alphasort);
-	return names;
-}
-
-static void free_names(struct names *names)
-{
-	for (int i = 0; i < names->count; i++)
-		free(names->items[i]);
-	free(names->items);
-}
-
-static int make_folder(struct opev_launch *launch, const char *path)
-{
-	return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : fail(launch, "make", path);
-}
-
-static int write_file(struct stock *stock, const char *folder, const char *file,
-		      const struct content *content)
-{
-	const char *const path = stock->launch->format(stock->launch, "%s/%s", folder, file);
+	const char *const path = text_of("%s/%s", folder, file);
 	FILE *const out = fopen(path, "we");
 	int result = 0;
 
 	if (!out)
-		return fail(stock->launch, "write", path);
+		return say_cannot("write", path);
 	for (const struct entry *entry = content->entries; entry; entry = entry->next)
 		entry_write(entry, file, out);
-	for (int i = 0; result == 0 && i < content->saved.count; i++)
-		result = stock_copy(stock, content->saved_root, content->saved.items[i]->d_name,
-				    file, out);
+	for (const char *const *name = content->saved; result == 0 && name && *name; name++)
+		result = stock_copy(content->saved_root, *name, file, out);
 	/* Copied, since an include would lead back into the overlay's other folders. */
 	if (result == 0 && content->stock_folder)
-		result = stock_copy(stock, stock->tree, content->stock_folder, file, out);
+		result = stock_copy(content->stock_root, content->stock_folder, file, out);
 
 	const bool lost_output = ferror(out);
 
-	return fclose(out) != 0 || lost_output ? fail(stock->launch, "write", path) : result;
+	return fclose(out) != 0 || lost_output ? say_cannot("write", path) : result;
 }
 
-static int write_folder(struct stock *stock, const char *folder, const struct content *content)
+static int write_folder(const char *folder, const struct content *content)
 {
-	int result = make_folder(stock->launch, folder);
+	int result = make_folder(folder);
 
 	for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(files); i++)
-		result = write_file(stock, folder, files[i], content);
+		result = write_file(folder, files[i], content);
 	return result;
 }
 
 /* Links to whatever the stock tree has in `folder` that the overlay does not. */
 static int link_the_rest(struct stock *stock, const char *root, const char *folder)
 {
-	struct opev_launch *const launch = stock->launch;
-	const char *const source = launch->format(launch, "%s/%s", stock->tree, folder);
-	struct names names = list_names(source);
-	int result = names.count < 0 ? fail(launch, "read", source) : 0;
+	const char *const source = text_of("%s/%s", stock->tree, folder);
+	const char **name = folder_list(&plugin_arena, "%s", source);
 
-	for (int i = 0; result == 0 && i < names.count; i++) {
-		const char *const name = names.items[i]->d_name;
-		const char *const link = launch->format(launch, "%s/%s/%s", root, folder, name);
+	if (!name)
+		return say_cannot("read", source);
+	for (; *name; name++) {
+		const char *const link = text_of("%s/%s/%s", root, folder, *name);
 
-		if (symlink(launch->format(launch, "%s/%s", source, name), link) < 0 &&
-		    errno != EEXIST)
-			result = fail(launch, "make", link);
+		if (symlink(text_of("%s/%s", source, *name), link) < 0 && errno != EEXIST)
+			return say_cannot("make", link);
 	}
-	free_names(&names);
-	return result;
+	return 0;
 }
 
-static const char *parent_of(struct opev_launch *launch, const char *folder)
+static const char *parent_of(const char *folder)
 {
-	return launch->format(launch, "%.*s", (int)(basename(folder) - folder), folder);
+	return text_of("%.*s", (int)(basename(folder) - folder), folder);
 }
 
 static int make_overlay(struct stock *stock, struct content content)
 {
-	struct opev_launch *const launch = stock->launch;
 	const char *const root = launch->temp_dir(launch);
 
 	if (!root)
-		return -1;
+		return -EINVAL;
+	content.stock_root = stock->tree;
 	/* Every write comes before the first link, so that none can reach the stock tree. */
 	for (size_t i = 0; i < stock->folder_count; i++) {
-		const char *const folder = launch->format(launch, "%s/%s", root, stock->folders[i]);
+		const char *const folder = text_of("%s/%s", root, stock->folders[i]);
 
 		content.stock_folder = stock->folders[i];
-		if (make_folder(launch, parent_of(launch, folder)) < 0 ||
-		    write_folder(stock, folder, &content) < 0)
-			return -1;
+		if (make_folder(parent_of(folder)) < 0 || write_folder(folder, &content) < 0)
+			return -EINVAL;
 	}
 	for (size_t i = 0; i < stock->folder_count; i++)
 		if (link_the_rest(stock, root, stock->folders[i]) < 0 ||
-		    link_the_rest(stock, root, parent_of(launch, stock->folders[i])) < 0)
-			return -1;
+		    link_the_rest(stock, root, parent_of(stock->folders[i])) < 0)
+			return -EINVAL;
 	launch->set_env(launch, "OPROFILE_EVENTS_DIR", root);
 	return link_the_rest(stock, root, "");
 }
@@ -145,35 +104,30 @@ int overlay_entries(struct stock *stock, const struct entry *entries)
 	return entries ? make_overlay(stock, (struct content){ .entries = entries }) : 0;
 }
 
-int overlay_save(struct stock *stock, const struct entry *entries, const char *session)
+int overlay_save(const struct entry *entries, const char *session)
 {
-	struct opev_launch *const launch = stock->launch;
-	const char *const root = launch->format(launch, "%s/" SAVED_FOLDER, session);
+	const char *const root = text_of("%s/" SAVED_FOLDER, session);
 
-	if (make_folder(launch, session) < 0 || make_folder(launch, root) < 0)
-		return -1;
+	if (make_folder(session) < 0 || make_folder(root) < 0)
+		return -EINVAL;
 	for (const struct entry *entry = entries; entry; entry = entry->next) {
 		struct entry alone = *entry;
 
 		alone.next = NULL;
-		if (write_folder(stock, launch->format(launch, "%s/%" PRIx64, root, entry->code),
+		if (write_folder(text_of("%s/%" PRIx64, root, entry->code),
 				 &(struct content){ .entries = &alone }) < 0)
-			return -1;
+			return -EINVAL;
 	}
 	return 0;
 }
 
 int overlay_session(struct stock *stock, const char *session)
 {
-	struct opev_launch *const launch = stock->launch;
-	const char *const root = launch->format(launch, "%s/" SAVED_FOLDER, session);
-	struct content content = { .saved_root = root, .saved = list_names(root) };
-	int result = 0;
+	const char *const root = text_of("%s/" SAVED_FOLDER, session);
+	const struct content content = { .saved_root = root,
+					 .saved = folder_list(&plugin_arena, "%s", root) };
 
-	if (content.saved.count < 0 && errno != ENOENT)
-		result = fail(launch, "read", root);
-	if (content.saved.count > 0)
-		result = make_overlay(stock, content);
-	free_names(&content.saved);
-	return result;
+	if (!content.saved)
+		return say_cannot("read", root);
+	return *content.saved ? make_overlay(stock, content) : 0;
 }

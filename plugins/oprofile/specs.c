@@ -1,14 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugins/oprofile/specs.h"
+#include "plugins/oprofile/oprofile.h"
 
-#include "plugins/common/events.h"
-#include "plugins/common/messages.h"
-#include "plugins/common/specs.h"
 #include "support/file.h"
-#include "support/text.h"
-
-#include <errno.h>
-#include <stdlib.h>
 
 struct parts {
 	const struct opev_spec *typed;
@@ -49,8 +42,7 @@ static const char *edit_part(void *user, const struct opev_part *part)
 
 static struct parts split(const struct specs *specs, const struct opev_spec *typed)
 {
-	struct opev_launch *const launch = specs->stock->launch;
-	struct parts parts = { .typed = typed, .name = spec_name(launch, typed) };
+	struct parts parts = { .typed = typed, .name = spec_name(typed) };
 
 	for (const struct opev_part *const *word = spec_modifiers(typed); *word; word++) {
 		if (specs->has_count && ((*word)->flags & OPEV_PART_COUNT)) {
@@ -63,7 +55,7 @@ static struct parts split(const struct specs *specs, const struct opev_spec *typ
 			parts.lacks_user |= ++parts.mode_count == 2 && !(*word)->number;
 		}
 	}
-	parts.spec = spec_edited(launch, typed, edit_part, &parts, NULL);
+	parts.spec = spec_edited(typed, edit_part, &parts, NULL);
 	return parts;
 }
 
@@ -126,16 +118,12 @@ static const struct entry *find_entry(const struct specs *specs, const char *nam
 	return entry;
 }
 
-static int add_entry(struct specs *specs, const struct entry *filled)
+static void add_entry(struct specs *specs, const struct entry *filled)
 {
-	struct entry *const entry = malloc(sizeof(*entry));
+	struct entry *const entry = arena_copy(&plugin_arena, filled, sizeof(*filled));
 
-	if (!entry)
-		return say(specs->stock->launch, OPEV_ERROR, "out of memory");
-	*entry = *filled;
 	*(specs->last ? &specs->last->next : &specs->entries) = entry;
 	specs->last = entry;
-	return 0;
 }
 
 /* A profile does not record modes, so there they need names of their own. */
@@ -161,8 +149,8 @@ static bool name_says_it_all(struct specs *specs, const struct parts *parts,
 }
 
 /* Names the entry, and adds it unless an earlier spec has. */
-static int enter(struct specs *specs, const struct parts *parts, struct entry *entry,
-		 bool may_hide_stock)
+static void enter(struct specs *specs, const struct parts *parts, struct entry *entry,
+		  bool may_hide_stock)
 {
 	struct stock *const stock = specs->stock;
 	const bool is_free = may_hide_stock || !stock_has_event(stock, parts->name);
@@ -175,26 +163,24 @@ static int enter(struct specs *specs, const struct parts *parts, struct entry *e
 		const struct entry *const earlier = find_entry(specs, entry->name);
 
 		if (earlier && is_alike(specs, earlier, entry))
-			return 0;
+			return;
 		if (!earlier && (may_hide_stock || !stock_has_event(stock, entry->name)))
 			break;
-		entry->name = stock->launch->format(stock->launch, "%s_%u", wanted, copy);
+		entry->name = text_of("%s_%u", wanted, copy);
 	}
 	if (specs->has_count && specs->is_opened)
 		entry_mark_code(entry, stock);
-	return add_entry(specs, entry);
+	add_entry(specs, entry);
 }
 
 static void warn_of_differences(struct specs *specs, const char *spec, const struct entry *entry)
 {
-	struct opev_launch *const launch = specs->stock->launch;
-
 	if (specs->stock->scheme == SCHEME_LIBPFM)
-		say(launch, OPEV_NOTE, "OProfile will show %s as %s", spec, entry->name);
+		say(OPEV_NOTE, "OProfile will show %s as %s", spec, entry->name);
 	if (specs->is_opened && !(entry->modes & OPEV_MODE_HYPERVISOR) &&
 	    (opev_ctx_core_modes(specs->ctx) & OPEV_MODE_HYPERVISOR))
-		say(launch, OPEV_WARNING,
-		    "OProfile cannot leave the hypervisor out, so %s will include it", spec);
+		say(OPEV_WARNING, "OProfile cannot leave the hypervisor out, so %s will include it",
+		    spec);
 }
 
 static const char *find_obstacle(struct specs *specs, const struct opev_plan *plan,
@@ -213,30 +199,26 @@ static const char *find_obstacle(struct specs *specs, const struct opev_plan *pl
 static const char *adopt(struct specs *specs, const struct parts *parts,
 			 const struct opev_plan *plan, bool may_hide_stock)
 {
-	struct opev_launch *const launch = specs->stock->launch;
 	struct entry entry;
 	const char *const obstacle = find_obstacle(specs, plan, &entry);
 
 	if (obstacle) {
-		say(launch, OPEV_ERROR, "OProfile cannot count %s: %s", parts->spec, obstacle);
-		hint_say(&specs->hint, parts->spec);
+		say(OPEV_ERROR, "OProfile cannot count %s: %s", parts->spec, obstacle);
+		hint_say(parts->spec);
 		return NULL;
 	}
 	if (specs->has_count && !(parts->count && parts->count->number)) {
-		say(launch, OPEV_ERROR,
-		    "%s needs a decimal sampling period above 0, as in %s:100000", parts->spec,
-		    parts->name);
+		say(OPEV_ERROR, "%s needs a decimal sampling period above 0, as in %s:100000",
+		    parts->spec, parts->name);
 		return NULL;
 	}
-	if ((specs->is_opened &&
-	     check_is_for_this_cpu(launch, parts->spec, plan_sole_counter(plan)) < 0) ||
-	    enter(specs, parts, &entry, may_hide_stock) < 0)
+	if (specs->is_opened && check_is_for_this_cpu(parts->spec, plan_sole_counter(plan)) < 0)
 		return NULL;
-	say_plan_warnings(launch, plan);
+	enter(specs, parts, &entry, may_hide_stock);
+	say_plan_warnings(plan);
 	warn_of_differences(specs, parts->spec, &entry);
 
-	const char *const spec =
-		entry_spec(&entry, launch, parts->count ? parts->count->text : NULL);
+	const char *const spec = entry_spec(&entry, parts->count ? parts->count->text : NULL);
 
 	if (!(entry.modes & OPEV_MODE_USER))
 		specs->without_user = spec;
@@ -246,21 +228,19 @@ static const char *adopt(struct specs *specs, const struct parts *parts,
 /* ophelp and ocount show an entry's mask by name, so users type it. To opev it is mask 0. */
 static void read_own_mask(struct specs *specs, struct parts *parts)
 {
-	struct opev_launch *const launch = specs->stock->launch;
 	struct opev_plan *plan;
 
 	if (!parts->mask || strcmp(parts->mask->text, MASK_NAME) != 0)
 		return;
 	parts->has_own_mask = resolve(specs, parts->spec, &plan) < 0;
-	parts->spec = spec_edited(launch, parts->typed, edit_part, parts, NULL);
+	parts->spec = spec_edited(parts->typed, edit_part, parts, NULL);
 	opev_plan_free(plan);
 }
 
 const char *specs_rewrite(struct specs *specs, const struct opev_spec *typed)
 {
-	struct opev_launch *const launch = specs->stock->launch;
 	struct parts parts = split(specs, typed);
-	const char *const spec = launch->format(launch, "%s", typed->text);
+	const char *const spec = text_of("%s", typed->text);
 	const bool hides_stock =
 		stock_has_event(specs->stock, parts.name) && is_redefined(specs, parts.name);
 	struct opev_plan *plan;
@@ -297,7 +277,6 @@ static bool name_is_enough(const struct stock *stock, const struct entry *entry)
 static int add_listed(void *user, const struct opev_entry *listed)
 {
 	struct specs *const specs = user;
-	struct opev_launch *const launch = specs->stock->launch;
 	struct opev_plan *plan;
 	struct entry entry;
 
@@ -309,14 +288,16 @@ static int add_listed(void *user, const struct opev_entry *listed)
 
 	const bool is_usable = !entry_fill(&entry, specs->stock, plan) &&
 			       (!specs->is_never_rewritten || name_is_enough(specs->stock, &entry));
-	char *const name = launch->format(launch, "%s", listed->name);
+	char *const name = text_of("%s", listed->name);
 
 	opev_plan_free(plan);
 	/* OProfile's files cannot hold a dot, and to opev a colon is the same. */
 	for (char *dot = name; (dot = strchr(dot, '.'));)
 		*dot = ':';
 	entry.name = name;
-	return is_usable && add_entry(specs, &entry) < 0;
+	if (is_usable)
+		add_entry(specs, &entry);
+	return 0;
 }
 
 int specs_add_all(struct specs *specs)
@@ -325,17 +306,6 @@ int specs_add_all(struct specs *specs)
 		opev_list(specs->ctx, OPEV_SOURCE_BIT(OPEV_SOURCE_FILE), add_listed, specs);
 
 	if (result < 0)
-		specs->stock->launch->report(specs->stock->launch, opev_ctx_error(specs->ctx));
-	return result ? -1 : 0;
-}
-
-void specs_free(struct specs *specs)
-{
-	while (specs->entries) {
-		struct entry *const next = specs->entries->next;
-
-		free(specs->entries);
-		specs->entries = next;
-	}
-	opev_ctx_free(specs->with_tree);
+		launch->report(launch, opev_ctx_error(specs->ctx));
+	return result;
 }

@@ -1,32 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugins/oprofile/stock.h"
+#include "plugins/oprofile/oprofile.h"
 
-#include "plugins/common/messages.h"
 #include "support/file.h"
 #include "support/program.h"
 
-#include <errno.h>
-#include <opev-private.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_INCLUDE_DEPTH = 8 };
 
-static char *real_path(struct opev_launch *launch, const char *path)
+static char *real_path(const char *path)
 {
-	char *const real = realpath(path, NULL);
-	char *const kept = real ? launch->format(launch, "%s", real) : NULL;
+	char real[PATH_MAX];
 
-	free(real);
-	return kept;
+	return realpath(path, real) ? text_of("%s", real) : NULL;
 }
 
 /* The real file of the first candidate that is not opev or its shim under OProfile's name. */
-static char *find_program(struct opev_launch *launch, const char *given, bool *met_opev)
+static char *find_program(const char *given, bool *met_opev)
 {
 	for (struct program_search search = program_search(given); program_next(&search);) {
-		char *const real = real_path(launch, search.path);
+		char *const real = real_path(search.path);
 
 		if (real && patterns_match("opev,opev-shim", basename(real)))
 			*met_opev = true;
@@ -36,55 +29,40 @@ static char *find_program(struct opev_launch *launch, const char *given, bool *m
 	return NULL;
 }
 
-int stock_find(struct stock *stock, struct opev_launch *launch, bool is_stock_program)
+int stock_find(struct stock *stock, bool is_stock_program)
 {
 	const char *const name = is_stock_program ? launch->argv[0] : "ophelp";
 	const char *tree = getenv("OPROFILE_EVENTS_DIR");
 	bool met_opev = false;
-	const char *const program = find_program(launch, name, &met_opev);
+	const char *const program = find_program(name, &met_opev);
 
-	*stock = (struct stock){ .launch = launch };
 	if (is_stock_program && met_opev && program)
 		launch->replace_arg(launch, 0, program);
 	if (is_stock_program && met_opev && !program)
-		return say(launch, OPEV_ERROR,
+		return say(OPEV_ERROR,
 			   "%s is opev itself, which needs no 'opev run', and OProfile's own %s is "
 			   "not on the PATH",
 			   launch->argv[0], launch->program);
 	if (!program && !(tree && *tree))
-		return say(launch, OPEV_ERROR, "cannot find %s: is OProfile installed?", name);
+		return say(OPEV_ERROR, "cannot find %s: is OProfile installed?", name);
 	if (!(tree && *tree))
-		tree = launch->format(launch, "%.*s../share/oprofile",
-				      (int)(basename(program) - program), program);
-	if ((stock->tree = real_path(launch, tree)))
+		tree = text_of("%.*s../share/oprofile", (int)(basename(program) - program),
+			       program);
+	if ((stock->tree = real_path(tree)))
 		return 0;
-	return say(launch, OPEV_ERROR,
+	return say(OPEV_ERROR,
 		   "cannot read OProfile's event tree %s: %s; name it in OPROFILE_EVENTS_DIR", tree,
 		   strerror(errno));
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	return strcmp(left, right);
-}
-
-static int add_name(struct stock *stock, void **names, const char *word, size_t length)
-{
-	const char *const name = stock->launch->format(stock->launch, "%.*s", (int)length, word);
-
-	return tsearch(name, names, compare_names)
-		       ? 0
-		       : say(stock->launch, OPEV_ERROR, "out of memory");
-}
-
 /* Names follow `name:` in an event's line, and the `extra:` word in a mask's. */
-static int note_name(struct stock *stock, const char *file, const char *line)
+static void note_name(struct stock *stock, const char *file, const char *line)
 {
 	const bool is_events = strcmp(file, "events") == 0;
 	const char *word = strstr(line, is_events ? "name:" : "extra:");
 
 	if (!word || line[strspn(line, BLANKS)] == '#')
-		return 0;
+		return;
 	word += is_events ? strlen("name:") : strcspn(word, BLANKS);
 	word += strspn(word, BLANKS);
 
@@ -92,10 +70,9 @@ static int note_name(struct stock *stock, const char *file, const char *line)
 	const char *const group = memmem(word, length, GROUP_SUFFIX, strlen(GROUP_SUFFIX));
 
 	/* OProfile lets the user leave the group off. */
-	if (is_events && group &&
-	    add_name(stock, &stock->event_names, word, (size_t)(group - word)) < 0)
-		return -1;
-	return add_name(stock, is_events ? &stock->event_names : &stock->mask_names, word, length);
+	if (is_events && group)
+		pool_intern(&stock->event_names, word, (size_t)(group - word));
+	pool_intern(is_events ? &stock->event_names : &stock->mask_names, word, length);
 }
 
 /* With no `out`, it notes the names instead. */
@@ -103,20 +80,19 @@ static int read_file(struct stock *stock, const char *root, const char *folder, 
 		     unsigned depth, FILE *out)
 {
 	static const char include[] = "include:";
-	struct opev_launch *const launch = stock->launch;
-	const char *const path = launch->format(launch, "%s/%s/%s", root, folder, file);
+	const char *const path = text_of("%s/%s/%s", root, folder, file);
 	char *line = NULL;
 	size_t size = 0;
 	int result = 0;
 
 	if (depth > MAX_INCLUDE_DEPTH)
-		return say(launch, OPEV_ERROR, "%s: includes may be nested at most %d deep", path,
+		return say(OPEV_ERROR, "%s: includes may be nested at most %d deep", path,
 			   MAX_INCLUDE_DEPTH);
 
 	FILE *const in = fopen(path, "re");
 
 	if (!in)
-		return say(launch, OPEV_ERROR, "cannot read %s: %s", path, strerror(errno));
+		return say_cannot("read", path);
 	/* OProfile ignores a last line that has no newline. */
 	while (result == 0 && getline(&line, &size, in) > 0 && strchr(line, '\n')) {
 		char *word = line + strspn(line, BLANKS);
@@ -128,20 +104,19 @@ static int read_file(struct stock *stock, const char *root, const char *folder, 
 		} else if (out) {
 			fputs(line, out);
 		} else {
-			result = note_name(stock, file, line);
+			note_name(stock, file, line);
 		}
 	}
 	if (ferror(in))
-		result = say(launch, OPEV_ERROR, "cannot read %s: %s", path, strerror(errno));
+		result = say_cannot("read", path);
 	free(line);
 	fclose(in);
 	return result;
 }
 
-int stock_copy(struct stock *stock, const char *root, const char *folder, const char *file,
-	       FILE *out)
+int stock_copy(const char *root, const char *folder, const char *file, FILE *out)
 {
-	return read_file(stock, root, folder, file, 0, out);
+	return read_file(NULL, root, folder, file, 0, out);
 }
 
 static bool has_file(const struct stock *stock, const char *folder, const char *file)
@@ -151,16 +126,11 @@ static bool has_file(const struct stock *stock, const char *folder, const char *
 
 static enum scheme scheme_of(const struct stock *stock, const char *folder)
 {
-	static const struct {
-		const char *architecture;
-		enum scheme scheme;
-	} schemes[] = { { "i386/", SCHEME_FLAGS },
-			{ "x86-64/", SCHEME_FLAGS },
-			{ "s390/", SCHEME_NONE } };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(schemes); i++)
-		if (strncmp(folder, schemes[i].architecture, strlen(schemes[i].architecture)) == 0)
-			return schemes[i].scheme;
+	/* OProfile has code of its own for these, which nothing in its files shows. */
+	if (patterns_match("i386/*,x86-64/*", folder))
+		return SCHEME_FLAGS;
+	if (patterns_match("s390/*", folder))
+		return SCHEME_NONE;
 	return has_file(stock, folder, "event_mappings") ? SCHEME_LIBPFM : SCHEME_CODE;
 }
 
@@ -182,30 +152,19 @@ int stock_read(struct stock *stock, const struct opev_ctx *ctx)
 			continue;
 		if (read_file(stock, stock->tree, name, "events", 0, NULL) < 0 ||
 		    read_file(stock, stock->tree, name, "unit_masks", 0, NULL) < 0)
-			return -1;
+			return -EINVAL;
 		stock->folders[stock->folder_count++] = name;
 	}
 	stock->scheme = stock->folder_count ? scheme_of(stock, stock->folders[0]) : SCHEME_NONE;
 	return 0;
 }
 
-static void leave_name(void *name)
-{
-	(void)name; /* the launch owns it */
-}
-
-void stock_free(struct stock *stock)
-{
-	tdestroy(stock->event_names, leave_name);
-	tdestroy(stock->mask_names, leave_name);
-}
-
 bool stock_has_event(const struct stock *stock, const char *name)
 {
-	return tfind(name, &stock->event_names, compare_names);
+	return pool_find(&stock->event_names, name, strlen(name));
 }
 
 bool stock_has_mask(const struct stock *stock, const char *name)
 {
-	return tfind(name, &stock->mask_names, compare_names);
+	return pool_find(&stock->mask_names, name, strlen(name));
 }

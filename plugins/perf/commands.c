@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* tests/plugins/perf-options.test checks these lists against the installed perf's help. */
-#include "plugins/perf/commands.h"
-
-#include <string.h>
+#include "plugins/perf/perf.h"
 
 enum { SHORTEST_NAME = 3 };
 
@@ -45,7 +43,7 @@ static const struct syntax trace_syntax = {
 		 "filter-pids: input: map-dump: max-events: max-stack: max-summary: min-stack: "
 		 "mmap-pages: output: pf: pid: proc-map-timeout: summary summary-mode: switch-off: "
 		 "switch-on: tid: uid:",
-	.with_default = (const char *const[]){ "F", "pf", NULL },
+	.with_default = "F,pf",
 };
 
 static const struct syntax kvm_syntax = {

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/run/known.h"
+#include "tools/run/run.h"
 
 #include "support/file.h"
 #include "support/program.h"
-#include "tools/common/cli.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -12,15 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct reader {
-	struct arena *arena;
+	struct opev_ctx *ctx;
 	const char *name;
 	struct span image; /* the program's file; empty if it cannot be read */
 	struct known_tool found;
 };
 
+/* The mapping lasts until exit. */
 static struct span map_program(const char *program)
 {
 	struct program_search search = program_search(program);
@@ -37,120 +35,50 @@ static struct span map_program(const char *program)
 	return image == MAP_FAILED ? (struct span){ 0 } : (struct span){ image, size };
 }
 
-static void unmap_program(struct span image)
-{
-	void *start;
-
-	memcpy(&start, &image.start, sizeof(start));
-	if (start)
-		munmap(start, image.length);
-}
-
 bool known_is_script(const char *program)
 {
 	enum { FIRST_BYTES = 80 };
 	const struct span image = map_program(program);
-	const bool is_text =
-		image.length &&
-		!memchr(image.start, '\0', image.length < FIRST_BYTES ? image.length : FIRST_BYTES);
 
-	unmap_program(image);
-	return is_text;
+	return image.length &&
+	       !memchr(image.start, '\0', image.length < FIRST_BYTES ? image.length : FIRST_BYTES);
 }
 
-static const char **member_for(struct known_tool *tool, const char *key)
+static void read_line(void *user, const struct opev_line *line)
 {
-	const struct {
-		const char *key, **member;
-	} keys[] = { { "program", &tool->programs },
-		     { "text", &tool->text },
-		     { "stand-ins", &tool->stand_ins },
-		     { "plugin", &tool->plugin },
-		     { "script", &tool->script } };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
-		if (span_matches(span_of(key), keys[i].key))
-			return keys[i].member;
-	return NULL;
-}
-
-/* Returns what is wrong with the line, or NULL. */
-static const char *parse_line(char *line, struct known_tool *tool)
-{
-	for (char *word; (word = strtok_r(line, BLANKS, &line));) {
-		char *value = word;
-
-		if (strcmp(word, ":") == 0) {
-			tool->remark = line + strspn(line, BLANKS);
-			break;
-		}
-
-		const char **const member = member_for(tool, strsep(&value, ":"));
-
-		if (!member || !value || !*value)
-			return "expected program:, text:, stand-ins:, plugin: or script:, with a "
-			       "value";
-		if (*member)
-			return "a key is given twice";
-		*member = value;
-	}
-	if (!tool->programs && !tool->text)
-		return "the line needs program: or text:";
-	if (tool->script && strcmp(tool->script, "1") != 0)
-		return "script: takes only 1";
-	return NULL;
-}
-
-static bool is_about(const struct reader *reader, const struct known_tool *tool)
-{
+	struct reader *const reader = user;
 	const struct span image = reader->image;
+	const char *const *const values = line->values, *problem = line->error;
+	const struct known_tool tool = { values[0], values[1], values[2],
+					 values[3], values[4], line->description };
 
-	return (tool->programs && patterns_match(tool->programs, reader->name)) ||
-	       (tool->text && image.length &&
-		memmem(image.start, image.length, tool->text, strlen(tool->text)));
-}
-
-static void read_file(struct reader *reader, const char *path)
-{
-	char *text;
-	size_t length;
-	const int result = file_read(reader->arena, path, &text, &length);
-	unsigned number = 0;
-
-	if (result < 0 || strlen(text) != length) {
-		cli_warning("cannot read %s: %s", path,
-			    result < 0 ? strerror(-result) : "it is not text in UTF-8");
-		return;
-	}
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
-	for (struct span rest = span_of(text), line; span_next(&rest, '\n', &line);) {
-		struct known_tool tool = { 0 };
-
-		number++;
-		line = span_trim(line);
-		if (!line.length || *line.start == '#')
-			continue;
-
-		const char *const problem = parse_line(
-			cli_must(arena_strndup(reader->arena, line.start, line.length)), &tool);
-
-		if (problem)
-			cli_warning("%s:%u: %s", path, number, problem);
-		else if (is_about(reader, &tool))
-			reader->found = tool;
-	}
+	if (!problem && line->has_other_key)
+		problem = "expected program:, text:, stand-ins:, plugin: or script:";
+	if (!problem && !tool.programs && !tool.text)
+		problem = "the line needs program: or text:";
+	if (!problem && tool.script && strcmp(tool.script, "1") != 0)
+		problem = "script: takes only 1";
+	if (problem)
+		cli_warning("%s:%u: %s", line->file, line->number, problem);
+	else if ((tool.programs && patterns_match(tool.programs, reader->name)) ||
+		 (tool.text && image.length &&
+		  memmem(image.start, image.length, tool.text, strlen(tool.text))))
+		reader->found = tool;
 }
 
 static void read_folder(struct reader *reader, const char *parent, const char *below)
 {
-	const char *const folder =
-		cli_must(arena_printf(reader->arena, "%s%s/plugins", parent, below));
+	static const char *const keys[] = {
+		"program", "text", "stand-ins", "plugin", "script", NULL
+	};
+	const char *const folder = text_of("%s%s/plugins", parent, below);
 
-	for (const char **name = folder_list(reader->arena, "%s", folder); name && *name; name++)
-		if (fnmatch("*.tools", *name, 0) == 0)
-			read_file(reader,
-				  cli_must(arena_printf(reader->arena, "%s/%s", folder, *name)));
+	for (const char **name = folder_list(&cli_arena, "%s", folder); name && *name; name++)
+		if (fnmatch("*.tools", *name, 0) == 0 &&
+		    opev_read_lines(reader->ctx, text_of("%s/%s", folder, *name), keys, read_line,
+				    reader) < 0)
+			cli_warning("%s/%s is left out: %s", folder, *name,
+				    opev_ctx_error(reader->ctx)->message);
 }
 
 static const char *variable(const char *name)
@@ -161,9 +89,9 @@ static const char *variable(const char *name)
 }
 
 /* The layers are those of the event files. */
-struct known_tool known_find(struct arena *arena, const char *program)
+struct known_tool known_find(struct opev_ctx *ctx, const char *program)
 {
-	struct reader reader = { arena, basename(program), map_program(program), { 0 } };
+	struct reader reader = { ctx, basename(program), map_program(program), { 0 } };
 	const char *const data = variable("OPEV_DATA_DIR");
 
 	read_folder(&reader, data ? data : PKGDATADIR, "");
@@ -173,7 +101,6 @@ struct known_tool known_find(struct arena *arena, const char *program)
 		read_folder(&reader, variable("XDG_CONFIG_HOME"), "/opev");
 	else if (variable("HOME"))
 		read_folder(&reader, variable("HOME"), "/.config/opev");
-	unmap_program(reader.image);
 	return reader.found;
 }
 

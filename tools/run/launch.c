@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/run/launch.h"
+#include "tools/run/run.h"
 
-#include "support/text.h"
-#include "tools/common/cli.h"
-
-#include <errno.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { OPEN_FOLDERS = 16 };
 
-struct launch *launch_of(struct opev_launch *shared)
+int say_cannot(const char *action, const char *path)
 {
-	return (struct launch *)shared;
+	const int error = errno;
+
+	cli_error("cannot %s %s: %s", action, path, strerror(error));
+	return -error;
 }
 
 PRINTF_LIKE(2) static char *format_text(struct opev_launch *shared, const char *format, ...)
@@ -26,15 +25,14 @@ PRINTF_LIKE(2) static char *format_text(struct opev_launch *shared, const char *
 	const int length = vasprintf(&text, format, args);
 
 	va_end(args);
-	CLI_APPEND(&launch_of(shared)->owned, cli_must(length < 0 ? NULL : text));
+	LIST_ADD(&cli_arena, &launch_of(shared)->formatted, cli_must(length < 0 ? NULL : text));
 	return text;
 }
 
 static void replace_arg(struct opev_launch *shared, size_t index, const char *text)
 {
 	if (index < shared->argc)
-		launch_of(shared)->arguments[index].text =
-			text ? format_text(shared, "%s", text) : NULL;
+		launch_of(shared)->arguments[index].text = text ? text_of("%s", text) : NULL;
 }
 
 static void insert_arg(struct opev_launch *shared, size_t index, const char *text)
@@ -42,7 +40,7 @@ static void insert_arg(struct opev_launch *shared, size_t index, const char *tex
 	struct argument *const argument =
 		&launch_of(shared)->arguments[index < shared->argc ? index : shared->argc];
 
-	CLI_APPEND(&argument->inserted, format_text(shared, "%s", text));
+	LIST_ADD(&cli_arena, &argument->inserted, text_of("%s", text));
 }
 
 static char **find_variable(const struct launch *launch, const char *name)
@@ -59,17 +57,17 @@ static char **find_variable(const struct launch *launch, const char *name)
 static void set_env(struct opev_launch *shared, const char *name, const char *value)
 {
 	char **const earlier = find_variable(launch_of(shared), name);
-	char *const variable = format_text(shared, "%s=%s", name, value);
+	char *const variable = text_of("%s=%s", name, value);
 
 	if (earlier)
 		*earlier = variable;
 	else
-		CLI_APPEND(&launch_of(shared)->variables, variable);
+		LIST_ADD(&cli_arena, &launch_of(shared)->variables, variable);
 }
 
-const char *launch_get_env(const struct launch *launch, const char *name)
+const char *launch_get_env(const struct opev_launch *launch, const char *name)
 {
-	char **const variable = find_variable(launch, name);
+	char **const variable = find_variable((const struct launch *)launch, name);
 	const char *const value = variable ? strchr(*variable, '=') + 1 : getenv(name);
 
 	return value && *value ? value : NULL;
@@ -78,21 +76,14 @@ const char *launch_get_env(const struct launch *launch, const char *name)
 static const char *temp_dir(struct opev_launch *shared)
 {
 	struct launch *const launch = launch_of(shared);
-	const char *parent = secure_getenv("TMPDIR");
+	const char *const given = secure_getenv("TMPDIR");
+	const char *const parent = given && *given ? given : P_tmpdir;
+	char absolute[PATH_MAX]; /* the program may change its working folder */
 
-	if (launch->temp_dir)
-		return launch->temp_dir;
-	if (!parent || !*parent)
-		parent = P_tmpdir;
-
-	/* The program may change its working folder. */
-	char *const absolute = realpath(parent, NULL);
-
-	if (absolute)
-		launch->temp_dir = mkdtemp(format_text(shared, "%s/opev-run.XXXXXX", absolute));
+	if (!launch->temp_dir && realpath(parent, absolute))
+		launch->temp_dir = mkdtemp(text_of("%s/opev-run.XXXXXX", absolute));
 	if (!launch->temp_dir)
-		cli_error("cannot make a folder in %s: %s", parent, strerror(errno));
-	free(absolute);
+		say_cannot("make a folder in", parent);
 	return launch->temp_dir;
 }
 
@@ -155,11 +146,10 @@ static void suggest_count(struct opev_launch *shared, const char *spec, const ch
 	fputc('\n', stderr);
 }
 
-void launch_start(struct launch *launch, const struct opev_launch *given)
+void launch_start(struct launch *launch)
 {
 	struct opev_launch *const shared = &launch->shared;
 
-	*launch = (struct launch){ .shared = *given };
 	shared->size = sizeof(*shared);
 	shared->replace_arg = replace_arg;
 	shared->insert_arg = insert_arg;
@@ -168,9 +158,12 @@ void launch_start(struct launch *launch, const struct opev_launch *given)
 	shared->format = format_text;
 	shared->report = report;
 	shared->suggest_count = suggest_count;
+	shared->stand_in = stand_ins_add_code;
+	shared->preload = environment_preload;
 	while (shared->argv[shared->argc])
 		shared->argc++;
-	launch->arguments = cli_must(calloc(shared->argc + 1, sizeof(*launch->arguments)));
+	launch->arguments =
+		arena_alloc(&cli_arena, (shared->argc + 1) * sizeof(*launch->arguments));
 	for (size_t i = 0; i < shared->argc; i++)
 		replace_arg(shared, i, shared->argv[i]);
 }
@@ -187,24 +180,24 @@ bool launch_is_edited(const struct launch *launch)
 	return false;
 }
 
-void launch_finish(struct launch *launch)
+char **launch_command(const struct launch *launch)
 {
+	struct strings command = { 0 };
+
 	for (size_t i = 0; i <= launch->shared.argc; i++) {
 		const struct argument *const argument = &launch->arguments[i];
 
 		for (size_t j = 0; j < argument->inserted.count; j++)
-			CLI_APPEND(&launch->command, argument->inserted.items[j]);
+			LIST_ADD(&cli_arena, &command, argument->inserted.items[j]);
 		if (argument->text)
-			CLI_APPEND(&launch->command, argument->text);
+			LIST_ADD(&cli_arena, &command, argument->text);
 	}
-	CLI_APPEND(&launch->command, NULL);
-	launch->command.count--;
+	LIST_ADD(&cli_arena, &command, NULL);
+	return command.items;
 }
 
-void launch_print(const struct launch *launch)
+void launch_print(const struct launch *launch, char *const *command)
 {
-	const char *const program = launch->command.items[0];
-
 	for (size_t i = 0; i < launch->variables.count; i++) {
 		const char *const variable = launch->variables.items[i];
 		const size_t name_length = strcspn(variable, "=");
@@ -214,12 +207,12 @@ void launch_print(const struct launch *launch)
 		putchar(' ');
 	}
 	/* Bare, a shell would take it for one more variable. */
-	if (strchr(program, '='))
-		print_quoted(stdout, program);
+	if (strchr(*command, '='))
+		print_quoted(stdout, *command);
 	else
-		print_word(stdout, "", program);
-	for (size_t i = 1; i < launch->command.count; i++)
-		print_word(stdout, " ", launch->command.items[i]);
+		print_word(stdout, "", *command);
+	while (*++command)
+		print_word(stdout, " ", *command);
 	putchar('\n');
 }
 
@@ -234,18 +227,4 @@ void launch_remove_files(const struct launch *launch)
 	if (launch->temp_dir &&
 	    nftw(launch->temp_dir, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) < 0)
 		cli_warning("cannot remove %s: %s", launch->temp_dir, strerror(errno));
-}
-
-void launch_free(struct launch *launch)
-{
-	for (size_t i = 0; i <= launch->shared.argc; i++)
-		free(launch->arguments[i].inserted.items);
-	for (size_t i = 0; i < launch->owned.count; i++)
-		free(launch->owned.items[i]);
-	free(launch->arguments);
-	free(launch->command.items);
-	free(launch->variables.items);
-	free(launch->owned.items);
-	free(launch->stand_ins.items);
-	free(launch->swaps.items);
 }

@@ -1,13 +1,11 @@
 opev_SOURCES += \
-	tools/run/environment.c tools/run/environment.h \
-	tools/run/known.c tools/run/known.h \
-	tools/run/launch.c tools/run/launch.h \
-	tools/run/plugins.c tools/run/plugins.h \
-	tools/run/run.c \
-	tools/run/shims.c tools/run/shims.h \
-	tools/run/stand_ins.c tools/run/stand_ins.h \
-	tools/run/start.c tools/run/start.h \
-	tools/run/swaps.c tools/run/swaps.h
+	tools/run/environment.c \
+	tools/run/known.c \
+	tools/run/launch.c \
+	tools/run/plugins.c \
+	tools/run/run.c tools/run/run.h \
+	tools/run/shims.c \
+	tools/run/stand_ins.c
 
 pkglibexec_PROGRAMS += opev-shim
 opev_shim_SOURCES = tools/run/shim_main.c tools/run/shim_file.h

@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/run/plugins.h"
+#include "tools/run/run.h"
 
 #include "support/file.h"
-#include "support/text.h"
 #include "tools/commands.h"
-#include "tools/common/cli.h"
 #include "tools/common/json.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define ENTRY_SYMBOL "opev_plugin_v1"
 #define FIRST_TABLE_SIZE                                                                           \
@@ -35,7 +32,7 @@ static const char *check_table(const struct opev_plugin *table)
 
 static void load_file(struct plugin **plugins, const char *file)
 {
-	char *const path = realpath(file, NULL);
+	const char *const path = realpath(file, (char[PATH_MAX]){ 0 });
 	void *const handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
 	const struct opev_plugin *const table = handle ? dlsym(handle, ENTRY_SYMBOL) : NULL;
 	const char *const problem = !path     ? strerror(errno)
@@ -47,34 +44,29 @@ static void load_file(struct plugin **plugins, const char *file)
 	if (problem || !table || plugins_find_name(*plugins, table->name)) {
 		if (handle)
 			dlclose(handle);
-		free(path);
 		return;
 	}
 	while (*plugins)
 		plugins = &(*plugins)->next;
-	*plugins = cli_must(malloc(sizeof(**plugins)));
-	**plugins = (struct plugin){ .table = table, .path = path };
+	*plugins = arena_alloc(&cli_arena, sizeof(**plugins));
+	**plugins = (struct plugin){ .table = table, .path = text_of("%s", path) };
 }
 
 const char *plugins_folders(void)
 {
-	static char *folders;
 	const char *const given = secure_getenv("OPEV_PLUGIN_PATH");
 
-	if (!folders)
-		folders = cli_format("%s:" PLUGIN_FOLDER, given ? given : "");
-	return folders;
+	return text_of("%s:" PLUGIN_FOLDER, given ? given : "");
 }
 
-struct plugin *plugins_load(void)
+const struct plugin *plugins_load(void)
 {
 	struct plugin *plugins = NULL;
-	struct arena arena = { 0 };
 
 	for (struct span rest = span_of(plugins_folders()), folder;
 	     span_next(&rest, ':', &folder);) {
 		const char **name =
-			folder.length ? folder_list(&arena, "%.*s", SPAN_ARGS(folder)) : NULL;
+			folder.length ? folder_list(&cli_arena, "%.*s", SPAN_ARGS(folder)) : NULL;
 
 		/* Only the last, which is the installed one, may be missing. */
 		if (folder.length &&
@@ -83,23 +75,9 @@ struct plugin *plugins_load(void)
 				    strerror(errno));
 		for (; name && *name; name++)
 			if (fnmatch("*.so", *name, 0) == 0)
-				load_file(&plugins,
-					  cli_must(arena_printf(&arena, "%.*s/%s",
-								SPAN_ARGS(folder), *name)));
+				load_file(&plugins, text_of("%.*s/%s", SPAN_ARGS(folder), *name));
 	}
-	arena_release(&arena);
 	return plugins;
-}
-
-void plugins_free(struct plugin *plugins)
-{
-	while (plugins) {
-		struct plugin *const next = plugins->next;
-
-		free(plugins->path);
-		free(plugins);
-		plugins = next;
-	}
 }
 
 const struct plugin *plugins_find_name(const struct plugin *plugins, const char *name)
@@ -144,7 +122,7 @@ static void print_text(const struct plugin *plugin)
 
 int run_list_plugins(bool as_json)
 {
-	struct plugin *const plugins = plugins_load();
+	const struct plugin *const plugins = plugins_load();
 
 	if (!plugins) {
 		cli_error("there is no plugin in " PLUGIN_FOLDER " or $OPEV_PLUGIN_PATH");
@@ -152,6 +130,5 @@ int run_list_plugins(bool as_json)
 	}
 	for (const struct plugin *plugin = plugins; plugin; plugin = plugin->next)
 		(as_json ? print_json : print_text)(plugin);
-	plugins_free(plugins);
 	return EXIT_SUCCESS;
 }

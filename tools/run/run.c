@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/commands.h"
-#include "tools/common/cli.h"
-#include "tools/run/environment.h"
-#include "tools/run/known.h"
-#include "tools/run/launch.h"
-#include "tools/run/plugins.h"
-#include "tools/run/shims.h"
-#include "tools/run/stand_ins.h"
-#include "tools/run/start.h"
+#include "tools/run/run.h"
 
+#include "tools/commands.h"
+#include "tools/common/signals.h"
+
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static struct {
 	char *plugin;
@@ -57,7 +55,7 @@ static void refuse_program(const struct plugin *plugins, const struct known_tool
 	list_plugins(plugins);
 }
 
-static bool choose_route(struct route *route, struct arena *arena, const char *const *command)
+static int choose_route(struct route *route, struct opev_ctx *ctx, const char *const *command)
 {
 	const struct plugin *const by_program =
 		plugins_find_program(route->plugins, basename(command[0]));
@@ -66,19 +64,20 @@ static bool choose_route(struct route *route, struct arena *arena, const char *c
 	if (given.plugin && !route->plugin) {
 		cli_error("there is no plugin named '%s'", given.plugin);
 		list_plugins(route->plugins);
-		return false;
+		return -ENOENT;
 	}
 	route->is_script = given.is_script || (!by_program && known_is_script(command[0]));
 	if (route->plugin || given.is_script)
-		return true;
+		return 0;
 
-	const struct known_tool tool = known_find(arena, command[0]);
+	const struct known_tool tool = known_find(ctx, command[0]);
 
 	/* Some profilers are scripts themselves. */
 	route->is_script = tool.script || (route->is_script && !tool.stand_ins && !tool.plugin);
-	if (!route->is_script && !given.pairs)
-		refuse_program(route->plugins, &tool, command);
-	return route->is_script || given.pairs;
+	if (route->is_script || given.pairs)
+		return 0;
+	refuse_program(route->plugins, &tool, command);
+	return -ENOENT;
 }
 
 /* Either side may hold a '=', but the stand-in only between slashes: cpu/event=0x3c/=EVENT. */
@@ -102,62 +101,139 @@ static int prepare(struct launch *launch, const struct route *route)
 	for (const char *const *pair = given.pairs; pair && *pair; pair++) {
 		const char *const equals = find_equals(*pair);
 
-		result |= stand_ins_add_named(
-			shared, shared->format(shared, "%.*s", (int)(equals - *pair), *pair),
-			equals + 1);
+		result |= stand_ins_add_named(shared, text_of("%.*s", (int)(equals - *pair), *pair),
+					      equals + 1);
 	}
 	if (result < 0 || (route->plugin && route->plugin->table->adapt(shared) < 0))
-		return -1;
+		return -EINVAL;
 
 	/* A preload reaches a script's children, and a script with edits only wraps a profiler. */
 	const bool is_served = launch->has_plugin_preload || launch_is_edited(launch);
 
 	if ((given.is_script || (route->is_script && !is_served)) &&
 	    shims_add(shared, route->plugins, given.plugin ? route->plugin : NULL) < 0)
-		return -1;
+		return -EINVAL;
 	return stand_ins_export(launch);
 }
 
-static int print_command(const struct launch *launch)
+static int become_program(const struct launch *launch, char *const *command)
 {
-	launch_print(launch);
-	if (launch->temp_dir)
-		cli_warning("the command needs %s, which is left for you to remove",
-			    launch->temp_dir);
-	return EXIT_SUCCESS;
+	for (size_t i = 0; i < launch->variables.count; i++)
+		if (putenv(launch->variables.items[i]) != 0)
+			cli_must(NULL);
+	execvp(command[0], command);
+	return say_cannot("run", command[0]) == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static int adapt_and_start(const struct route *route, const char *const *command)
+/* Any signal may be meant for the program. Those of job control must stop opev too. */
+static void hold_signals(sigset_t *held)
+{
+	close(signals_catch());
+	sigfillset(held);
+	sigdelset(held, SIGTSTP);
+	sigdelset(held, SIGTTIN);
+	sigdelset(held, SIGTTOU);
+	sigprocmask(SIG_BLOCK, held, NULL);
+}
+
+/* The terminal signals the whole job. */
+static bool has_reached_program(const siginfo_t *info)
+{
+	return info->si_code == SI_KERNEL &&
+	       (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
+		info->si_signo == SIGWINCH);
+}
+
+static int pass_signals_until_end(pid_t child, const sigset_t *held)
+{
+	int status = 0;
+	siginfo_t info;
+
+	while (waitpid(child, &status, WNOHANG) == 0)
+		if (sigwaitinfo(held, &info) > 0 && info.si_signo != SIGCHLD &&
+		    !has_reached_program(&info))
+			kill(child, info.si_signo);
+	return status;
+}
+
+static void die_of(int number)
+{
+	sigset_t only;
+
+	/* The program's core dump is the one worth keeping. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+}
+
+/*
+ * Becomes the program or, if there are files to remove afterwards, stands in for it: signals are
+ * passed on, and opev ends as the program did, or fails if a stand-in went unused.
+ */
+static int start_program(const struct launch *launch, char *const *command)
+{
+	sigset_t held;
+
+	if (!launch->temp_dir)
+		return become_program(launch, command);
+	hold_signals(&held);
+
+	const pid_t child = fork();
+
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signals_restore();
+		_exit(become_program(launch, command));
+	}
+	if (child < 0) {
+		say_cannot("start", command[0]);
+		launch_remove_files(launch);
+		return EXIT_CANNOT_RUN;
+	}
+
+	const int status = pass_signals_until_end(child, &held);
+	const bool all_stood_in = stand_ins_report(launch) == 0;
+
+	launch_remove_files(launch);
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status) || all_stood_in ? WEXITSTATUS(status) : EXIT_FAILURE;
+	die_of(WTERMSIG(status));
+	return EXIT_SIGNAL_BASE + WTERMSIG(status);
+}
+
+static int adapt_and_start(struct opev_ctx *ctx, const struct route *route,
+			   const char *const *typed)
 {
 	const struct opev_opts opts = cli_context_options();
-	const struct opev_launch first = { .ctx = cli_open_context(),
-					   .opts = &opts,
-					   .plugin_path =
-						   route->plugin ? route->plugin->path : NULL,
-					   .program = basename(command[0]),
-					   .argv = command,
-					   .is_dry_run = given.is_dry_run,
-					   .stand_in = stand_ins_add_code,
-					   .preload = environment_preload };
-	struct launch launch;
-	int status = EXIT_FAILURE;
+	struct launch launch = { .shared = { .ctx = ctx,
+					     .opts = &opts,
+					     .plugin_path =
+						     route->plugin ? route->plugin->path : NULL,
+					     .program = basename(typed[0]),
+					     .argv = typed,
+					     .is_dry_run = given.is_dry_run } };
 
-	if (!first.ctx)
-		return EXIT_FAILURE;
-	launch_start(&launch, &first);
+	launch_start(&launch);
 
 	const int result = prepare(&launch, route);
+	char *const *const command = launch_command(&launch);
 
-	launch_finish(&launch);
-	if (!launch.command.count)
+	if (!*command)
 		cli_error("the plugin left no command to run");
-	if (result < 0 || !launch.command.count)
+	if (result < 0 || !*command) {
 		launch_remove_files(&launch);
-	else
-		status = given.is_dry_run ? print_command(&launch) : start_program(&launch);
-	launch_free(&launch);
-	opev_ctx_free(first.ctx);
-	return status;
+		return EXIT_FAILURE;
+	}
+	if (!given.is_dry_run)
+		return start_program(&launch, command);
+	launch_print(&launch, command);
+	if (launch.temp_dir)
+		cli_warning("the command needs %s, which is left for you to remove",
+			    launch.temp_dir);
+	return EXIT_SUCCESS;
 }
 
 int run_main(int argc, const char **argv)
@@ -176,7 +252,6 @@ int run_main(int argc, const char **argv)
 	};
 	const char *const *const operands = cli_parse(
 		argc, argv, table, "[OPTION...] PROGRAM [ARG...]", POPT_CONTEXT_POSIXMEHARDER);
-	struct arena arena = { 0 };
 	size_t count = 0;
 
 	if (!operands[0])
@@ -188,17 +263,17 @@ int run_main(int argc, const char **argv)
 		count++;
 
 	const char **const command =
-		cli_must(arena_copy(&arena, operands, (count + 1) * sizeof(*operands)));
-	struct plugin *const plugins = plugins_load();
-	struct route route = { .plugins = plugins };
+		arena_copy(&cli_arena, operands, (count + 1) * sizeof(*operands));
+	struct route route = { .plugins = plugins_load() };
+	struct opev_ctx *const ctx = cli_open_context();
 
 	/* Otherwise the command would be adapted twice. */
-	command[0] = shims_look_behind(&arena, command[0]);
+	command[0] = shims_look_behind(command[0]);
 
-	const int status = choose_route(&route, &arena, command) ? adapt_and_start(&route, command)
-								 : EXIT_FAILURE;
+	const int status = ctx && choose_route(&route, ctx, command) == 0
+				   ? adapt_and_start(ctx, &route, command)
+				   : EXIT_FAILURE;
 
-	plugins_free(plugins);
-	arena_release(&arena);
+	opev_ctx_free(ctx);
 	return status;
 }

@@ -1,26 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/run/shims.h"
+#include "tools/run/run.h"
 
 #include "support/file.h"
 #include "support/program.h"
-#include "tools/common/cli.h"
 #include "tools/common/external.h"
-#include "tools/run/environment.h"
 #include "tools/run/shim_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 struct shims {
 	struct opev_launch *launch;
-	struct arena arena;
 	const char *folder, *opev, *shim;
 	const struct plugin *plugins, *only;
 };
 
-const char *shims_look_behind(struct arena *arena, const char *program)
+const char *shims_look_behind(const char *program)
 {
 	struct program_search search = program_search(program);
 	char real[PATH_MAX], *text;
@@ -28,9 +24,8 @@ const char *shims_look_behind(struct arena *arena, const char *program)
 
 	if (!program_next(&search) || !realpath(search.path, real) ||
 	    strcmp(basename(real), SHIM_PROGRAM) != 0 ||
-	    file_read(arena,
-		      cli_must(arena_printf(arena, SHIM_FILE_FORMAT, SHIM_FILE_ARGS(search.path))),
-		      &text, &length) < 0)
+	    file_read(&cli_arena, text_of(SHIM_FILE_FORMAT, SHIM_FILE_ARGS(search.path)), &text,
+		      &length) < 0)
 		return program;
 
 	const char *const before_last = length ? memrchr(text, '\0', length - 1) : NULL;
@@ -52,17 +47,17 @@ static void put_command(const struct shims *shims, const struct plugin *plugin, 
 	struct opev_launch *const launch = shims->launch;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
-		const char *const value = launch_get_env(launch_of(launch), variables[i]);
+		const char *const value = launch_get_env(launch, variables[i]);
 
 		if (value)
-			put_word(out, launch->format(launch, "%s=%s", variables[i], value));
+			put_word(out, text_of("%s=%s", variables[i], value));
 	}
 	put_word(out, "");
 	put_word(out, shims->opev);
 	put_word(out, "run");
-	put_word(out, launch->format(launch, "--plugin=%s", plugin->table->name));
+	put_word(out, text_of("--plugin=%s", plugin->table->name));
 	if (launch->opts->cpu_type)
-		put_word(out, launch->format(launch, "--cpu-type=%s", launch->opts->cpu_type));
+		put_word(out, text_of("--cpu-type=%s", launch->opts->cpu_type));
 	put_word(out, real);
 }
 
@@ -70,23 +65,20 @@ static void put_command(const struct shims *shims, const struct plugin *plugin, 
 static int add_shim(struct shims *shims, const struct plugin *plugin, const char *name,
 		    const char *program)
 {
-	struct opev_launch *const launch = shims->launch;
-	struct program_search search = program_search(shims_look_behind(&shims->arena, program));
-	const char *const link = launch->format(launch, "%s/%s", shims->folder, name);
+	struct program_search search = program_search(shims_look_behind(program));
+	const char *const link = text_of("%s/%s", shims->folder, name);
 
 	if (file_exists("%s", link) || !program_next(&search) ||
 	    file_is_same(search.path, shims->opev))
 		return 0;
 
-	FILE *const out =
-		fopen(launch->format(launch, SHIM_FILE_FORMAT, SHIM_FILE_ARGS(link)), "wxe");
+	FILE *const out = fopen(text_of(SHIM_FILE_FORMAT, SHIM_FILE_ARGS(link)), "wxe");
 
 	if (out)
-		put_command(shims, plugin, environment_absolute(launch, search.path), out);
+		put_command(shims, plugin, environment_absolute(search.path), out);
 	if (out && fclose(out) == 0 && symlink(shims->shim, link) == 0)
 		return 0;
-	cli_error("cannot make %s: %s", link, strerror(errno));
-	return -1;
+	return say_cannot("make", link);
 }
 
 static const struct plugin *find_plugin(const struct shims *shims, const char *name)
@@ -100,12 +92,12 @@ static const struct plugin *find_plugin(const struct shims *shims, const char *n
 static int add_for_path(struct shims *shims, const char *path)
 {
 	for (struct span rest = span_of(path), folder; span_next(&rest, ':', &folder);) {
-		const char **name = folder_list(&shims->arena, "%.*s", SPAN_ARGS(folder));
+		const char **name = folder_list(&cli_arena, "%.*s", SPAN_ARGS(folder));
 
 		for (const struct plugin *plugin; name && *name; name++)
 			if ((plugin = find_plugin(shims, *name)) &&
 			    add_shim(shims, plugin, *name, *name) < 0)
-				return -1;
+				return -EINVAL;
 	}
 	return 0;
 }
@@ -115,57 +107,47 @@ static int point_variable(struct shims *shims, const char *variable, const char 
 {
 	struct opev_launch *const launch = shims->launch;
 	const struct plugin *const plugin = find_plugin(shims, program);
-	const char *const given = launch_get_env(launch_of(launch), variable);
+	const char *const given = launch_get_env(launch, variable);
 	const char *const name = given ? variable : program;
 
 	if (given && plugin && add_shim(shims, plugin, name, given) < 0)
-		return -1;
+		return -EINVAL;
 	if (file_exists("%s/%s", shims->folder, name))
-		launch->set_env(launch, variable,
-				launch->format(launch, "%s/%s", shims->folder, name));
+		launch->set_env(launch, variable, text_of("%s/%s", shims->folder, name));
 	else if (given && plugin)
 		cli_warning("$%s is no single program, so it is left as it is: %s", variable,
 			    given);
 	return 0;
 }
 
-static int prepare(struct shims *shims)
-{
-	struct opev_launch *const launch = shims->launch;
-	const char *const parent = launch->temp_dir(launch);
-	char *const shim = external_path(SHIM_PROGRAM);
-	char opev[PATH_MAX];
-
-	shims->shim = environment_absolute(launch, launch->format(launch, "%s", shim));
-	free(shim);
-	if (!parent)
-		return -1;
-	shims->folder = launch->format(launch, "%s/bin", parent);
-
-	const char *const failed = access(shims->shim, X_OK) < 0       ? shims->shim
-				   : !realpath("/proc/self/exe", opev) ? "/proc/self/exe"
-				   : mkdir(shims->folder, S_IRWXU) < 0 ? shims->folder
-								       : NULL;
-
-	if (failed)
-		cli_error("cannot use %s: %s", failed, strerror(errno));
-	else if (strchr(parent, ':'))
-		cli_error("cannot use %s: PATH cannot hold a ':'", parent);
-	else
-		shims->opev = launch->format(launch, "%s", opev);
-	return shims->opev ? environment_pass_options(launch) : -1;
-}
-
 int shims_add(struct opev_launch *launch, const struct plugin *plugins, const struct plugin *only)
 {
-	struct shims shims = { .launch = launch, .plugins = plugins, .only = only };
-	const char *const path = program_search("").folders.start;
-	const bool is_made = prepare(&shims) == 0 && add_for_path(&shims, path) == 0 &&
-			     point_variable(&shims, "PERF", "perf") == 0;
+	const char *const parent = launch->temp_dir(launch), *const path = program_search("")
+										   .folders.start;
+	char opev[PATH_MAX];
 
-	arena_release(&shims.arena);
-	if (is_made)
-		launch->set_env(launch, "PATH",
-				launch->format(launch, "%s:%s", shims.folder, path));
-	return is_made ? 0 : -1;
+	if (!parent)
+		return -EINVAL;
+
+	char *const shim = external_path(SHIM_PROGRAM);
+	struct shims shims = { launch,	text_of("%s/bin", parent),
+			       opev,	environment_absolute(text_of("%s", shim)),
+			       plugins, only };
+	const char *const failed = access(shims.shim, X_OK) < 0	       ? shims.shim
+				   : !realpath("/proc/self/exe", opev) ? "/proc/self/exe"
+				   : mkdir(shims.folder, S_IRWXU) < 0  ? shims.folder
+								       : NULL;
+
+	free(shim);
+	if (failed)
+		return say_cannot("use", failed);
+	if (strchr(parent, ':')) {
+		cli_error("cannot use %s: PATH cannot hold a ':'", parent);
+		return -EINVAL;
+	}
+	if (environment_pass_options(launch) < 0 || add_for_path(&shims, path) < 0 ||
+	    point_variable(&shims, "PERF", "perf") < 0)
+		return -EINVAL;
+	launch->set_env(launch, "PATH", text_of("%s:%s", shims.folder, path));
+	return 0;
 }
