@@ -63,7 +63,7 @@ struct def {
 	struct notes notes;
 	const char *mask_tables; /* the um: list, or NULL */
 	bool code_is_index;	 /* OProfile's old POWER folders number groups, not events */
-	bool literal;		 /* no placeholder: line applies */
+	int8_t literal;		 /* no placeholder: line applies */
 };
 
 struct mask {
@@ -100,12 +100,12 @@ struct field {
 
 enum rule_action { RULE_REFUSE, RULE_WARN, RULE_SET };
 
-/* What follows from setting a field on top of a native event. */
 static inline uint32_t initial_bit(const char *name)
 {
 	return UINT32_C(1) << ((unsigned char)*name % 32);
 }
 
+/* What follows from setting a field on top of a native event. */
 struct rule {
 	const char *fields;	/* a comma list */
 	uint32_t initials;	/* initial_bit() of each, which rules most fields out at once */
@@ -152,10 +152,7 @@ struct mapping {
 	struct place place;
 };
 
-/*
- * A codes: line: what the core PMU's driver demands of the codes for which config & mask is
- * `code`.
- */
+/* A codes: line: what the core's driver demands of the codes for which config & mask is `code`. */
 struct demand {
 	uint64_t code, mask;
 	uint64_t leader;	   /* the config of the counter that must lead their group, or 0 */

@@ -38,10 +38,7 @@ struct scope {
 int load_layers(struct parser *parser, const struct sources *sources, const struct scope *scope,
 		struct reporter reporter);
 
-/*
- * Adds the shipped sets, and the portable names that they use, to the end of the installed
- * layer.
- */
+/* Adds the shipped sets, and the portable names in them, to the end of the installed layer. */
 int load_portable(struct parser *parser, const struct sources *sources, const struct scope *scope,
 		  struct reporter reporter);
 

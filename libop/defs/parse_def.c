@@ -149,9 +149,6 @@ static void take_text(const struct word *word, struct def *def)
 static int parse_keyword(enum key key, const struct word *word, struct def *def,
 			 struct fault *fault)
 {
-	int8_t literal = 0;
-	int result;
-
 	switch (key) {
 	case KEY_EVENT:
 		def->text_place = word->place;
@@ -164,9 +161,7 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		def->mask_tables = word->value;
 		return 0;
 	case KEY_LITERAL:
-		result = parse_small(word, 1, &literal, fault);
-		def->literal = literal;
-		return result;
+		return parse_small(word, 1, &def->literal, fault);
 	case KEY_COUNTERS:
 		def->notes.counters = word->value;
 		return 0;

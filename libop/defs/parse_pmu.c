@@ -10,24 +10,37 @@ static const struct word *require(const struct line *line, const char *key, stru
 	return word;
 }
 
-static int parse_bits(const struct word *word, struct bits *bits, struct fault *fault)
+/* Leaves `bits` alone if the line has no such key. */
+static int parse_bits(const struct line *line, const char *key, struct bits *bits,
+		      struct fault *fault)
 {
-	if (bits_parse(word->value, bits))
+	const struct word *const word = line_find(line, key);
+
+	if (!word || bits_parse(word->value, bits))
 		return 0;
 	return FAIL(fault, EINVAL, word->place,
 		    "%s: needs a word and its bits, as in config:0-7,32-35, not '%.80s'", word->key,
 		    word->value);
 }
 
+/* Leaves `value` alone if the line has no such key. */
+static int parse_optional_number(const struct line *line, const char *key, uint64_t *value,
+				 struct fault *fault)
+{
+	const struct word *const word = line_find(line, key);
+
+	return word ? word_number(word, 0, value, fault) : 0;
+}
+
 static int parse_field_line(const struct parser *parser, const struct line *line)
 {
 	static const char *const roles[] = { "user", "kernel", "control" };
-	const struct word *const bits = require(line, "bits", parser->fault);
 	const struct word *const role = line_find(line, "role");
 	struct field field = { .name = line_value(line, "field"),
 			       .aliases = line_value(line, "alias") };
 
-	if (!bits || parse_bits(bits, &field.bits, parser->fault) < 0)
+	if (!require(line, "bits", parser->fault) ||
+	    parse_bits(line, "bits", &field.bits, parser->fault) < 0)
 		return -EINVAL;
 	if (role && span_matches(span_of(role->value), "selector")) {
 		field.is_selector = true;
@@ -97,15 +110,13 @@ static int parse_doubt_line(const struct parser *parser, const struct line *line
 static int parse_codes_line(const struct parser *parser, const struct line *line)
 {
 	const struct word *const codes = line_find(line, "codes");
-	const struct word *const mask = line_find(line, "mask");
-	const struct word *const leader = line_find(line, "leader");
 	struct demand demand = { .mask = UINT64_MAX,
 				 .reason = line->description,
 				 .hint = line_value(line, "hint") };
 
 	if (word_number(codes, 0, &demand.code, parser->fault) < 0 ||
-	    (mask && word_number(mask, 0, &demand.mask, parser->fault) < 0) ||
-	    (leader && word_number(leader, 0, &demand.leader, parser->fault) < 0))
+	    parse_optional_number(line, "mask", &demand.mask, parser->fault) < 0 ||
+	    parse_optional_number(line, "leader", &demand.leader, parser->fault) < 0)
 		return -EINVAL;
 	if (demand.code & ~demand.mask)
 		return FAIL(parser->fault, EINVAL, codes->place,
@@ -125,15 +136,6 @@ static int parse_filters(const struct line *line, const char *key, unsigned *mod
 		return 0;
 	*modes = 0;
 	return span_matches(span_of(word->value), "none") ? 0 : parse_modes(word, modes, fault);
-}
-
-/* Leaves `value` alone if the line has no such key. */
-static int parse_optional_number(const struct line *line, const char *key, uint64_t *value,
-				 struct fault *fault)
-{
-	const struct word *const word = line_find(line, key);
-
-	return word ? word_number(word, 0, value, fault) : 0;
 }
 
 /* The keys of a core: line that tell of the kernel's driver. */
@@ -164,7 +166,6 @@ static int parse_driver_traits(const struct line *line, struct pmu_traits *core,
 
 static int parse_core_line(const struct parser *parser, const struct line *line)
 {
-	const struct word *const masks = line_find(line, "masks");
 	struct pmu_traits core = { .name = line_value(line, "core"),
 				   .modes = OPEV_MODE_ALL,
 				   .refusal = line_value(line, "refuse") };
@@ -176,7 +177,7 @@ static int parse_core_line(const struct parser *parser, const struct line *line)
 		return -EINVAL;
 	core.sampling_modes = core.generic_modes;
 	if (parse_filters(line, "sampling-modes", &core.sampling_modes, parser->fault) < 0 ||
-	    (masks && parse_bits(masks, &core.mask_bits, parser->fault) < 0) ||
+	    parse_bits(line, "masks", &core.mask_bits, parser->fault) < 0 ||
 	    parse_driver_traits(line, &core, parser->fault) < 0)
 		return -EINVAL;
 	if (!parser->defs->core.name)
@@ -186,22 +187,21 @@ static int parse_core_line(const struct parser *parser, const struct line *line)
 
 static int parse_other_pmu_line(const struct parser *parser, const struct line *line)
 {
-	const struct word *const masks = line_find(line, "masks");
 	struct pmu_traits traits = { .name = line_value(line, "pmu") };
 
 	if (!require(line, "modes", parser->fault) ||
 	    parse_filters(line, "modes", &traits.modes, parser->fault) < 0 ||
-	    (masks && parse_bits(masks, &traits.mask_bits, parser->fault) < 0))
+	    parse_bits(line, "masks", &traits.mask_bits, parser->fault) < 0)
 		return -EINVAL;
 	return ADD_LINE(parser, line, pmus, traits);
 }
 
 static int parse_table_line(const struct parser *parser, const struct line *line)
 {
-	const struct word *const bits = require(line, "bits", parser->fault);
 	struct mask_place place = { .tables = line_value(line, "table") };
 
-	if (!bits || parse_bits(bits, &place.bits, parser->fault) < 0)
+	if (!require(line, "bits", parser->fault) ||
+	    parse_bits(line, "bits", &place.bits, parser->fault) < 0)
 		return -EINVAL;
 	return ADD_LINE(parser, line, mask_places, place);
 }

@@ -16,6 +16,13 @@ struct known_fact {
 	double value;
 };
 
+struct asked {
+	const char *root;
+	const char *const *ids;
+	const struct pmu *core_pmu;
+	struct arena *scratch;
+};
+
 static double number_in(const char *text)
 {
 	uint64_t number;
@@ -24,84 +31,74 @@ static double number_in(const char *text)
 }
 
 /* What tells a CPU's core, die or package from the others; "" if the kernel does not say. */
-static const char *cpu_key(const struct fact *fact, const char *root, uint64_t cpu,
-			   struct arena *scratch)
+static const char *cpu_key(const struct asked *asked, uint64_t cpu)
 {
-	const char *key = fact->ids ? "" : arena_printf(scratch, "%" PRIu64, cpu);
+	const char *key = asked->ids ? "" : arena_printf(asked->scratch, "%" PRIu64, cpu);
 
-	for (const char *const *id = fact->ids; key && id && *id; id++) {
-		const char *const text = file_read_value(
-			scratch, CPU_FOLDER "/cpu%" PRIu64 "/topology/%s", root, cpu, *id);
+	for (const char *const *id = asked->ids; key && id && *id; id++) {
+		const char *const text =
+			file_read_value(asked->scratch, CPU_FOLDER "/cpu%" PRIu64 "/topology/%s",
+					asked->root, cpu, *id);
 
-		key = text ? arena_printf(scratch, "%s/%s", key, text) : key;
+		key = text ? arena_printf(asked->scratch, "%s/%s", key, text) : key;
 	}
 	return key;
 }
 
-static double count_online(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-			   struct arena *scratch)
+static double count_online(const struct asked *asked)
 {
-	const char *const online = file_read_value(scratch, CPU_FOLDER "/online", root);
+	const char *const online =
+		file_read_value(asked->scratch, CPU_FOLDER "/online", asked->root);
 	struct span list = span_of(online ? online : "");
-	struct table seen = { 0 };
-	size_t count = 0;
+	struct pool seen = { 0 };
+	bool is_known = true;
 	uint64_t low, high;
 
-	(void)core_pmu;
 	while (next_range(&list, &low, &high) > 0 && high < MOST_CPUS)
-		for (uint64_t cpu = low; cpu <= high; cpu++) {
-			struct table_item *const item = arena_alloc(scratch, sizeof(*item));
+		for (uint64_t cpu = low; is_known && cpu <= high; cpu++) {
+			const char *const key = pool_string(&seen, cpu_key(asked, cpu));
 
-			if (!item || !(item->name = cpu_key(fact, root, cpu, scratch)) ||
-			    !*item->name)
-				return NAN;
-			if (table_find(&seen, span_of(item->name)))
-				continue;
-			if (table_add(&seen, scratch, item) < 0)
-				return NAN;
-			count++;
+			is_known = key && *key;
 		}
-	return count ? (double)count : NAN;
+
+	const size_t count = seen.count;
+
+	pool_free(&seen);
+	return is_known && count ? (double)count : NAN;
 }
 
-static double count_threads(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-			    struct arena *scratch)
+static double count_threads(const struct asked *asked)
 {
-	return count_online(&(struct fact){ 0 }, root, core_pmu, scratch) /
-	       count_online(fact, root, core_pmu, scratch);
+	return count_online(&(struct asked){ asked->root, .scratch = asked->scratch }) /
+	       count_online(asked);
 }
 
 /* Not every architecture has smt/active. */
-static double read_smt(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-		       struct arena *scratch)
+static double read_smt(const struct asked *asked)
 {
-	const double active = number_in(file_read_value(scratch, CPU_FOLDER "/smt/active", root));
+	const double active =
+		number_in(file_read_value(asked->scratch, CPU_FOLDER "/smt/active", asked->root));
 
 	if (!isnan(active))
 		return active;
 
-	const double threads = count_threads(fact, root, core_pmu, scratch);
+	const double threads = count_threads(asked);
 
 	return isnan(threads) ? threads : threads > 1;
 }
 
-static double read_slots(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-			 struct arena *scratch)
+static double read_slots(const struct asked *asked)
 {
-	const double slots = number_in(file_read_value(
-		scratch, "%s/sys/bus/event_source/devices/%s/caps/slots", root, core_pmu->name));
+	const double slots = number_in(
+		file_read_value(asked->scratch, "%s/sys/bus/event_source/devices/%s/caps/slots",
+				asked->root, asked->core_pmu->name));
 
-	(void)fact;
 	return slots > 0 ? slots : NAN;
 }
 
-static double read_has_core_pmu(const struct fact *fact, const char *root,
-				const struct pmu *core_pmu, struct arena *scratch)
+static double read_has_core_pmu(const struct asked *asked)
 {
-	(void)fact;
-	(void)root;
-	(void)scratch;
-	return core_pmu->in_sysfs;
+	return asked->core_pmu->in_sysfs;
 }
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -156,17 +153,15 @@ static double time_the_tsc(void)
 #endif
 
 /* A described machine has only its "model name : ... @ 2.10GHz". */
-static double read_tsc_rate(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-			    struct arena *scratch)
+static double read_tsc_rate(const struct asked *asked)
 {
 	const char *const cpuinfo =
-		*root ? file_read_value(scratch, "%s/proc/cpuinfo", root) : NULL;
+		*asked->root ? file_read_value(asked->scratch, "%s/proc/cpuinfo", asked->root)
+			     : NULL;
 	const char *text = cpuinfo ? strstr(cpuinfo, "@ ") : NULL;
 	double gigahertz;
 
-	(void)fact;
-	(void)core_pmu;
-	if (!*root)
+	if (!*asked->root)
 		return time_the_tsc();
 	return text && parse_real(text + 2, &text, &gigahertz) && strncmp(text, "GHz", 3) == 0
 		       ? gigahertz * 1e9
@@ -215,7 +210,7 @@ bool fact_read(struct opev_ctx *ctx, struct core *core, const struct fact *fact,
 		*value = known ? known->value : NAN;
 		return !isnan(*value);
 	}
-	*value = fact->read(fact, ctx->sysfs.root, core->pmu, &scratch);
+	*value = fact->read(&(struct asked){ ctx->sysfs.root, fact->ids, core->pmu, &scratch });
 	arena_release(&scratch);
 
 	/* Without memory it is only read again. */

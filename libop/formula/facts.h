@@ -5,11 +5,11 @@
 
 #include "host/context.h"
 
+struct asked;
+
 struct fact {
 	const char *name;
-	/* Returns NAN if the machine does not say. */
-	double (*read)(const struct fact *fact, const char *root, const struct pmu *core_pmu,
-		       struct arena *scratch);
+	double (*read)(const struct asked *asked); /* NAN if the machine does not say */
 	const char *const *ids; /* for a count of CPUs, the topology files that tell two apart */
 	double by_default;	/* for a machine that is only described; NAN if there is none */
 	bool is_per_core;	/* kinds of core may differ in it */

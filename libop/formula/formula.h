@@ -5,6 +5,8 @@
 
 #include "spec/formula.h"
 
+#include <stdio.h>
+
 enum { MAX_PENDING_VALUES = 512 };
 
 struct step {
@@ -47,6 +49,8 @@ struct operands {
 int formula_compile(struct compiler *compiler, const char *text, struct place place, double scale,
 		    const struct operands *operands);
 int compiler_add(struct compiler *compiler, struct step step);
+/* Adds a step to the text that opev_formula_load() reads. */
+void step_save(FILE *out, struct step step);
 
 struct opev_value formula_evaluate(struct steps steps, const struct opev_value *terms,
 				   double elapsed);

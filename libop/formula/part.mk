@@ -3,5 +3,4 @@ libopev_la_SOURCES += \
 	libop/formula/evaluate.c \
 	libop/formula/facts.c libop/formula/facts.h \
 	libop/formula/formula.h \
-	libop/formula/saved.c libop/formula/saved.h
-libopev_la_SOURCES += libop/resolve/operands.c
+	libop/formula/saved.c

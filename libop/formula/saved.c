@@ -3,7 +3,7 @@
  * Steps as words in postfix order, which profiles keep: "$N" is operand N, "0x..." the bits of a
  * double, so that no locale or rounding touches it, and an operation is its symbol.
  */
-#include "formula/saved.h"
+#include "formula/formula.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -83,6 +83,15 @@ const struct builtin *builtin_at(size_t index)
 	return index < ARRAY_LENGTH(builtins) ? &builtins[index] : NULL;
 }
 
+const char *builtin_name_at(size_t index)
+{
+	const struct builtin *const builtin = builtin_at(index / 2);
+
+	if (!builtin)
+		return NULL;
+	return index % 2 && builtin->other_name ? builtin->other_name : builtin->name;
+}
+
 static const struct builtin *builtin_by_constant(struct span name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins) && builtins[i].constant; i++)

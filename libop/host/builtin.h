@@ -23,6 +23,8 @@ struct builtin {
 
 /* NULL past the last. */
 const struct builtin *builtin_at(size_t index);
+/* Every name and other name, some of them twice; NULL past the last. */
+const char *builtin_name_at(size_t index);
 const struct builtin *builtin_by_name(struct span name);
 const struct builtin *builtin_by_code(uint32_t type, uint64_t config);
 

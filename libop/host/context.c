@@ -2,29 +2,14 @@
 #include "host/context.h"
 
 #include "support/file.h"
+#include "support/sized.h"
 
 #include <opev-spec.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 const char *opev_version(void)
 {
 	return PACKAGE_VERSION;
-}
-
-/* Takes the options of a caller built against any release. */
-static int copy_options(const struct opev_opts *given, struct opev_opts *opts)
-{
-	*opts = (struct opev_opts){ 0 };
-	if (!given)
-		return 0;
-	if (given->size < sizeof(given->size))
-		return -EINVAL;
-	memcpy(opts, given, MIN(given->size, sizeof(*opts)));
-	for (size_t i = sizeof(*opts); i < given->size; i++)
-		if (((const char *)given)[i])
-			return -E2BIG;
-	return 0;
 }
 
 static int load_map(struct opev_ctx *ctx, const char *tree)
@@ -60,19 +45,22 @@ static int set_up(struct opev_ctx *ctx, const struct opev_opts *opts)
 
 int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
 {
-	struct opev_opts own;
-	int result = copy_options(opts, &own);
+	struct opev_opts own = { 0 };
 
 	*out = NULL;
-	if (result < 0)
-		return result;
+	if (opts && opts->size < sizeof(opts->size))
+		return -EINVAL;
+	if (opts && !copy_sized(&own, sizeof(own), opts, opts->size))
+		return -E2BIG;
 
 	struct opev_ctx *const ctx = calloc(1, sizeof(*ctx));
 
 	if (!ctx)
 		return -ENOMEM;
 	ctx->reporter = (struct reporter){ own.on_diag, own.user };
-	result = set_up(ctx, &own);
+
+	const int result = set_up(ctx, &own);
+
 	if (result < 0) {
 		fault_report(&ctx->fault, OPEV_ERROR, ctx->reporter);
 		opev_ctx_free(ctx);
@@ -98,7 +86,7 @@ const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx)
 const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index)
 {
 	for (size_t i = 0; i < ctx->core_count; i++)
-		for (const char *const *name = ctx->cores[i]->names; *name; name++)
+		for (const char *const *name = ctx->cores[i]->scope.names; *name; name++)
 			if (index-- == 0)
 				return *name;
 	return NULL;

@@ -10,8 +10,7 @@
 /* One kind of core, with its own view of every layer. A hybrid machine has several. */
 struct core {
 	struct cpu_type type;
-	const char *const *names, *const *families;
-	const char *pmu_names; /* a comma list */
+	struct scope scope;
 	struct defs defs;
 	struct catalog catalogs[CATALOG_KINDS]; /* below every layer of `defs` */
 	struct pmu *pmu;
@@ -43,6 +42,8 @@ struct opev_ctx {
 	LIST_OF(const char *) cpu_types;
 };
 
+/* Identifies the cores that `pmu` serves; the first core if `pmu` is NULL. */
+void identify_cpu(const struct sysfs *sysfs, const struct pmu *pmu, struct cpu_identity *cpu);
 /* Finds the machine's cores, or sets up the one that was asked for. */
 int cores_set_up(struct opev_ctx *ctx, const char *requested_type);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/context.h"
-#include "host/identity.h"
 
 static const struct cpu_type unknown_type = { .name = "unknown" };
 
@@ -84,23 +83,28 @@ static int load_core(struct opev_ctx *ctx, struct core_request request, struct c
 	const struct cpu_type *const type = request.detected.type;
 	struct pmu *const pmu = request.detected.pmu;
 	struct core *const core = arena_alloc(&ctx->arena, sizeof(*core));
+	const char *const *const names = cpu_type_names(type, &ctx->arena);
 
-	if (!core || !(core->names = cpu_type_names(type, &ctx->arena)))
+	if (!core || !names)
 		return FAIL_NO_MEMORY(&ctx->fault);
 	core->type = *type;
 	core->is_foreign = !request.is_host || contradicts_real_cpu(ctx, type);
-	core->pmu_names = arena_printf(
-		&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
-		type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid) ? type->traits[TRAIT_PMU] : "");
-	core->families =
-		cpu_map_families(&ctx->map, core->names, &request.detected.identity, &ctx->arena);
-	if (!core->pmu_names || !core->families)
+	core->scope =
+		(struct scope){ names,
+				request.first_name,
+				type->folder,
+				arena_printf(&ctx->arena, "cpu,%s,%s", pmu ? pmu->name : "",
+					     type->traits[TRAIT_PMU] && !(pmu && ctx->is_hybrid)
+						     ? type->traits[TRAIT_PMU]
+						     : ""),
+				ctx->core_pmus,
+				cpu_map_families(&ctx->map, names, &request.detected.identity,
+						 &ctx->arena) };
+	if (!core->scope.own_pmus || !core->scope.families)
 		return FAIL_NO_MEMORY(&ctx->fault);
 
 	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
-	const struct scope scope = { core->names,     request.first_name, type->folder,
-				     core->pmu_names, ctx->core_pmus,	  core->families };
-	const int result = load_layers(&parser, &ctx->sources, &scope,
+	const int result = load_layers(&parser, &ctx->sources, &core->scope,
 				       request.is_quiet ? (struct reporter){ 0 } : ctx->reporter);
 
 	if (result < 0)
@@ -196,11 +200,9 @@ int core_load_sets(struct opev_ctx *ctx, struct core *core)
 		return 0;
 
 	struct parser parser = { .arena = &ctx->arena, .defs = &core->defs, .fault = &ctx->fault };
-	const struct scope scope = { core->names,     NULL,	      NULL,
-				     core->pmu_names, ctx->core_pmus, core->families };
 
 	core->has_sets = true;
-	return load_portable(&parser, &ctx->sources, &scope, ctx->reporter);
+	return load_portable(&parser, &ctx->sources, &core->scope, ctx->reporter);
 }
 
 int ctx_load_sets(struct opev_ctx *ctx)

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "host/identity.h"
-
+#include "host/context.h"
 #include "support/file.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* An Arm core's MIDR_EL1 register. */
 static const struct bits midr_implementer = { .mask = 0xff000000 }, midr_part = { .mask = 0xfff0 };
@@ -46,9 +44,15 @@ static void read_cpuinfo_line(struct arena *arena, struct span key, struct span 
 
 static void read_midr(const struct sysfs *sysfs, const char *cpus, struct cpu_identity *cpu)
 {
-	const char *const text = file_read_value(
-		sysfs->arena, "%s/sys/devices/system/cpu/cpu%lu/regs/identification/midr_el1",
-		sysfs->root, cpus ? strtoul(cpus, NULL, 10) : 0);
+	uint64_t first = 0, last;
+
+	if (cpus)
+		next_range(&(struct span){ cpus, strlen(cpus) }, &first, &last);
+
+	const char *const text = file_read_value(sysfs->arena,
+						 "%s/sys/devices/system/cpu/cpu%" PRIu64
+						 "/regs/identification/midr_el1",
+						 sysfs->root, first);
 	uint64_t midr[CONFIG_WORDS] = { 0 };
 
 	if (!text || !parse_number(span_of(text), 16, &midr[0]))

@@ -167,8 +167,7 @@ static int read_masks(struct arena *arena, struct libpfm_event *event)
 			continue;
 
 		const struct libpfm_mask mask = { attribute.name,
-						  attribute.desc ? attribute.desc : "",
-						  attribute.equiv != NULL };
+						  attribute.desc ? attribute.desc : "" };
 
 		if (LIST_ADD(arena, &event->masks, mask) < 0)
 			return -ENOMEM;

@@ -8,7 +8,6 @@
 
 struct libpfm_mask {
 	const char *name, *description;
-	bool is_alias;
 };
 
 struct libpfm_event {

@@ -86,40 +86,40 @@ const struct field *find_field(const struct pmu *pmu, struct span name)
 }
 
 /* Fields may overlap. The widest go first, so that pmc=1,event=0x1e keeps its counter. */
-void sort_terms(const struct pmu *pmu, struct parts *terms)
+void sort_params(const struct pmu *pmu, struct parts *params)
 {
 	int widths[MAX_SPEC_PARTS];
 
-	for (size_t i = 0; i < terms->count; i++) {
-		const struct part term = terms->items[i];
-		const struct field *const field = find_field(pmu, term.name);
+	for (size_t i = 0; i < params->count; i++) {
+		const struct part param = params->items[i];
+		const struct field *const field = find_field(pmu, param.name);
 		const int width = field ? __builtin_popcountll(field->bits.mask) : 0;
 		size_t at = i;
 
 		for (; at > 0 && widths[at - 1] < width; at--) {
-			terms->items[at] = terms->items[at - 1];
+			params->items[at] = params->items[at - 1];
 			widths[at] = widths[at - 1];
 		}
-		terms->items[at] = term;
+		params->items[at] = param;
 		widths[at] = width;
 	}
 }
 
-static bool read_terms(struct opev_ctx *ctx, struct core *core, const char *text,
-		       uint64_t config[CONFIG_WORDS])
+static bool read_params(struct opev_ctx *ctx, struct core *core, const char *text,
+			uint64_t config[CONFIG_WORDS])
 {
 	uint64_t built[CONFIG_WORDS] = { 0 }, value;
-	struct parts terms;
+	struct parts params;
 	struct fault ignored;
 
 	if (load_fields(ctx, core, core->pmu) < 0 ||
-	    terms_split(span_of(text), NOWHERE, &terms, &ignored) < 0)
+	    params_split(span_of(text), NOWHERE, &params, &ignored) < 0)
 		return false;
-	sort_terms(core->pmu, &terms);
-	for (size_t i = 0; i < terms.count; i++) {
-		const struct field *const field = find_field(core->pmu, terms.items[i].name);
+	sort_params(core->pmu, &params);
+	for (size_t i = 0; i < params.count; i++) {
+		const struct field *const field = find_field(core->pmu, params.items[i].name);
 
-		if (!field || !part_number(&terms.items[i], &value))
+		if (!field || !part_number(&params.items[i], &value))
 			return false;
 		bits_put(field->bits, built, value);
 	}
@@ -152,7 +152,7 @@ bool find_kernel_generic_code(struct opev_ctx *ctx, struct core *core, struct ar
 	if (!alias || sysfs_read_alias(&ctx->sysfs, alias, arena, &details, &ignored) < 0)
 		return false;
 	*from = (struct place){ .file = details.path };
-	return read_terms(ctx, core, details.terms, config);
+	return read_params(ctx, core, details.params, config);
 }
 
 const struct mapping *find_generic_line(const struct core *core, const struct builtin *generic)
@@ -191,10 +191,10 @@ uint64_t listed_codes(struct opev_ctx *ctx, struct core *core, const struct fiel
 
 	for (const char **name = folder ? folder_list(&arena, "%s", folder) : NULL; name && *name;
 	     name++) {
-		const char *const terms = file_read_value(&arena, "%s/%s", folder, *name);
+		const char *const params = file_read_value(&arena, "%s/%s", folder, *name);
 		uint64_t config[CONFIG_WORDS];
 
-		if (terms && read_terms(ctx, core, terms, config) &&
+		if (params && read_params(ctx, core, params, config) &&
 		    bits_get(field->bits, config) < MAX_LISTED_CODES)
 			core->listed_codes |= UINT64_C(1) << bits_get(field->bits, config);
 	}

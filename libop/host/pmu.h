@@ -15,7 +15,7 @@ const struct field *find_field(const struct pmu *pmu, struct span name);
 uint64_t field_bits(const struct pmu *pmu, unsigned word, bool roles_only);
 /* The modes that a register value has switched on. */
 unsigned register_modes(const struct pmu *pmu, const uint64_t config[CONFIG_WORDS]);
-void sort_terms(const struct pmu *pmu, struct parts *terms);
+void sort_params(const struct pmu *pmu, struct parts *params);
 
 const struct alias *find_alias(struct opev_ctx *ctx, const struct pmu *pmu, struct span name);
 

@@ -2,10 +2,10 @@
 #include "host/symbol.h"
 
 #include "support/elf_file.h"
+#include "support/kallsyms.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -216,45 +216,39 @@ int symbol_file_offset(const char *path, const char *name, uint64_t displacement
 	return result;
 }
 
+struct kernel_search {
+	struct suggestion suggestion;
+	size_t count;
+};
+
+static bool count_function(void *user, const struct kallsyms_entry *symbol)
+{
+	struct kernel_search *const search = user;
+
+	search->count +=
+		symbol->is_code && span_equals(search->suggestion.typed, symbol->name.start);
+	if (symbol->is_code && !search->count)
+		suggestion_offer(&search->suggestion, symbol->name.start);
+	return true;
+}
+
 /* Before Linux 6.6, the kernel takes the first of several functions with one name. */
 int symbol_check_kernel(const char *root, const char *name, struct place place, struct fault *fault)
 {
-	struct suggestion suggestion = { .typed = span_of(name) };
-	char line[PATH_MAX];
-	size_t count = 0;
+	struct kernel_search search = { .suggestion.typed = span_of(name) };
 
-	snprintf(line, sizeof(line), "%s/proc/kallsyms", root);
-
-	FILE *const symbols = fopen(line, "re");
-
-	if (!symbols)
+	if (kallsyms_visit(root, count_function, &search) < 0 || search.count == 1)
 		return 0;
-	while (fgets(line, sizeof(line), symbols)) {
-		char *const type = line + strcspn(line, " ");
-
-		if (!*type || !type[1] || !strchr("tTwW", type[1]) || type[2] != ' ')
-			continue;
-
-		char *const function = type + strlen(" T ");
-
-		function[strcspn(function, BLANKS)] = '\0';
-		count += strcmp(function, name) == 0;
-		if (!count)
-			suggestion_offer(&suggestion, function);
-	}
-	fclose(symbols);
-	if (count > 1) {
+	if (search.count) {
 		fault_set(fault, place,
 			  "'%s' is ambiguous: the kernel has %zu functions of that name", name,
-			  count);
+			  search.count);
 		fault_hint(fault,
 			   "in place of the name, give one of the addresses in /proc/kallsyms");
 		return -EINVAL;
 	}
-	if (count)
-		return 0;
 	fault_set(fault, place, "the kernel has no function '%s'", name);
-	if (!fault_suggest(fault, &suggestion))
+	if (!fault_suggest(fault, &search.suggestion))
 		fault_hint(fault, "it may have been inlined, or be in a module that is not loaded");
 	return -ENOENT;
 }

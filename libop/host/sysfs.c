@@ -153,12 +153,12 @@ int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struc
 		return FAIL_NO_MEMORY(fault);
 	*details = (struct alias_details){
 		.path = path,
-		.terms = file_read_value(arena, "%s", path),
+		.params = file_read_value(arena, "%s", path),
 		.unit = file_read_value(arena, "%s.unit", path),
 		.flags = (is_flag_set(arena, path, "snapshot") ? OPEV_TERM_SNAPSHOT : 0U) |
 			 (is_flag_set(arena, path, "per-pkg") ? OPEV_TERM_PER_PACKAGE : 0U),
 	};
-	if (!details->terms || !*details->terms)
+	if (!details->params || !*details->params)
 		return FAIL(fault, EIO, NOWHERE, "cannot read an event from %s", path);
 
 	const char *const scale = file_read_value(arena, "%s.scale", path);
@@ -169,15 +169,10 @@ int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struc
 	return 0;
 }
 
-const char *tracefs_events(const struct sysfs *sysfs, struct arena *arena)
-{
-	return tracefs_folder(arena, sysfs->root);
-}
-
 bool tracefs_find(const struct sysfs *sysfs, struct arena *arena, struct span system,
 		  struct span name, uint64_t *id)
 {
-	const char *const events = tracefs_events(sysfs, arena);
+	const char *const events = tracefs_folder(arena, sysfs->root);
 	const char *const text = events ? file_read_value(arena, "%s/%.*s/%.*s/id", events,
 							  SPAN_ARGS(system), SPAN_ARGS(name))
 					: NULL;
@@ -187,7 +182,7 @@ bool tracefs_find(const struct sysfs *sysfs, struct arena *arena, struct span sy
 
 const char *const *tracefs_list(const struct sysfs *sysfs, struct arena *arena, const char *pattern)
 {
-	const char *const events = tracefs_events(sysfs, arena), *name;
+	const char *const events = tracefs_folder(arena, sysfs->root), *name;
 	LIST_OF(const char *) names = { 0 };
 
 	for (const char *const *system = events ? folder_list(arena, "%s", events) : NULL;

@@ -21,7 +21,7 @@ struct alias {
 };
 
 struct alias_details {
-	const char *path, *terms, *unit;
+	const char *path, *params, *unit;
 	double scale;	/* 0 if there is none */
 	unsigned flags; /* enum opev_term_flag bits */
 };
@@ -56,8 +56,6 @@ const struct table *sysfs_aliases(struct sysfs *sysfs);
 int sysfs_read_alias(const struct sysfs *sysfs, const struct alias *alias, struct arena *arena,
 		     struct alias_details *details, struct fault *fault);
 
-/* The tracing events folder, or NULL if none can be read. */
-const char *tracefs_events(const struct sysfs *sysfs, struct arena *arena);
 /* Each SYSTEM:NAME that a shell pattern matches, and then NULL. NULL if memory ran out. */
 const char *const *tracefs_list(const struct sysfs *sysfs, struct arena *arena,
 				const char *pattern);

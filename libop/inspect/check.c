@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/build.h"
+#include "resolve/resolver.h"
 #include "support/file.h"
 
 #include <ctype.h>
@@ -16,6 +16,9 @@ static void emit(const struct checker *checker, enum opev_severity severity)
 {
 	fault_report(&checker->ctx->fault, severity, checker->reporter);
 }
+
+#define TELL(checker, severity, ...)                                                               \
+	(fault_set(&(checker)->ctx->fault, __VA_ARGS__), emit(checker, severity))
 
 /* By its file, because a user's may include an installed one. */
 static bool is_shipped(const struct checker *checker, struct place place)
@@ -37,10 +40,9 @@ static bool check_duplicate(const struct checker *checker, const struct def *def
 	/* So is a line for some CPUs, followed by one for the rest. */
 	if (winner->cpus && !def->cpus)
 		return false;
-	fault_set(&checker->ctx->fault, def->place,
-		  "%s is a duplicate: line %u defines it first, and wins", def->item.name,
-		  winner->place.line);
-	emit(checker, OPEV_WARNING);
+	TELL(checker, OPEV_WARNING, def->place,
+	     "%s is a duplicate: line %u defines it first, and wins", def->item.name,
+	     winner->place.line);
 	return false;
 }
 
@@ -77,14 +79,9 @@ static void check_shadowing(const struct checker *checker, const struct def *def
 
 static const char *near_builtin(struct span name, struct suggestion *suggestion)
 {
-	const struct builtin *builtin;
-
 	*suggestion = (struct suggestion){ .typed = name };
-	for (size_t i = 0; (builtin = builtin_at(i)); i++) {
-		suggestion_offer(suggestion, builtin->name);
-		if (builtin->other_name)
-			suggestion_offer(suggestion, builtin->other_name);
-	}
+	for (size_t i = 0; builtin_name_at(i); i++)
+		suggestion_offer(suggestion, builtin_name_at(i));
 	return suggestion->best[0] && suggestion->distance ? suggestion->best : NULL;
 }
 
@@ -138,7 +135,8 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 		return -ENOMEM;
 	resolver.suggests = *failures < MAX_SUGGESTIONS;
 
-	const int result = plan_add_def(&resolver, checker->core, def);
+	const int added = plan_add_def(&resolver, checker->core, def);
+	const int result = resolver.plan->lacks_memory ? FAIL_NO_MEMORY(resolver.fault) : added;
 
 	*failures += result < 0;
 	if (result < 0 && result != -ENOMEM)
@@ -147,9 +145,8 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 	for (size_t i = 0; result == 0 && def->kind != DEF_SET &&
 			   !is_shipped(checker, def->place) && i < resolver.plan->warnings.count;
 	     i++) {
-		fault_set(&checker->ctx->fault, def->place, "%s: %s", def->item.name,
-			  resolver.plan->warnings.items[i]->message);
-		emit(checker, OPEV_WARNING);
+		TELL(checker, OPEV_WARNING, def->place, "%s: %s", def->item.name,
+		     resolver.plan->warnings.items[i]->message);
 	}
 	opev_plan_free(resolver.plan);
 	return result == -ENOMEM ? result : 0;
@@ -158,22 +155,18 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 /* A suffix may suit only some CPUs, so a field that this one lacks is just a doubt. */
 static void check_suffix(const struct checker *checker, const struct def *suffix)
 {
-	struct fault *const fault = &checker->ctx->fault;
-
 	LIST_FOR_EACH(struct setting, setting, &suffix->changes.fields) {
 		const struct field *const field =
 			find_field(checker->core->pmu, span_of(setting->field));
 
 		if (field && setting->value > bits_largest(field->bits)) {
-			fault_set(fault, setting->place,
-				  "%" PRIu64 " is too wide for the field '%s'", setting->value,
-				  field->name);
-			emit(checker, OPEV_ERROR);
+			TELL(checker, OPEV_ERROR, setting->place,
+			     "%" PRIu64 " is too wide for the field '%s'", setting->value,
+			     field->name);
 		} else if (!field && !is_shipped(checker, suffix->place)) {
-			fault_set(fault, setting->place,
-				  "%s has no '%s' field, so %s cannot be used on it",
-				  checker->core->type.name, setting->field, suffix->item.name);
-			emit(checker, OPEV_WARNING);
+			TELL(checker, OPEV_WARNING, setting->place,
+			     "%s has no '%s' field, so %s cannot be used on it",
+			     checker->core->type.name, setting->field, suffix->item.name);
 		}
 	}
 }
@@ -202,10 +195,9 @@ static void check_generic(const struct checker *checker, const struct mapping *m
 	if (find_kernel_generic_code(checker->ctx, checker->core, &scratch, generic, config,
 				     &from) &&
 	    config[0] != mapping->config) {
-		fault_set(fault, mapping->place,
-			  "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins",
-			  generic->name, mapping->config, config[0], from.file);
-		emit(checker, OPEV_WARNING);
+		TELL(checker, OPEV_WARNING, mapping->place,
+		     "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins", generic->name,
+		     mapping->config, config[0], from.file);
 	}
 	arena_release(&scratch);
 }
@@ -221,7 +213,7 @@ static bool names_some_cpu(const struct checker *checker, struct span pattern)
 {
 	struct arena scratch = { 0 };
 	const char *const text = arena_strndup(&scratch, pattern.start, pattern.length);
-	bool found = !text || matches_some_name(text, checker->core->names);
+	bool found = !text || matches_some_name(text, checker->core->scope.names);
 
 	LIST_FOR_EACH(struct cpu_family, family, &checker->ctx->map.families)
 		found = found || span_matches(span_trim(pattern), family->name);
@@ -246,10 +238,7 @@ static void check_scope(const struct checker *checker, const struct cpu_scope *s
 	}
 }
 
-/*
- * A rule may refuse a field that the PMU lacks, so that name is doubted only if it is a
- * near miss.
- */
+/* A rule may refuse a field that the PMU lacks, so that is doubted only as a near miss. */
 static void check_rule_field(const struct checker *checker, const struct rule *rule,
 			     struct span name, bool must_exist)
 {

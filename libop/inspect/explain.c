@@ -25,13 +25,11 @@ static int explain_generic(struct resolver *resolver, const struct opev_counter 
 	if (result < 0)
 		return result;
 	for (const struct table_item *item = names.exact.first;
-	     known && item && strlen(known) < sizeof(resolver->fault->message); item = item->next)
-		known = arena_printf(resolver->arena, "%s%s%s", known,
-				     *known ? ", " : ", which is ", item->name);
-	if (known && !*known && names.nearest)
-		known = arena_printf(resolver->arena, ", which is %s", names.nearest);
-	if (!known)
-		return FAIL_NO_MEMORY(resolver->fault);
+	     item && strlen(known) < sizeof(resolver->fault->message); item = item->next)
+		known = KEEP_PRINTF(resolver, "%s%s%s", known, *known ? ", " : ", which is ",
+				    item->name);
+	if (!*known && names.nearest)
+		known = KEEP_PRINTF(resolver, ", which is %s", names.nearest);
 	TRACE(resolver, from, "for %s the kernel counts %#" PRIx64 "%s", generic->name,
 	      names.config[0], known);
 	return 0;

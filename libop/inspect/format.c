@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A counter in other tools' spellings. */
-#include "base/stream.h"
+#include "base/memstream.h"
 #include "resolve/plan.h"
 
 #include <inttypes.h>

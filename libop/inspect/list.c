@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "formula/facts.h"
-#include "resolve/build.h"
-#include "resolve/masks.h"
-#include "resolve/resolve.h"
-#include "support/file.h"
+#include "resolve/draft.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 #define LOWEST_LAYER UINT_MAX
@@ -86,24 +84,18 @@ static int list_masks(struct walk *walk, const struct core *core, const struct d
 		return 0;
 	for (size_t i = 0; i < set.count; i++)
 		LIST_FOR_EACH(struct mask, mask, &set.tables[i]->masks) {
-			const char *const event = def->item.name;
+			struct opev_entry entry = { NULL, mask->description,
+						    .file = mask->place.file,
+						    .line = mask->place.line,
+						    .kind = OPEV_ENTRY_MASK };
 
 			if (result != 0 || (!mask->name && set.tables[i]->masks.count == 1))
 				continue;
-			result = offer_entry(
-				walk,
-				(struct opev_entry){
-					.name = mask->name
-							? arena_printf(&walk->arena, "%s:%s", event,
-								       mask->name)
-							: arena_printf(
-								  &walk->arena, "%s:0x%llx", event,
-								  (unsigned long long)mask->value),
-					.description = mask->description,
-					.file = mask->place.file,
-					.line = mask->place.line,
-					.kind = OPEV_ENTRY_MASK },
-				def->layer);
+			entry.name = mask->name ? arena_printf(&walk->arena, "%s:%s",
+							       def->item.name, mask->name)
+						: arena_printf(&walk->arena, "%s:0x%" PRIx64,
+							       def->item.name, mask->value);
+			result = offer_entry(walk, entry, def->layer);
 		}
 	return result;
 }
@@ -250,15 +242,14 @@ static int list_builtins(struct walk *walk)
 	const struct builtin *builtin;
 	int result = 0;
 
-	for (size_t i = 0; result == 0 && (builtin = builtin_at(i)); i++)
-		result = offer_entry(
-			walk,
-			(struct opev_entry){ .name = builtin->name,
-					     .description = builtin->description,
-					     .source = builtin->type == PERF_TYPE_SOFTWARE
-							       ? OPEV_SOURCE_SOFTWARE
-							       : OPEV_SOURCE_GENERIC },
-			LOWEST_LAYER);
+	for (size_t i = 0; result == 0 && (builtin = builtin_at(i)); i++) {
+		struct opev_entry entry = { builtin->name, builtin->description,
+					    .source = OPEV_SOURCE_GENERIC };
+
+		if (builtin->type == PERF_TYPE_SOFTWARE)
+			entry.source = OPEV_SOURCE_SOFTWARE;
+		result = offer_entry(walk, entry, LOWEST_LAYER);
+	}
 	return result;
 }
 
@@ -294,21 +285,13 @@ static int list_aliases(struct walk *walk)
 
 static int list_tracepoints(struct walk *walk)
 {
-	const char *const events = tracefs_events(&walk->ctx->sysfs, &walk->arena);
-	const char *const *system = events ? folder_list(&walk->arena, "%s", events) : NULL;
-	int result = 0;
+	const char *const *name = tracefs_list(&walk->ctx->sysfs, &walk->arena, "*");
+	int result = name ? 0 : FAIL_NO_MEMORY(&walk->ctx->fault);
 
-	for (; system && *system; system++)
-		for (const char *const *name = folder_list(&walk->arena, "%s/%s", events, *system);
-		     result == 0 && name && *name; name++) {
-			const struct opev_entry entry = {
-				.name = arena_printf(&walk->arena, "%s:%s", *system, *name),
-				.source = OPEV_SOURCE_TRACEPOINT,
-			};
-
-			if (file_exists("%s/%s/%s/id", events, *system, *name))
-				result = offer_entry(walk, entry, LOWEST_LAYER);
-		}
+	for (; result == 0 && *name; name++)
+		result = offer_entry(walk,
+				     (struct opev_entry){ *name, .source = OPEV_SOURCE_TRACEPOINT },
+				     LOWEST_LAYER);
 	return result;
 }
 

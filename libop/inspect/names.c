@@ -10,10 +10,7 @@ struct search {
 	struct pmu *pmu;
 	struct names *names;
 	unsigned nearest_cost;
-	/*
-	 * EVENT:MASK:MASK..., as far as the event being visited has got, and the bits that
-	 * it sets.
-	 */
+	/* EVENT:MASK:MASK..., as far as the event in hand has got, and the bits that it sets. */
 	const char *partial;
 	uint64_t partial_bits;
 	const char *combination; /* the first such name that came to the wanted bits */

@@ -3,7 +3,7 @@
 #ifndef OPEV_INSPECT_NAMES_H
 #define OPEV_INSPECT_NAMES_H
 
-#include "resolve/build.h"
+#include "resolve/resolver.h"
 
 struct names {
 	/* The question. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/fields.h"
+/* A PMU's fields, and the rules on setting them. */
+#include "resolve/draft.h"
+#include "support/attr.h"
 
 #include <inttypes.h>
 
@@ -67,16 +69,6 @@ int put_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	return result;
 }
 
-int put_fields(struct resolver *resolver, struct settings settings, struct draft *draft)
-{
-	int result = 0;
-
-	for (size_t i = 0; result == 0 && i < settings.count; i++)
-		result = put_field(resolver, span_of(settings.items[i].field),
-				   settings.items[i].value, settings.items[i].place, draft);
-	return result;
-}
-
 static size_t count_holding(struct settings conditions, const struct pmu *pmu,
 			    const uint64_t config[CONFIG_WORDS])
 {
@@ -116,10 +108,8 @@ static int check_rules(struct resolver *resolver, struct span name, const struct
 		if (rule->action == RULE_REFUSE)
 			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
 				    SPAN_ARGS(name), draft->core->type.name, rule->reason);
-		fault_set(resolver->fault, NOWHERE, "%.*s on %s: %s", SPAN_ARGS(name),
-			  draft->core->type.name, rule->reason);
-		if (keep_warning(resolver) < 0)
-			return -ENOMEM;
+		WARN(resolver, NOWHERE, "%.*s on %s: %s", SPAN_ARGS(name), draft->core->type.name,
+		     rule->reason);
 	}
 	return 0;
 }
@@ -153,9 +143,7 @@ int set_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
 	const struct field *const field = find_field(draft->pmu, name);
 
-	if (result == 0 &&
-	    (draft->attr.type == PERF_TYPE_HARDWARE || draft->attr.type == PERF_TYPE_HW_CACHE) &&
-	    field)
+	if (result == 0 && attr_is_generic(&draft->attr) && field)
 		result = make_native(resolver, name, place, draft);
 	if (result == 0 && value && is_on_core(draft))
 		result = check_rules(resolver, name, field, place, draft, false);
@@ -197,17 +185,14 @@ static int set_implied_fields(struct resolver *resolver, struct draft *draft)
 		TRACE(resolver, rule->place, "%s", rule->reason);
 		LIST_FOR_EACH(struct setting, setting, &rule->set) {
 			const struct span name = span_of(setting->field);
-			int result;
+			int result = 0;
 
-			if (was_set(draft, find_field(draft->pmu, name))) {
-				fault_set(resolver->fault, NOWHERE,
-					  "%s is kept as given, although %s", setting->field,
-					  rule->reason);
-				result = keep_warning(resolver);
-			} else {
+			if (was_set(draft, find_field(draft->pmu, name)))
+				WARN(resolver, NOWHERE, "%s is kept as given, although %s",
+				     setting->field, rule->reason);
+			else
 				result = set_field(resolver, name, setting->value, setting->place,
 						   draft);
-			}
 			if (result < 0)
 				return result;
 		}

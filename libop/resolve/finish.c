@@ -1,8 +1,122 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/finish.h"
+/* Whether a PMU and its driver can do what was asked. What they would ignore is refused or
+ * estimated. */
+#include "resolve/draft.h"
+#include "support/file.h"
 
-#include "resolve/driver.h"
-#include "resolve/fields.h"
+#include <inttypes.h>
+
+/* Whether the driver lists the events that the core has, and this is not one of them. */
+static bool is_unlisted(struct resolver *resolver, const struct draft *draft)
+{
+	const uint64_t limit = draft->core->defs.core.listed_below;
+	const struct field *field = NULL;
+
+	if (limit && draft->pmu->in_sysfs &&
+	    load_fields(resolver->ctx, draft->core, draft->pmu) == 0)
+		field = find_field(draft->pmu, span_of("event"));
+	if (!field || bits_get(field->bits, draft->config) >= limit)
+		return false;
+
+	const uint64_t listed = listed_codes(resolver->ctx, draft->core, field);
+
+	return listed && !(listed >> bits_get(field->bits, draft->config) & 1);
+}
+
+int bypass_generic(struct resolver *resolver, const struct builtin *generic, struct draft *draft)
+{
+	const struct core *const core = draft->core;
+	const char *const distrusted = core->defs.core.native_for;
+	const bool is_distrusted = distrusted && patterns_match(distrusted, generic->name);
+
+	if (!is_distrusted && !(core->defs.core.native_on_hybrids && resolver->ctx->is_hybrid))
+		return 0;
+
+	const struct mapping *const mapping = find_generic_line(core, generic);
+
+	if (!mapping && !is_distrusted)
+		return 0;
+	if (mapping) {
+		use_core_pmu(draft);
+		draft->config[0] = mapping->config;
+		/* Every core of the family has the same code for it. */
+		draft->is_foreign &= is_distrusted;
+		TRACE(resolver, mapping->place, "it is opened by its native code, %#" PRIx64,
+		      mapping->config);
+	}
+	if (mapping && !is_unlisted(resolver, draft))
+		return 0;
+	resolver->lacks_hardware = true;
+	return FAIL_ABOUT(resolver->fault, span_of(generic->name), ENOLINK, resolver->place,
+			  "%s has no event for %s", core->type.name, generic->name);
+}
+
+/* The modes that the core PMU can count, or sample, alone for this draft. */
+static unsigned core_modes(const struct resolver *resolver, const struct draft *draft)
+{
+	const struct pmu_traits *const traits = &draft->core->defs.core;
+	const unsigned modes = draft->attr.type == draft->pmu->type ? traits->modes
+			       : resolver->is_sampling		    ? traits->sampling_modes
+								    : traits->generic_modes;
+
+	if (draft->modes & OPEV_MODE_HYPERVISOR && traits->hypervisor_if && draft->pmu->in_sysfs &&
+	    file_exists("%s%s", resolver->ctx->sysfs.root, traits->hypervisor_if))
+		return modes & ~(unsigned)OPEV_MODE_HYPERVISOR;
+	return modes;
+}
+
+static int refuse_unread(struct resolver *resolver, const struct draft *draft, const char *what,
+			 const char *modifier)
+{
+	fault_set(resolver->fault, resolver->place,
+		  "the PMU driver of %s cannot %s, and would ignore '%s'", draft->core->type.name,
+		  what, modifier);
+	fault_hint(resolver->fault, "leave it out");
+	return -ENOTSUP;
+}
+
+/* A code that the user typed, and that each kind of core takes in its own sense. */
+static bool is_shared_code(const struct resolver *resolver, const struct draft *draft)
+{
+	return resolver->ctx->core_count > 1 && draft->core == resolver->ctx->cores[0] &&
+	       draft->native.source == OPEV_SOURCE_RAW && !draft->names_its_pmu &&
+	       !draft->about.is_pseudo && !resolver->chain.depth;
+}
+
+/* Refuses the filters that the driver never reads, and warns of codes that it does not vouch for.
+ */
+static int check_with_driver(struct resolver *resolver, const struct draft *draft)
+{
+	const struct pmu_traits *const traits = &draft->core->defs.core;
+
+	if (!is_on_core(draft))
+		return 0;
+	if (draft->attr.precise_ip && traits->ignores_precision)
+		return refuse_unread(resolver, draft, "take precise samples", ":p");
+	if (draft->attr.exclude_host &&
+	    (traits->guests == GUESTS_NEVER ||
+	     (traits->guests == GUESTS_IN_SAMPLES && !resolver->is_sampling)))
+		return refuse_unread(resolver, draft, "count in guests alone", ":G");
+	if (is_shared_code(resolver, draft)) {
+		fault_set(resolver->fault, resolver->place,
+			  "r%" PRIx64 " is counted on every kind of core, and may mean another "
+			  "event on each",
+			  draft->native.config[0]);
+		fault_hint(resolver->fault, "choose one, as in %s/config=%#" PRIx64 "/",
+			   draft->pmu->name, draft->native.config[0]);
+		keep_warning(resolver);
+	}
+	if (draft->attr.type != draft->pmu->type || draft->native.source == OPEV_SOURCE_GENERIC ||
+	    (draft->native.source == OPEV_SOURCE_SYSFS && draft->native.name) ||
+	    !is_unlisted(resolver, draft))
+		return 0;
+	fault_set(resolver->fault, resolver->place,
+		  "%s does not list event %#" PRIx64 ", so it will probably read 0",
+		  draft->pmu->name, draft->config[0]);
+	fault_hint(resolver->fault, "the core lacks it, or a hypervisor withholds it");
+	keep_warning(resolver);
+	return 0;
+}
 
 enum { USER_AND_KERNEL = OPEV_MODE_USER | OPEV_MODE_KERNEL, ADVISED_PRECISION = 2 };
 
@@ -55,13 +169,13 @@ static int refuse_modes(struct resolver *resolver, const struct draft *draft)
 	const char *const modes = modes_name(draft->modes);
 
 	if (only_mode(draft))
-		return FAIL(
-			resolver->fault, ENOTSUP, resolver->place,
+		return REFUSE(
+			resolver, ENOTSUP,
 			"the event happens only in %s mode, so in %s mode it would always read 0",
 			modes_name(only_mode(draft)), modes);
 	if (!draft->pmu)
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "software events and tracepoints are not counted in %s mode", modes);
+		return REFUSE(resolver, ENOTSUP,
+			      "software events and tracepoints are not counted in %s mode", modes);
 	fault_set(resolver->fault, resolver->place,
 		  "the PMU %s%s%s cannot %s this event in %s mode alone", draft->pmu->name,
 		  draft->pmu->is_core ? " of " : "",
@@ -107,36 +221,32 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 
 	if (draft->attr.exclude_idle && !(is_core && draft->core->defs.core.skips_idle) &&
 	    !(is_clock(draft) && resolver->is_sampling))
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "this event's PMU cannot leave out idle time (':I')");
+		return REFUSE(resolver, ENOTSUP,
+			      "this event's PMU cannot leave out idle time (':I')");
 	if (draft->attr.exclude_host && draft->attr.exclude_guest)
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "nothing is left: both host and guest are excluded");
+		return REFUSE(resolver, EINVAL,
+			      "nothing is left: both host and guest are excluded");
 	if (draft->attr.exclude_host && !draft->pmu)
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "software events and tracepoints cannot count only in guests (':G')");
+		return REFUSE(resolver, ENOTSUP,
+			      "software events and tracepoints cannot count only in guests (':G')");
 	if (draft->attr.sample_period && !resolver->is_sampling)
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "a period has a meaning only when sampling");
+		return REFUSE(resolver, EINVAL, "a period has a meaning only when sampling");
 	return 0;
 }
 
-static int warn_of_modes(struct resolver *resolver, const struct draft *draft)
+static void warn_of_modes(struct resolver *resolver, const struct draft *draft)
 {
-	if (draft->attr.type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL)) {
-		fault_set(resolver->fault, resolver->place,
-			  "in user mode, a tracepoint reads 0 unless it is a system call's or a "
-			  "uprobe");
-		return keep_warning(resolver);
-	}
+	if (draft->attr.type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL))
+		WARN(resolver, resolver->place,
+		     "in user mode, a tracepoint reads 0 unless it is a system call's or a uprobe");
 	if (!draft->native.register_modes || draft->native.register_modes == USER_AND_KERNEL ||
 	    draft->native.register_modes == draft->modes)
-		return 0;
+		return;
 	fault_set(resolver->fault, resolver->place,
 		  "the kernel ignores the mode bits inside a raw code: this counts in %s mode",
 		  modes_name(draft->modes));
 	fault_hint(resolver->fault, "add ':%c'", modes_name(draft->native.register_modes)[0]);
-	return keep_warning(resolver);
+	keep_warning(resolver);
 }
 
 static bool has_any_field(const struct draft *draft, const char *names)
@@ -153,7 +263,7 @@ static bool has_any_field(const struct draft *draft, const char *names)
 }
 
 /* A doubt is about its own layer's lines and those below, and not about a user's correction. */
-static int warn_of_doubts(struct resolver *resolver, const struct draft *draft)
+static void warn_of_doubts(struct resolver *resolver, const struct draft *draft)
 {
 	const struct def *const def = draft->native.def;
 
@@ -162,10 +272,9 @@ static int warn_of_doubts(struct resolver *resolver, const struct draft *draft)
 		    !patterns_match(doubt->names, def->item.name) ||
 		    has_any_field(draft, doubt->unless))
 			continue;
-		fault_set(resolver->fault, NOWHERE, "%s: %s", def->item.name, doubt->reason);
-		return keep_warning(resolver);
+		WARN(resolver, NOWHERE, "%s: %s", def->item.name, doubt->reason);
+		return;
 	}
-	return 0;
 }
 
 int finish_draft(struct resolver *resolver, struct draft *draft)
@@ -192,7 +301,9 @@ int finish_draft(struct resolver *resolver, struct draft *draft)
 		result = check_other_filters(resolver, draft);
 	if (result == 0)
 		result = check_with_driver(resolver, draft);
-	if (result == 0)
-		result = warn_of_doubts(resolver, draft);
-	return result < 0 ? result : warn_of_modes(resolver, draft);
+	if (result < 0)
+		return result;
+	warn_of_doubts(resolver, draft);
+	warn_of_modes(resolver, draft);
+	return 0;
 }

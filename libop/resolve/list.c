@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* From a list to a plan's items: one walk down its sets, groups and patterns to each event. */
-#include "base/stream.h"
-#include "resolve/build.h"
-#include "resolve/event.h"
-#include "resolve/probe.h"
-#include "resolve/unknown.h"
-#include "resolve/words.h"
+#include "base/memstream.h"
+#include "resolve/draft.h"
 
 #include <inttypes.h>
 
@@ -73,7 +69,7 @@ static void go_back(const struct level *level, struct mark mark)
 /* opev_expand() looks up only a set's members: the rest may be another tool's. */
 static bool is_passed_on(const struct level *level)
 {
-	return level->walk->resolver->only_expands && !level->walk->sets.depth;
+	return (level->walk->resolver->flags & RESOLVE_ONLY_EXPANDS) && !level->walk->sets.depth;
 }
 
 /* A member is taken once, however often it is named. */
@@ -93,9 +89,10 @@ static int keep_spec(const struct level *level, const char *spec, bool is_group)
 	if (holder->group.length && holder->specs.count == MAX_GROUP_EVENTS)
 		return FAIL(resolver->fault, E2BIG, level->place,
 			    "a group may have at most %d events", MAX_GROUP_EVENTS);
-	if (LIST_ADD(resolver->arena, &holder->specs, spec) < 0)
-		return FAIL_NO_MEMORY(resolver->fault);
-	return holder->group.length ? 0 : plan_end_item(resolver, spec, is_group, NULL);
+	KEEP_IN(resolver, &holder->specs, spec);
+	if (!holder->group.length)
+		plan_end_item(resolver, spec, is_group, NULL);
+	return 0;
 }
 
 /* ---- Events ---- */
@@ -110,14 +107,14 @@ static const char *cut_count(struct resolver *resolver, const char *text, uint64
 
 	const struct span word = spec_find_count(&spec, count);
 
-	return word.start ? arena_printf(resolver->arena, "%.*s%s", (int)(word.start - 1 - text),
-					 text, word.start + word.length)
+	return word.start ? KEEP_PRINTF(resolver, "%.*s%s", (int)(word.start - 1 - text), text,
+					word.start + word.length)
 			  : text;
 }
 
 static const char *joined(struct resolver *resolver, const char *start, const char *end)
 {
-	return start && *end ? arena_printf(resolver->arena, "%s%s", start, end) : start;
+	return *end ? KEEP_PRINTF(resolver, "%s%s", start, end) : start;
 }
 
 static int resolve_event(const struct level *level, struct named_event event)
@@ -130,8 +127,6 @@ static int resolve_event(const struct level *level, struct named_event event)
 		joined(resolver, cut_count(resolver, event.spec, &subject.period), ending);
 
 	subject.text = cut_count(resolver, event.text, &subject.period);
-	if (!name || !short_name || !subject.text)
-		return FAIL_NO_MEMORY(resolver->fault);
 	if (subject.text != event.text && !subject.period) {
 		fault_set(resolver->fault, level->place, "the sampling period of %.255s is 0",
 			  name);
@@ -147,8 +142,6 @@ static int add_named_event(const struct level *level, struct named_event event)
 	struct resolver *const resolver = level->walk->resolver;
 	const struct mark mark = mark_here(level);
 
-	if (!event.text || !event.spec)
-		return FAIL_NO_MEMORY(resolver->fault);
 	if (is_repeat(level, event.spec))
 		return 0;
 
@@ -167,9 +160,8 @@ static const char *on_core(struct resolver *resolver, const struct core *core, c
 	uint64_t count = 0;
 	const char *const rest = cut_count(resolver, text, &count);
 
-	return rest ? arena_printf(resolver->arena, rest == text ? "%s/%s/" : "%s/%s/:%" PRIu64,
-				   core->pmu->name, rest, count)
-		    : NULL;
+	return KEEP_PRINTF(resolver, rest == text ? "%s/%s/" : "%s/%s/:%" PRIu64, core->pmu->name,
+			   rest, count);
 }
 
 /* A member that is not one value for every kind of core is given for each kind that has it. */
@@ -207,8 +199,8 @@ static int add_for_either_use(const struct level *level, struct named_event even
 	const int counted = add_for_cores(level, event);
 	uint64_t count;
 
-	if (!resolver->only_expands || !counted || counted == -ENOENT || counted == -ENOLINK ||
-	    counted == -ENOMEM)
+	if (!(resolver->flags & RESOLVE_ONLY_EXPANDS) || !counted || counted == -ENOENT ||
+	    counted == -ENOLINK || counted == -ENOMEM)
 		return counted;
 
 	const struct fault first = *resolver->fault;
@@ -244,7 +236,7 @@ static int add_event(const struct level *level, struct span text)
 	struct spec spec;
 
 	if (!*suffixes && !*level->masks && level->tails == level->holder->tails) {
-		event.text = event.spec = arena_strndup(resolver->arena, text.start, text.length);
+		event.text = event.spec = keep_span(resolver, text);
 		return add_for_either_use(level, event);
 	}
 
@@ -259,17 +251,15 @@ static int add_event(const struct level *level, struct span text)
 		return result;
 
 	const struct span own = find_modifiers(resolver->ctx, &spec);
-	const size_t cut = text.length - own.length, name_length = cut + strlen(suffixes);
 	const struct tail rule_tail = { span_of(rules), level->tails };
-
+	const char *const name = KEEP_PRINTF(resolver, "%.*s%s", (int)(text.length - own.length),
+					     text.start, suffixes);
+	const char *const words = KEEP_PRINTF(resolver, "%.*s%s", SPAN_ARGS(own), level->masks);
 	event.tails = *rules ? &rule_tail : level->tails;
-	event.text = arena_printf(resolver->arena, "%.*s%s%.*s%s", (int)cut, text.start, suffixes,
-				  SPAN_ARGS(own), level->masks);
-	if (event.text)
-		event.spec = print_tails(
-			resolver->arena, (struct span){ event.text, name_length },
-			&(struct tail){ span_of(event.text + name_length), event.tails },
-			level->holder->tails);
+	event.text = joined(resolver, name, words);
+	event.spec = joined(resolver, name,
+			    print_tails(resolver, &(struct tail){ span_of(words), event.tails },
+					level->holder->tails));
 	return add_for_either_use(level, event);
 }
 
@@ -310,14 +300,14 @@ static int share_scheduling(struct resolver *resolver, size_t first)
 static const char *print_group(const struct level *level, const struct spec *group,
 			       const struct holder *holder, const char *tails)
 {
-	struct arena *const arena = level->walk->resolver->arena;
-	const char *text = "";
+	struct resolver *const resolver = level->walk->resolver;
+	const char *text = keep_span(resolver, group->head);
 
 	if (!holder->has_set && !level->walk->sets.depth)
-		return arena_strndup(arena, group->text.start, group->text.length);
-	for (size_t i = 0; text && i < holder->specs.count; i++)
-		text = arena_printf(arena, "%s%c%s", text, i ? ',' : '{', holder->specs.items[i]);
-	return text ? arena_printf(arena, "%.*s%s}%s", SPAN_ARGS(group->head), text, tails) : NULL;
+		return keep_span(resolver, group->text);
+	for (size_t i = 0; i < holder->specs.count; i++)
+		text = KEEP_PRINTF(resolver, "%s%c%s", text, i ? ',' : '{', holder->specs.items[i]);
+	return KEEP_PRINTF(resolver, "%s}%s", text, tails);
 }
 
 static int add_group(const struct level *level, const struct spec *group)
@@ -325,14 +315,13 @@ static int add_group(const struct level *level, const struct spec *group)
 	struct resolver *const resolver = level->walk->resolver;
 	const struct mark mark = mark_here(level);
 	struct tail own = { group->tail, level->tails };
-	const char *const tails =
-		print_tails(resolver->arena, span_of(""), &own, level->holder->tails);
+	const char *const tails = print_tails(resolver, &own, level->holder->tails);
 	struct holder holder = { .tails = &own,
 				 .printed_tails =
 					 joined(resolver, tails, level->holder->printed_tails),
 				 .group = group->text };
 	struct level inner = *level;
-	int result = holder.printed_tails ? 0 : FAIL_NO_MEMORY(resolver->fault);
+	int result = 0;
 
 	if (level->holder->group.length)
 		return FAIL(resolver->fault, EINVAL, level->place,
@@ -356,8 +345,6 @@ static int add_group(const struct level *level, const struct spec *group)
 
 	const char *const spec = print_group(level, group, &holder, tails);
 
-	if (!spec)
-		return FAIL_NO_MEMORY(resolver->fault);
 	if (!is_repeat(level, spec))
 		return keep_spec(level, spec, true);
 	go_back(level, mark);
@@ -453,20 +440,17 @@ static int add_set(struct level level, const struct spec *spec, struct span name
 	struct span rest = spec->tail;
 	int result = 0;
 
-	for (struct part word; masks && modifiers && word_next(&rest, &word);) {
+	for (struct part word; word_next(&rest, &word);) {
 		const bool modifies =
 			is_letters(word.text, OPEV_LETTERS PERF_ONLY_LETTERS) ||
 			(!is_position(word.text) && is_modifier(ctx, ctx->cores[0], &word));
 		const char **const words = modifies ? &modifiers : &masks;
 
-		*words = arena_printf(resolver->arena, "%s:%.*s", *words, SPAN_ARGS(word.text));
+		*words = KEEP_PRINTF(resolver, "%s:%.*s", *words, SPAN_ARGS(word.text));
 	}
 	level.masks = joined(resolver, masks, level.masks);
-	level.suffixes =
-		arena_printf(resolver->arena, "%.*s%s",
-			     SPAN_ARGS(span_from(spec->head, name.length)), level.suffixes);
-	if (!modifiers || !level.masks || !level.suffixes)
-		return FAIL_NO_MEMORY(resolver->fault);
+	level.suffixes = KEEP_PRINTF(resolver, "%.*s%s",
+				     SPAN_ARGS(span_from(spec->head, name.length)), level.suffixes);
 
 	const struct tail own = { span_of(modifiers), level.tails };
 
@@ -497,22 +481,18 @@ static int add_pattern(const struct level *level, const struct spec *spec)
 	    names_an_event(resolver->ctx, spec->head) || names_an_event(resolver->ctx, spec->text))
 		return add_event(level, spec->text);
 
-	const char *const pattern =
-		arena_strndup(resolver->arena, spec->text.start, spec->text.length - rest.length);
+	const struct span pattern = { spec->text.start, spec->text.length - rest.length };
 	const char *const *name =
-		pattern ? tracefs_list(&resolver->ctx->sysfs, resolver->arena, pattern) : NULL;
+		tracefs_list(&resolver->ctx->sysfs, resolver->arena, keep_span(resolver, pattern));
 
 	if (!name)
 		return FAIL_NO_MEMORY(resolver->fault);
 	if (!*name)
 		return add_event(level, spec->text);
 	level->holder->has_set = true;
-	for (; result == 0 && *name; name++) {
-		const char *const text =
-			arena_printf(resolver->arena, "%s%.*s", *name, SPAN_ARGS(rest));
-
-		result = text ? add_event(level, span_of(text)) : FAIL_NO_MEMORY(resolver->fault);
-	}
+	for (; result == 0 && *name; name++)
+		result = add_event(
+			level, span_of(KEEP_PRINTF(resolver, "%s%.*s", *name, SPAN_ARGS(rest))));
 	return result;
 }
 
@@ -554,24 +534,24 @@ static struct level start_walk(struct walk *walk, struct resolver *resolver,
 }
 
 /* Unlike an event that the CPU lacks, this is for the user to mend. */
-static int warn_of_tracefs(struct resolver *resolver)
+static void warn_of_tracefs(struct resolver *resolver)
 {
 	struct opev_plan *const plan = resolver->plan;
 
 	fault_set(resolver->fault, NOWHERE, "a set's tracepoints are left out");
 	fault_hint(resolver->fault, TRACEFS_HINT);
-	if (resolver->only_expands)
+	if (resolver->flags & RESOLVE_ONLY_EXPANDS)
 		fault_report(resolver->fault, OPEV_WARNING, resolver->ctx->reporter);
 
-	const int result = keep_warning(resolver);
-
-	plan->items.items[plan->items.count - 1].warnings.count = plan->warnings.count;
-	return result;
+	keep_warning(resolver);
+	if (plan->items.count)
+		plan->items.items[plan->items.count - 1].warnings.count = plan->warnings.count;
 }
 
 static int add_listed(struct resolver *resolver, struct span text, size_t offset,
-		      const struct tail *tails, bool keeps_going)
+		      const struct tail *tails)
 {
+	const bool keeps_going = resolver->flags & OPEV_RESOLVE_KEEP_GOING;
 	struct walk walk;
 	struct level level = start_walk(&walk, resolver, tails);
 	const struct mark mark = mark_here(&level);
@@ -582,8 +562,10 @@ static int add_listed(struct resolver *resolver, struct span text, size_t offset
 	const int result = add_spec(&level, text);
 
 	resolver->has_set |= walk.holder.has_set;
+	if (result == 0 && walk.left_out_tracepoints)
+		warn_of_tracefs(resolver);
 	if (result == 0)
-		return walk.left_out_tracepoints ? warn_of_tracefs(resolver) : 0;
+		return 0;
 	/* Among several specs, the message must say which one it is about. */
 	fault_name(resolver->fault, text);
 	if (!keeps_going || result == -ENOMEM)
@@ -591,30 +573,28 @@ static int add_listed(struct resolver *resolver, struct span text, size_t offset
 	go_back(&level, mark);
 
 	const struct opev_diag *const error = fault_keep(resolver->fault, resolver->arena);
-	const char *const spec = arena_strndup(resolver->arena, text.start, text.length);
 
-	return error && spec ? plan_end_item(resolver, spec, false, error)
-			     : FAIL_NO_MEMORY(resolver->fault);
+	plan_end_item(resolver, keep_span(resolver, text), false, error);
+	return error ? 0 : FAIL_NO_MEMORY(resolver->fault);
 }
 
 int plan_add_list(struct resolver *resolver, const char *list, const char *modifiers,
 		  unsigned flags)
 {
 	const char *const words = modifiers && *modifiers ? joined(resolver, ":", modifiers) : "";
-	const struct tail tail = { span_of(words ? words : ""), NULL };
+	const struct tail tail = { span_of(words), NULL };
 	struct span rest = span_of(list), text = span_trim(rest);
-	int result = words ? 0 : FAIL_NO_MEMORY(resolver->fault);
+	int result = 0;
 
 	resolver->is_sampling = flags & OPEV_RESOLVE_SAMPLING;
-	resolver->samples_formulas = flags & OPEV_RESOLVE_FORMULAS;
-	resolver->lacks_perf_letters = flags & OPEV_RESOLVE_NO_PERF_LETTERS;
+	resolver->flags = flags;
 	while (result == 0 && rest.start) {
 		if (flags & OPEV_RESOLVE_LIST)
 			spec_next(&rest, &text);
 		else
 			rest.start = NULL;
 		result = add_listed(resolver, text, (size_t)(text.start - list),
-				    *words ? &tail : NULL, flags & OPEV_RESOLVE_KEEP_GOING);
+				    *words ? &tail : NULL);
 	}
 	return result;
 }
@@ -626,7 +606,7 @@ int plan_add_def(struct resolver *resolver, struct core *core, const struct def 
 	const struct level level = start_walk(&walk, resolver, NULL);
 
 	resolver->place = def->place;
-	resolver->only_expands = def->kind == DEF_SET;
+	resolver->flags = def->kind == DEF_SET ? RESOLVE_ONLY_EXPANDS : 0;
 	if (def->kind == DEF_SET)
 		return add_members(&level, def);
 	return plan_add_event(resolver, name, name,
@@ -656,19 +636,19 @@ int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_pl
 
 int opev_expand(struct opev_ctx *ctx, const char *list, char **out)
 {
-	struct resolver resolver;
 	size_t size;
 	FILE *const stream = open_memstream(out, &size);
-	int result = plan_start(ctx, &resolver);
+	struct opev_plan *plan = NULL;
+	int result = 0;
 
-	resolver.only_expands = true;
 	if (stream && !strchr(list, SET_SIGN) && !strchr(list, GLOB_SIGN))
 		fputs(list, stream);
-	else if (stream && result == 0)
-		result = plan_add_list(&resolver, list, NULL, OPEV_RESOLVE_LIST);
-	for (size_t i = 0; result == 0 && i < resolver.plan->items.count; i++)
-		fprintf(stream, "%s%s", i ? "," : "", resolver.plan->items.items[i].spec);
-	opev_plan_free(resolver.plan);
+	else if (stream)
+		result = opev_resolve_narrowed(ctx, list, NULL,
+					       OPEV_RESOLVE_LIST | RESOLVE_ONLY_EXPANDS, &plan);
+	for (size_t i = 0; plan && opev_plan_item(plan, i); i++)
+		fprintf(stream, "%s%s", i ? "," : "", opev_plan_item(plan, i)->spec);
+	opev_plan_free(plan);
 	result = text_close(stream, result, out);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

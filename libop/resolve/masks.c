@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/masks.h"
-
-#include "resolve/fields.h"
+/* OProfile's mask tables. */
+#include "resolve/draft.h"
 
 #include <inttypes.h>
 
@@ -63,11 +62,11 @@ bool def_has_mask(const struct defs *defs, const struct def *def, struct span na
 static void hint_masks(struct resolver *resolver, const struct mask_set *set, const uint64_t *value)
 {
 	FOR_EACH_MASK(mask, set) {
-		const char *const choice = arena_printf(resolver->arena, "%s%s0x%" PRIx64,
-							mask->name ? mask->name : "",
-							mask->name ? "=" : "", mask->value);
+		const char *const choice =
+			KEEP_PRINTF(resolver, "%s%s0x%" PRIx64, mask->name ? mask->name : "",
+				    mask->name ? "=" : "", mask->value);
 
-		if (choice && (!value || *value == mask->value))
+		if (!value || *value == mask->value)
 			fault_hint_choice(resolver->fault, value ? "name one of" : "its masks are",
 					  choice);
 	}
@@ -182,9 +181,9 @@ static int refuse_strange_word(struct resolver *resolver, const struct def *def,
 		if (is_taken(words, i) || is_modifier(resolver->ctx, draft->core, part))
 			continue;
 		if (find_mask(set, part->text))
-			return FAIL(resolver->fault, EINVAL, resolver->place,
-				    "%s takes one named mask; combine masks by number",
-				    def->item.name);
+			return REFUSE(resolver, EINVAL,
+				      "%s takes one named mask; combine masks by number",
+				      def->item.name);
 		FOR_EACH_MASK(mask, set)
 			if (mask->name)
 				suggestion_offer(&suggestion, mask->name);
@@ -235,7 +234,11 @@ static int put_mask(struct resolver *resolver, const struct mask_set *set, const
 	draft->native.wants_precise = mask->wants_precise;
 	TRACE(resolver, mask->place, "the mask is %s%s0x%" PRIx64, mask->name ? mask->name : "",
 	      mask->name ? ", " : "", mask->value);
-	return put_fields(resolver, mask->fields, draft);
+	LIST_FOR_EACH(struct setting, flag, &mask->fields)
+		if (result == 0)
+			result = put_field(resolver, span_of(flag->field), flag->value, flag->place,
+					   draft);
+	return result;
 }
 
 int apply_table_mask(struct resolver *resolver, const struct def *def, struct words *words,

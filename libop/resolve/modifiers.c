@@ -1,9 +1,58 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/modifiers.h"
+/* What may follow a name, in OProfile's, libpfm4's and perf's spellings. */
+#include "resolve/draft.h"
 
-#include "resolve/fields.h"
-#include "resolve/libpfm_event.h"
-#include "resolve/masks.h"
+static const char *const keywords[KEYWORD_NONE] = {
+	"u", "k", "h", "pinned", "exclusive", "excl", "mg", "mh", "precise", "period",
+};
+
+int read_words(struct resolver *resolver, struct span tail, struct words *words)
+{
+	words->taken = 0;
+	words->has_mask = words->is_named = false;
+	return words_split(&(struct spec){ .kind = OPEV_SPEC_NAMED, .tail = tail }, resolver->place,
+			   &words->all, resolver->fault);
+}
+
+enum keyword find_keyword(struct span name)
+{
+	enum keyword keyword = 0;
+
+	while (keyword < KEYWORD_NONE && !span_matches(name, keywords[keyword]))
+		keyword++;
+	return keyword;
+}
+
+bool is_position(struct span word)
+{
+	uint64_t number;
+
+	return word.length == 0 || parse_number(word, 0, &number);
+}
+
+bool is_modifier(struct opev_ctx *ctx, struct core *core, const struct part *word)
+{
+	uint64_t value;
+
+	if (word->separator != '.' && word->value.start && span_matches(word->name, FILTER_WORD))
+		return true;
+	if (word->separator == '.' || !part_number(word, &value))
+		return false;
+	return word->value.start || is_position(word->text) ||
+	       is_letters(word->text, OPEV_LETTERS) || find_keyword(word->name) != KEYWORD_NONE ||
+	       (load_fields(ctx, core, core->pmu) == 0 && find_field(core->pmu, word->name));
+}
+
+bool take_numeric_mask(struct words *words, uint64_t *mask)
+{
+	const struct part *const first = &words->all.items[0];
+
+	if (words->has_mask || words->all.count == 0 || first->separator == '.' ||
+	    !is_position(first->text))
+		return false;
+	take_as_mask(words, 0);
+	return parse_number(first->text, 0, mask);
+}
 
 /* The modifiers of one spec, which add up before they narrow the event's modes. */
 struct level {
@@ -70,8 +119,7 @@ static int apply_letters(struct resolver *resolver, struct span word, bool is_na
 		    apply_perf_letter(resolver, letter, draft) < 0)
 			return -ENOTSUP;
 		if (letter == 'p' && ++level->precise > MOST_PRECISE)
-			return FAIL(resolver->fault, ERANGE, resolver->place,
-				    "':ppp' is the most precise level");
+			return REFUSE(resolver, ERANGE, "':ppp' is the most precise level");
 		level->modes_on |= fold(letter) == 'u'	 ? OPEV_MODE_USER
 				   : fold(letter) == 'k' ? OPEV_MODE_KERNEL
 				   : letter == 'h'	 ? OPEV_MODE_HYPERVISOR
@@ -91,8 +139,8 @@ static int apply_keyword(struct resolver *resolver, enum keyword keyword, uint64
 	const uint64_t largest = keyword == KEYWORD_PRECISE ? MOST_PRECISE : 1;
 
 	if (keyword != KEYWORD_PERIOD && value > largest)
-		return FAIL(resolver->fault, ERANGE, resolver->place, "'%s' takes 0 to %u",
-			    keywords[keyword], (unsigned)largest);
+		return REFUSE(resolver, ERANGE, "'%s' takes 0 to %u", keywords[keyword],
+			      (unsigned)largest);
 	switch (keyword) {
 	case KEYWORD_PINNED:
 		draft->attr.pinned = value != 0;
@@ -129,8 +177,7 @@ static int apply_field(struct resolver *resolver, struct span name, uint64_t val
 
 	if (field && (level->fields[field->bits.word] & field->bits.mask) == field->bits.mask &&
 	    bits_get(field->bits, draft->config) != value)
-		return FAIL(resolver->fault, EINVAL, resolver->place, "'%s' is given two values",
-			    field->name);
+		return REFUSE(resolver, EINVAL, "'%s' is given two values", field->name);
 	if (result == 0)
 		result = set_field(resolver, name, value, resolver->place, draft);
 	if (result == 0 && field)
@@ -147,11 +194,11 @@ static int apply_field(struct resolver *resolver, struct span name, uint64_t val
 }
 
 /* In l2_lines_in:s:i, libpfm4 would read a second mask where opev reads "invert". */
-static int warn_if_mask(struct resolver *resolver, struct span word, const struct draft *draft)
+static void warn_if_mask(struct resolver *resolver, struct span word, const struct draft *draft)
 {
 	if (!is_other_libpfm_mask(resolver, draft, word) &&
 	    !(draft->native.masked && def_has_mask(&draft->core->defs, draft->native.masked, word)))
-		return 0;
+		return;
 	fault_set(resolver->fault, resolver->place,
 		  "':%.*s' is read as a modifier, because the event's mask is chosen already",
 		  SPAN_ARGS(word));
@@ -159,7 +206,7 @@ static int warn_if_mask(struct resolver *resolver, struct span word, const struc
 		   "write ':%.*s=1' for the modifier; a second mask goes after a dot, next to the "
 		   "first",
 		   SPAN_ARGS(word));
-	return keep_warning(resolver);
+	keep_warning(resolver);
 }
 
 static int apply_part(struct resolver *resolver, const struct part *part, bool is_named,
@@ -170,15 +217,16 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 
 	/* X.ANY is a vendor's name, and must never be read as X with the any-thread bit. */
 	if (part->separator == '.')
-		return FAIL(resolver->fault, ENOENT, resolver->place,
-			    "the event has no mask '%.*s'", SPAN_ARGS(part->text));
+		return REFUSE(resolver, ENOENT, "the event has no mask '%.*s'",
+			      SPAN_ARGS(part->text));
 	if (is_position(part->text))
 		return apply_position(resolver, part->text, level);
 	level->positions = 2;
-	if (is_named && warn_if_mask(resolver, part->text, draft) < 0)
-		return -ENOMEM;
-	if (is_letters(part->text, resolver->lacks_perf_letters ? OPEV_LETTERS
-								: OPEV_LETTERS PERF_ONLY_LETTERS))
+	if (is_named)
+		warn_if_mask(resolver, part->text, draft);
+	if (is_letters(part->text, resolver->flags & OPEV_RESOLVE_NO_PERF_LETTERS
+					   ? OPEV_LETTERS
+					   : OPEV_LETTERS PERF_ONLY_LETTERS))
 		return apply_letters(resolver, part->text, is_named, level, draft);
 	if (part->value.start && span_matches(name, FILTER_WORD))
 		return add_filter(resolver,
@@ -186,9 +234,9 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 								   : part_unquoted(part),
 				  resolver->place, draft);
 	if (!part_number(part, &value))
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "'%.*s' needs a number of at most 64 bits after its '='",
-			    SPAN_ARGS(part->text));
+		return REFUSE(resolver, EINVAL,
+			      "'%.*s' needs a number of at most 64 bits after its '='",
+			      SPAN_ARGS(part->text));
 
 	const enum keyword keyword = find_keyword(name);
 
@@ -238,8 +286,7 @@ int apply_modifiers(struct resolver *resolver, struct words *words, struct draft
 	const unsigned modes = (level.modes_on ? level.modes_on : usual) & ~level.modes_off;
 
 	if (!modes)
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "no mode is left: the modifiers exclude them all");
+		return REFUSE(resolver, EINVAL, "no mode is left: the modifiers exclude them all");
 	return narrow_modes(resolver, modes, resolver->place, draft);
 }
 

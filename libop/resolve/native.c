@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/native.h"
-
-#include "resolve/driver.h"
-#include "resolve/fields.h"
-#include "resolve/libpfm_event.h"
-#include "resolve/masks.h"
-#include "resolve/terms.h"
+/* The bits of the event at the bottom of a spec. */
+#include "resolve/draft.h"
 
 #include <inttypes.h>
 
@@ -143,13 +138,12 @@ static int resolve_raw(struct resolver *resolver, uint64_t code, struct draft *d
 	const uint64_t known = field_bits(draft->pmu, 0, false);
 
 	draft->native.register_modes = register_modes(draft->pmu, draft->config);
-	if (!find_field(draft->pmu, span_of("event")) || !(code & ~known))
-		return 0;
-	fault_set(resolver->fault, resolver->place,
-		  "bits %#" PRIx64 " of r%" PRIx64
-		  " are in no field of %s; the kernel may drop them",
-		  code & ~known, code, draft->core->type.name);
-	return keep_warning(resolver);
+	if (find_field(draft->pmu, span_of("event")) && (code & ~known))
+		WARN(resolver, resolver->place,
+		     "bits %#" PRIx64 " of r%" PRIx64
+		     " are in no field of %s; the kernel may drop them",
+		     code & ~known, code, draft->core->type.name);
+	return 0;
 }
 
 static int resolve_bare_alias(struct resolver *resolver, const struct alias *alias,
@@ -205,14 +199,11 @@ static int resolve_target(struct resolver *resolver, const struct match *match, 
 		draft->about.source = OPEV_SOURCE_TRACEPOINT;
 		draft->attr.type = PERF_TYPE_TRACEPOINT;
 		draft->config[0] = match->code;
-		draft->native.name =
-			arena_strndup(resolver->arena, match->name.start, match->name.length);
-		draft->native.system = arena_strndup(resolver->arena, match->name.start,
-						     spec_head(match->name).length);
+		draft->native.name = keep_span(resolver, match->name);
+		draft->native.system = keep_span(resolver, spec_head(match->name));
 		TRACE(resolver, NOWHERE, "%.*s is tracepoint %" PRIu64, SPAN_ARGS(match->name),
 		      match->code);
-		return draft->native.name && draft->native.system ? 0
-								  : FAIL_NO_MEMORY(resolver->fault);
+		return 0;
 	}
 	return -EINVAL;
 }

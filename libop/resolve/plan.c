@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The public view of a plan. */
 #include "resolve/plan.h"
+#include "base/memstream.h"
+#include "support/attr.h"
+#include "support/sized.h"
 
 void opev_plan_free(struct opev_plan *plan)
 {
@@ -155,4 +158,170 @@ struct opev_value opev_event_value(const struct opev_event *event, const struct 
 				   double elapsed)
 {
 	return event->formula ? formula_evaluate(event->steps, terms, elapsed) : terms[0];
+}
+
+int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
+		      size_t attr_size)
+{
+	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > UINT32_MAX ||
+	    !copy_sized(attr, attr_size, &counter->attr, sizeof(counter->attr)))
+		return -EINVAL;
+	attr->size = (uint32_t)attr_size;
+	return counter->filter || counter->native.probe ? -ENOTSUP : 0;
+}
+
+const char *opev_counter_filter(const struct opev_counter *counter)
+{
+	return counter->filter;
+}
+
+const char *opev_counter_probe(const struct opev_counter *counter)
+{
+	return counter->native.probe;
+}
+
+static bool are_same(const char *left, const char *right)
+{
+	return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+bool opev_counter_same(const struct opev_counter *left, const struct opev_counter *right)
+{
+	/* Every byte of an attr is cleared before it is filled in. */
+	const void *const left_attr = &left->attr, *const right_attr = &right->attr;
+
+	return memcmp(left_attr, right_attr, sizeof(left->attr)) == 0 &&
+	       left->flags == right->flags && counters_trace_alike(left, right);
+}
+
+bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right)
+{
+	return are_same(left->filter, right->filter) &&
+	       are_same(left->native.probe, right->native.probe);
+}
+
+const char *opev_counter_pmu(const struct opev_counter *counter)
+{
+	if (counter->pmu)
+		return counter->pmu->name;
+	if (counter->attr.type == PERF_TYPE_BREAKPOINT)
+		return "breakpoint";
+	return counter->attr.type == PERF_TYPE_SOFTWARE ? "software" : "tracepoint";
+}
+
+const char *opev_counter_cpus(const struct opev_counter *counter)
+{
+	return counter->pmu ? counter->pmu->cpus : NULL;
+}
+
+unsigned opev_counter_flags(const struct opev_counter *counter)
+{
+	return counter->flags;
+}
+
+bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
+			     const char **name)
+{
+	if (!counter->native.system)
+		return false;
+	*system = counter->native.system;
+	*name = counter->native.name + strlen(*system) + 1;
+	return true;
+}
+
+const struct builtin *counter_generic(const struct opev_counter *counter)
+{
+	if (!attr_is_generic(&counter->attr))
+		return NULL;
+	return builtin_by_code(counter->attr.type, counter->attr.config & PERF_HW_EVENT_MASK);
+}
+
+bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS])
+{
+	const struct builtin *const generic = counter_generic(counter);
+	struct arena scratch = { 0 };
+	struct place from;
+
+	config[0] = counter->attr.config;
+	config[1] = counter->attr.config1;
+	config[2] = counter->attr.config2;
+
+	const bool is_known = !generic || find_generic_code(counter->ctx, counter->core, &scratch,
+							    generic, config, &from);
+
+	arena_release(&scratch);
+	return is_known;
+}
+
+int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value)
+{
+	uint64_t config[CONFIG_WORDS];
+	const int result = load_fields(counter->ctx, counter->core, counter->pmu);
+
+	if (result < 0)
+		return result;
+
+	const struct field *const found = find_field(counter->pmu, span_of(field));
+
+	if (!found || !counter_native_config(counter, config))
+		return -ENOENT;
+	*value = bits_get(found->bits, config);
+	return 0;
+}
+
+int opev_event_operand(const struct opev_event *event, size_t index, struct opev_plan **out)
+{
+	*out = NULL;
+	if (index >= event->terms.count)
+		return -ERANGE;
+
+	struct arena arena = { 0 };
+	struct opev_term *const term = &event->terms.items[index];
+	struct opev_plan *const plan = arena_alloc(&arena, sizeof(*plan));
+	struct opev_event *const operand = arena_alloc(&arena, sizeof(*operand));
+
+	if (!plan || !operand) {
+		arena_release(&arena);
+		return -ENOMEM;
+	}
+	*operand = (struct opev_event){
+		.name = term->name,
+		.name_without_count = term->name,
+		.unit = "",
+		.description = "",
+		.terms = { term, 1 },
+		.period =
+			event->period ? event->period : term->counters.items[0].attr.sample_period,
+		.min_period = event->min_period,
+		.source = term->counters.items[0].native.source,
+	};
+	*plan = (struct opev_plan){ .arena = arena, .events = { operand, 1 } };
+	*out = plan;
+	return 0;
+}
+
+int opev_formula_save(const struct opev_event *event, char **out)
+{
+	size_t size;
+
+	*out = NULL;
+	if (!event->formula)
+		return -EINVAL;
+
+	FILE *const text = open_memstream(out, &size);
+
+	if (!text)
+		return -ENOMEM;
+	LIST_FOR_EACH(struct step, step, &event->steps) {
+		const double scale =
+			step->kind == STEP_OPERAND ? event->terms.items[step->term].scale : 1;
+
+		step_save(text, *step);
+		if (scale != 1) {
+			step_save(text, (struct step){ .kind = STEP_CONSTANT, .constant = scale });
+			step_save(text, (struct step){ .kind = STEP_MULTIPLY });
+		}
+	}
+
+	return text_close(text, ferror(text) ? -ENOMEM : 0, out);
 }

@@ -59,7 +59,7 @@ struct opev_plan {
 	const struct opev_diag *error; /* why an item has no events, or NULL */
 	LIST_OF(struct opev_event) events;
 	LIST_OF(const struct opev_diag *) warnings;
-	bool is_group;
+	bool is_group, lacks_memory;
 	bool is_weak; /* :W, so the group may be split */
 };
 

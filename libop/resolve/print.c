@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Names for a set's members: each as a user would have typed it, with all that the set adds. */
-#include "resolve/cores.h"
-#include "resolve/words.h"
+#include "resolve/draft.h"
 
 #include <inttypes.h>
 
@@ -61,40 +60,37 @@ static char *write_words(char *out, struct span words, unsigned dropped)
 	return out;
 }
 
-const char *print_tails(struct arena *arena, struct span name, const struct tail *tails,
-			const struct tail *end)
+const char *print_tails(struct resolver *resolver, const struct tail *tails, const struct tail *end)
 {
 	unsigned common = MODE_BITS | GUEST_BITS, written = 0;
-	size_t size = name.length + 1;
+	size_t size = 1;
 
 	if (tails->outer == end)
-		return arena_printf(arena, "%.*s%.*s", SPAN_ARGS(name), SPAN_ARGS(tails->words));
+		return keep_span(resolver, tails->words);
 	for (const struct tail *tail = tails; tail != end; tail = tail->outer) {
 		common &= letter_bits(tail->words) | ~whole_classes(letter_bits(tail->words));
 		size += tail->words.length + 1;
 	}
 
-	char *const text = arena_alloc(arena, size);
-	char *out = text ? mempcpy(text, name.start, name.length) : NULL;
+	char *const text = arena_alloc(resolver->arena, size);
 
 	/* Letters that have nothing in common all stay, so that the error shows them. */
-	for (; out && tails != end; tails = tails->outer) {
+	for (char *out = text; out && tails != end; tails = tails->outer) {
 		out = write_words(out, tails->words, (~common | written) & whole_classes(common));
 		written |= whole_classes(letter_bits(tails->words));
 	}
-	return text;
+	return kept_text(resolver, text);
 }
 
 int print_suffixes(struct resolver *resolver, const char *suffixes, const char **out)
 {
 	/* A rule needs a name before it. */
-	const char *const name = arena_printf(resolver->arena, "%c%s", SET_SIGN, suffixes);
+	struct span rest = span_of(KEEP_PRINTF(resolver, "%c%s", SET_SIGN, suffixes));
 	const char *words = "";
-	struct span rest = span_of(name ? name : "");
 	unsigned modes = OPEV_MODE_ALL;
 
 	for (const struct def *rule;
-	     words && (rule = defs_find_suffix(&resolver->ctx->cores[0]->defs, rest));
+	     (rule = defs_find_suffix(&resolver->ctx->cores[0]->defs, rest));
 	     rest.length -= suffix_length(rule->item.name, rest)) {
 		const struct changes *const changes = &rule->changes;
 
@@ -104,22 +100,20 @@ int print_suffixes(struct resolver *resolver, const char *suffixes, const char *
 		    changes->precise != UNSET || (changes->filter && strchr(changes->filter, '"')))
 			break;
 		if (changes->filter)
-			words = arena_printf(resolver->arena, "%s:" FILTER_WORD "=\"%s\"", words,
-					     changes->filter);
-		for (size_t i = 0; words && i < changes->fields.count; i++)
-			words = arena_printf(resolver->arena, "%s:%s=%" PRIu64, words,
-					     changes->fields.items[i].field,
-					     changes->fields.items[i].value);
+			words = KEEP_PRINTF(resolver, "%s:" FILTER_WORD "=\"%s\"", words,
+					    changes->filter);
+		for (size_t i = 0; i < changes->fields.count; i++)
+			words = KEEP_PRINTF(resolver, "%s:%s=%" PRIu64, words,
+					    changes->fields.items[i].field,
+					    changes->fields.items[i].value);
 	}
-	if (words && modes != OPEV_MODE_ALL)
-		words = arena_printf(resolver->arena, "%s:%s%s%s", words,
-				     modes & OPEV_MODE_USER ? "u" : "",
-				     modes & OPEV_MODE_KERNEL ? "k" : "",
-				     modes & OPEV_MODE_HYPERVISOR ? "h" : "");
-	if (!name || !(*out = words))
-		return FAIL_NO_MEMORY(resolver->fault);
+	if (modes != OPEV_MODE_ALL)
+		words = KEEP_PRINTF(resolver, "%s:%s%s%s", words, modes & OPEV_MODE_USER ? "u" : "",
+				    modes & OPEV_MODE_KERNEL ? "k" : "",
+				    modes & OPEV_MODE_HYPERVISOR ? "h" : "");
+	*out = words;
 	if (rest.length > 1)
-		return FAIL(resolver->fault, ENOTSUP, resolver->place,
-			    "'%.*s' needs a member with a name", SPAN_ARGS(span_from(rest, 1)));
+		return REFUSE(resolver, ENOTSUP, "'%.*s' needs a member with a name",
+			      SPAN_ARGS(span_from(rest, 1)));
 	return 0;
 }

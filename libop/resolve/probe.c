@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/probe.h"
-
+/* Events at a place that the user chooses: probes on functions, and breakpoints on addresses. */
 #include "host/symbol.h"
-#include "resolve/fields.h"
+#include "resolve/draft.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -39,11 +38,11 @@ static int take_site(struct resolver *resolver, struct arguments *arguments, str
 		return 0;
 	span_next(&offset, '+', &function);
 	if (!function.length || (offset.start && !parse_number(offset, 0, &site->offset)))
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "'%.*s' is neither FUNCTION, FUNCTION+OFFSET nor a number",
-			    SPAN_ARGS(word));
-	site->function = arena_strndup(resolver->arena, function.start, function.length);
-	return site->function ? 0 : FAIL_NO_MEMORY(resolver->fault);
+		return REFUSE(resolver, EINVAL,
+			      "'%.*s' is neither FUNCTION, FUNCTION+OFFSET nor a number",
+			      SPAN_ARGS(word));
+	site->function = keep_span(resolver, function);
+	return 0;
 }
 
 /* What one machine's programs or kernel lack is no fault of a file. */
@@ -57,11 +56,10 @@ static int resolve_uprobe(struct resolver *resolver, struct arguments *arguments
 			  struct draft *draft)
 {
 	const struct span file = arguments->words.items[arguments->taken++].text;
-	const char *const typed = arena_strndup(resolver->arena, file.start, file.length);
+	const char *const typed = keep_span(resolver, file);
 	char path[PATH_MAX];
 	struct site site;
-	int result =
-		typed ? take_site(resolver, arguments, &site) : FAIL_NO_MEMORY(resolver->fault);
+	int result = take_site(resolver, arguments, &site);
 
 	if (result < 0)
 		return result;
@@ -82,8 +80,8 @@ static int resolve_uprobe(struct resolver *resolver, struct arguments *arguments
 		return note_lack(resolver, result);
 	TRACE(resolver, NOWHERE, "a probe at offset %#" PRIx64 " of %s", draft->config[2], path);
 	draft->native.only_mode = OPEV_MODE_USER;
-	draft->native.probe = arena_strdup(resolver->arena, path);
-	return draft->native.probe ? 0 : FAIL_NO_MEMORY(resolver->fault);
+	draft->native.probe = keep_span(resolver, span_of(path));
+	return 0;
 }
 
 static int resolve_kprobe(struct resolver *resolver, struct arguments *arguments,
@@ -131,11 +129,11 @@ static int resolve_breakpoint(struct resolver *resolver, struct arguments *argum
 	span_next(&rest, '/', &start);
 	if (!parse_number(start, 0, address) || (rest.start && !parse_number(rest, 0, length)) ||
 	    !*length)
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "'%.*s' is neither ADDRESS nor ADDRESS/LENGTH", SPAN_ARGS(word));
+		return REFUSE(resolver, EINVAL, "'%.*s' is neither ADDRESS nor ADDRESS/LENGTH",
+			      SPAN_ARGS(word));
 	if (access > HW_BREAKPOINT_X)
-		return FAIL(resolver->fault, EINVAL, resolver->place,
-			    "a breakpoint watches either data (r, w) or code (x)");
+		return REFUSE(resolver, EINVAL,
+			      "a breakpoint watches either data (r, w) or code (x)");
 	draft->attr.type = PERF_TYPE_BREAKPOINT;
 	draft->attr.bp_type = access;
 	TRACE(resolver, NOWHERE, "a breakpoint on %" PRIu64 " bytes at %#" PRIx64, *length,
@@ -187,19 +185,16 @@ static int use_probe_pmu(struct resolver *resolver, const struct kind *kind, str
 			       : 0;
 }
 
-int resolve_probe(struct resolver *resolver, const struct spec *spec, struct span *tail,
-		  struct draft *draft)
+int resolve_probe(struct resolver *resolver, const struct spec *spec, struct draft *draft)
 {
 	const struct kind *const kind = find_kind(spec->head);
 	struct arguments arguments = { .taken = 0 };
-	int result = words_split(&(struct spec){ .kind = OPEV_SPEC_PROBE, .tail = spec->tail },
-				 resolver->place, &arguments.words, resolver->fault);
+	int result = words_split(spec, resolver->place, &arguments.words, resolver->fault);
 
 	if (result < 0)
 		return result;
 	if (arguments.words.count < kind->word_count)
-		return FAIL(resolver->fault, EINVAL, resolver->place, "the form is %s:%s",
-			    kind->head, kind->form);
+		return REFUSE(resolver, EINVAL, "the form is %s:%s", kind->head, kind->form);
 	if (kind->pmu)
 		result = use_probe_pmu(resolver, kind, draft);
 	if (result < 0 || (result = kind->resolve(resolver, &arguments, draft)) < 0)
@@ -207,8 +202,7 @@ int resolve_probe(struct resolver *resolver, const struct spec *spec, struct spa
 
 	const struct span last = arguments.words.items[arguments.taken - 1].text;
 
-	*tail = span_from(spec->text, (size_t)(last.start - spec->text.start) + last.length);
 	memcpy(draft->native.config, draft->config, sizeof(draft->config));
 	draft->native.source = draft->about.source = OPEV_SOURCE_RAW;
-	return 0;
+	return apply_tail(resolver, span_of(last.start + last.length), draft);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* A plan in the making: its items, its warnings, and where its faults are. */
 #include "resolve/resolver.h"
 
 int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
@@ -16,8 +17,8 @@ int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
 
 /* The plan's lists move as they grow, so until its end an item's counts say where its share ends.
  */
-int plan_end_item(struct resolver *resolver, const char *spec, bool is_group,
-		  const struct opev_diag *error)
+void plan_end_item(struct resolver *resolver, const char *spec, bool is_group,
+		   const struct opev_diag *error)
 {
 	struct opev_plan *const plan = resolver->plan;
 	const struct opev_plan item = { .spec = spec,
@@ -27,14 +28,15 @@ int plan_end_item(struct resolver *resolver, const char *spec, bool is_group,
 					.is_group = is_group,
 					.is_weak = resolver->is_weak };
 
-	return LIST_ADD(resolver->arena, &plan->items, item) < 0 ? FAIL_NO_MEMORY(resolver->fault)
-								 : 0;
+	KEEP_IN(resolver, &plan->items, item);
 }
 
 int plan_end(struct resolver *resolver, int result, struct opev_plan **out)
 {
 	struct opev_plan *const plan = resolver->plan;
 
+	if (!plan || plan->lacks_memory)
+		result = FAIL_NO_MEMORY(resolver->fault);
 	*out = result == 0 ? plan : NULL;
 	if (result != 0) {
 		opev_plan_free(plan);
@@ -57,7 +59,18 @@ int plan_end(struct resolver *resolver, int result, struct opev_plan **out)
 	return 0;
 }
 
-int keep_warning(struct resolver *resolver)
+const char *kept_text(const struct resolver *resolver, const char *text)
+{
+	resolver->plan->lacks_memory |= !text;
+	return text ? text : "";
+}
+
+const char *keep_span(const struct resolver *resolver, struct span text)
+{
+	return kept_text(resolver, arena_strndup(resolver->arena, text.start, text.length));
+}
+
+void keep_warning(struct resolver *resolver)
 {
 	struct opev_plan *const plan = resolver->plan;
 	const size_t items = plan->items.count;
@@ -65,14 +78,12 @@ int keep_warning(struct resolver *resolver)
 	for (size_t i = items ? plan->items.items[items - 1].warnings.count : 0;
 	     i < plan->warnings.count; i++)
 		if (strcmp(plan->warnings.items[i]->message, resolver->fault->message) == 0)
-			return 0;
+			return;
 	resolver->fault->diag.severity = OPEV_WARNING;
 
 	const struct opev_diag *const kept = fault_keep(resolver->fault, resolver->arena);
 
-	if (!kept || LIST_ADD(resolver->arena, &plan->warnings, kept) < 0)
-		return FAIL_NO_MEMORY(resolver->fault);
-	return 0;
+	plan->lacks_memory |= !kept || LIST_ADD(resolver->arena, &plan->warnings, kept) < 0;
 }
 
 int refuse_bad_line(struct resolver *resolver, const struct def *def)

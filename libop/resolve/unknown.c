@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "resolve/unknown.h"
-
-#include "resolve/words.h"
+/* What to say of a name that nothing defines. */
+#include "resolve/draft.h"
+#include "support/file.h"
 
 /* The names that are equally near to a mistyped one. */
 struct nearest {
@@ -37,14 +37,10 @@ static bool hint_nearest(struct resolver *resolver, struct core *core, struct sp
 {
 	const struct libpfm_table *const libpfm = core_libpfm(resolver->ctx, core);
 	struct nearest nearest = { .items[0].typed = name };
-	const struct builtin *builtin;
 	const char *names = "";
 
-	for (size_t i = 0; (builtin = builtin_at(i)); i++) {
-		offer(&nearest, builtin->name);
-		if (builtin->other_name)
-			offer(&nearest, builtin->other_name);
-	}
+	for (size_t i = 0; builtin_name_at(i); i++)
+		offer(&nearest, builtin_name_at(i));
 	offer_table(&nearest, &core->defs.events);
 	/* "sched:" starts a tracepoint, and is no slip for "@sched". */
 	if (name.start[0] == SET_SIGN || rest.start[rest.length] == '\0')
@@ -54,13 +50,13 @@ static bool hint_nearest(struct resolver *resolver, struct core *core, struct sp
 			offer_table(&nearest, &core->catalogs[kind].events);
 	offer_table(&nearest, libpfm ? &libpfm->events : NULL);
 	offer_table(&nearest, sysfs_aliases(&resolver->ctx->sysfs));
-	for (size_t i = 0; names && i < nearest.count; i++)
-		names = arena_printf(resolver->arena, "%s%s'%s%.*s'", names,
-				     !i			     ? ""
-				     : i + 1 < nearest.count ? ", "
-							     : " or ",
-				     nearest.items[i].best, SPAN_ARGS(rest));
-	if (!names || !nearest.count)
+	for (size_t i = 0; i < nearest.count; i++)
+		names = KEEP_PRINTF(resolver, "%s%s'%s%.*s'", names,
+				    !i			    ? ""
+				    : i + 1 < nearest.count ? ", "
+							    : " or ",
+				    nearest.items[i].best, SPAN_ARGS(rest));
+	if (!nearest.count)
 		return false;
 	resolver->fault->has_suggestion = true;
 	fault_hint(resolver->fault, "did you mean %s?", names);
@@ -80,14 +76,18 @@ static bool type_has(const struct opev_ctx *ctx, const struct cpu_type *type, st
 	return def;
 }
 
-/* The name without its modifiers and suffixes. */
-static struct span find_stem(const struct core *core, const char *text)
+/* The name with the masks that dots join to it. `next` gets the word after those. */
+static struct span dotted_name(const char *text, struct part *next)
 {
 	struct span name = spec_head(span_of(text)), tail = span_of(text + name.length);
-	struct part word;
 
-	while (word_next(&tail, &word) && word.separator == '.')
-		name.length += 1 + word.text.length;
+	while (word_next(&tail, next) && next->separator == '.')
+		name.length += 1 + next->text.length;
+	return name;
+}
+
+static struct span without_suffixes(const struct core *core, struct span name)
+{
 	for (const struct def *suffix; (suffix = defs_find_suffix(&core->defs, name));)
 		name.length -= suffix_length(suffix->item.name, name);
 	return name;
@@ -97,7 +97,7 @@ bool hint_other_cpus(struct resolver *resolver, const struct core *core, const c
 {
 	enum { MOST_NAMED = 28 };
 	const struct cpu_map *const map = &resolver->ctx->map;
-	const struct span name = find_stem(core, text);
+	const struct span name = without_suffixes(core, dotted_name(text, &(struct part){ 0 }));
 	const char *const earlier = resolver->fault->diag.hint;
 	const char *types = "";
 	size_t count = 0;
@@ -107,19 +107,18 @@ bool hint_other_cpus(struct resolver *resolver, const struct core *core, const c
 	    type_has(resolver->ctx, &core->type, name))
 		return false;
 	LIST_FOR_EACH(struct cpu_type, type, &map->types) {
-		if (!types || count > MOST_NAMED || cpu_map_find(map, type->name) != type ||
+		if (count > MOST_NAMED || cpu_map_find(map, type->name) != type ||
 		    !type_has(resolver->ctx, type, name))
 			continue;
-		types = arena_printf(resolver->arena, "%s%s%s", types, count ? ", " : "",
-				     count == MOST_NAMED ? "and more" : type->name);
+		types = KEEP_PRINTF(resolver, "%s%s%s", types, count ? ", " : "",
+				    count == MOST_NAMED ? "and more" : type->name);
 		count++;
 	}
-	if (!types || !count ||
-	    !(types = arena_printf(resolver->arena, "%s, but not of %s%s%s", types, core->type.name,
-				   earlier ? "; " : "", earlier ? earlier : "")))
-		return false;
-	fault_hint(resolver->fault, "%.*s is an event of %s", SPAN_ARGS(name), types);
-	return true;
+	if (count)
+		fault_hint(resolver->fault, "%.*s is an event of %s, but not of %s%s%s",
+			   SPAN_ARGS(name), types, core->type.name, earlier ? "; " : "",
+			   earlier ? keep_span(resolver, span_of(earlier)) : "");
+	return count;
 }
 
 /* Tries the name whole and with each suffix off, then with one of the suffixes mistyped. */
@@ -175,11 +174,8 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text)
 {
 	struct fault *const fault = resolver->fault;
-	struct span name = spec_head(span_of(text)), tail = span_of(text + name.length);
 	struct part word = { 0 };
-
-	while (word_next(&tail, &word) && word.separator == '.')
-		name.length += 1 + word.text.length;
+	const struct span name = dotted_name(text, &word);
 
 	/* A mistyped builtin has not loaded them, and they are among the suggestions. */
 	if (resolver->suggests && core_load_sets(resolver->ctx, core) < 0)
@@ -196,9 +192,9 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 	if (hint_other_cpus(resolver, core, text) || is_near)
 		return -ENOENT;
 
-	const bool may_be_tracepoint = text[name.length] &&
-				       !tracefs_events(&resolver->ctx->sysfs, resolver->arena) &&
-				       !is_modifier(resolver->ctx, core, &word);
+	const bool may_be_tracepoint =
+		text[name.length] && !tracefs_folder(resolver->arena, resolver->ctx->sysfs.root) &&
+		!is_modifier(resolver->ctx, core, &word);
 
 	resolver->lacks_hardware |= may_be_tracepoint;
 	resolver->lacks_tracefs |= may_be_tracepoint;

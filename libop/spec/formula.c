@@ -116,21 +116,21 @@ static size_t opev_name_length(const char *text)
 	if (text[name] != '/')
 		return name;
 
-	const size_t terms = name + 1 + strcspn(text + name + 1, BLANKS "+*/()");
+	const size_t params = name + 1 + strcspn(text + name + 1, BLANKS "+*/()");
 
-	if (text[terms] != '/')
+	if (text[params] != '/')
 		return name;
 
-	const char *const modifiers = text + terms + 1;
+	const char *const modifiers = text + params + 1;
 	const size_t length = strcspn(modifiers, ENDS_OPERAND);
 	const size_t letters = strspn(modifiers, SHARED_LETTERS);
 
 	if (modifiers[length] == '(' || (letters < length && modifiers[letters] != ':'))
 		return name;
-	return terms + 1 + length;
+	return params + 1 + length;
 }
 
-/* perf escapes the signs in a name, and writes pmu/terms/ as pmu@terms@. */
+/* perf escapes the signs in a name, and writes pmu/params/ as pmu@params@. */
 static size_t perf_name_length(const char *text)
 {
 	size_t length = *text == '#';

@@ -10,11 +10,11 @@ static char byte_at(struct span text, size_t index)
 }
 
 /* Released names may hold a '"', so one opens a string only where a value starts. */
-size_t quoted_length(struct span text, size_t offset, bool in_terms)
+size_t quoted_length(struct span text, size_t offset, bool in_params)
 {
 	const char quote = text.start[offset];
 
-	if (quote == '\'' ? !in_terms : quote != '"' || !offset || text.start[offset - 1] != '=')
+	if (quote == '\'' ? !in_params : quote != '"' || !offset || text.start[offset - 1] != '=')
 		return 0;
 
 	const char *const end = memchr(text.start + offset + 1, quote, text.length - offset - 1);
@@ -25,13 +25,13 @@ size_t quoted_length(struct span text, size_t offset, bool in_terms)
 }
 
 /* The offset of the first of `stops` outside quotes; text.length if there is none. */
-static size_t find_unquoted(struct span text, const char *stops, bool in_terms)
+static size_t find_unquoted(struct span text, const char *stops, bool in_params)
 {
 	for (size_t i = 0; i < text.length; i++) {
 		if (is_word_byte(text.start[i]))
 			continue;
 
-		const size_t quoted = quoted_length(text, i, in_terms);
+		const size_t quoted = quoted_length(text, i, in_params);
 
 		if (quoted)
 			i += quoted - 1;
@@ -63,18 +63,18 @@ static bool names_an_address(struct span text)
 
 static size_t spec_length(struct span list)
 {
-	bool in_terms = false, in_group = false, in_path = names_a_path(list);
+	bool in_params = false, in_group = false, in_path = names_a_path(list);
 
 	for (size_t i = 0; i < list.length; i++) {
-		const size_t quoted = quoted_length(list, i, in_terms);
+		const size_t quoted = quoted_length(list, i, in_params);
 		const char c = list.start[i];
 
 		if (quoted)
 			i += quoted - 1;
 		else if (c == '/' && !in_path)
-			in_terms =
-				!in_terms && !(i + 1 < list.length && is_digit(list.start[i + 1]));
-		if (in_terms || (c != ',' && c != '{' && c != '}'))
+			in_params =
+				!in_params && !(i + 1 < list.length && is_digit(list.start[i + 1]));
+		if (in_params || (c != ',' && c != '{' && c != '}'))
 			continue;
 		if (c == ',' && !in_group)
 			return i;
@@ -142,7 +142,7 @@ static int parse_group(struct spec *spec, size_t open, struct place place, struc
 	return 0;
 }
 
-static int parse_terms(struct spec *spec, size_t open, struct place place, struct fault *fault)
+static int parse_params(struct spec *spec, size_t open, struct place place, struct fault *fault)
 {
 	spec->kind = OPEV_SPEC_TERMS;
 	if (cut_body(spec, open, "/"))
@@ -180,7 +180,7 @@ int spec_parse(struct span text, struct place place, struct spec *spec, struct f
 		return FAIL(fault, E2BIG, place, "an event may have at most %d bytes",
 			    MAX_SPEC_BYTES);
 	if (joint == '/' && !names_a_path(text) && !names_an_address(text))
-		return parse_terms(spec, plain, place, fault);
+		return parse_params(spec, plain, place, fault);
 	if (joint && joint != '/') {
 		fault_set(fault, place_after(place, plain),
 			  "'%.*s' is not one event: it holds a '%c'", SHORT_ARGS(text), joint);
@@ -238,17 +238,17 @@ int words_split(const struct spec *spec, struct place place, struct parts *words
 	return 0;
 }
 
-int terms_split(struct span body, struct place place, struct parts *terms, struct fault *fault)
+int params_split(struct span body, struct place place, struct parts *params, struct fault *fault)
 {
-	for (terms->count = 0; body.length && terms->count < MAX_SPEC_PARTS; terms->count++) {
-		struct part *const term = &terms->items[terms->count];
+	for (params->count = 0; body.length && params->count < MAX_SPEC_PARTS; params->count++) {
+		struct part *const param = &params->items[params->count];
 		const size_t length = find_unquoted(body, ",", true);
 
-		*term = (struct part){ .text = span_trim((struct span){ body.start, length }) };
-		cut_value(term);
-		term->name = span_trim(term->name);
-		if (term->value.start)
-			term->value = span_trim(term->value);
+		*param = (struct part){ .text = span_trim((struct span){ body.start, length }) };
+		cut_value(param);
+		param->name = span_trim(param->name);
+		if (param->value.start)
+			param->value = span_trim(param->value);
 		body = span_from(body, length + (length < body.length));
 	}
 	if (body.length)
@@ -309,10 +309,17 @@ struct span spec_find_count(const struct spec *spec, uint64_t *count)
 
 bool is_perf_term(struct span name)
 {
-	return list_has("aux-action,aux-output,aux-sample-size,branch_type,call-graph,cpu,freq,"
-			"inherit,max-stack,metric-id,name,no-inherit,no-overwrite,nr,overwrite,"
-			"percore,period,stack-size,time",
-			name);
+	static const char *const names[] = {
+		"aux-action", "aux-output", "aux-sample-size", "branch_type", "call-graph",
+		"cpu",	      "freq",	    "inherit",	       "max-stack",   "metric-id",
+		"name",	      "no-inherit", "no-overwrite",    "nr",	      "overwrite",
+		"percore",    "period",	    "stack-size",      "time",
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (span_equals(name, names[i]))
+			return true;
+	return false;
 }
 
 bool opev_is_perf_term(const char *name)

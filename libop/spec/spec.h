@@ -28,7 +28,7 @@ struct spec {
 	struct span tail; /* the words, from the separator before the first */
 };
 
-/* A term between slashes, or a word of a tail. */
+/* A param between slashes, or a word of a tail. */
 struct part {
 	struct span text, name;
 	struct span value; /* its start is NULL if there is no '=' */
@@ -62,7 +62,7 @@ struct span spec_head(struct span text);
 
 int words_split(const struct spec *spec, struct place place, struct parts *words,
 		struct fault *fault);
-int terms_split(struct span body, struct place place, struct parts *terms, struct fault *fault);
+int params_split(struct span body, struct place place, struct parts *params, struct fault *fault);
 
 /* The number after the '=', or 1 if there is no '='. False if it is no number. */
 bool part_number(const struct part *part, uint64_t *value);
@@ -81,7 +81,7 @@ struct span spec_tail_after_place(const struct spec *spec);
  * none is. */
 struct span spec_find_count(const struct spec *spec, uint64_t *count);
 
-/* The length of a quoted string at `offset`, or 0. Single quotes count only among terms. */
-size_t quoted_length(struct span text, size_t offset, bool in_terms);
+/* The length of a quoted string at `offset`, or 0. Single quotes count only among params. */
+size_t quoted_length(struct span text, size_t offset, bool in_params);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* From perf's expressions to formulas. The two rank their operators alike. */
-#include "base/stream.h"
+#include "base/memstream.h"
 #include "spec/formula.h"
 #include "spec/spec.h"
 

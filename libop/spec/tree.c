@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The public view of a parsed spec, in which every slice is a string of its own. */
-#include "base/stream.h"
+#include "base/memstream.h"
 #include "spec/spec.h"
 
 struct tree {
@@ -80,7 +80,7 @@ static const struct opev_spec *keep_spec(struct tree *tree, struct span text)
 	int result = spec_parse(without_blanks(tree, text), place, &spec, &tree->fault);
 
 	if (result == 0 && spec.kind == OPEV_SPEC_TERMS)
-		result = terms_split(spec.body, place, &terms, &tree->fault);
+		result = params_split(spec.body, place, &terms, &tree->fault);
 	if (result == 0)
 		result = words_split(&spec, place, &words, &tree->fault);
 	if (result < 0)

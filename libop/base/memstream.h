@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPEV_BASE_STREAM_H
-#define OPEV_BASE_STREAM_H
+#ifndef OPEV_BASE_MEMSTREAM_H
+#define OPEV_BASE_MEMSTREAM_H
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,11 +4,7 @@
  * its masks or a modifier. The first sound one wins; if there is none, the one with the fewest
  * strange words does, so that the error is about those words.
  */
-#include "resolve/match.h"
-
-#include "resolve/libpfm_event.h"
-#include "resolve/masks.h"
-#include "resolve/unknown.h"
+#include "resolve/draft.h"
 
 /* Bounds the search through stacked and overlapping suffixes. */
 enum { MAX_LOOKUPS = 64 };
