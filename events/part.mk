@@ -34,6 +34,8 @@ nobase_dist_pkgdata_DATA = \
 	events/x86/zen/architectural.events \
 	events/x86/zen/events
 
+EXTRA_DIST += events/corrections
+
 # Where other packages and the administrator add their files.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)/events.d' '$(DESTDIR)$(sysconfdir)/opev/events.d'

@@ -19,12 +19,14 @@ generated_events = \
 	events/generated/arm64/cortex-x1.events \
 	events/generated/arm64/cortex-x2.events \
 	events/generated/arm64/kunpeng.events \
+	events/generated/arm64/monaka.events \
 	events/generated/arm64/neoverse-n1.events \
 	events/generated/arm64/neoverse-n2.events \
 	events/generated/arm64/neoverse-n3.events \
 	events/generated/arm64/neoverse-v1.events \
 	events/generated/arm64/neoverse-v2.events \
 	events/generated/arm64/neoverse-v3.events \
+	events/generated/arm64/t410.events \
 	events/generated/arm64/thunderx2.events \
 	events/generated/arm64/xgene.events \
 	events/generated/arm_1176.events \
@@ -46,22 +48,40 @@ generated_events = \
 	events/generated/power7.events \
 	events/generated/power8.events \
 	events/generated/power9.events \
+	events/generated/ppc64/architected.events \
 	events/generated/ppc64/power10.events \
 	events/generated/ppc64/power8.events \
 	events/generated/ppc64/power9.events \
 	events/generated/qcom_krait.events \
+	events/generated/riscv/ax45.events \
+	events/generated/riscv/bullet-07.events \
+	events/generated/riscv/bullet-0d.events \
+	events/generated/riscv/bullet.events \
+	events/generated/riscv/c900.events \
+	events/generated/riscv/cva6.events \
+	events/generated/riscv/dubhe-80.events \
+	events/generated/riscv/p550.events \
+	events/generated/riscv/p650.events \
 	events/generated/s390/z10.events \
 	events/generated/s390/z13.events \
 	events/generated/s390/z14.events \
 	events/generated/s390/z15.events \
 	events/generated/s390/z16.events \
 	events/generated/s390/z16.uncore.events \
+	events/generated/s390/z17.events \
+	events/generated/s390/z17.uncore.events \
 	events/generated/s390/z196.events \
 	events/generated/s390/zEC12.events \
 	events/generated/x86/adl_glc.events \
 	events/generated/x86/adl_glc.uncore.events \
 	events/generated/x86/adl_grt.events \
 	events/generated/x86/adl_grt.uncore.events \
+	events/generated/x86/arl_cmt.events \
+	events/generated/x86/arl_cmt.uncore.events \
+	events/generated/x86/arl_lnc.events \
+	events/generated/x86/arl_lnc.uncore.events \
+	events/generated/x86/arl_skt.events \
+	events/generated/x86/arl_skt.uncore.events \
 	events/generated/x86/atom.events \
 	events/generated/x86/bdw.events \
 	events/generated/x86/bdw.uncore.events \
@@ -71,6 +91,8 @@ generated_events = \
 	events/generated/x86/bdw_ep.uncore.events \
 	events/generated/x86/clx.events \
 	events/generated/x86/clx.uncore.events \
+	events/generated/x86/cwf.events \
+	events/generated/x86/cwf.uncore.events \
 	events/generated/x86/ehl.events \
 	events/generated/x86/emr.events \
 	events/generated/x86/emr.uncore.events \
@@ -95,13 +117,19 @@ generated_events = \
 	events/generated/x86/knl.events \
 	events/generated/x86/knl.uncore.events \
 	events/generated/x86/lnl_lnc.events \
+	events/generated/x86/lnl_lnc.uncore.events \
 	events/generated/x86/lnl_skt.events \
+	events/generated/x86/lnl_skt.uncore.events \
 	events/generated/x86/mtl_cmt.events \
 	events/generated/x86/mtl_cmt.uncore.events \
 	events/generated/x86/mtl_rwc.events \
 	events/generated/x86/mtl_rwc.uncore.events \
 	events/generated/x86/nhm.events \
 	events/generated/x86/nhm_ex.events \
+	events/generated/x86/ptl_cgc.events \
+	events/generated/x86/ptl_cgc.uncore.events \
+	events/generated/x86/ptl_dkt.events \
+	events/generated/x86/ptl_dkt.uncore.events \
 	events/generated/x86/rkl.events \
 	events/generated/x86/rkl.uncore.events \
 	events/generated/x86/skl.events \
@@ -133,4 +161,6 @@ generated_events = \
 	events/generated/x86/zen4.events \
 	events/generated/x86/zen4.uncore.events \
 	events/generated/x86/zen5.events \
-	events/generated/x86/zen5.uncore.events
+	events/generated/x86/zen5.uncore.events \
+	events/generated/x86/zen6.events \
+	events/generated/x86/zen6.uncore.events

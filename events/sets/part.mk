@@ -2,6 +2,7 @@ sets_events = \
 	events/sets/all.events \
 	events/sets/arm-ampere.events \
 	events/sets/arm-neoverse.events \
+	events/sets/arm-nvidia.events \
 	events/sets/arm.events \
 	events/sets/common.events \
 	events/sets/intel-e.events \
