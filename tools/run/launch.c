@@ -8,7 +8,7 @@
 
 enum { OPEN_FOLDERS = 16 };
 
-int say_cannot(const char *action, const char *path)
+int print_errno(const char *action, const char *path)
 {
 	const int error = errno;
 
@@ -83,7 +83,7 @@ static const char *temp_dir(struct opev_launch *shared)
 	if (!launch->temp_dir && realpath(parent, absolute))
 		launch->temp_dir = mkdtemp(text_of("%s/opev-run.XXXXXX", absolute));
 	if (!launch->temp_dir)
-		say_cannot("make a folder in", parent);
+		print_errno("make a folder in", parent);
 	return launch->temp_dir;
 }
 

@@ -122,7 +122,7 @@ static int become_program(const struct launch *launch, char *const *command)
 		if (putenv(launch->variables.items[i]) != 0)
 			cli_must(NULL);
 	execvp(command[0], command);
-	return say_cannot("run", command[0]) == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	return print_errno("run", command[0]) == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
 /* Any signal may be meant for the program. Those of job control must stop opev too. */
@@ -189,7 +189,7 @@ static int start_program(const struct launch *launch, char *const *command)
 		_exit(become_program(launch, command));
 	}
 	if (child < 0) {
-		say_cannot("start", command[0]);
+		print_errno("start", command[0]);
 		launch_remove_files(launch);
 		return EXIT_CANNOT_RUN;
 	}

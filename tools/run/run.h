@@ -63,7 +63,7 @@ void launch_print(const struct launch *launch, char *const *command);
 void launch_remove_files(const struct launch *launch);
 
 /* Prints errno as "cannot ACTION PATH", and returns its negative. */
-int say_cannot(const char *action, const char *path);
+int print_errno(const char *action, const char *path);
 
 /* ---- environment.c: what the program and its children inherit ---- */
 

@@ -78,7 +78,7 @@ static int add_shim(struct shims *shims, const struct plugin *plugin, const char
 		put_command(shims, plugin, environment_absolute(search.path), out);
 	if (out && fclose(out) == 0 && symlink(shims->shim, link) == 0)
 		return 0;
-	return say_cannot("make", link);
+	return print_errno("make", link);
 }
 
 static const struct plugin *find_plugin(const struct shims *shims, const char *name)
@@ -140,7 +140,7 @@ int shims_add(struct opev_launch *launch, const struct plugin *plugins, const st
 
 	free(shim);
 	if (failed)
-		return say_cannot("use", failed);
+		return print_errno("use", failed);
 	if (strchr(parent, ':')) {
 		cli_error("cannot use %s: PATH cannot hold a ':'", parent);
 		return -EINVAL;

@@ -299,7 +299,7 @@ static int make_tally_file(struct launch *launch)
 
 	if (file && (fwrite(zeros, sizeof(zeros), 1, file) == 1) + (fclose(file) == 0) == 2)
 		return 0;
-	return say_cannot("write", launch->tally_file);
+	return print_errno("write", launch->tally_file);
 }
 
 int stand_ins_export(struct launch *launch)
