@@ -24,8 +24,8 @@ bool opev_meter_target_ended(const struct opev_meter *meter);
 /**
  * The kernel takes every counter off a task that execs a program with other privileges.
  * @return The reason if that befell the child itself, and otherwise NULL. After its first exec,
- *	only a meter that counts can tell, as of its last read, and only with up to 16 CPUs. If it
- *	befell another of the child's tasks, the results are estimates, by "part-of-command".
+ *	only a meter that counts can tell, as of its last read. If it befell another of the child's
+ *	tasks, the results are estimates, by "part-of-command".
  */
 const char *opev_meter_lost_child(const struct opev_meter *meter);
 

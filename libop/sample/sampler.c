@@ -34,9 +34,9 @@ struct sampler {
 	     (stream_) = (struct stream *)(stream_)->view.next)
 
 /* NULL unless the meter samples. */
-static struct sampler *sampler_of(const struct opev_meter *meter)
+static struct sampler *sampler_of(struct opev_meter *meter)
 {
-	return meter->kind == &sampling_kind ? (struct sampler *)(uintptr_t)meter : NULL;
+	return meter->kind == &sampling_kind ? (struct sampler *)meter : NULL;
 }
 
 static void take_counter(struct stream *stream, struct open_counter *counter)
@@ -166,7 +166,8 @@ static int sampler_open(struct opev_meter *meter)
 
 struct opev_stream *opev_meter_stream(const struct opev_meter *meter, size_t index)
 {
-	struct opev_stream *stream = sampler_of(meter) ? sampler_of(meter)->first : NULL;
+	struct opev_stream *stream =
+		meter->kind == &sampling_kind ? ((const struct sampler *)meter)->first : NULL;
 
 	while (stream && stream->number != index)
 		stream = stream->next;

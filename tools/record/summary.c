@@ -95,7 +95,7 @@ static void save_running_time(struct recording *recording, const struct opev_str
 		.header.type = PERF_RECORD_READ,
 		.pid = UINT32_MAX,
 		.tid = UINT32_MAX,
-		.reading = { total->count, total->enabled, total->running, first->ids[0] },
+		.reading = { total->count, total->enabled, total->running, .id = first->ids[0] },
 	};
 
 	recording_put(recording, first, &record.header,
@@ -145,13 +145,6 @@ void summary_save_gaps(struct recording *recording)
 {
 	const struct streams *const streams = recording->streams;
 
-	for (const struct opev_stream *stream = streams->first; stream; stream = stream->next) {
-		struct perfdata_lost_samples losses = { .header.type = PERF_RECORD_LOST_SAMPLES,
-							.count = stream->lost };
-
-		if (losses.count)
-			recording_put(recording, stream, &losses.header, sizeof(losses), NULL);
-	}
 	FOR_EACH_EVENT(first, streams->first) {
 		const struct opev_stream total = sum_of_event(streams, first);
 
@@ -167,6 +160,13 @@ void summary_save_gaps(struct recording *recording)
 					"processes that were started, which a probe cannot follow",
 					first->name, streams->tasks->forks),
 				"sample their cgroup with -G, or whole CPUs with -s");
+	}
+	for (const struct opev_stream *stream = streams->first; stream; stream = stream->next) {
+		struct perfdata_lost_samples losses = { .header.type = PERF_RECORD_LOST_SAMPLES,
+							.count = stream->lost };
+
+		if (losses.count)
+			recording_put(recording, stream, &losses.header, sizeof(losses), NULL);
 	}
 }
 
