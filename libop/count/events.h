@@ -7,7 +7,7 @@
 
 struct cgroup {
 	struct opev_cgroup view;
-	char *folder;
+
 	int fd;
 	struct counted_cgroup *counted; /* NULL in a meter that samples */
 };

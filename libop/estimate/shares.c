@@ -4,6 +4,7 @@
 #include "support/clock.h"
 #include "support/file.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -65,7 +66,15 @@ void usage_plan(struct usage *usage, const struct shares *shares, const struct o
 				       !event->terms[i]->refusal.cause;
 	if (!shares_a_package && !wants_modes)
 		return;
-	usage->reads_times = !cycles;
+
+	char link[sizeof("/proc/self/fd/-2147483648")], folder[PATH_MAX];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", usage->cgroup->fd);
+
+	const ssize_t length = readlink(link, folder, sizeof(folder));
+
+	if (length > 0)
+		usage->folder = arena_strndup(&events->groups->arena, folder, (size_t)length);
 	if (cycles) {
 		usage->user = add_term(usage, events->groups, cycles->user.term->planned, cycles);
 		usage->kernel =
@@ -87,14 +96,21 @@ static bool find_time(const char *stat, const char *label, double *time)
 void usage_read(struct usage *usage)
 {
 	struct arena arena = { 0 };
-	const char *const stat =
-		usage->reads_times && !usage->cgroup->view.is_removed
-			? file_read_value(&arena, "%s/cpu.stat", usage->cgroup->folder)
-			: NULL;
+	const char *const stat = usage->folder && !usage->user && !usage->cgroup->view.is_removed
+					 ? file_read_value(&arena, "%s/cpu.stat", usage->folder)
+					 : NULL;
 
 	usage->has_times = stat && find_time(stat, "\nuser_usec ", &usage->times.user) &&
 			   find_time(stat, "\nsystem_usec ", &usage->times.kernel);
 	arena_release(&arena);
+}
+
+bool usage_lies_in(const struct usage *inner, const struct usage *outer)
+{
+	const size_t length = inner->folder && outer->folder ? strlen(outer->folder) : 0;
+
+	return length && strncmp(inner->folder, outer->folder, length) == 0 &&
+	       inner->folder[length] == '/';
 }
 
 /* Over the CPUs that one site of a package's term covers; with no such term, over all. */
@@ -155,14 +171,12 @@ void shares_clear(const struct shares *shares)
 	       shares->estimator->estimates.count * most_sites(shares) * sizeof(*shares->used));
 }
 
-/* A cgroup inside another is in that one's usage already. */
 void shares_add(const struct shares *shares, const struct usage *usage)
 {
 	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates) {
 		const struct open_term *const term = package->counts.term;
 
-		for (size_t i = 0;
-		     !usage->enclosures && !term->refusal.cause && i < term->sites.count; i++) {
+		for (size_t i = 0; !term->refusal.cause && i < term->sites.count; i++) {
 			const struct portion used =
 				used_by(shares, usage, package, term->sites.items[i]);
 			struct portion *const sum = &used_by_all(shares, package)[i];

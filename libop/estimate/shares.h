@@ -14,9 +14,8 @@ extern const struct opev_cgroup remainder_idle, remainder_other;
 /* What tells how much one cgroup used. */
 struct usage {
 	const struct cgroup *cgroup;
-	int enclosures;			       /* how many of the other cgroups it lies in */
-	bool reads_times;		       /* it has estimates, and no cycles */
-	const struct open_term *clock;	       /* NULL with cycles, or if no package is shared */
+	const char *folder;	       /* with no links in it; NULL unless it has estimates */
+	const struct open_term *clock; /* NULL with cycles, or if no package is shared */
 	const struct open_term *user, *kernel; /* cycles, if the estimator has them */
 	struct by_mode times, times_before;    /* from cpu.stat */
 	bool has_times;
@@ -35,8 +34,9 @@ void usage_plan(struct usage *usage, const struct shares *shares, const struct o
 		const struct opev_term *clock);
 /* After the cgroup's counters are started or read. */
 void usage_read(struct usage *usage);
+bool usage_lies_in(const struct usage *inner, const struct usage *outer);
 
-/* After a read: clear the sum, and then add each cgroup to it. */
+/* After a read: clear the sum, and then add each cgroup that lies in no other. */
 void shares_clear(const struct shares *shares);
 void shares_add(const struct shares *shares, const struct usage *usage);
 

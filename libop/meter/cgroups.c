@@ -16,6 +16,7 @@ struct counted_cgroup {
 	const struct cgroup_set *set;
 	struct cgroup *cgroup;
 	size_t index;
+	bool is_enclosed; /* in another, whose usage takes in its own */
 	struct usage usage;
 };
 
@@ -23,6 +24,7 @@ struct cgroup_set {
 	struct opev_meter meter;
 	struct estimator estimator;
 	struct shares shares;
+	bool knows_nesting; /* no cgroup has come or gone since it was worked out */
 	/* The kernel's cpu-clock, which no event file or sysroot can change or hide. */
 	struct opev_counter clock_counter;
 	struct opev_term clock;
@@ -165,22 +167,6 @@ static void start_cgroup(struct counted_cgroup *counted)
 	counted->usage.times_before = counted->usage.times;
 }
 
-static bool lies_in(const struct cgroup *inner, const struct cgroup *outer)
-{
-	const size_t length = strlen(outer->folder);
-
-	return strncmp(inner->folder, outer->folder, length) == 0 && inner->folder[length] == '/';
-}
-
-/* Tells the others that this one comes (1) or goes (-1). */
-static void update_nesting(struct counted_cgroup *counted, int change)
-{
-	FOR_EACH_CGROUP(other, &counted->set->meter) {
-		other->usage.enclosures += change * lies_in(other->cgroup, counted->cgroup);
-		counted->usage.enclosures += change * lies_in(counted->cgroup, other->cgroup);
-	}
-}
-
 static void counted_free(struct counted_cgroup *counted)
 {
 	groups_free(&counted->groups);
@@ -207,9 +193,10 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 			return -ENOMEM;
 		}
 	}
-	update_nesting(counted, 1);
+
 	counted->index = meter->cgroups.count;
 	cgroup->counted = counted;
+	set_of(meter)->knows_nesting = false;
 	if (meter->groups.is_running)
 		start_cgroup(counted);
 	return 0;
@@ -217,8 +204,9 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 
 static void set_drop_cgroup(struct opev_meter *meter, size_t index)
 {
-	update_nesting(counted_at(meter, index), -1);
+
 	counted_free(counted_at(meter, index));
+	set_of(meter)->knows_nesting = false;
 	for (size_t i = index + 1; i < meter->cgroups.count; i++)
 		counted_at(meter, i)->index--;
 }
@@ -299,13 +287,26 @@ static void amend_for_remainder(const void *shares, const struct event_result *r
 	shares_apply(shares, NULL, result->view.cgroup, term, planned, value);
 }
 
+static bool is_enclosed(const struct counted_cgroup *counted)
+{
+	FOR_EACH_CGROUP(other, &counted->set->meter)
+		if (usage_lies_in(&counted->usage, &other->usage))
+			return true;
+	return false;
+}
+
 static void set_update(struct opev_meter *meter)
 {
-	const struct cgroup_set *const set = set_of(meter);
+	struct cgroup_set *const set = set_of(meter);
 
 	shares_clear(&set->shares);
-	FOR_EACH_CGROUP(counted, &set->meter)
-		shares_add(&set->shares, &counted->usage);
+	FOR_EACH_CGROUP(counted, meter) {
+		if (!set->knows_nesting && set->estimator.estimates.count)
+			counted->is_enclosed = is_enclosed(counted);
+		if (!counted->is_enclosed)
+			shares_add(&set->shares, &counted->usage);
+	}
+	set->knows_nesting = true;
 	results_update(&meter->events, amend_for_remainder, &set->shares);
 	FOR_EACH_CGROUP(counted, &set->meter)
 		results_update(&counted->events, amend_for_cgroup, counted);

@@ -63,7 +63,7 @@ static void cgroup_free(struct cgroup *cgroup)
 {
 	if (cgroup->fd >= 0)
 		close(cgroup->fd);
-	free(cgroup->folder);
+
 	free(cgroup);
 }
 
@@ -187,8 +187,7 @@ static int open_cgroup(struct cgroup *cgroup, const char *folder, struct fault *
 {
 	struct statfs system;
 
-	cgroup->folder = realpath(folder, NULL);
-	cgroup->fd = cgroup->folder ? open(cgroup->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	cgroup->fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (cgroup->fd < 0) {
 		const int code = errno;
 

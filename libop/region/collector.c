@@ -4,7 +4,6 @@
 #include "region/channel.h"
 #include "support/table.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <opev-collector.h>
 #include <stdio.h>
@@ -15,24 +14,20 @@
 #include <unistd.h>
 
 struct region {
-	struct table_item item;
 	struct opev_region view;
 	int error;
-	uint64_t *sum, *earlier; /* totals, at the last read and at the one before */
+	uint64_t sum[]; /* the total at the last read; then that at the one before, and the name */
 };
 
 struct opev_collector {
 	struct opev_meter meter;
 	/* The rest lasts from opev_collector_new() to opev_collector_free(). */
-	struct arena arena;
 	int fd;
 	char address[sizeof("-2147483648:-2147483648:18446744073709551615")];
 	struct channel *channel;
 	size_t size, total_words;
-	struct table by_name;
-	LIST_OF(struct region *) regions;
-	LIST_OF(struct region *) by_account; /* NULL until the account has its name */
-	uint64_t *total;		     /* room for one */
+	struct pool regions; /* by name */
+	uint64_t *total;     /* room for one */
 };
 
 static struct opev_refusal refuse_in_regions(const struct meter_scope *scope,
@@ -101,11 +96,6 @@ static int make_channel(struct opev_collector *collector, size_t layout_bytes)
 	return set_up_slots(channel);
 }
 
-static uint64_t *new_total(struct opev_collector *collector)
-{
-	return arena_alloc(&collector->arena, collector->total_words * sizeof(uint64_t));
-}
-
 int opev_collector_new(struct opev_meter *meter, struct opev_collector **out)
 {
 	struct opev_collector *const collector = (struct opev_collector *)meter;
@@ -115,11 +105,13 @@ int opev_collector_new(struct opev_meter *meter, struct opev_collector **out)
 	    meter->scope.opts.target != OPEV_TARGET_THREADS || meter->scope.tasks.count)
 		return -EINVAL;
 
-	const struct layout_size size = layout_measure(&meter->groups);
+	const struct layout_size size = layout_describe(&meter->groups, NULL);
 
 	collector->fd = -1;
 	collector->total_words = TOTAL_COUNTERS + size.words;
-	collector->total = new_total(collector);
+	collector->total = calloc(collector->total_words, sizeof(uint64_t));
+	collector->regions.key_offset =
+		offsetof(struct region, sum) + 2 * collector->total_words * sizeof(uint64_t);
 
 	const int result = collector->total ? make_channel(collector, size.bytes) : -ENOMEM;
 
@@ -138,7 +130,8 @@ void opev_collector_free(struct opev_collector *collector)
 		munmap(collector->channel, collector->size);
 	if (collector->fd >= 0)
 		close(collector->fd);
-	arena_release(&collector->arena);
+	pool_free(&collector->regions);
+	free(collector->total);
 	*collector = (struct opev_collector){ .meter = collector->meter };
 }
 
@@ -147,35 +140,22 @@ const char *opev_collector_address(const struct opev_collector *collector)
 	return collector->address;
 }
 
-static struct region *region_named(struct opev_collector *collector, struct span name)
-{
-	struct arena *const arena = &collector->arena;
-
-	for (struct table_item *item = table_find(&collector->by_name, name); item;
-	     item = item->next_alike)
-		if (span_equals(name, item->name))
-			return (struct region *)item;
-
-	struct region *const region = arena_alloc(arena, sizeof(*region));
-
-	if (!region)
-		return NULL;
-	region->view.name = region->item.name = arena_strndup(arena, name.start, name.length);
-	region->sum = new_total(collector);
-	region->earlier = new_total(collector);
-	if (!region->item.name || !region->sum || !region->earlier ||
-	    LIST_ADD(arena, &collector->regions, region) < 0 ||
-	    table_add(&collector->by_name, arena, &region->item) < 0)
-		return NULL;
-	return region;
-}
-
-static void add_account(struct opev_collector *collector, struct region *region,
-			struct account *account)
+static int add_account(struct opev_collector *collector, size_t number)
 {
 	const size_t words = collector->total_words;
+	struct account *const account = channel_account(collector->channel, words, number);
+	char name[LONGEST_REGION_NAME + 1] = "";
 	uint32_t edition;
 
+	if (!account->name_length)
+		return 0;
+	memcpy(name, account->name, LONGEST_REGION_NAME);
+
+	struct region *const region = pool_intern(&collector->regions, name, strlen(name) + 1);
+
+	if (!region)
+		return -ENOMEM;
+	region->view.name = (const char *)region + collector->regions.key_offset;
 	do {
 		edition = account->edition;
 		memcpy(collector->total, account_total(account, words, edition),
@@ -188,28 +168,6 @@ static void add_account(struct opev_collector *collector, struct region *region,
 	region->view.unmatched_ends += account->unmatched_ends;
 	if (account->error)
 		region->error = account->error;
-}
-
-static int read_account(struct opev_collector *collector, size_t index)
-{
-	struct account *const account =
-		channel_account(collector->channel, collector->total_words, index + 1);
-	struct region *region = NULL;
-	char name[LONGEST_REGION_NAME + 1] = "";
-
-	if (index == collector->by_account.count &&
-	    LIST_ADD(&collector->arena, &collector->by_account, region) < 0)
-		return -ENOMEM;
-	if (!account->name_length)
-		return 0;
-	region = collector->by_account.items[index];
-	if (!region)
-		region = region_named(collector,
-				      span_of(memcpy(name, account->name, LONGEST_REGION_NAME)));
-	if (!region)
-		return -ENOMEM;
-	collector->by_account.items[index] = region;
-	add_account(collector, region, account);
 	return 0;
 }
 
@@ -218,8 +176,8 @@ static const char *why_a_thread_failed(int error)
 	switch (error) {
 	case EMFILE:
 	case ENFILE:
-		return "a thread had no descriptors left for its counters; raise the limit (ulimit "
-		       "-n)";
+		return "a thread had no descriptors left for its counters; "
+		       "raise the limit (ulimit -n)";
 	case EACCES:
 	case EPERM:
 	case ENOSYS:
@@ -227,8 +185,7 @@ static const char *why_a_thread_failed(int error)
 		       "user, and outside its sandbox";
 	case EIO:
 		return "a thread could not read its counters: the program closed their "
-		       "descriptors, "
-		       "or a pinned event found no counter";
+		       "descriptors, or a pinned event found no counter";
 	default:
 		return "the kernel refused a thread its counters; count fewer events";
 	}
@@ -266,23 +223,23 @@ static const char *why_no_values(const struct opev_collector *collector,
 
 int opev_collector_read(struct opev_collector *collector)
 {
-	const size_t bytes = collector->total_words * sizeof(uint64_t);
+	const size_t words = collector->total_words, bytes = words * sizeof(uint64_t);
 	const size_t used = collector->channel->accounts_used;
 	int result = 0;
 
 	for (size_t i = 0; i < collector->regions.count; i++) {
 		struct region *const region = collector->regions.items[i];
 
-		memcpy(region->earlier, region->sum, bytes);
+		memcpy(region->sum + words, region->sum, bytes);
 		memset(region->sum, 0, bytes);
 		region->view.open = region->view.unmatched_ends = 0;
 	}
 	for (size_t i = 0; result == 0 && i < MIN(used, CHANNEL_ACCOUNTS); i++)
-		result = read_account(collector, i);
+		result = add_account(collector, i + 1);
 	for (size_t i = 0; i < collector->regions.count; i++) {
 		struct region *const region = collector->regions.items[i];
 
-		region->view.calls = region->sum[TOTAL_CALLS] - region->earlier[TOTAL_CALLS];
+		region->view.calls = region->sum[TOTAL_CALLS] - region->sum[words + TOTAL_CALLS];
 		region->view.reason = why_no_values(collector, region);
 	}
 	return result;
@@ -297,7 +254,7 @@ const struct opev_region *opev_collector_select(struct opev_collector *collector
 	uint64_t *const change = collector->total;
 
 	for (size_t i = 0; i < collector->total_words; i++)
-		change[i] = region->sum[i] - region->earlier[i];
+		change[i] = region->sum[i] - region->sum[collector->total_words + i];
 	layout_load(&collector->meter.groups, change + TOTAL_COUNTERS);
 	collector->meter.groups.read_ns = change[TOTAL_NS];
 	results_update(&collector->meter.events, NULL, NULL);

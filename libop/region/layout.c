@@ -1,86 +1,67 @@
 /* SPDX-License-Identifier: MIT */
 #include "region/layout.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* One group at one site. Start with { 0 }. */
-struct walk {
-	const struct open_group *group;
-	size_t site;
-	size_t word; /* where it starts in a reading */
-	bool past_stopwatches;
-};
-
-/* Stopwatches come first, as in any read: a group's tallies take in their times. */
-static bool step(const struct open_groups *groups, struct walk *walk)
+/* The open group after one, or for NULL the first. Stopwatches come first, as in any read. */
+static const struct open_group *next_group(const struct open_groups *groups,
+					   const struct open_group *group)
 {
-	if (walk->group) {
-		walk->word += group_read_words(walk->group);
-		if (++walk->site < group_site_count(walk->group))
-			return true;
-	}
-	walk->site = 0;
 	do {
-		walk->group = walk->group ? walk->group->next : groups->stopwatches;
-		if (!walk->group && !walk->past_stopwatches) {
-			walk->group = groups->list;
-			walk->past_stopwatches = true;
-		}
-	} while (walk->group && !walk->group->is_open);
-	return walk->group;
+		const bool is_past_stopwatches = group && group->members.items[0]->term;
+
+		group = group ? group->next : groups->stopwatches;
+		if (!group && !is_past_stopwatches)
+			group = groups->list;
+	} while (group && !group->is_open);
+	return group;
 }
 
-struct layout_size layout_measure(const struct open_groups *groups)
+static void describe_counter(struct layout_counter *counter, struct open_request request)
 {
-	struct walk walk = { 0 };
-	size_t counters = 0;
-
-	while (step(groups, &walk))
-		counters += walk.group->members.count;
-	return (struct layout_size){
-		sizeof(struct layout) + counters * sizeof(struct layout_counter), walk.word
-	};
+	counter->attr = request.attr;
+	counter->cpu = request.cpu;
+	counter->is_traced = request.attr.type == PERF_TYPE_TRACEPOINT || request.probe;
+	counter->has_probe = request.probe;
+	snprintf(counter->probe, sizeof(counter->probe), "%s", request.probe ? request.probe : "");
+	snprintf(counter->filter, sizeof(counter->filter), "%s",
+		 request.filter ? request.filter : "");
 }
 
-void layout_describe(const struct open_groups *groups, struct layout *layout)
+struct layout_size layout_describe(const struct open_groups *groups, struct layout *layout)
 {
-	for (struct walk walk = { 0 }; step(groups, &walk);) {
-		const struct open_group *const group = walk.group;
+	struct layout_size size = { .bytes = sizeof(*layout) };
 
-		for (size_t i = 0; i < group->members.count; i++) {
-			const struct open_request request =
-				group_request(groups, group, i, walk.site);
+	for (const struct open_group *group = NULL; (group = next_group(groups, group));) {
+		for (size_t site = 0; site < group_site_count(group); site++) {
+			for (size_t i = 0; layout && i < group->members.count; i++) {
+				struct layout_counter *const counter =
+					&layout->counters[layout->count++];
 
-			struct layout_counter *const counter = &layout->counters[layout->count++];
-
-			*counter = (struct layout_counter){
-				.attr = request.attr,
-				.cpu = request.cpu,
-				.count_word = (uint32_t)(walk.word + group_count_word(group, i)),
-				.read_words = i == 0 ? (uint32_t)group_read_words(group) : 0,
-				.is_traced =
-					request.attr.type == PERF_TYPE_TRACEPOINT || request.probe,
-				.has_probe = request.probe,
-			};
-			snprintf(counter->probe, sizeof(counter->probe), "%s",
-				 request.probe ? request.probe : "");
-			snprintf(counter->filter, sizeof(counter->filter), "%s",
-				 request.filter ? request.filter : "");
+				describe_counter(counter, group_request(groups, group, i, site));
+				counter->count_word =
+					(uint32_t)(size.words + group_count_word(group, i));
+				counter->read_words = i ? 0 : (uint32_t)group_read_words(group);
+			}
+			size.bytes += group->members.count * sizeof(struct layout_counter);
+			size.words += group_read_words(group);
 		}
 	}
+	return size;
 }
 
 void layout_load(const struct open_groups *groups, const uint64_t *words)
 {
-	for (struct walk walk = { 0 }; step(groups, &walk);)
-		group_take_words(walk.group, walk.site, words + walk.word);
+	for (const struct open_group *group = NULL; (group = next_group(groups, group));)
+		for (size_t site = 0; site < group_site_count(group);
+		     site++, words += group_read_words(group))
+			group_take_words(group, site, words);
 }
 
-static void close_first(const int *fds, size_t count)
+void layout_close(const int *fds, size_t count)
 {
 	while (count-- > 0)
 		syscall(SYS_close, fds[count]);
@@ -100,7 +81,7 @@ int layout_open(const struct layout *layout, int *fds)
 
 		fds[i] = request_open(&request);
 		if (fds[i] < 0) {
-			close_first(fds, i);
+			layout_close(fds, i);
 			return fds[i];
 		}
 		if (counter->read_words)
@@ -123,9 +104,4 @@ int layout_read(const struct layout *layout, const int *fds, uint64_t *words)
 		words += count;
 	}
 	return 0;
-}
-
-void layout_close(const struct layout *layout, const int *fds)
-{
-	close_first(fds, layout->count);
 }

@@ -32,8 +32,8 @@ struct layout_size {
 	size_t bytes, words; /* of the block, and of a reading */
 };
 
-struct layout_size layout_measure(const struct open_groups *groups);
-void layout_describe(const struct open_groups *groups, struct layout *layout);
+/* Fills the layout in, unless it is NULL. */
+struct layout_size layout_describe(const struct open_groups *groups, struct layout *layout);
 /* Puts a reading into the counters' histories. */
 void layout_load(const struct open_groups *groups, const uint64_t *words);
 
@@ -43,6 +43,6 @@ void layout_load(const struct open_groups *groups, const uint64_t *words);
  */
 int layout_open(const struct layout *layout, int *fds);
 int layout_read(const struct layout *layout, const int *fds, uint64_t *words);
-void layout_close(const struct layout *layout, const int *fds);
+void layout_close(const int *fds, size_t count);
 
 #endif

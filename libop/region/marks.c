@@ -3,10 +3,9 @@
  * The marks. Each reads its thread's own copy of the collector's counters, and works on that
  * thread's accounts alone: none takes a lock, calls malloc() or waits for the collector.
  */
-#include "region/slot.h"
+#include "region/channel.h"
 #include "support/clock.h"
 
-#include <errno.h>
 #include <opev-region.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -44,7 +43,7 @@ static void marker_free(void *memory)
 
 	/* After an error the numbers may be the program's again. */
 	if (marker->chains && !marker->error)
-		layout_close(layout, marker->fds);
+		layout_close(marker->fds, layout->count);
 	munmap(memory, marker_size);
 	thread.marker = NULL;
 }
@@ -105,22 +104,18 @@ static void measure_read_cost(struct marker *marker)
 	}
 }
 
-static struct marker *marker_new(void)
-{
-	struct marker *const marker =
-		mmap(NULL, marker_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (marker == MAP_FAILED)
-		return NULL;
-	madvise(marker, marker_size, MADV_WIPEONFORK);
-	pthread_setspecific(at_thread_exit, marker);
-	return marker;
-}
-
 static bool join(void)
 {
-	if (!thread.marker && !(thread.marker = marker_new()))
-		return false;
+	if (!thread.marker) {
+		void *const memory = mmap(NULL, marker_size, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		if (memory == MAP_FAILED)
+			return false;
+		madvise(memory, marker_size, MADV_WIPEONFORK);
+		pthread_setspecific(at_thread_exit, memory);
+		thread.marker = memory;
+	}
 
 	struct marker *const marker = memset(thread.marker, 0, marker_size);
 

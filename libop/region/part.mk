@@ -3,5 +3,5 @@ libopev_la_SOURCES += \
 	libop/region/collector.c \
 	libop/region/marks.c \
 	libop/region/layout.c libop/region/layout.h \
-	libop/region/slot.c libop/region/slot.h
+	libop/region/slot.c
 dist_man_MANS += docs/man/opev_region_begin.3

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "region/slot.h"
+/* A marked program's way into the channel, and a thread's accounts there. */
+#include "region/channel.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <opev-collector.h>
