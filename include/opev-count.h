@@ -87,11 +87,10 @@ void opev_meter_free(struct opev_meter *meter);
 int opev_meter_add(struct opev_meter *meter, const struct opev_plan *plan);
 
 /**
- * Resolves a list of specs and adds their plans, which the meter keeps. Their warnings go to
- * on_warning.
+ * Resolves a list of specs and adds its plan, which the meter keeps. Warnings go to on_warning.
  * @param meter A meter that is not yet open.
  * @param list Specs parted by commas, as in "page-faults,{cycles,instructions}:u".
- * @return As opev_resolve() and opev_meter_add(). The specs before a bad one stay added.
+ * @return As opev_resolve() and opev_meter_add(). If any spec is bad, none is added.
  */
 int opev_meter_add_list(struct opev_meter *meter, const char *list);
 

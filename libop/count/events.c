@@ -109,12 +109,15 @@ void events_add_one(struct open_events *events, struct open_event event,
 void events_add(struct open_events *events, const struct opev_plan *plan,
 		const struct cgroup *cgroup)
 {
-	LIST_FOR_EACH(struct opev_event, planned, &plan->events)
-		events_add_one(events,
-			       (struct open_event){ .planned = planned,
-						    .braces = plan->is_group ? plan : NULL,
-						    .is_weak = plan->is_weak },
-			       cgroup);
+	const struct opev_plan *item;
+
+	for (size_t i = 0; (item = opev_plan_item(plan, i)); i++) {
+		struct open_event event = { .braces = item->is_group ? item : NULL,
+					    .is_weak = item->is_weak };
+
+		for (size_t j = 0; (event.planned = opev_plan_event(item, j)); j++)
+			events_add_one(events, event, cgroup);
+	}
 }
 
 void events_complete(struct open_events *events)

@@ -3,9 +3,6 @@
 #include "count/groups.h"
 #include "support/attr.h"
 
-#include <errno.h>
-#include <string.h>
-
 static struct ids common_ids(struct arena *arena, const struct ids *left, const struct ids *right)
 {
 	struct ids both = { 0 };
@@ -186,24 +183,14 @@ struct open_term *term_add(struct open_groups *groups, struct open_term *term)
 	return groups->last_term = term;
 }
 
-static bool counters_are_equal(const struct open_counter *left, const struct open_counter *right)
-{
-	/* Every byte of an attr is cleared before it is filled in. */
-	const void *const left_bytes = &left->attr, *const right_bytes = &right->attr;
-
-	return memcmp(left_bytes, right_bytes, sizeof(left->attr)) == 0 &&
-	       opev_counter_flags(left->planned) == opev_counter_flags(right->planned) &&
-	       counters_trace_alike(left->planned, right->planned) &&
-	       ids_equal(&left->cpus, &right->cpus);
-}
-
 static bool terms_are_equal(const struct open_term *left, const struct open_term *right)
 {
 	if (left->braces != right->braces || left->cgroup != right->cgroup ||
 	    left->on_tasks != right->on_tasks || left->count != right->count)
 		return false;
 	for (size_t i = 0; i < left->count; i++)
-		if (!counters_are_equal(&left->counters[i], &right->counters[i]))
+		if (!opev_counter_same(left->counters[i].planned, right->counters[i].planned) ||
+		    !ids_equal(&left->counters[i].cpus, &right->counters[i].cpus))
 			return false;
 	return true;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/cpu_times.h"
 
+#include "support/file.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,13 @@ struct account {
 	struct by_mode modes;
 	double stolen; /* a part of the idle time */
 };
+
+const char *cpu_times_read(struct arena *arena)
+{
+	const char *const text = file_read_text(arena, CPU_TIMES_FILE);
+
+	return text ? text : "";
+}
 
 static struct account parse_columns(const char *text)
 {
@@ -71,11 +80,14 @@ void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode 
 	}
 }
 
-struct cpu_demand cpu_times_demand(const char *stat)
+struct cpu_demand cpu_times_demand(void)
 {
+	struct arena arena = { 0 };
+	const char *const stat = cpu_times_read(&arena);
 	/* The first line is the sum of all CPUs. */
 	const struct account all = parse_columns(stat + strcspn(stat, " "));
 
+	arena_release(&arena);
 	return (struct cpu_demand){ .served = all.modes.user + all.modes.kernel,
 				    .stolen = all.stolen };
 }

@@ -6,6 +6,11 @@
 #include "estimate/split.h"
 #include "support/ids.h"
 
+#define CPU_TIMES_FILE "/proc/stat"
+
+/* The text of that file, or "". */
+const char *cpu_times_read(struct arena *arena);
+
 /*
  * Gives each of `cpus` its measure since the last call, from the text of /proc/stat. `totals` has
  * an entry for each, and carries the account from one call to the next.
@@ -18,7 +23,7 @@ struct cpu_demand {
 	double served, stolen;
 };
 
-struct cpu_demand cpu_times_demand(const char *stat);
+struct cpu_demand cpu_times_demand(void);
 /* From 0 to 1. It is 0 if too few ticks were stolen to tell. */
 double cpu_times_stolen_share(struct cpu_demand before, struct cpu_demand after);
 

@@ -2,78 +2,63 @@
 #include "estimate/estimator.h"
 
 #include "estimate/mode_clock.h"
-#include "support/file.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define CYCLES_SPEC "{cycles:u,cycles:k}"
-#define CPU_TIMES_FILE "/proc/stat"
 
 enum { USER_EVENT, KERNEL_EVENT, CYCLES_EVENTS };
 
-static const struct opev_term *cycles_term(const struct opev_plan *plan, size_t event)
+static bool is_open(const struct sliced *sliced)
 {
-	return opev_event_term(opev_plan_event(plan, event), 0);
+	return sliced->term && !sliced->term->refusal.cause;
 }
 
-/* Spins in user mode under one kind of core's pair of counters, and adds what they saw. */
-static bool try_cycles(const struct opev_plan *plan, size_t kind, uint64_t counts[CYCLES_EVENTS])
+static bool cycles_are_open(const struct cycles_by_mode *cycles)
+{
+	return is_open(&cycles->user) && is_open(&cycles->kernel);
+}
+
+static struct cycles_by_mode add_cycles(struct open_groups *groups, const struct opev_plan *plan,
+					const struct ids *cpus)
+{
+	struct open_term *terms[CYCLES_EVENTS] = { NULL };
+
+	for (size_t i = 0; i < CYCLES_EVENTS; i++) {
+		const struct opev_term *const planned =
+			opev_event_term(opev_plan_event(plan, i), 0);
+
+		if (is_share(planned) || !(terms[i] = term_new(groups, planned, cpus)))
+			break;
+		terms[i]->braces = plan;
+		term_add(groups, terms[i]);
+	}
+	return (struct cycles_by_mode){ { .term = terms[USER_EVENT] },
+					{ .term = terms[KERNEL_EVENT] } };
+}
+
+/* Spins in user mode under them: a PMU or an emulator may ignore the filters for modes. */
+static bool cycles_see_the_mode(const struct meter_scope *scope, const struct opev_plan *plan)
 {
 	enum { SPINS = 100 * 1000 };
-	int fds[CYCLES_EVENTS] = { -1, -1 };
-	bool works = true;
+	const struct meter_scope caller = { scope->ctx, .opts.target = OPEV_TARGET_THREADS,
+					    .online = scope->online };
+	struct open_groups trial = { .scope = &caller };
+	const struct cycles_by_mode cycles = add_cycles(&trial, plan, &caller.cpus);
+	bool works = groups_open(&trial, NULL, NULL) == 0 && cycles_are_open(&cycles) &&
+		     !cycles.user.term->only_cpus;
 
-	for (size_t i = 0; works && i < CYCLES_EVENTS; i++) {
-		const struct opev_term *const term = cycles_term(plan, i);
-		const struct opev_counter *const counter = opev_term_counter(term, kind);
-		struct open_request request = { .cpu = -1, .leader = fds[0] };
-
-		works = counter && !is_share(term) &&
-			!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN) &&
-			opev_counter_attr(counter, &request.attr, sizeof(request.attr)) == 0;
-		request.attr.disabled = i == 0;
-		fds[i] = works ? request_open(&request) : -1;
-		works = fds[i] >= 0;
+	if (works) {
+		groups_start(&trial);
+		for (volatile unsigned spin = 0; spin < SPINS; spin++)
+			continue;
+		groups_stop(&trial);
+		works = readings_total(cycles.user.term, trial.threads.items[0]).count >
+			2 * readings_total(cycles.kernel.term, trial.threads.items[0]).count;
 	}
-	works = works && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
-	for (volatile unsigned spin = 0; works && spin < SPINS; spin++)
-		continue;
-	for (size_t i = 0; works && i < CYCLES_EVENTS; i++) {
-		uint64_t count = 0;
-
-		works = read(fds[i], &count, sizeof(count)) > 0;
-		counts[i] += count;
-	}
-	for (size_t i = 0; i < CYCLES_EVENTS && fds[i] >= 0; i++)
-		close(fds[i]);
+	groups_free(&trial);
 	return works;
-}
-
-/* Not without permission, nor on a PMU or an emulator that ignores the filters for modes. */
-static bool cycles_see_the_mode(const struct opev_plan *plan)
-{
-	uint64_t counts[CYCLES_EVENTS] = { 0 };
-
-	for (size_t kind = 0; opev_term_counter(cycles_term(plan, USER_EVENT), kind); kind++)
-		if (!try_cycles(plan, kind, counts))
-			return false;
-	return counts[USER_EVENT] > 2 * counts[KERNEL_EVENT];
-}
-
-static struct sliced add_cycles(struct open_groups *groups, const struct opev_plan *plan,
-				size_t event, const struct ids *cpus)
-{
-	struct open_term *const term = term_new(groups, cycles_term(plan, event), cpus);
-
-	if (term) {
-		term->braces = plan;
-		term_add(groups, term);
-	}
-	return (struct sliced){ .term = term };
 }
 
 static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
@@ -83,18 +68,13 @@ static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
 	const int result = opev_resolve(groups->scope->ctx, CYCLES_SPEC, &plan);
 
 	groups->arena.has_failed |= result == -ENOMEM;
-	if (result < 0 || groups_keep_plan(groups, plan) < 0 || !cycles_see_the_mode(plan))
+	if (result < 0 || groups_keep_plan(groups, plan) < 0 ||
+	    !cycles_see_the_mode(groups->scope, plan))
 		return;
-	if (estimator->for_tasks) {
-		estimator->task_cycles.user =
-			add_cycles(groups, plan, USER_EVENT, &groups->scope->cpus);
-		estimator->task_cycles.kernel =
-			add_cycles(groups, plan, KERNEL_EVENT, &groups->scope->cpus);
-	}
-	if (estimator->for_cpus) {
-		estimator->cpu_cycles.user = add_cycles(groups, plan, USER_EVENT, cpus);
-		estimator->cpu_cycles.kernel = add_cycles(groups, plan, KERNEL_EVENT, cpus);
-	}
+	if (estimator->for_tasks)
+		estimator->task_cycles = add_cycles(groups, plan, &groups->scope->cpus);
+	if (estimator->for_cpus)
+		estimator->cpu_cycles = add_cycles(groups, plan, cpus);
 }
 
 struct estimate *estimator_find(const struct estimator *estimator, const struct open_term *term)
@@ -133,16 +113,6 @@ void estimator_plan(struct estimator *estimator)
 				scope_domain(scope, &groups->arena, scope->online.items[i], domain);
 	if (opev_ctx_has_core_pmu(scope->ctx))
 		plan_cycles(estimator, for_packages ? &scope->online : &scope->cpus);
-}
-
-static bool is_open(const struct sliced *sliced)
-{
-	return sliced->term && !sliced->term->refusal.cause;
-}
-
-static bool cycles_are_open(const struct cycles_by_mode *cycles)
-{
-	return is_open(&cycles->user) && is_open(&cycles->kernel);
 }
 
 const struct cycles_by_mode *estimator_cpu_cycles(const struct estimator *estimator)
@@ -262,19 +232,12 @@ static struct by_mode take_cycles(const struct cycles_by_mode *cycles, int site)
 				 .kernel = (double)take_slice(&cycles->kernel, site).count };
 }
 
-static const char *read_cpu_times(struct arena *arena)
-{
-	const char *const text = file_read_text(arena, CPU_TIMES_FILE);
-
-	return text ? text : "";
-}
-
 static void measure_cpus(const struct estimator *estimator)
 {
 	const struct ids *const cpus = &estimator->groups->scope->online;
 	struct arena arena = { 0 };
 
-	cpu_times_measure(read_cpu_times(&arena), cpus, estimator->cpu_totals,
+	cpu_times_measure(cpu_times_read(&arena), cpus, estimator->cpu_totals,
 			  estimator->cpu_measures);
 	arena_release(&arena);
 	/* Cycles stop in idle, so they can only divide the busy time. */
@@ -296,19 +259,10 @@ static bool suffers_from_stolen_time(const struct estimator *estimator)
 	return estimator->clock && !mode_clock_sees_kernel(estimator->clock);
 }
 
-static struct cpu_demand read_demand(void)
-{
-	struct arena arena = { 0 };
-	const struct cpu_demand demand = cpu_times_demand(read_cpu_times(&arena));
-
-	arena_release(&arena);
-	return demand;
-}
-
 void estimator_start(struct estimator *estimator)
 {
 	if (suffers_from_stolen_time(estimator))
-		estimator->demand_at_start = read_demand();
+		estimator->demand_at_start = cpu_times_demand();
 	if (estimator->clock && !estimator->groups->awaits_exec)
 		mode_clock_switch(estimator->clock, true);
 	if (estimator->for_cpus)
@@ -435,7 +389,7 @@ void estimator_stop(struct estimator *estimator)
 	const double missed = mode_clock_missed(estimator->clock);
 	const double stolen =
 		suffers_from_stolen_time(estimator)
-			? cpu_times_stolen_share(estimator->demand_at_start, read_demand())
+			? cpu_times_stolen_share(estimator->demand_at_start, cpu_times_demand())
 			: 0;
 
 	if (missed > missed_tolerated) {

@@ -100,34 +100,19 @@ int opev_meter_add(struct opev_meter *meter, const struct opev_plan *plan)
 	return groups_status(&meter->groups);
 }
 
-static int add_spec(struct opev_meter *meter, const char *spec)
+int opev_meter_add_list(struct opev_meter *meter, const char *list)
 {
 	const struct opev_meter_opts *const opts = &meter->scope.opts;
+	const unsigned sampling = opts->flags & OPEV_METER_SAMPLES ? OPEV_RESOLVE_SAMPLING : 0;
 	struct opev_plan *plan;
-	int result = (scope_has(&meter->scope, OPEV_METER_SAMPLES)
-			      ? opev_resolve_sampling
-			      : opev_resolve)(meter->scope.ctx, spec, &plan);
+	int result = opev_resolve_narrowed(meter->scope.ctx, list, NULL,
+					   OPEV_RESOLVE_LIST | sampling, &plan);
 
 	if (result == 0)
 		result = groups_keep_plan(&meter->groups, plan);
 	for (size_t i = 0; result == 0 && opts->on_warning && opev_plan_warning(plan, i); i++)
 		opts->on_warning(opts->user, opev_plan_warning(plan, i));
 	return result < 0 ? result : opev_meter_add(meter, plan);
-}
-
-int opev_meter_add_list(struct opev_meter *meter, const char *list)
-{
-	struct opev_spec *parsed = NULL;
-	char *expanded;
-	int result = opev_expand(meter->scope.ctx, list, &expanded);
-
-	if (result == 0 && opev_spec_parse(expanded, 0, &parsed) < 0)
-		result = FAIL_NO_MEMORY(&meter->scope.ctx->fault);
-	for (size_t i = 0; result == 0 && parsed->members[i]; i++)
-		result = add_spec(meter, parsed->members[i]->text);
-	opev_spec_free(parsed);
-	free(expanded);
-	return result;
 }
 
 int opev_meter_open_child(struct opev_meter *meter, pid_t child)

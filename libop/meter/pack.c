@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Shares plans out among runs in which nothing takes turns: first fit, the hardest to place
- * first.
- */
+/* Shares plans out among runs in which nothing takes turns: first fit, the hardest first. */
 #include "count/meter.h"
 
 #include <stdlib.h>
@@ -27,31 +24,25 @@ struct packer {
 	int error;
 };
 
-static int try_meter(struct opev_meter *meter)
-{
-	meter_plan(meter);
-	groups_arrange(&meter->groups);
-
-	const bool fits = groups_all_fit(&meter->groups);
-
-	return groups_status(&meter->groups) < 0 ? -ENOMEM : fits;
-}
-
 /* Whether the first so many plans of `tried` fit. */
 static bool fit(struct packer *packer, size_t count)
 {
 	struct opev_meter *meter = NULL;
+	bool fits = false;
 	int result =
 		packer->error ? packer->error : opev_meter_new(packer->ctx, &packer->opts, &meter);
 
 	for (size_t i = 0; result == 0 && i < count; i++)
 		result = opev_meter_add(meter, packer->tried[i]);
-	if (result == 0)
-		result = try_meter(meter);
-	if (result < 0)
-		packer->error = result;
+	if (result == 0) {
+		meter_plan(meter);
+		groups_arrange(&meter->groups);
+		fits = groups_all_fit(&meter->groups);
+		result = groups_status(&meter->groups);
+	}
+	packer->error = result;
 	opev_meter_free(meter);
-	return result > 0;
+	return fits && result == 0;
 }
 
 static struct item weigh(struct packer *packer, size_t index)
