@@ -144,12 +144,12 @@ static bool may_be_torn(const struct open_groups *groups, const struct open_grou
 	       errno == ECHILD;
 }
 
-int group_open(struct open_groups *groups, struct open_group *group, struct open_failure *failure)
+static bool make_room(struct open_groups *groups, struct open_group *group)
 {
-	enum { TRIES_IF_TORN = 50 };
 	const size_t sites = group_site_count(group);
 
-	group_close(group);
+	if (group->is_open)
+		return true;
 	group->words = arena_alloc(&groups->arena, read_size(group));
 	for (size_t i = 0; i < group->members.count; i++) {
 		struct open_counter *const counter = group->members.items[i];
@@ -161,10 +161,40 @@ int group_open(struct open_groups *groups, struct open_group *group, struct open
 		for (size_t site = 0; counter->fds && site < sites; site++)
 			counter->fds[site] = -1;
 	}
-	if (groups->arena.has_failed)
+	return group->is_open = !groups->arena.has_failed;
+}
+
+void groups_open_on_cpu(struct open_groups *groups, int cpu)
+{
+	for (struct open_group *group = groups->list; group; group = group->next) {
+		const ssize_t site = ids_find(&group->members.items[0]->cpus, cpu);
+		struct open_failure failure;
+
+		group->threads = any_site;
+		group->cpus = group->members.items[0]->cpus;
+		if (site >= 0 && make_room(groups, group) &&
+		    open_site(groups, group, (size_t)site, &failure) < 0)
+			close_site(group, (size_t)site);
+	}
+}
+
+void groups_close_on_cpu(struct open_groups *groups, int cpu)
+{
+	for (const struct open_group *group = groups->list; group; group = group->next)
+		if (group->is_open && ids_has(&group->cpus, cpu))
+			close_site(group, (size_t)ids_find(&group->cpus, cpu));
+}
+
+int group_open(struct open_groups *groups, struct open_group *group, struct open_failure *failure)
+{
+	enum { TRIES_IF_TORN = 50 };
+
+	if (!make_room(groups, group))
 		return -ENOMEM;
-	group->is_open = true;
-	for (size_t site = 0; site < sites; site++) {
+	for (size_t site = 0; site < group_site_count(group); site++) {
+		if (group->members.items[0]->fds[site] >= 0)
+			continue;
+
 		int result = open_site(groups, group, site, failure);
 
 		for (int i = 0;

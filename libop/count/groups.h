@@ -126,6 +126,10 @@ int groups_open(struct open_groups *groups, void (*more)(void *owner), void *own
 /* Only opens those that are arranged: for `more`, whose caller keeps the descriptors free. */
 void groups_open_arranged(struct open_groups *groups);
 
+/* For arranged groups that are all on CPUs: a head start on that, or on closing, for one CPU. */
+void groups_open_on_cpu(struct open_groups *groups, int cpu);
+void groups_close_on_cpu(struct open_groups *groups, int cpu);
+
 /* None of these touches the helpers. Stopping reads them a last time. */
 void groups_start(struct open_groups *groups);
 void groups_stop(struct open_groups *groups);

@@ -35,6 +35,7 @@ static bool opens_alone(struct open_request request)
 
 static void remove_member(struct open_group *group, size_t member)
 {
+	group_close(group);
 	group->members.count--;
 	memmove(group->members.items + member, group->members.items + member + 1,
 		(group->members.count - member) * sizeof(void *));
@@ -55,7 +56,6 @@ static void handle_failure(struct open_groups *groups, struct open_group *group,
 		term->refusal = term->user_only;
 	} else if (failure->member > 0 && !term->braces && !counter->leader_config &&
 		   (is_invalid(result) || result == -E2BIG)) {
-		group_close(group);
 		remove_member(group, failure->member);
 		group_new(groups, &group->next, counter);
 	} else {

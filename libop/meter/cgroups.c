@@ -7,6 +7,7 @@
 #include "estimate/shares.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -98,16 +99,40 @@ static void plan_cgroup(struct counted_cgroup *counted)
 	usage_plan(&counted->usage, &set->shares, &counted->events, &set->clock);
 }
 
+/*
+ * Each counter that is opened or closed on another CPU costs an interrupt there. With many cgroups
+ * it is cheaper to go to each CPU that the caller may use, and come back.
+ */
+static void on_each_cpu(const struct opev_meter *meter,
+			void (*work)(struct open_groups *groups, int cpu))
+{
+	enum { MANY_CGROUPS = 8 };
+	cpu_set_t allowed, one;
+
+	if (meter->cgroups.count < MANY_CGROUPS ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return;
+	LIST_FOR_EACH(int, cpu, &meter->scope.cpus) {
+		CPU_ZERO(&one);
+		CPU_SET((size_t)*cpu, &one);
+		if (CPU_ISSET((size_t)*cpu, &allowed) &&
+		    sched_setaffinity(0, sizeof(one), &one) == 0)
+			FOR_EACH_CGROUP(counted, meter)
+				work(&counted->groups, *cpu);
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 static void open_the_rest(void *meter)
 {
-	struct cgroup_set *const set = meter;
-
-	estimator_open(&set->estimator);
-	FOR_EACH_CGROUP(counted, &set->meter) {
+	estimator_open(&set_of(meter)->estimator);
+	FOR_EACH_CGROUP(counted, meter) {
 		plan_cgroup(counted);
 		groups_arrange(&counted->groups);
-		groups_open_arranged(&counted->groups);
 	}
+	on_each_cpu(meter, groups_open_on_cpu);
+	FOR_EACH_CGROUP(counted, meter)
+		groups_open_arranged(&counted->groups);
 }
 
 /* An event that has only levels is no cgroup's. */
@@ -213,6 +238,7 @@ static void set_drop_cgroup(struct opev_meter *meter, size_t index)
 
 static void set_free(struct opev_meter *meter)
 {
+	on_each_cpu(meter, groups_close_on_cpu);
 	for (size_t i = 0; i < meter->cgroups.count; i++)
 		counted_free(counted_at(meter, i));
 }
