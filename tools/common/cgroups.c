@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/common/cgroups.h"
-
+/* The cgroups of -G: from lists of names and patterns to a meter's cgroups. */
 #include "support/table.h"
 #include "tools/common/cli.h"
+#include "tools/common/target.h"
 
 #include <errno.h>
 #include <ftw.h>

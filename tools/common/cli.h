@@ -64,11 +64,17 @@ void cli_print_warnings(const struct opev_plan *plan);
 
 /* Exits with a message if an allocation returned NULL; otherwise returns `memory`. */
 void *cli_must(void *memory) __attribute__((returns_nonnull));
-/* An empty arena that exits likewise, and one for what lasts until exit. */
+/* For what lasts until exit. In the commands, every arena exits likewise. */
 extern struct arena cli_arena;
 #define CLI_APPEND(list, ...) LIST_ADD(NULL, (list), __VA_ARGS__)
 /* asprintf() that cannot fail. */
 char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/*
+ * Expands %h (host name), %p (opev's process id), %q{VARIABLE} and %% in a file name, so that
+ * each rank of a parallel job can have its own. NULL, once the reason is printed, is bad usage.
+ */
+const char *output_name_expand(const char *pattern);
 
 /* Flushes standard output. Returns `status`, or 1 with a message if any output was lost. */
 int cli_finish(int status);

@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/common/output_name.h"
-
 #include "support/text.h"
 #include "tools/common/cli.h"
 
@@ -39,7 +37,7 @@ static const char *expand(const char *pattern, const char **at)
 	return NULL;
 }
 
-char *output_name_expand(const char *pattern)
+const char *output_name_expand(const char *pattern)
 {
 	const char *name = "", *at = pattern;
 
@@ -54,5 +52,5 @@ char *output_name_expand(const char *pattern)
 			return NULL;
 		name = arena_printf(&cli_arena, "%s%.*s%s", name, SPAN_ARGS(before), value);
 	}
-	return cli_format("%s%s", name, at);
+	return arena_printf(&cli_arena, "%s%s", name, at);
 }

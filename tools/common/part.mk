@@ -2,14 +2,14 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	tools/common/cache.c tools/common/cache.h \
-	tools/common/cgroups.c tools/common/cgroups.h \
+	tools/common/cgroups.c \
 	tools/common/cli.c tools/common/cli.h \
 	tools/common/cpu_model.c tools/common/cpu_model.h \
 	tools/common/columns.c tools/common/columns.h \
 	tools/common/external.c tools/common/external.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
-	tools/common/output_name.c tools/common/output_name.h \
+	tools/common/output_name.c \
 	tools/common/signals.c tools/common/signals.h \
 	tools/common/sorted.h \
 	tools/common/status.h \

@@ -3,7 +3,6 @@
 
 #include "support/table.h"
 #include "support/tasks.h"
-#include "tools/common/cgroups.h"
 #include "tools/common/cli.h"
 #include "tools/common/workload.h"
 

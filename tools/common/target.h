@@ -31,6 +31,14 @@ struct opev_meter_opts target_options(const struct target *target, unsigned flag
 struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx *ctx,
 				    unsigned flags);
 
+/* Each name and pattern in the lists of -G must match. The reason of a failure is printed. */
+int cgroups_add(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists);
+/*
+ * Between two intervals: takes on the cgroups that have been made since, and lets go of those that
+ * were removed. One that was named in full stays until there is a new one of its name.
+ */
+void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char *const *lists);
+
 /* Opens it, with as many files as the hard limit allows until it is closed. */
 void target_open(struct opev_meter *meter, pid_t child);
 void target_close(struct opev_meter *meter);

@@ -68,33 +68,38 @@ __attribute__((noreturn)) static void run_child(int gate, const char *const *arg
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-bool workload_start(struct workload *workload, const char *const *argv)
+static int fail_to_start(const struct workload *workload)
+{
+	const int error = errno;
+
+	cli_error("cannot start %s: %s", workload->name, strerror(error));
+	return -error;
+}
+
+int workload_start(struct workload *workload, const char *const *argv)
 {
 	int gate[2];
 
 	*workload = (struct workload){ .name = argv[0], .gate = -1 };
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0) {
-		cli_error("cannot start %s: %s", argv[0], strerror(errno));
-		return false;
-	}
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
+		return fail_to_start(workload);
 	/* Orphans come to opev, which can then end them. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	/* There are seldom any, and /proc is slow to say so. */
 	if (waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
 		list_children(&workload->strangers);
 	workload->pid = fork();
-	if (workload->pid == 0) {
-		close(gate[0]);
-		run_child(gate[1], argv);
-	}
-	if (workload->pid < 0) {
-		cli_error("cannot start %s: %s", argv[0], strerror(errno));
-		close(gate[0]);
-	} else {
+
+	const int result = workload->pid < 0 ? fail_to_start(workload) : 0;
+
+	if (workload->pid > 0)
 		workload->gate = gate[0];
-	}
+	else
+		close(gate[0]);
+	if (workload->pid == 0)
+		run_child(gate[1], argv);
 	close(gate[1]);
-	return workload->pid > 0;
+	return result;
 }
 
 static void wait_for_end(struct workload *workload)
@@ -104,7 +109,7 @@ static void wait_for_end(struct workload *workload)
 	workload->ended = true;
 }
 
-bool workload_release(struct workload *workload)
+int workload_release(struct workload *workload)
 {
 	int error = ESRCH;
 	/* A successful exec closes the other end. */
@@ -117,7 +122,7 @@ bool workload_release(struct workload *workload)
 		cli_error("cannot run %s: %s", workload->name, strerror(error));
 		wait_for_end(workload);
 	}
-	return running;
+	return running ? 0 : -ENOEXEC;
 }
 
 static uint64_t ns_of(struct timeval time)

@@ -27,11 +27,11 @@ struct workload {
 void workload_raise_file_limit(void);
 void workload_restore_file_limit(void);
 
-/* Forks a child that waits before exec. False once the reason is printed. */
-bool workload_start(struct workload *workload, const char *const *argv);
+/* Forks a child that waits before exec. The reason of a failure is printed. */
+int workload_start(struct workload *workload, const char *const *argv);
 
-/* Lets it exec. False once the reason is printed; workload_finish() then gives 126 or 127. */
-bool workload_release(struct workload *workload);
+/* Lets it exec. A failure is printed and is -ENOEXEC; workload_finish() then gives 126 or 127. */
+int workload_release(struct workload *workload);
 
 /*
  * Reaps on CHLD and passes other signals on. Returns true when measuring should end: the workload

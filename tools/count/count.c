@@ -137,19 +137,16 @@ int count_main(int argc, const char **argv)
 	struct counting counting = { 0 };
 	int status = count_options_parse(argc, argv, &options);
 
-	if (status == 0) {
-		list.ctx = cli_open_context();
+	if (status != 0)
+		return status;
+	list.ctx = cli_open_context();
 
-		const int result = list.ctx ? measure(&counting, &list) : -EINVAL;
+	const int result = list.ctx ? measure(&counting, &list) : -EINVAL;
 
-		status = counting_close(&counting);
-		/* A command that could not be run has the status that a shell would give. */
-		if (result < 0 && result != -ENOEXEC)
-			status = EXIT_FAILURE;
-	}
+	status = counting_close(&counting);
 	event_list_free(&list);
 	opev_ctx_free(list.ctx);
-	free(options.output_file);
 	workload_repeat_interrupt(&counting.run.workload);
-	return status;
+	/* A command that could not be run has the status that a shell would give. */
+	return result < 0 && result != -ENOEXEC ? EXIT_FAILURE : status;
 }

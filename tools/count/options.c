@@ -4,7 +4,6 @@
 #include "support/clock.h"
 #include "support/text.h"
 #include "tools/common/cli.h"
-#include "tools/common/output_name.h"
 
 #define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
 

@@ -14,7 +14,7 @@ struct count_options {
 	struct target target;
 	unsigned meter_flags;
 	enum format format;
-	char *output_file;		      /* the caller frees it */
+	const char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
 	uint64_t delay_ns, repeats;	      /* likewise */
 	bool regions, separate, keep_going, no_multiplex, dry_run, verbose;

@@ -2,7 +2,6 @@
 #include "tools/count/run.h"
 
 #include "support/file.h"
-#include "tools/common/cgroups.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -46,7 +45,7 @@ int run_open(struct run *run)
 	const struct opev_result *result;
 
 	if (options->command && !options->regions &&
-	    !workload_start(&run->workload, options->command))
+	    workload_start(&run->workload, options->command) < 0)
 		return -ECHILD;
 	event_list_add_to(run->list, run->pass, run->meter);
 	if (options->regions)
@@ -75,7 +74,7 @@ static int start_with_collector(struct run *run)
 	}
 	if (setenv(OPEV_COLLECTOR_VARIABLE, opev_collector_address(run->collector), true) < 0)
 		cli_must(NULL);
-	return workload_start(&run->workload, run->list->options->command) ? 0 : -ECHILD;
+	return workload_start(&run->workload, run->list->options->command);
 }
 
 static void start_counting(struct run *run)
@@ -98,7 +97,7 @@ int run_start(struct run *run)
 				 : monotonic_ns() + LOOK_NS;
 	if (!options->delay_ns)
 		start_counting(run);
-	return !options->command || workload_release(&run->workload) ? 0 : -ENOEXEC;
+	return options->command ? workload_release(&run->workload) : 0;
 }
 
 /* Does what is due, and returns whether the tasks being watched have all ended. */

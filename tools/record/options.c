@@ -3,7 +3,6 @@
 
 #include "support/text.h"
 #include "tools/common/cli.h"
-#include "tools/common/output_name.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
 
@@ -187,7 +186,7 @@ static int parse_output(struct record_options *options)
 				       given.a ? ", which is what -a means; for all CPUs, use -s"
 					       : "");
 
-	char **const name = given.output_file ? &options->output_file : &options->session_dir;
+	const char **const name = given.output_file ? &options->output_file : &options->session_dir;
 
 	*name = output_name_expand(given.output_file   ? given.output_file
 				   : given.session_dir ? given.session_dir
@@ -254,7 +253,5 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 
 void record_options_free(struct record_options *options)
 {
-	free(options->session_dir);
-	free(options->output_file);
 	free(options->vmlinux);
 }

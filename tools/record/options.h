@@ -11,11 +11,11 @@ struct record_options {
 	const char *const *event_lists; /* NULL: the default event */
 	const char *const *command; /* with another target, it only sets how long; may be NULL */
 	struct target target;
-	uint64_t frequency;   /* 0 if none was given */
-	size_t ring_bytes;    /* likewise */
-	uint32_t stack_bytes; /* copied with each sample, for DWARF; otherwise 0 */
-	char *session_dir;    /* exactly one of these two is set */
-	char *output_file;
+	uint64_t frequency;	 /* 0 if none was given */
+	size_t ring_bytes;	 /* likewise */
+	uint32_t stack_bytes;	 /* copied with each sample, for DWARF; otherwise 0 */
+	const char *session_dir; /* exactly one of these two is set */
+	const char *output_file;
 	char *vmlinux; /* an absolute path, or NULL */
 	bool append, call_graph, separate_cpu, separate_thread, quiet, verbose;
 };

@@ -201,7 +201,7 @@ static int record(struct recorder *recorder)
 		streams_describe(&recorder->streams);
 	describe_past(recorder);
 	opev_meter_start(recorder->streams.meter);
-	if (options->command && !workload_release(&recorder->workload)) {
+	if (options->command && workload_release(&recorder->workload) < 0) {
 		destination_abandon(destination);
 		return 0;
 	}
@@ -243,7 +243,7 @@ static int run(struct recorder *recorder)
 	if (prepare(recorder) < 0)
 		return EXIT_FAILURE;
 	recorder->signal_fd = signals_catch();
-	if (command && !workload_start(&recorder->workload, command))
+	if (command && workload_start(&recorder->workload, command) < 0)
 		return EXIT_FAILURE;
 
 	/* The file comes last, so that a refusal leaves the current profile in place. */
