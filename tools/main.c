@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/commands.h"
 #include "tools/common/cli.h"
-#include "tools/common/external.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { OPTION_HELP = 1, OPTION_USAGE, OPTION_VERSION, OPTION_U, OPTION_V };
 
@@ -196,5 +197,29 @@ int cli_finish(int status)
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return status;
 	cli_error("cannot write to standard output: %s", strerror(errno));
+	return EXIT_FAILURE;
+}
+
+char *external_path(const char *program)
+{
+	const char *const folder = secure_getenv("OPEV_EXEC_DIR");
+
+	return cli_format("%s/%s", folder && *folder ? folder : PKGLIBEXECDIR, program);
+}
+
+int external_run(const char *program, int argc, const char **argv)
+{
+	char *const path = external_path(program);
+	char **const arguments = arena_alloc(&cli_arena, ((size_t)argc + 1) * sizeof(*arguments));
+
+	memcpy(arguments, argv, (size_t)argc * sizeof(*arguments));
+	execv(path, arguments);
+
+	const int error = errno;
+
+	cli_error("cannot run %s: %s", path, strerror(error));
+	if (error == ENOENT)
+		cli_hint("opev was built or installed without this command");
+	free(path);
 	return EXIT_FAILURE;
 }

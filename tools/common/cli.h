@@ -76,6 +76,14 @@ char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_
  */
 const char *output_name_expand(const char *pattern);
 
+/*
+ * Commands that need large libraries are programs of their own, so that opev starts quickly. This
+ * is the file of one, in $OPEV_EXEC_DIR or libexec. Release it with free().
+ */
+char *external_path(const char *program);
+/* Becomes that program. Returns 1, with a message, if it cannot. */
+int external_run(const char *program, int argc, const char **argv);
+
 /* Flushes standard output. Returns `status`, or 1 with a message if any output was lost. */
 int cli_finish(int status);
 

@@ -6,7 +6,6 @@ libcommon_la_SOURCES = \
 	tools/common/cli.c tools/common/cli.h \
 	tools/common/cpu_model.c tools/common/cpu_model.h \
 	tools/common/columns.c tools/common/columns.h \
-	tools/common/external.c tools/common/external.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
 	tools/common/output_name.c \

@@ -37,7 +37,7 @@ void standard_fds_reserve(void)
 		close(fd);
 }
 
-int signals_catch(void)
+void signals_catch(void)
 {
 	/* A shell ignores INT in a background job, yet scripts stop a count with kill -INT. */
 	static const int always[] = { SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2 };
@@ -58,7 +58,10 @@ int signals_catch(void)
 	original_child_action = signal(SIGCHLD, SIG_DFL);
 	original_pipe_action = signal(SIGPIPE, SIG_IGN);
 	original_file_size_action = signal(SIGXFSZ, SIG_IGN);
+}
 
+int signals_descriptor(void)
+{
 	const int fd = signalfd(-1, &caught, SFD_CLOEXEC);
 
 	if (fd < 0) {

@@ -17,10 +17,11 @@ struct caught_signal {
 
 /*
  * From now on INT, TERM, QUIT, HUP, USR1, USR2 and CHLD wait for signals_wait(), and a closed
- * pipe or a file at its size limit is a write error. Standard error becomes an outlet. Returns a
- * descriptor that polls readable while a signal waits.
+ * pipe or a file at its size limit is a write error. Standard error becomes an outlet.
  */
-int signals_catch(void);
+void signals_catch(void);
+/* After that: one that polls readable while a signal waits. */
+int signals_descriptor(void);
 
 /* Puts back what opev was started with. */
 void signals_restore(void);

@@ -6,7 +6,6 @@
 
 #include "tools/commands.h"
 #include "tools/common/cli.h"
-#include "tools/common/external.h"
 #include "tools/import/options.h"
 
 struct table {

@@ -242,7 +242,8 @@ static int run(struct recorder *recorder)
 
 	if (prepare(recorder) < 0)
 		return EXIT_FAILURE;
-	recorder->signal_fd = signals_catch();
+	signals_catch();
+	recorder->signal_fd = signals_descriptor();
 	if (command && workload_start(&recorder->workload, command) < 0)
 		return EXIT_FAILURE;
 

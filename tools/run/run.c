@@ -128,7 +128,7 @@ static int become_program(const struct launch *launch, char *const *command)
 /* Any signal may be meant for the program. Those of job control must stop opev too. */
 static void hold_signals(sigset_t *held)
 {
-	close(signals_catch());
+	signals_catch();
 	sigfillset(held);
 	sigdelset(held, SIGTSTP);
 	sigdelset(held, SIGTTIN);
