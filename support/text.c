@@ -94,8 +94,10 @@ int next_range(struct span *list, uint64_t *low, uint64_t *high)
 
 	if (!span_next(list, ',', &range))
 		return 0;
-	if (!span_next(&range, '-', &first) || !parse_number(first, 0, low) ||
-	    !parse_number(range.start ? range : first, 0, high))
+	if (!span_next(&range, '-', &first) || !parse_number(first, 0, low))
+		return -EINVAL;
+	*high = *low;
+	if (range.start && !parse_number(range, 0, high))
 		return -EINVAL;
 	return *low <= *high ? 1 : -EINVAL;
 }

@@ -20,6 +20,19 @@ static size_t length_in(const char *text, const char *set)
 	return length > 1 && memmem(set, strlen(set), text, length) ? length : 0;
 }
 
+/* How many of the bytes, in whole words, are ASCII from the start. */
+static size_t ascii_length(const char *text, size_t length)
+{
+	size_t done = 0;
+
+	for (uint64_t word; done + sizeof(word) <= length; done += sizeof(word)) {
+		memcpy(&word, text + done, sizeof(word));
+		if (word & UINT64_C(0x8080808080808080))
+			break;
+	}
+	return done;
+}
+
 /* Pasted text has blanks and marks that nobody can see. Returns the new end. */
 static char *drop_invisible(char *text)
 {
@@ -27,10 +40,8 @@ static char *drop_invisible(char *text)
 	static const char marks[] = u8"\ufeff\u00ad\u200b\u200e\u200f\u2060";
 	/* These belong to the spelling of other scripts, but not to that of ASCII. */
 	static const char joiners[] = u8"\u200c\u200d";
-	char *in = text, *out;
+	char *in = text + ascii_length(text, strlen(text)), *out;
 
-	while ((signed char)*in > 0)
-		in++;
 	for (out = in; *in;) {
 		size_t length = length_in(in, blanks);
 
