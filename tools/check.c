@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+#include "support/table.h"
 #include "tools/commands.h"
 #include "tools/common/cli.h"
 #include "tools/specs.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,26 +11,20 @@
 struct tally {
 	int as_json;
 	const char *cpu_type; /* named in messages when several are checked */
-	void *seen;	      /* a tsearch() tree of what has been said */
+	struct pool seen;     /* what has been said */
 	size_t errors, warnings;
 };
-
-static int compare_texts(const void *left, const void *right)
-{
-	return strcmp(left, right);
-}
 
 /* Many CPUs read the same file. */
 static bool is_new(struct tally *tally, const struct opev_diag *diag)
 {
 	char *const key = cli_format("%s:%u:%u:%s", diag->file ? diag->file : "", diag->line,
 				     diag->column, diag->message);
-	char *const *const kept = cli_must(tsearch(key, &tally->seen, compare_texts));
+	const size_t before = tally->seen.count;
 
-	if (*kept == key)
-		return true;
+	pool_string(&tally->seen, key);
 	free(key);
-	return false;
+	return tally->seen.count > before;
 }
 
 static void report(void *user, const struct opev_diag *diag)
@@ -150,7 +144,7 @@ int check_main(int argc, const char **argv)
 	else
 		check_cpu(&opts);
 	free(files);
-	tdestroy(tally.seen, free);
+	pool_free(&tally.seen);
 	if (!tally.as_json && (tally.errors || tally.warnings))
 		fprintf(stderr, "%zu error%s, %zu warning%s\n", tally.errors,
 			tally.errors == 1 ? "" : "s", tally.warnings,

@@ -27,8 +27,9 @@ static void keep_finding(void *user, const struct opev_finding *finding)
 {
 	struct findings *const findings = user;
 
-	CLI_APPEND(findings, (struct finding){ finding->kind, cli_must(strdup(finding->text)),
-					       finding->value });
+	LIST_ADD(
+		NULL, findings,
+		(struct finding){ finding->kind, cli_must(strdup(finding->text)), finding->value });
 }
 
 static const struct finding *find_kind(struct range range, enum opev_finding_kind kind)

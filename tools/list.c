@@ -141,9 +141,8 @@ static bool add_patterns(struct listing *listing, const char *const *operands)
 			const size_t length = strcspn(word, BLANKS);
 			const char *const any = strcspn(word, "*?[") < length ? "" : "*";
 
-			CLI_APPEND(
-				&listing->patterns,
-				with_colons(cli_format("%s%.*s%s", any, (int)length, word, any)));
+			LIST_ADD(NULL, &listing->patterns,
+				 with_colons(cli_format("%s%.*s%s", any, (int)length, word, any)));
 			are_words &= *any != '\0';
 			word += length;
 		}

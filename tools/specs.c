@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/specs.h"
 
+#include "support/text.h"
 #include "tools/common/cli.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define BLANKS " \t\r\n"
 
 bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {
@@ -22,31 +21,6 @@ bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void
 	return all_good;
 }
 
-struct handler {
-	spec_fn *handle;
-	void *user;
-};
-
-/* A set that fails goes to the handler whole, which reports that in its own way. */
-static bool handle_members(struct opev_ctx *ctx, const char *spec, void *user)
-{
-	const struct handler *const handler = user;
-	char *members;
-
-	if (opev_expand(ctx, spec, &members) < 0)
-		return handler->handle(ctx, spec, handler->user);
-
-	const bool all_good = for_each_spec(ctx, members, handler->handle, handler->user);
-
-	free(members);
-	return all_good;
-}
-
-bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
-{
-	return for_each_spec(ctx, list, handle_members, &(struct handler){ handle, user });
-}
-
 struct opev_plan *resolve_list(struct opev_ctx *ctx, const char *list, unsigned flags)
 {
 	struct opev_plan *plan;
@@ -58,21 +32,18 @@ struct opev_plan *resolve_list(struct opev_ctx *ctx, const char *list, unsigned 
 
 static bool handle_input(struct opev_ctx *ctx, spec_fn *handle, void *user)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	bool all_good = true;
 	char *line = NULL;
 	size_t capacity = 0;
 
 	for (ssize_t length; (length = getline(&line, &capacity, stdin)) >= 0;) {
-		const char *text = line;
+		const char *text = skip_byte_order_mark(span_of(line)).start;
 
 		if (strlen(line) != (size_t)length) {
 			cli_error("standard input has NUL bytes: it is UTF-16 or not text");
 			all_good = false;
 			break;
 		}
-		if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-			text += strlen(byte_order_mark);
 		text += strspn(text, BLANKS);
 		if (*text && *text != '#')
 			all_good &= handle(ctx, text, user);

@@ -10,10 +10,6 @@
 /* Returns whether the spec was good. */
 typedef bool spec_fn(struct opev_ctx *ctx, const char *spec, void *user);
 
-/* Calls `handle` for each spec of a comma list, and each member of its sets. Returns whether all
- * were good. */
-bool for_each_in_list(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
-
 /* Calls `handle` for each spec of a comma list, as typed. Returns whether all were good. */
 bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user);
 

@@ -19,7 +19,7 @@ struct loader {
 	const struct scope *scope;
 	struct reporter reporter;
 	const char *trees[2]; /* where include: looks for folders; either may be NULL */
-	bool is_portable;
+	bool is_installed, is_portable;
 	LIST_OF(struct file_id) loaded; /* in this layer */
 };
 
@@ -256,6 +256,7 @@ static int load_folder(struct loader *loader, const char *folder, const struct f
 	const struct file events = { .path = arena_printf(arena, "%s/events", folder),
 				     .includer = includer,
 				     .codes_are_indexes =
+					     !loader->is_installed &&
 					     file_exists("%s/event_mappings", folder) };
 	int result = 0;
 
@@ -418,6 +419,7 @@ int load_layers(struct parser *parser, const struct sources *sources, const stru
 		result = load_user_tree(&loader, sources->user_tree);
 	next_layer(&loader);
 	loader.trees[0] = NULL;
+	loader.is_installed = true;
 	parser->defs->installed_layer = parser->layer;
 	if (result == 0 && tree_has_folder(sources->installed_tree, scope->folder))
 		result = load_tree_folder(&loader, sources->installed_tree, scope->folder);

@@ -255,6 +255,7 @@ static int add_event(const struct level *level, struct span text)
 	const char *const name = KEEP_PRINTF(resolver, "%.*s%s", (int)(text.length - own.length),
 					     text.start, suffixes);
 	const char *const words = KEEP_PRINTF(resolver, "%.*s%s", SPAN_ARGS(own), level->masks);
+
 	event.tails = *rules ? &rule_tail : level->tails;
 	event.text = joined(resolver, name, words);
 	event.spec = joined(resolver, name,
