@@ -92,6 +92,7 @@ enum field_role { ROLE_NONE, ROLE_USER, ROLE_KERNEL, ROLE_CONTROL };
 
 struct field {
 	const char *name;
+	size_t name_length;  /* set once a PMU has the field */
 	const char *aliases; /* a comma list, or NULL; the first is libpfm4's spelling */
 	struct bits bits;
 	enum field_role role;

@@ -62,10 +62,13 @@ int load_fields(struct opev_ctx *ctx, const struct core *core, struct pmu *pmu)
 		if (LIST_ADD(&ctx->arena, &pmu->fields, *field) < 0)
 			return FAIL_NO_MEMORY(&ctx->fault);
 	}
+	for (size_t i = 0; i < pmu->fields.count; i++)
+		pmu->fields.items[i].name_length = strlen(pmu->fields.items[i].name);
 	pmu->has_fields = true;
 	return 0;
 }
 
+/* Much of the time of resolving goes here, hence the quick tests before the right one. */
 const struct field *find_field(const struct pmu *pmu, struct span name)
 {
 	if (!pmu || !name.length)
@@ -74,7 +77,9 @@ const struct field *find_field(const struct pmu *pmu, struct span name)
 	const int initial = *name.start | ' '; /* in either case */
 
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
-		if (initial == (*field->name | ' ') && span_matches(name, field->name))
+		if (field->name_length == name.length && initial == (*field->name | ' ') &&
+		    (memcmp(name.start, field->name, name.length) == 0 ||
+		     span_matches(name, field->name)))
 			return field;
 	LIST_FOR_EACH(struct field, field, &pmu->fields)
 		if (list_has(field->aliases, name))

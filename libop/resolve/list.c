@@ -89,7 +89,8 @@ static int keep_spec(const struct level *level, const char *spec, bool is_group)
 	if (holder->group.length && holder->specs.count == MAX_GROUP_EVENTS)
 		return FAIL(resolver->fault, E2BIG, level->place,
 			    "a group may have at most %d events", MAX_GROUP_EVENTS);
-	KEEP_IN(resolver, &holder->specs, spec);
+	if (holder->group.length || level->walk->sets.depth)
+		KEEP_IN(resolver, &holder->specs, spec);
 	if (!holder->group.length)
 		plan_end_item(resolver, spec, is_group, NULL);
 	return 0;

@@ -108,7 +108,7 @@ struct span spec_head(struct span text)
 {
 	size_t length = 0;
 
-	while (length < text.length && fold(text.start[length]) != ':')
+	while (length < text.length && text.start[length] != ':' && text.start[length] != '.')
 		length++;
 	return (struct span){ text.start, length };
 }
