@@ -85,8 +85,6 @@ int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit
 
 /* ---- Plans ---- */
 
-int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
-
 /* opev_event_name() without OProfile's COUNT. */
 const char *opev_event_name_without_count(const struct opev_event *event);
 

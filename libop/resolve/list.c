@@ -631,11 +631,6 @@ int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
 	return opev_resolve_narrowed(ctx, spec, NULL, 0, out);
 }
 
-int opev_resolve_sampling(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
-{
-	return opev_resolve_narrowed(ctx, spec, NULL, OPEV_RESOLVE_SAMPLING, out);
-}
-
 int opev_expand(struct opev_ctx *ctx, const char *list, char **out)
 {
 	size_t size;

@@ -191,12 +191,7 @@ bool opev_counter_same(const struct opev_counter *left, const struct opev_counte
 	const void *const left_attr = &left->attr, *const right_attr = &right->attr;
 
 	return memcmp(left_attr, right_attr, sizeof(left->attr)) == 0 &&
-	       left->flags == right->flags && counters_trace_alike(left, right);
-}
-
-bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right)
-{
-	return are_same(left->filter, right->filter) &&
+	       left->flags == right->flags && are_same(left->filter, right->filter) &&
 	       are_same(left->native.probe, right->native.probe);
 }
 

@@ -65,8 +65,6 @@ struct opev_plan {
 
 /* The counter's bits; for a generic event, those of the native code. False if none is known. */
 bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS]);
-/* Whether the two have the same filter and the same probe, or neither. */
-bool counters_trace_alike(const struct opev_counter *left, const struct opev_counter *right);
 /* The generic event that the counter is, or NULL. */
 const struct builtin *counter_generic(const struct opev_counter *counter);
 
