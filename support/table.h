@@ -51,6 +51,13 @@ struct pool {
 
 #define POOL_OF(type, key_member) ((struct pool){ .key_offset = offsetof(type, key_member) })
 
+/* Oldest first. The pool must not grow meanwhile. */
+#define POOL_FOR_EACH(type, variable, pool)                                                        \
+	for (type * (variable), *const *variable##_at = (type *const *)(pool)->items;              \
+	     variable##_at && variable##_at < (type *const *)(pool)->items + (pool)->count &&      \
+	     ((variable) = *variable##_at, true);                                                  \
+	     variable##_at++)
+
 /* The item with this key, or NULL if memory runs out. In a new one, all but the key is zero. */
 void *pool_intern(struct pool *pool, const void *key, size_t key_size);
 void *pool_find(const struct pool *pool, const void *key, size_t key_size);

@@ -6,9 +6,8 @@
 #include "tools/view/selection.h"
 
 struct source_file {
-	const char *path;   /* where it is, with links resolved; NULL if it cannot be read */
-	const char **lines; /* without their ends */
-	size_t line_count;
+	const char *path; /* where it is, with links resolved; NULL if it cannot be read */
+	LIST_OF(const char *) lines; /* without their ends */
 	const char *doubt; /* why the lines may not be those that were compiled, or NULL */
 	struct timespec modified;
 	bool was_sought;
@@ -18,12 +17,9 @@ struct source_file {
 struct source_files {
 	struct words search_folders, base_folders, included, excluded;
 	const char *root; /* may be NULL */
-	struct pool all;
+	struct pool all;  /* of struct source_file, by name; free it, and release `texts` */
 	struct arena texts;
 };
-
-struct source_files source_files_new(void);
-void source_files_free(struct source_files *files);
 
 /* Whether the lists of included and excluded files allow this name. */
 bool source_files_allow(const struct source_files *files, const char *name);
@@ -40,12 +36,6 @@ void margin_put(FILE *out, const struct selection *selection, const struct cells
 /* A comment with the sums of a function or a file. */
 void margin_put_total(FILE *out, const struct selection *selection, const char *name,
 		      const struct cells *cells);
-
-/* The frames of a stack that count for a listing, from the innermost. */
-static inline size_t margin_depth(const struct selection *selection, const struct stack *stack)
-{
-	return selection->options->counts_callees ? stack->depth : 1;
-}
 
 /* The text is lent for the length of the call. */
 typedef void objdump_fn(void *user, uint64_t address, const char *text);

@@ -35,6 +35,7 @@ struct assembly_listing {
 	const struct selection *selection;
 	struct source_files *files;
 	struct pool routines, strings;
+	struct arena lists;
 	struct routine **items; /* those to show */
 	size_t count;
 	uint64_t codeless; /* samples */
@@ -47,21 +48,6 @@ struct batch {
 	struct routine **next, **end;
 };
 
-typedef void frame_fn(struct assembly_listing *listing, const struct stack *stack, size_t frame);
-
-static void visit_frames(struct assembly_listing *listing, frame_fn *visit)
-{
-	const struct selection *const selection = listing->selection;
-
-	for (size_t i = 0; i < selection->stack_count; i++) {
-		const struct stack *const stack = selection->stacks[i];
-
-		for (size_t frame = 0; frame < margin_depth(selection, stack); frame++)
-			if (selection_allows(selection->options, stack->frames[frame]->function))
-				visit(listing, stack, frame);
-	}
-}
-
 static struct routine *routine_of(struct assembly_listing *listing, const struct location *location)
 {
 	const struct routine_key key = { location->key.image, location->function };
@@ -69,23 +55,25 @@ static struct routine *routine_of(struct assembly_listing *listing, const struct
 	return pool_intern(&listing->routines, &key, sizeof(key));
 }
 
-static void count_in_routine(struct assembly_listing *listing, const struct stack *stack,
-			     size_t frame)
+static void count_in_routine(void *user, const struct stack *stack, size_t frame)
 {
-	cells_count(&routine_of(listing, stack->frames[frame])->cells, stack, frame == 0);
+	struct assembly_listing *const listing = user;
+
+	cells_count(&listing->lists, &routine_of(listing, stack->frames[frame])->cells, stack,
+		    frame == 0);
 }
 
 /* A caller's address is inside its call, so it is the last instruction that starts no later. */
-static void count_in_instruction(struct assembly_listing *listing, const struct stack *stack,
-				 size_t frame)
+static void count_in_instruction(void *user, const struct stack *stack, size_t frame)
 {
+	struct assembly_listing *const listing = user;
 	const struct location *const location = stack->frames[frame];
 	const struct routine *const routine = routine_of(listing, location);
 	const size_t started = count_started(routine->items, routine->count,
 					     sizeof(*routine->items), location->address);
 
 	if (started)
-		cells_count(&routine->items[started - 1].cells, stack, frame == 0);
+		cells_count(&listing->lists, &routine->items[started - 1].cells, stack, frame == 0);
 	else if (frame == 0 && selection_reaches_threshold(listing->selection, &routine->cells))
 		listing->codeless += stack->tally.samples;
 }
@@ -114,7 +102,7 @@ static void take_instruction(void *user, uint64_t address, const char *text)
 		if (batch->listing->files)
 			instruction.line =
 				debug_info_line(binary_debug_info(batch->binary), address);
-		CLI_APPEND(*routine, instruction);
+		LIST_ADD(&batch->listing->lists, *routine, instruction);
 	}
 }
 
@@ -192,7 +180,7 @@ static int disassemble(struct assembly_listing *listing, const struct words *obj
 
 	for (size_t i = 0; i < listing->routines.count; i++)
 		if (is_shown(listing, listing->routines.items[i]))
-			CLI_APPEND(listing, listing->routines.items[i]);
+			LIST_ADD(&listing->lists, listing, listing->routines.items[i]);
 	if (!listing->count) {
 		cli_error("none of the selected samples is in a function whose file is at hand");
 		cli_hint("the kernel's code needs --vmlinux, and a stripped program --debug-path");
@@ -221,9 +209,9 @@ static void put_source_line(const struct assembly_listing *listing, const struct
 	fputs("/* ", stdout);
 	utf8_write_printable(stdout, text_base_name(line.file), "");
 	printf(":%" PRIuPTR "%s */", line.number, file->doubt ? ", newer than the program" : "");
-	if (line.number <= file->line_count) {
+	if (line.number <= file->lines.count) {
 		fputc(' ', stdout);
-		utf8_write_printable(stdout, file->lines[line.number - 1], "\t");
+		utf8_write_printable(stdout, file->lines.items[line.number - 1], "\t");
 	}
 	fputc('\n', stdout);
 }
@@ -271,23 +259,15 @@ int annotate_assembly(const struct selection *selection, const struct words *obj
 					    .files = files,
 					    .routines = POOL_OF(struct routine, key) };
 
-	visit_frames(&listing, count_in_routine);
+	selection_visit(selection, count_in_routine, &listing);
 
 	const int result = disassemble(&listing, objdump);
 
 	if (result == 0) {
-		visit_frames(&listing, count_in_instruction);
+		selection_visit(selection, count_in_instruction, &listing);
 		put_routines(&listing);
 	}
-	for (size_t i = 0; i < listing.routines.count; i++) {
-		struct routine *const routine = listing.routines.items[i];
-
-		for (size_t j = 0; j < routine->count; j++)
-			free(routine->items[j].cells.items);
-		free(routine->items);
-		free(routine->cells.items);
-	}
-	free(listing.items);
+	arena_release(&listing.lists);
 	pool_free(&listing.routines);
 	pool_free(&listing.strings);
 	return result;

@@ -46,7 +46,7 @@ static int check_usage(void)
 }
 
 /* Blanks part the words, and so does a comma before an option: "-M intel,addr32,-w" has three. */
-static void add_parameters(struct words *command, struct pool *strings, const char *text)
+static void add_parameters(struct words *command, struct arena *arena, const char *text)
 {
 	while (*(text += strspn(text, BLANKS ","))) {
 		size_t length = 0;
@@ -54,7 +54,7 @@ static void add_parameters(struct words *command, struct pool *strings, const ch
 		while (text[length] && !is_blank(text[length]) &&
 		       strncmp(text + length, ",-", 2) != 0)
 			length++;
-		CLI_APPEND(command, text_format(strings, "%.*s", (int)length, text));
+		LIST_ADD(arena, command, arena_printf(arena, "%.*s", (int)length, text));
 		text += length;
 	}
 }
@@ -63,31 +63,31 @@ static struct words objdump_command(struct view_options *options)
 {
 	struct words command = { 0 };
 
-	CLI_APPEND(&command, given.objdump ? given.objdump : "objdump");
+	LIST_ADD(&options->arena, &command, given.objdump ? given.objdump : "objdump");
 	if (options->symbols.demangling != DEMANGLE_NONE)
-		CLI_APPEND(&command, "-C");
+		LIST_ADD(&options->arena, &command, "-C");
 	for (const char **text = given.objdump_params; text && *text; text++)
-		add_parameters(&command, &options->strings, *text);
+		add_parameters(&command, &options->arena, *text);
 	return command;
 }
 
 static int annotate(struct view_options *options, const struct selection *selection)
 {
 	const struct words objdump = objdump_command(options);
-	struct source_files files = source_files_new();
-
-	files.search_folders = options_split(options, given.search_dirs);
-	files.base_folders = options_split(options, given.base_dirs);
-	files.included = options_split(options, given.include_file);
-	files.excluded = options_split(options, given.exclude_file);
-	files.root = options->symbols.search.root;
-
+	struct source_files files = {
+		.search_folders = options_split(options, given.search_dirs),
+		.base_folders = options_split(options, given.base_dirs),
+		.included = options_split(options, given.include_file),
+		.excluded = options_split(options, given.exclude_file),
+		.root = options->symbols.search.root,
+		.all = POOL_OF(struct source_file, name),
+	};
 	const int result = given.assembly ? annotate_assembly(selection, &objdump,
 							      given.source ? &files : NULL)
 					  : annotate_source(selection, &files, given.output_dir);
 
-	source_files_free(&files);
-	free(objdump.items);
+	pool_free(&files.all);
+	arena_release(&files.texts);
 	return result;
 }
 
@@ -131,6 +131,6 @@ int main(int argc, const char **argv)
 		status = options_take(&options, operands);
 	if (!status && run(&options) < 0)
 		status = EXIT_FAILURE;
-	options_release(&options);
+	arena_release(&options.arena);
 	return cli_finish(status);
 }

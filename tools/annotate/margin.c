@@ -41,9 +41,9 @@ void margin_put_legend(FILE *out, const struct selection *selection)
 	for (size_t i = 0; i < selection->column_count; i++)
 		put_right_aligned(out, selection->columns[i].event->name,
 				  width_of_event(&selection->columns[i]));
-	for (size_t i = 0; i < selection->formula_count; i++)
-		put_right_aligned(out, selection->formulas[i]->name,
-				  width_of_formula(selection->formulas[i]));
+	for (size_t i = 0; i < selection->formulas.count; i++)
+		put_right_aligned(out, selection->formulas.items[i]->name,
+				  width_of_formula(selection->formulas.items[i]));
 	fputs(":\n */\n", out);
 }
 
@@ -79,8 +79,8 @@ static void put_numbers(FILE *out, const struct selection *selection, const stru
 		else
 			fprintf(out, "%*s ", width_of_event(column), "");
 	}
-	for (size_t i = 0; i < selection->formula_count; i++)
-		put_formula(out, selection, selection->formulas[i], cells, is_aligned);
+	for (size_t i = 0; i < selection->formulas.count; i++)
+		put_formula(out, selection, selection->formulas.items[i], cells, is_aligned);
 }
 
 void margin_put(FILE *out, const struct selection *selection, const struct cells *cells)

@@ -14,28 +14,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct arguments {
-	char **items;
-	size_t count;
-};
-
-static struct arguments arguments_for(const struct words *command, const char *file, uint64_t start,
-				      uint64_t end)
+static char **arguments_for(struct arena *arena, const struct words *command, const char *file,
+			    uint64_t start, uint64_t end)
 {
-	struct arguments arguments = { 0 };
+	static const char *const fixed[] = { "-d", "-z", "--no-show-raw-insn" };
+	LIST_OF(char *) arguments = { 0 };
 
-	CLI_APPEND(&arguments, cli_format("%s", command->items[0]));
-	CLI_APPEND(&arguments, cli_format("-d"));
-	CLI_APPEND(&arguments, cli_format("-z"));
-	CLI_APPEND(&arguments, cli_format("--no-show-raw-insn"));
-	CLI_APPEND(&arguments, cli_format("--start-address=0x%" PRIx64, start));
-	CLI_APPEND(&arguments, cli_format("--stop-address=0x%" PRIx64, end));
+	LIST_ADD(arena, &arguments, arena_strdup(arena, command->items[0]));
+	for (size_t i = 0; i < ARRAY_LENGTH(fixed); i++)
+		LIST_ADD(arena, &arguments, arena_strdup(arena, fixed[i]));
+	LIST_ADD(arena, &arguments, arena_printf(arena, "--start-address=0x%" PRIx64, start));
+	LIST_ADD(arena, &arguments, arena_printf(arena, "--stop-address=0x%" PRIx64, end));
 	for (size_t i = 1; i < command->count; i++)
-		CLI_APPEND(&arguments, cli_format("%s", command->items[i]));
+		LIST_ADD(arena, &arguments, arena_strdup(arena, command->items[i]));
 	/* A leading '-' or '@' would not be taken for a file's name. */
-	CLI_APPEND(&arguments, cli_format("%s%s", *file == '/' ? "" : "./", file));
-	CLI_APPEND(&arguments, NULL);
-	return arguments;
+	LIST_ADD(arena, &arguments, arena_printf(arena, "%s%s", *file == '/' ? "" : "./", file));
+	LIST_ADD(arena, &arguments, NULL);
+	return arguments.items;
 }
 
 static int start_writing_to(int fd, char *const *arguments, pid_t *child)
@@ -96,13 +91,12 @@ int objdump_run(const struct words *command, const char *file, uint64_t start, u
 	/* If it is ignored, a child leaves no status. */
 	signal(SIGCHLD, SIG_DFL);
 
-	const struct arguments arguments = arguments_for(command, file, start, end);
-	const int error = start_writing_to(fds[1], arguments.items, &child);
+	struct arena arena = { 0 };
+	const int error =
+		start_writing_to(fds[1], arguments_for(&arena, command, file, start, end), &child);
 	FILE *const input = cli_must(fdopen(fds[0], "r"));
 
-	for (size_t i = 0; i < arguments.count; i++)
-		free(arguments.items[i]);
-	free(arguments.items);
+	arena_release(&arena);
 	close(fds[1]);
 	read_instructions(input, take_instruction, user);
 	fclose(input);

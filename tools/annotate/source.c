@@ -14,9 +14,8 @@
 /* The samples of a file (line 0), of a line, or of a function that opens at a line. */
 struct spot {
 	struct cells cells;
-	const struct image *image; /* one that it is in */
-	struct spot **parts;	   /* of a file */
-	size_t part_count;
+	const struct image *image;    /* one that it is in */
+	LIST_OF(struct spot *) parts; /* of a file */
 	struct spot_key {
 		struct source_line line;
 		const char *function;
@@ -27,6 +26,7 @@ struct source_listing {
 	const struct selection *selection;
 	struct source_files *files;
 	struct pool spots;
+	struct arena lists;
 	struct spot **items; /* the files */
 	size_t count;
 	uint64_t lineless; /* samples */
@@ -47,41 +47,37 @@ static struct spot *file_spot(struct source_listing *listing, const struct locat
 	if (!spot->image) {
 		spot->image = location->key.image;
 		if (source_files_allow(listing->files, file))
-			CLI_APPEND(listing, spot);
+			LIST_ADD(&listing->lists, listing, spot);
 	}
 	return spot;
 }
 
-static struct cells *cells_of(struct source_listing *listing, const struct location *location,
-			      struct spot_key key)
+static void count_in_part(struct source_listing *listing, const struct stack *stack, size_t frame,
+			  struct spot_key key)
 {
-	struct spot *const file = file_spot(listing, location, key.line.file);
+	struct spot *const file = file_spot(listing, stack->frames[frame], key.line.file);
 	struct spot *const spot = pool_intern(&listing->spots, &key, sizeof(key));
 
 	if (!spot->cells.count)
-		APPEND(file->parts, file->part_count) = spot;
-	return &spot->cells;
+		LIST_ADD(&listing->lists, &file->parts, spot);
+	cells_count(&listing->lists, &spot->cells, stack, frame == 0);
+	if (!key.function)
+		cells_count(&listing->lists, &file->cells, stack, frame == 0);
 }
 
-static void add_frame(struct source_listing *listing, const struct stack *stack, size_t frame)
+static void add_frame(void *user, const struct stack *stack, size_t frame)
 {
-	const struct location *const location = stack->frames[frame];
-	const struct function *const function = location->function;
-	const struct source_line line = location->line;
+	struct source_listing *const listing = user;
+	const struct source_line line = stack->frames[frame]->line;
+	const struct function *const function = stack->frames[frame]->function;
 
-	if (!selection_allows(listing->selection->options, function))
-		return;
-	if (line.file) {
-		cells_count(&file_spot(listing, location, line.file)->cells, stack, frame == 0);
-		cells_count(cells_of(listing, location, (struct spot_key){ line, NULL }), stack,
-			    frame == 0);
-	} else if (frame == 0) {
+	if (line.file)
+		count_in_part(listing, stack, frame, (struct spot_key){ line, NULL });
+	else if (frame == 0)
 		listing->lineless += stack->tally.samples;
-	}
 	if (function->name && function->line.file)
-		cells_count(cells_of(listing, location,
-				     (struct spot_key){ function->line, function->name }),
-			    stack, frame == 0);
+		count_in_part(listing, stack, frame,
+			      (struct spot_key){ function->line, function->name });
 }
 
 static int compare_files(const void *left_item, const void *right_item)
@@ -111,7 +107,7 @@ static void arrange(struct source_listing *listing)
 	for (size_t i = 0; i < listing->count; i++) {
 		struct spot *const file = listing->items[i];
 
-		qsort(file->parts, file->part_count, sizeof(struct spot *), compare_parts);
+		qsort(file->parts.items, file->parts.count, sizeof(struct spot *), compare_parts);
 		/* A function's samples may all be in code from other files. */
 		if (selection_reaches_threshold(listing->selection, &file->cells) ||
 		    listing->selection->options->threshold == 0)
@@ -125,18 +121,18 @@ static void arrange(struct source_listing *listing)
 /* Returns the first part that is of a later line. */
 static size_t put_line(FILE *out, const struct annotated_file *file, uintptr_t number, size_t part)
 {
-	struct spot *const *const parts = file->spot->parts;
-	const bool has_samples = part < file->spot->part_count &&
+	struct spot *const *const parts = file->spot->parts.items;
+	const bool has_samples = part < file->spot->parts.count &&
 				 parts[part]->key.line.number == number &&
 				 !parts[part]->key.function;
 
 	margin_put(out, file->selection, has_samples ? &parts[part++]->cells : NULL);
-	if (number <= file->source->line_count)
-		utf8_write_printable(out, file->source->lines[number - 1], "\t\f");
+	if (number <= file->source->lines.count)
+		utf8_write_printable(out, file->source->lines.items[number - 1], "\t\f");
 	else
 		fprintf(out, "/* line %" PRIuPTR "%s */", number,
 			file->source->path ? ", past the end of the file" : "");
-	for (; part < file->spot->part_count && parts[part]->key.line.number == number; part++) {
+	for (; part < file->spot->parts.count && parts[part]->key.line.number == number; part++) {
 		fputc(' ', out);
 		margin_put_total(out, file->selection, parts[part]->key.function,
 				 &parts[part]->cells);
@@ -149,13 +145,13 @@ static void put_lines(FILE *out, const struct annotated_file *file)
 {
 	size_t part = 0;
 
-	for (size_t number = 1; number <= file->source->line_count; number++)
+	for (size_t number = 1; number <= file->source->lines.count; number++)
 		part = put_line(out, file, number, part);
-	if (part < file->spot->part_count && file->source->path)
+	if (part < file->spot->parts.count && file->source->path)
 		cli_warning("%s has samples past its end, so it is not the file that was compiled",
 			    file->source->path);
-	while (part < file->spot->part_count)
-		part = put_line(out, file, file->spot->parts[part]->key.line.number, part);
+	while (part < file->spot->parts.count)
+		part = put_line(out, file, file->spot->parts.items[part]->key.line.number, part);
 }
 
 static void put_summary(FILE *out, const struct annotated_file *file)
@@ -263,21 +259,12 @@ int annotate_source(const struct selection *selection, struct source_files *file
 					  .files = files,
 					  .spots = POOL_OF(struct spot, key) };
 
-	for (size_t i = 0; i < selection->stack_count; i++)
-		for (size_t frame = 0; frame < margin_depth(selection, selection->stacks[i]);
-		     frame++)
-			add_frame(&listing, selection->stacks[i], frame);
+	selection_visit(selection, add_frame, &listing);
 	arrange(&listing);
 
 	const int result = check_listing(&listing) < 0 ? -EINVAL : put_files(&listing, folder);
 
-	for (size_t i = 0; i < listing.spots.count; i++) {
-		struct spot *const spot = listing.spots.items[i];
-
-		free(spot->cells.items);
-		free(spot->parts);
-	}
-	free(listing.items);
+	arena_release(&listing.lists);
 	pool_free(&listing.spots);
 	return result;
 }

@@ -10,23 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct source_files source_files_new(void)
-{
-	return (struct source_files){ .all = POOL_OF(struct source_file, name) };
-}
-
-void source_files_free(struct source_files *files)
-{
-	for (size_t i = 0; i < files->all.count; i++)
-		free(((struct source_file *)files->all.items[i])->lines);
-	free(files->search_folders.items);
-	free(files->base_folders.items);
-	free(files->included.items);
-	free(files->excluded.items);
-	pool_free(&files->all);
-	arena_release(&files->texts);
-}
-
 /* A pattern may stand for the whole path, or for what follows any slash in it. */
 static bool is_listed(const struct words *patterns, const char *name)
 {
@@ -53,7 +36,7 @@ static bool try_path(struct source_files *files, struct source_file *file, const
 	struct stat status;
 
 	if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode)) {
-		file->path = cli_must(arena_strdup(&files->texts, real));
+		file->path = arena_strdup(&files->texts, real);
 		file->modified = status.st_mtim;
 	}
 	free(real);
@@ -98,14 +81,11 @@ static bool find(struct source_files *files, struct source_file *file)
 	return false;
 }
 
-static void split_lines(struct source_file *file, char *text, const char *end)
+static void split_lines(struct arena *arena, struct source_file *file, char *text, const char *end)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-
-	if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-		text += strlen(byte_order_mark);
+	text += skip_byte_order_mark((struct span){ text, (size_t)(end - text) }).start - text;
 	while (text < end) {
-		APPEND(file->lines, file->line_count) = text;
+		LIST_ADD(arena, &file->lines, text);
 		while (text < end && *text != '\n' && *text != '\r')
 			text++;
 
@@ -131,7 +111,7 @@ static void load(struct source_files *files, struct source_file *file)
 	const int result = file_read(&files->texts, file->path, &text, &length);
 
 	if (result == 0) {
-		split_lines(file, text, text + length);
+		split_lines(&files->texts, file, text, text + length);
 		return;
 	}
 	if (result == -EFBIG)
@@ -152,9 +132,9 @@ const struct source_file *source_files_get(struct source_files *files, const cha
 	file->was_sought = true;
 	if (file->path && !file->doubt && image->file && stat(image->file, &program) == 0 &&
 	    is_later(file->modified, program.st_mtim)) {
-		file->doubt = cli_must(arena_printf(
-			&files->texts, "%s is newer than %s, so its lines may have moved",
-			file->path, image->file));
+		file->doubt = arena_printf(&files->texts,
+					   "%s is newer than %s, so its lines may have moved",
+					   file->path, image->file);
 		cli_warning("%s", file->doubt);
 	}
 	return file;

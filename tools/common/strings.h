@@ -7,12 +7,6 @@
 #include "tools/common/cli.h"
 #include "tools/common/sorted.h"
 
-/* The place for one more item in an array that has only ever grown this way. */
-#define APPEND(array, count)                                                                       \
-	(*((array) = cli_must(array_with_room((array), (count), sizeof(__typeof__(*(array))))),    \
-	   &(array)[(count)++]))
-
-/* NULL-terminated unless it is empty. */
 struct words {
 	const char **items;
 	size_t count;

@@ -222,9 +222,3 @@ int changes_gate(const struct changes *changes, double most_percent)
 	pool_free(&strings);
 	return worst;
 }
-
-void changes_free(struct changes *changes)
-{
-	pool_free(&changes->strings);
-	free(changes->items);
-}

@@ -104,7 +104,7 @@ static void read_object(struct count_reader *reader, const json_t *object)
 		object_to(reader, "stddev", "is missing");
 	if (json_object_get(object, "time"))
 		object_to(reader, "time", "marks an interval, and only whole counts are compared");
-	CLI_APPEND(reader->file, counted);
+	LIST_ADD(NULL, reader->file, counted);
 }
 
 /* Reads an object, or an array of them as `jq -s` makes. Returns how far it got. */
@@ -129,16 +129,14 @@ static size_t read_value(struct count_reader *reader, struct span text)
 
 static int read_text(struct count_reader *reader, const char *path, struct span text)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct opev_diag diag = { .file = path, .line = 1, .column = 1, .severity = OPEV_ERROR };
-	size_t done = 0;
+	size_t done = text.length - skip_byte_order_mark(text).length;
 
 	if (memchr(text.start, '\0', text.length)) {
 		cli_error("%s has NUL bytes: it is UTF-16, damaged, or no count", path);
 		return -EINVAL;
 	}
-	if (strncmp(text.start, byte_order_mark, strlen(byte_order_mark)) == 0)
-		done = strlen(byte_order_mark);
+
 	while (!reader->problem && (done += strspn(text.start + done, BLANKS)) < text.length)
 		done += read_value(reader, span_from(text, done));
 	if (!reader->problem)

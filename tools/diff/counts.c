@@ -11,6 +11,7 @@
 struct count_pair {
 	const struct counted *sides[SIDES];
 	size_t twins[SIDES]; /* in the first pair of a subject, how many each side has had */
+	bool is_wanted;
 	struct subject subject;
 };
 
@@ -107,40 +108,18 @@ static struct change change_of(struct pool *strings, const struct count_pair *pa
 	return change;
 }
 
-static bool any_is_named(const struct pool *pairs, const char *pattern, bool allows_modifiers)
+/* Marks the pairs that a pattern names. It may leave out their modifiers, if it names no other. */
+static int mark_wanted(const struct pool *pairs, const char *pattern)
 {
-	for (size_t i = 0; i < pairs->count; i++)
-		if (options_name_event(pattern,
-				       ((const struct count_pair *)pairs->items[i])->subject.event,
-				       allows_modifiers))
-			return true;
-	return false;
-}
+	bool found = false;
 
-/* Leaves NULL in place of the pairs that no pattern names. */
-static int keep_wanted(struct pool *pairs, const struct words *events)
-{
-	bool *const is_wanted = cli_must(calloc(pairs->count + 1, sizeof(*is_wanted)));
-	int result = 0;
-
-	for (size_t e = 0; result == 0 && e < events->count; e++) {
-		const char *const pattern = events->items[e];
-		const bool allows_modifiers = !any_is_named(pairs, pattern, false);
-
-		result = any_is_named(pairs, pattern, allows_modifiers) ? 0 : -EINVAL;
-		if (result < 0)
-			cli_error("neither count has an event '%s'", pattern);
-		for (size_t i = 0; i < pairs->count; i++)
-			is_wanted[i] |= options_name_event(
-				pattern,
-				((const struct count_pair *)pairs->items[i])->subject.event,
-				allows_modifiers);
-	}
-	for (size_t i = 0; events->count && i < pairs->count; i++)
-		if (!is_wanted[i])
-			pairs->items[i] = NULL;
-	free(is_wanted);
-	return result;
+	for (int allows_modifiers = 0; !found && allows_modifiers <= 1; allows_modifiers++)
+		POOL_FOR_EACH(struct count_pair, pair, pairs)
+			if (options_name_event(pattern, pair->subject.event, allows_modifiers))
+				found = pair->is_wanted = true;
+	if (!found)
+		cli_error("neither count has an event '%s'", pattern);
+	return found ? 0 : -EINVAL;
 }
 
 int compare_counts(struct changes *changes, const char *const paths[SIDES],
@@ -155,11 +134,11 @@ int compare_counts(struct changes *changes, const char *const paths[SIDES],
 		for (size_t i = 0; result == 0 && i < files[side].count; i++)
 			add_side(&pairs, side, &files[side].items[i]);
 	}
-	if (result == 0)
-		result = keep_wanted(&pairs, events);
-	for (size_t i = 0; result == 0 && i < pairs.count; i++)
-		if (pairs.items[i])
-			CLI_APPEND(changes, change_of(&changes->strings, pairs.items[i], paths));
+	for (size_t i = 0; result == 0 && i < events->count; i++)
+		result = mark_wanted(&pairs, events->items[i]);
+	POOL_FOR_EACH(const struct count_pair, pair, &pairs)
+		if (result == 0 && (pair->is_wanted || !events->count))
+			LIST_ADD(NULL, changes, change_of(&changes->strings, pair, paths));
 	pool_free(&pairs);
 	free(files[OLD].items);
 	free(files[NEW].items);

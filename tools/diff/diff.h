@@ -31,7 +31,7 @@ struct change {
 	const char *reason;
 };
 
-/* Start with { 0 }. Every text is kept in `strings`. */
+/* Start with { 0 }. Every text is kept in `strings`; free that and `items`. */
 struct changes {
 	struct pool strings;
 	struct change *items;
@@ -48,8 +48,6 @@ void changes_print_json(FILE *out, const void *subject);
 
 /* Says what fails the gate. Returns 0, EXIT_ROSE, or EXIT_FAILURE if something is not known. */
 int changes_gate(const struct changes *changes, double most_percent);
-
-void changes_free(struct changes *changes);
 
 struct uncertainty {
 	double error;	/* the standard error */
@@ -85,5 +83,25 @@ int compare_counts(struct changes *changes, const char *const paths[SIDES],
 /* It also draws the flame graph, if the options name one. */
 int compare_profiles(struct changes *changes, const char *const paths[SIDES],
 		     const struct view_options *options);
+
+struct side {
+	const char *path;
+	struct view_options options; /* shares its lists with those of the command line */
+	struct profile profile;
+};
+
+/* Two profiles, and the names by which the code in one is found in the other. */
+struct sides {
+	struct side items[SIDES];
+	struct pool *strings;
+	const char *programs[SIDES]; /* names of one program, if it was renamed */
+};
+
+/* Free their profiles after a failure too. They must stay in place. */
+int sides_load(struct sides *sides, const char *const paths[SIDES],
+	       const struct view_options *options, struct pool *strings);
+
+/* The name that the image has in both profiles, kept in `strings`. */
+const char *sides_image_name(const struct sides *sides, const char *path);
 
 #endif

@@ -113,7 +113,8 @@ int main(int argc, const char **argv)
 	struct changes changes = { 0 };
 	const int status = run(&options, &changes, operands);
 
-	changes_free(&changes);
-	options_release(&options);
+	pool_free(&changes.strings);
+	free(changes.items);
+	arena_release(&options.arena);
 	return cli_finish(status);
 }

@@ -10,7 +10,7 @@ opev_diff_SOURCES = \
 opev_diff_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 opev_diff_LDADD = libview.la $(JANSSON_LIBS)
 if WITH_ELFUTILS
-opev_diff_SOURCES += tools/diff/profiles.c tools/diff/sides.c tools/diff/sides.h
+opev_diff_SOURCES += tools/diff/profiles.c tools/diff/sides.c
 opev_diff_CFLAGS += -DHAVE_ELFUTILS
 endif
 endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Compares the events in each function of two profiles, against the noise of sampling. */
-#include "tools/diff/sides.h"
+#include "tools/diff/diff.h"
 
 #include "tools/view/flame.h"
 
@@ -44,6 +44,8 @@ struct comparison {
 	struct selection selections[SIDES];
 	struct pool events, formulas, functions, known_functions;
 	struct function_pair whole;
+	size_t side; /* that is being summed */
+	struct arena cells;
 	struct difference *items;
 	size_t count;
 };
@@ -77,6 +79,15 @@ static struct function_pair *function_pair_of(struct comparison *comparison,
 	return known->pair;
 }
 
+static void count_frame(void *user, const struct stack *stack, size_t frame)
+{
+	struct comparison *const comparison = user;
+	struct function_pair *const pair =
+		function_pair_of(comparison, stack->frames[frame]->function);
+
+	cells_count(&comparison->cells, &pair->cells[comparison->side], stack, frame == 0);
+}
+
 static void sum_side(struct comparison *comparison, size_t side)
 {
 	const struct selection *const selection = &comparison->selections[side];
@@ -84,22 +95,15 @@ static void sum_side(struct comparison *comparison, size_t side)
 	for (size_t i = 0; i < selection->column_count; i++)
 		pair_of(comparison, &comparison->events, selection->columns[i].event->name)
 			->columns[side] = &selection->columns[i];
-	for (size_t i = 0; i < selection->formula_count; i++)
-		pair_of(comparison, &comparison->formulas, selection->formulas[i]->name)
-			->formulas[side] = selection->formulas[i];
-	for (size_t i = 0; i < selection->stack_count; i++) {
-		const struct stack *const stack = selection->stacks[i];
-		const size_t depth = comparison->options->counts_callees ? stack->depth : 1;
-
-		cells_count(&comparison->whole.cells[side], stack, true);
-		for (size_t frame = 0; frame < depth; frame++) {
-			const struct function *const function = stack->frames[frame]->function;
-
-			if (selection_allows(comparison->options, function))
-				cells_count(&function_pair_of(comparison, function)->cells[side],
-					    stack, frame == 0);
-		}
-	}
+	for (size_t i = 0; i < selection->formulas.count; i++)
+		pair_of(comparison, &comparison->formulas, selection->formulas.items[i]->name)
+			->formulas[side] = selection->formulas.items[i];
+	for (size_t i = 0; i < selection->column_count; i++)
+		LIST_FOR_EACH(struct stack *const, stack, &selection->columns[i].stacks)
+			cells_count(&comparison->cells, &comparison->whole.cells[side], *stack,
+				    true);
+	comparison->side = side;
+	selection_visit(selection, count_frame, comparison);
 }
 
 /* The standard error of the difference, if both sides sample the same number of events. */
@@ -173,7 +177,7 @@ static void add_whole(struct comparison *comparison, const struct event_pair *ev
 	difference.change.reason = find_obstacle(comparison, event);
 	if (difference.change.reason)
 		difference.change.verdict = VERDICT_OPEN;
-	CLI_APPEND(comparison, difference);
+	LIST_ADD(NULL, comparison, difference);
 }
 
 /* Its verdict is open unless both sides have a value, by the same definition. */
@@ -214,14 +218,13 @@ static struct difference formula_difference(const struct comparison *comparison,
 /* A function with too few samples for a formula still has the rows of the operands. */
 static void add_formulas(struct comparison *comparison, const struct function_pair *function)
 {
-	for (size_t i = 0; i < comparison->formulas.count; i++) {
-		struct event_pair *const pair = comparison->formulas.items[i];
+	POOL_FOR_EACH(struct event_pair, pair, &comparison->formulas) {
 		const struct difference difference = formula_difference(comparison, pair, function);
 
 		if (difference.change.reason && function != &comparison->whole)
 			continue;
 		pair->test_count++;
-		CLI_APPEND(comparison, difference);
+		LIST_ADD(NULL, comparison, difference);
 	}
 }
 
@@ -247,7 +250,7 @@ static void add_function(struct comparison *comparison, const struct function_pa
 				     .total.samples))
 				continue;
 			event->test_count++;
-			CLI_APPEND(comparison, difference_of(event, function));
+			LIST_ADD(NULL, comparison, difference_of(event, function));
 		}
 	}
 }
@@ -280,18 +283,13 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 {
 	for (size_t i = 0; i < comparison->functions.count; i++)
 		add_function(comparison, comparison->functions.items[i]);
-	for (size_t i = 0; i < comparison->events.count; i++) {
-		struct event_pair *const event = comparison->events.items[i];
-
+	POOL_FOR_EACH(struct event_pair, event, &comparison->events) {
 		event->bound = noise_bound(event->test_count + 1);
 		add_whole(comparison, event);
 	}
 	add_formulas(comparison, &comparison->whole);
-	for (size_t i = 0; i < comparison->formulas.count; i++) {
-		struct event_pair *const formula = comparison->formulas.items[i];
-
+	POOL_FOR_EACH(struct event_pair, formula, &comparison->formulas)
 		formula->bound = noise_bound(formula->test_count);
-	}
 	for (size_t i = 0; i < comparison->count; i++) {
 		struct difference *const difference = &comparison->items[i];
 
@@ -302,7 +300,7 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 	qsort(comparison->items, comparison->count, sizeof(*comparison->items),
 	      compare_differences);
 	for (size_t i = 0; i < comparison->count; i++)
-		CLI_APPEND(changes, comparison->items[i].change);
+		LIST_ADD(NULL, changes, comparison->items[i].change);
 }
 
 static char *rate_frame(const void *context, const struct tally *tallies, double *value)
@@ -346,7 +344,7 @@ static void add_graph(struct flame_page *page, const struct selection selections
 		paths_add(&graph.paths, side, &selections[side],
 			  event->columns[side]->event->column);
 	paths_sort(&graph.paths);
-	CLI_APPEND(page, graph);
+	LIST_ADD(NULL, page, graph);
 }
 
 static int draw(const struct comparison *comparison)
@@ -363,13 +361,10 @@ static int draw(const struct comparison *comparison)
 		if (!page.gaps)
 			page.gaps = describe_gaps(&sides[i].profile);
 	}
-	for (size_t i = 0; i < comparison->events.count; i++) {
-		const struct event_pair *const event = comparison->events.items[i];
-
+	POOL_FOR_EACH(const struct event_pair, event, &comparison->events)
 		if (event->columns[OLD] && event->columns[NEW] &&
-		    event->columns[OLD]->stack_count && event->columns[NEW]->stack_count)
+		    event->columns[OLD]->stacks.count && event->columns[NEW]->stacks.count)
 			add_graph(&page, selections, event);
-	}
 	if (!page.count)
 		cli_error("no event has samples in both profiles, so there is nothing to draw");
 
@@ -385,11 +380,7 @@ static int draw(const struct comparison *comparison)
 static void free_comparison(struct comparison *comparison)
 {
 	for (size_t side = 0; side < SIDES; side++) {
-		for (size_t i = 0; i < comparison->functions.count; i++)
-			free(((struct function_pair *)comparison->functions.items[i])
-				     ->cells[side]
-				     .items);
-		free(comparison->whole.cells[side].items);
+		profile_free(&comparison->sides.items[side].profile);
 		selection_free(&comparison->selections[side]);
 	}
 	free(comparison->items);
@@ -397,7 +388,7 @@ static void free_comparison(struct comparison *comparison)
 	pool_free(&comparison->formulas);
 	pool_free(&comparison->functions);
 	pool_free(&comparison->known_functions);
-	sides_free(&comparison->sides);
+	arena_release(&comparison->cells);
 }
 
 int compare_profiles(struct changes *changes, const char *const paths[SIDES],

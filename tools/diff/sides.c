@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/diff/sides.h"
+/* Loads two profiles, and finds which code in one is which in the other. */
+#include "tools/diff/diff.h"
 
 #include "support/file.h"
 #include "tools/perfdata/perf_file.h"
+#include "tools/view/selection.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,7 +18,7 @@ struct image_symbols {
 
 static int load_side(struct side *side)
 {
-	static const char *here[] = { ".", NULL };
+	static const char *here[] = { "." };
 
 	if (is_perf_data(side->path)) {
 		side->options.read.inputs = (struct words){ &side->path, 1 };
@@ -50,8 +52,7 @@ static const char *main_program(const struct sides *sides, const struct profile 
 	} most = { 0 };
 	struct pool programs = POOL_OF(struct program_samples, path);
 
-	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct stack *const stack = profile->stacks.items[i];
+	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		struct program_samples *const program = pool_intern(
 			&programs, &stack->labels->of[LABEL_APPLICATION], sizeof(const char *));
 
@@ -105,8 +106,7 @@ static void survey_symbols(const struct sides *sides, struct pool *images, size_
 {
 	const struct pool *const functions = &sides->items[side].profile.functions;
 
-	for (size_t i = 0; i < functions->count; i++) {
-		const struct function *const function = functions->items[i];
+	POOL_FOR_EACH(const struct function, function, functions) {
 		struct image_symbols *const image = symbols_of(sides, images, function);
 
 		*(function->name ? &image->has_named[side] : &image->has_unnamed[side]) = true;
@@ -121,8 +121,7 @@ static void drop_lone_names(struct sides *sides, struct pool *images, size_t sid
 	const struct pool *const functions = &sides->items[side].profile.functions;
 	const size_t other = side == OLD ? NEW : OLD;
 
-	for (size_t i = 0; i < functions->count; i++) {
-		struct function *const function = functions->items[i];
+	POOL_FOR_EACH(struct function, function, functions) {
 		struct image_symbols *const image = symbols_of(sides, images, function);
 
 		if (!function->name || !lacks_symbols(image, other))
@@ -152,10 +151,4 @@ int sides_load(struct sides *sides, const char *const paths[SIDES],
 		drop_lone_names(sides, &images, i);
 	pool_free(&images);
 	return 0;
-}
-
-void sides_free(struct sides *sides)
-{
-	for (size_t i = 0; i < SIDES; i++)
-		profile_free(&sides->items[i].profile);
 }

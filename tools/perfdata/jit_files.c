@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 #define MAX_MAP_BYTES (256 << 20)
 #define MAX_MAP_TEXT "256 MiB"
 
@@ -104,11 +102,8 @@ static void read_map(struct jit_reader *reader)
 	/* The program may still be writing. */
 	for (ssize_t length;
 	     total < reader->size && (length = getline(&line, &capacity, reader->stream)) > 0;) {
-		const bool has_mark = number++ == 0 &&
-				      strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-		const struct span text =
-			span_trim(span_from((struct span){ line, (size_t)length },
-					    has_mark ? strlen(BYTE_ORDER_MARK) : 0));
+		const struct span whole = { line, (size_t)length };
+		const struct span text = span_trim(number++ ? whole : skip_byte_order_mark(whole));
 		char *const start = line + (text.start - line);
 
 		total += (uint64_t)length;

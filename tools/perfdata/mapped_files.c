@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,38 +13,27 @@
 #include <unistd.h>
 
 struct mapped_file {
-	struct mapped_file *older;
+
 	struct build_id id;
 	uint16_t mode;
 	bool has_other_builds;
 	char name[];
 };
 
-static int compare_names(const void *left, const void *right)
-{
-	return strcmp(left, right);
-}
-
 void mapped_files_add(struct mapped_files *files, const char *name, uint16_t mode,
 		      const struct build_id *id)
 {
-	char *const *const found = tfind(name, &files->by_name, compare_names);
+	const size_t known = files->all.count;
 
-	if (found) {
-		struct mapped_file *const known =
-			(void *)(*found - offsetof(struct mapped_file, name));
+	files->all.key_offset = offsetof(struct mapped_file, name);
 
-		known->has_other_builds |= !build_id_equal(&known->id, id);
-		return;
+	struct mapped_file *const file = pool_intern(&files->all, name, strlen(name) + 1);
+
+	if (files->all.count > known) {
+		file->id = *id;
+		file->mode = mode;
 	}
-
-	const size_t name_size = strlen(name) + 1;
-	struct mapped_file *const image = cli_must(malloc(sizeof(*image) + name_size));
-
-	*image = (struct mapped_file){ .older = files->newest, .id = *id, .mode = mode };
-	memcpy(image->name, name, name_size);
-	files->newest = image;
-	cli_must(tsearch(image->name, &files->by_name, compare_names));
+	file->has_other_builds |= !build_id_equal(&file->id, id);
 }
 
 /*
@@ -130,7 +118,8 @@ void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *ma
 
 void mapped_files_write(const struct mapped_files *files, struct writer *writer)
 {
-	for (const struct mapped_file *image = files->newest; image; image = image->older) {
+	for (size_t i = files->all.count; i-- > 0;) {
+		const struct mapped_file *const image = files->all.items[i];
 		const size_t name_size = writer_text_size(image->name, PERFDATA_STRING_ALIGN);
 		struct perfdata_build_id entry = {
 			.header = { .misc = image->mode | PERFDATA_MISC_BUILD_ID_SIZE,
@@ -145,16 +134,5 @@ void mapped_files_write(const struct mapped_files *files, struct writer *writer)
 		memcpy(entry.bytes, image->id.bytes, image->id.size);
 		writer_put(writer, &entry, sizeof(entry));
 		writer_put_text(writer, image->name, PERFDATA_STRING_ALIGN);
-	}
-}
-
-void mapped_files_free(struct mapped_files *files)
-{
-	while (files->newest) {
-		struct mapped_file *const image = files->newest;
-
-		files->newest = image->older;
-		tdelete(image->name, &files->by_name, compare_names);
-		free(image);
 	}
 }

@@ -8,8 +8,7 @@
 
 /* Start with { 0 }. */
 struct mapped_files {
-	void *by_name; /* for tsearch() */
-	struct mapped_file *newest;
+	struct pool all; /* to be freed */
 };
 
 /* Gives the mapping a build id if it lacks one and its file is still there, and notes the id. */
@@ -21,7 +20,6 @@ void mapped_files_add(struct mapped_files *files, const char *name, uint16_t mod
 
 /* The contents of PERFDATA_FEATURE_BUILD_ID. */
 void mapped_files_write(const struct mapped_files *files, struct writer *writer);
-void mapped_files_free(struct mapped_files *files);
 
 void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id *id);
 

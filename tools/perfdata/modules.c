@@ -2,6 +2,7 @@
 #include "tools/perfdata/modules.h"
 
 #include "support/file.h"
+#include "support/text.h"
 #include "tools/common/cli.h"
 
 #include <stdlib.h>
@@ -11,15 +12,12 @@
 static void visit_line(char *line, module_fn *visit, void *user)
 {
 	const char *const address = strstr(line, " 0x");
+	struct loaded_module module = { .name = strsep(&line, " ") };
 
-	if (!address)
-		return;
-
-	struct loaded_module module = { .start = strtoull(address, NULL, 16) };
-
-	module.name = strsep(&line, " ");
-	module.size = strtoull(line, NULL, 10);
-	if (module.start)
+	if (address && parse_number((struct span){ line, strcspn(line, " ") }, 10, &module.size) &&
+	    parse_number((struct span){ address + 1, strcspn(address + 1, BLANKS) }, 0,
+			 &module.start) &&
+	    module.start)
 		visit(user, &module);
 }
 

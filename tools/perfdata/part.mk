@@ -11,7 +11,6 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
 	tools/perfdata/records.c tools/perfdata/records.h \
 	tools/perfdata/registers.c tools/perfdata/registers.h \
-	tools/perfdata/unpacker.c tools/perfdata/unpacker.h \
 	tools/perfdata/writer.c tools/perfdata/writer.h
 # Only the reader calls zstd, so only the programs that read link it.
 libperfdata_la_CFLAGS = $(AM_CFLAGS) $(ZSTD_CFLAGS)

@@ -41,7 +41,7 @@ struct perf_counter *perf_file_counter(const struct perf_file *file, uint64_t id
 {
 	const struct counter_id *const found = pool_find(&file->counter_ids, &id, sizeof(id));
 
-	return found ? &file->counters[found->index] : NULL;
+	return found ? &file->counters.items[found->index] : NULL;
 }
 
 const char *perf_file_build_id(const struct perf_file *file, const char *path)
@@ -58,7 +58,7 @@ static int add_counter(struct perf_file *file, struct cursor attr, struct cursor
 
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return damaged(file, "list of events");
-	if (file->counter_count == MAX_COUNTERS)
+	if (file->counters.count == MAX_COUNTERS)
 		return refuse(file, "more than 4096 events", "record fewer at a time");
 	memcpy(&counter.attr, attr.next,
 	       attr.left < sizeof(counter.attr) ? attr.left : sizeof(counter.attr));
@@ -72,11 +72,11 @@ static int add_counter(struct perf_file *file, struct cursor attr, struct cursor
 
 		if (file->counter_ids.count == known)
 			return damaged(file, "list of events");
-		entry->index = file->counter_count;
+		entry->index = file->counters.count;
 	}
 	file->has_times &=
 		counter.attr.sample_id_all && (counter.attr.sample_type & PERF_SAMPLE_TIME);
-	APPEND(file->counters, file->counter_count) = counter;
+	LIST_ADD(NULL, &file->counters, counter);
 	return 0;
 }
 
@@ -130,8 +130,8 @@ static void read_event_names(struct perf_file *file, struct cursor *list)
 		struct cursor ids = cursor_take(list, (uint64_t)id_count * sizeof(uint64_t));
 		struct perf_counter *counter = perf_file_counter(file, cursor_u64(&ids));
 
-		if (!counter && i < file->counter_count)
-			counter = &file->counters[i];
+		if (!counter && i < file->counters.count)
+			counter = &file->counters.items[i];
 		if (counter && *name)
 			counter->name = pool_string(file->strings, name);
 	}
@@ -205,12 +205,12 @@ static void read_event_type(struct perf_file *file, struct cursor *body)
 	const uint64_t config = cursor_u64(body);
 	struct perf_counter *named = NULL;
 
-	for (size_t i = 0; i < file->counter_count; i++) {
-		if (file->counters[i].attr.config != config)
+	for (size_t i = 0; i < file->counters.count; i++) {
+		if (file->counters.items[i].attr.config != config)
 			continue;
 		if (named)
 			return;
-		named = &file->counters[i];
+		named = &file->counters.items[i];
 	}
 	if (named && !named->name && *cursor_text(body))
 		named->name = pool_string(file->strings, cursor_text(body));
@@ -432,7 +432,7 @@ int perf_file_open(struct perf_file *file, int fd, const char *name, struct pool
 
 void perf_file_close(struct perf_file *file)
 {
-	free(file->counters);
+	free(file->counters.items);
 	pool_free(&file->counter_ids);
 	pool_free(&file->build_ids);
 }

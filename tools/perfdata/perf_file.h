@@ -36,8 +36,7 @@ struct perf_file {
 	struct timespec modified;
 	const char *partial; /* why not all of the recording is there, or NULL */
 
-	struct perf_counter *counters;
-	size_t counter_count;
+	LIST_OF(struct perf_counter) counters;
 	struct counter_losses stray_losses; /* of no known counter */
 	bool has_times;			    /* in all of its records */
 	struct pool counter_ids, build_ids;

@@ -159,6 +159,6 @@ void perf_output_finish(struct perf_output *file, const struct written_feature *
 void perf_output_free(struct perf_output *file)
 {
 	free(file->events.items);
-	mapped_files_free(&file->mapped);
+	pool_free(&file->mapped.all);
 	writer_free(&file->writer);
 }

@@ -15,10 +15,7 @@ struct written_event {
 
 /* Start with { 0 }, and append the events. */
 struct perf_output {
-	struct {
-		struct written_event *items;
-		size_t count;
-	} events;
+	LIST_OF(struct written_event) events;
 	struct writer writer; /* its `error` tells whether all is well */
 	struct mapped_files mapped;
 	struct perfdata_header header;

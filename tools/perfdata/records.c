@@ -1,16 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/records.h"
 
-#include "tools/common/strings.h"
-#include "tools/perfdata/unpacker.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+#endif
+
 /* Holds the largest record, and stays in the cache. Mapping the file would count as memory. */
 enum { BUFFER_SIZE = 128 << 10 };
+
+/* How many times its packed size a zstd stream may grow to, past a first allowance. */
+enum { UNPACK_MAX_RATIO = 4096, UNPACK_ALLOWANCE_MIB = 64 };
+
+enum unpack_status { UNPACK_RECORD, UNPACK_NEEDS_MORE, UNPACK_DAMAGED, UNPACK_TOO_LARGE };
+
+struct unpacker {
+	void *stream;
+	struct cursor piece;
+	uint64_t packed, unpacked;
+	size_t start, end; /* of what has not been handed out */
+	char buffer[2 * (UINT16_MAX + 1)];
+};
 
 static const char damaged[] = "the file is damaged";
 static const char cut_short[] = "the file is cut short";
@@ -98,21 +112,73 @@ static bool refuse(struct records *records, uint64_t position)
 	return stop(records, position, "it cannot be unpacked");
 }
 
+static int decompress(struct unpacker *unpacker)
+{
+#ifdef HAVE_ZSTD
+	if (!unpacker->stream)
+		unpacker->stream = cli_must(ZSTD_createDStream());
+
+	ZSTD_inBuffer in = { unpacker->piece.next, unpacker->piece.left, 0 };
+	ZSTD_outBuffer out = { unpacker->buffer, sizeof(unpacker->buffer), unpacker->end };
+	const size_t result = ZSTD_decompressStream(unpacker->stream, &out, &in);
+
+	cursor_take(&unpacker->piece, in.pos);
+	unpacker->packed += in.pos;
+	unpacker->unpacked += out.pos - unpacker->end;
+	unpacker->end = out.pos;
+	return ZSTD_isError(result) ? -EINVAL : 0;
+#else
+	return unpacker->piece.left ? -ENOTSUP : 0;
+#endif
+}
+
+/* Turns the pieces of a zstd stream back into records, a buffer at a time. */
+static enum unpack_status unpacker_next(struct unpacker *unpacker, struct cursor *record)
+{
+	for (;;) {
+		struct cursor held = { unpacker->buffer + unpacker->start,
+				       unpacker->end - unpacker->start, false };
+		struct perf_event_header header = { .size = sizeof(header) };
+
+		if (held.left >= sizeof(header))
+			memcpy(&header, held.next, sizeof(header));
+		if (header.size < sizeof(header))
+			return UNPACK_DAMAGED;
+		if (held.left >= header.size) {
+			*record = cursor_take(&held, header.size);
+			unpacker->start += header.size;
+			return UNPACK_RECORD;
+		}
+		/* Only a full buffer can have left output behind in the decoder. */
+		if (!unpacker->piece.left && unpacker->end < sizeof(unpacker->buffer))
+			return UNPACK_NEEDS_MORE;
+		memmove(unpacker->buffer, held.next, held.left);
+		unpacker->start = 0;
+		unpacker->end = held.left;
+		if (decompress(unpacker) < 0)
+			return UNPACK_DAMAGED;
+		if (unpacker->unpacked >
+		    ((uint64_t)UNPACK_ALLOWANCE_MIB << 20) + UNPACK_MAX_RATIO * unpacker->packed)
+			return UNPACK_TOO_LARGE;
+	}
+}
+
 static void start_unpacking(struct records *records, struct record *record)
 {
-	if (!records->unpacker && !(records->unpacker = unpacker_new())) {
-		cli_error("%s has compressed records, and this opev was built without zstd",
-			  records->file->name);
-		cli_hint("record without -z, or unpack it with 'perf inject -i IN -o OUT'");
-		refuse(records, record->position);
-		return;
-	}
+#ifndef HAVE_ZSTD
+	cli_error("%s has compressed records, and this opev was built without zstd",
+		  records->file->name);
+	cli_hint("record without -z, or unpack it with 'perf inject -i IN -o OUT'");
+	refuse(records, record->position);
+#endif
+	if (!records->unpacker)
+		records->unpacker = cli_must(calloc(1, sizeof(*records->unpacker)));
 	if (record->header.type == PERFDATA_RECORD_COMPRESSED2)
 		record->body = cursor_take(&record->body, cursor_u64(&record->body));
 	if (record->body.failed)
 		records_reject(records, record);
 	records->packed_position = record->position;
-	unpacker_feed(records->unpacker, record->body);
+	records->unpacker->piece = record->body;
 }
 
 static bool take_unpacked(struct records *records, enum unpack_status status, struct record *record)
@@ -142,7 +208,8 @@ bool records_next(struct records *records, struct record *record)
 		if (status != UNPACK_NEEDS_MORE)
 			return take_unpacked(records, status, record);
 		if (!read_from_file(records, record))
-			return records->unpacker && unpacker_is_midway(records->unpacker) &&
+			return records->unpacker &&
+			       records->unpacker->start < records->unpacker->end &&
 			       stop(records, records->position, cut_short);
 		if (record->header.type != PERFDATA_RECORD_COMPRESSED &&
 		    record->header.type != PERFDATA_RECORD_COMPRESSED2)
@@ -154,7 +221,11 @@ bool records_next(struct records *records, struct record *record)
 
 void records_free(struct records *records)
 {
-	unpacker_free(records->unpacker);
+#ifdef HAVE_ZSTD
+	if (records->unpacker)
+		ZSTD_freeDStream(records->unpacker->stream);
+#endif
+	free(records->unpacker);
 	free(records->buffer);
 }
 
@@ -176,10 +247,10 @@ static struct perf_counter *counter_of_sample(const struct perf_file *file, stru
 	const uint64_t before_id =
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
 
-	if (file->counter_count <= 1)
-		return file->counters;
+	if (file->counters.count <= 1)
+		return file->counters.items;
 
-	const uint64_t fields = file->counters->attr.sample_type;
+	const uint64_t fields = file->counters.items->attr.sample_type;
 
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		return perf_file_counter(file, word_at(body, 0));
@@ -259,7 +330,7 @@ bool record_sample(const struct perf_file *file, const struct record *record,
 
 bool record_is_of_outsider(const struct perf_file *file, const struct record *record)
 {
-	const uint64_t fields = file->counters ? file->counters->attr.sample_type : 0;
+	const uint64_t fields = file->counters.items ? file->counters.items->attr.sample_type : 0;
 	struct cursor body = record->body;
 
 	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
@@ -274,10 +345,10 @@ uint64_t record_id(const struct perf_file *file, const struct record *record)
 {
 	const uint64_t from_id = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
 
-	if (!file->counters || !file->counters->attr.sample_id_all)
+	if (!file->counters.items || !file->counters.items->attr.sample_id_all)
 		return 0;
 
-	const uint64_t fields = file->counters->attr.sample_type, size = record->body.left;
+	const uint64_t fields = file->counters.items->attr.sample_type, size = record->body.left;
 
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		return word_at(record->body, size - sizeof(uint64_t));
@@ -290,7 +361,7 @@ uint64_t record_time(const struct perf_file *file, const struct record *record)
 {
 	const uint64_t from_time = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
 				   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-	const struct perf_counter *counter = file->counters;
+	const struct perf_counter *counter = file->counters.items;
 	const uint64_t size = record->body.left;
 
 	if (!counter || !counter->attr.sample_id_all)

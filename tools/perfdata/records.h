@@ -25,9 +25,8 @@ struct records {
 struct record {
 	struct perf_event_header header;
 	struct cursor whole, body; /* with and without the header */
-	uint64_t
-		position; /* in the file; of the compressed record that ends it, if it was in one */
-	uint64_t serial;  /* from 1 */
+	uint64_t position;	   /* in the file; if it was packed, of the piece that ends it */
+	uint64_t serial;	   /* from 1 */
 };
 
 struct perf_sample {

@@ -19,22 +19,7 @@ static const struct register_set sets[] = {
 	  .stack_pointer = 7,
 	  .frame_pointer = 6,
 	  .alike_count = 1,
-	  .others = { { 1, 3 },
-		      { 2, 2 },
-		      { 3, 1 },
-		      { 4, 4 },
-		      { 5, 5 },
-		      { 6, 6 },
-		      { 7, 7 },
-		      { 8, 16 },
-		      { 16, 8 },
-		      { 17, 9 },
-		      { 18, 10 },
-		      { 19, 11 },
-		      { 20, 12 },
-		      { 21, 13 },
-		      { 22, 14 },
-		      { 23, 15 } } },
+	  .others = { 3, 2, 1, 4, 5, 6, 7, 16, [15] = 8, 9, 10, 11, 12, 13, 14, 15 } },
 	{ .machines = "x86_64,i?86",
 	  .abi = PERF_SAMPLE_REGS_ABI_32,
 	  .mask = LOW_BITS(12),
@@ -44,14 +29,7 @@ static const struct register_set sets[] = {
 	  .stack_pointer = 4,
 	  .frame_pointer = 5,
 	  .alike_count = 1,
-	  .others = { { 1, 3 },
-		      { 2, 1 },
-		      { 3, 2 },
-		      { 4, 6 },
-		      { 5, 7 },
-		      { 6, 5 },
-		      { 7, 4 },
-		      { 8, 8 } } },
+	  .others = { 3, 1, 2, 6, 7, 5, 4, 8 } },
 	{ .machines = "aarch64,arm64",
 	  .abi = PERF_SAMPLE_REGS_ABI_64,
 	  .mask = LOW_BITS(33),
@@ -70,7 +48,7 @@ static const struct register_set sets[] = {
 	  .stack_pointer = 1,
 	  .frame_pointer = NO_REGISTER,
 	  .alike_count = 32,
-	  .others = { { 36, 65 } } },
+	  .others = { [4] = 65 } },
 };
 
 const struct register_set *register_set_find(const char *machine, uint64_t abi)
@@ -89,8 +67,7 @@ unsigned register_set_dwarf(const struct register_set *set, unsigned sampled)
 {
 	if (sampled < set->alike_count)
 		return sampled;
-	for (size_t i = 0; i < ARRAY_LENGTH(set->others); i++)
-		if (set->others[i].sampled == sampled)
-			return set->others[i].dwarf;
-	return NO_REGISTER;
+	sampled -= set->alike_count;
+	return sampled < sizeof(set->others) && set->others[sampled] ? set->others[sampled]
+								     : NO_REGISTER;
 }

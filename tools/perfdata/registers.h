@@ -18,9 +18,7 @@ struct register_set {
 	uint8_t stack_pointer;
 	uint8_t frame_pointer; /* to the caller's, and then the return address; or NO_REGISTER */
 	uint8_t alike_count;   /* so many registers, from 0, have the same number in both */
-	struct {
-		uint8_t sampled, dwarf;
-	} others[16];
+	uint8_t others[23];    /* DWARF's numbers for those that follow; 0 for none */
 };
 
 /*

@@ -17,7 +17,7 @@ struct halves {
 
 static address_map add_node(struct address_maps *maps, struct address_node node)
 {
-	APPEND(maps->nodes, maps->count) = node;
+	LIST_ADD(NULL, maps, node);
 	return (address_map)(maps->count - 1);
 }
 
@@ -32,7 +32,7 @@ static address_map new_node(struct address_maps *maps, uint64_t start,
 
 static address_map writable(struct address_maps *maps, address_map node)
 {
-	return node < maps->shared_count ? add_node(maps, maps->nodes[node]) : node;
+	return node < maps->shared_count ? add_node(maps, maps->items[node]) : node;
 }
 
 /* Parts the nodes below `address` from the rest. */
@@ -43,13 +43,13 @@ static struct halves split(struct address_maps *maps, address_map root, uint64_t
 	if (root == EMPTY_ADDRESS_MAP)
 		return halves;
 	root = writable(maps, root);
-	if (maps->nodes[root].start < address) {
-		halves = split(maps, maps->nodes[root].higher, address);
-		maps->nodes[root].higher = halves.lower;
+	if (maps->items[root].start < address) {
+		halves = split(maps, maps->items[root].higher, address);
+		maps->items[root].higher = halves.lower;
 		halves.lower = root;
 	} else {
-		halves = split(maps, maps->nodes[root].lower, address);
-		maps->nodes[root].lower = halves.higher;
+		halves = split(maps, maps->items[root].lower, address);
+		maps->items[root].lower = halves.higher;
 		halves.higher = root;
 	}
 	return halves;
@@ -59,18 +59,18 @@ static address_map join(struct address_maps *maps, address_map lower, address_ma
 {
 	if (lower == EMPTY_ADDRESS_MAP || higher == EMPTY_ADDRESS_MAP)
 		return lower == EMPTY_ADDRESS_MAP ? higher : lower;
-	if (maps->nodes[lower].priority > maps->nodes[higher].priority) {
-		const address_map child = join(maps, maps->nodes[lower].higher, higher);
+	if (maps->items[lower].priority > maps->items[higher].priority) {
+		const address_map child = join(maps, maps->items[lower].higher, higher);
 
 		lower = writable(maps, lower);
-		maps->nodes[lower].higher = child;
+		maps->items[lower].higher = child;
 		return lower;
 	}
 
-	const address_map child = join(maps, lower, maps->nodes[higher].lower);
+	const address_map child = join(maps, lower, maps->items[higher].lower);
 
 	higher = writable(maps, higher);
-	maps->nodes[higher].lower = child;
+	maps->items[higher].lower = child;
 	return higher;
 }
 
@@ -101,7 +101,7 @@ const struct code_mapping *address_map_find(const struct address_maps *maps, add
 	const struct code_mapping *found = NULL;
 
 	while (map != EMPTY_ADDRESS_MAP) {
-		const struct address_node *const node = &maps->nodes[map];
+		const struct address_node *const node = &maps->items[map];
 
 		if (node->start <= address)
 			found = node->mapping;

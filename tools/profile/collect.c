@@ -147,9 +147,9 @@ static int choose_labels(struct collector *collector)
 	}
 	if (options->separates[LABEL_CPU] != SEPARATE_ALWAYS && !options->only[LABEL_CPU].count)
 		return 0;
-	for (size_t i = 0; i < file->counter_count; i++) {
-		if (!(file->counters[i].attr.sample_type & PERF_SAMPLE_CPU) &&
-		    !file->counters[i].event->is_dummy) {
+	for (size_t i = 0; i < file->counters.count; i++) {
+		if (!(file->counters.items[i].attr.sample_type & PERF_SAMPLE_CPU) &&
+		    !file->counters.items[i].event->is_dummy) {
 			cli_error("%s does not say on which CPU a sample was taken", file->name);
 			cli_hint("record with --separate-cpu, or with perf's --sample-cpu");
 			return -EINVAL;

@@ -59,7 +59,7 @@ static size_t count_earlier_twins(const struct perf_file *file, const struct per
 {
 	size_t count = 0;
 
-	for (const struct perf_counter *other = file->counters; other < counter; other++)
+	for (const struct perf_counter *other = file->counters.items; other < counter; other++)
 		count += other->name == counter->name && !are_on_different_pmus(other, counter);
 	return count;
 }
@@ -101,12 +101,12 @@ static void assign(struct profile *profile, const struct perf_file *file,
 
 int events_assign(struct profile *profile, struct perf_file *file)
 {
-	if (file->counter_count == 0) {
+	if (file->counters.count == 0) {
 		cli_error("%s describes no events", file->name);
 		return -EINVAL;
 	}
-	for (size_t i = 0; i < file->counter_count; i++)
-		assign(profile, file, &file->counters[i]);
+	for (size_t i = 0; i < file->counters.count; i++)
+		assign(profile, file, &file->counters.items[i]);
 	return 0;
 }
 
@@ -116,7 +116,7 @@ enum { MISC_FILTERED = 1 << 15 };
 static struct counter_losses *losses_of(struct perf_file *file, uint64_t id)
 {
 	struct perf_counter *const counter =
-		file->counter_count == 1 ? file->counters : perf_file_counter(file, id);
+		file->counters.count == 1 ? file->counters.items : perf_file_counter(file, id);
 
 	return counter ? &counter->losses : &file->stray_losses;
 }
@@ -186,11 +186,11 @@ static void account_for_event(const struct perf_file *file, const struct perf_co
 
 void losses_account(const struct perf_file *file, struct profile *profile)
 {
-	const struct perf_counter *const end = file->counters + file->counter_count;
+	const struct perf_counter *const end = file->counters.items + file->counters.count;
 	struct counter_losses all = file->stray_losses;
 	size_t sampling = 0;
 
-	for (const struct perf_counter *counter = file->counters; counter < end; counter++) {
+	for (const struct perf_counter *counter = file->counters.items; counter < end; counter++) {
 		all.in_rings += counter->losses.in_rings;
 		all.summed += counter->losses.summed;
 		all.in_hardware += counter->losses.in_hardware;
@@ -199,7 +199,7 @@ void losses_account(const struct perf_file *file, struct profile *profile)
 
 	uint64_t others = all.in_hardware + (all.in_rings > all.summed ? all.in_rings : all.summed);
 
-	for (const struct perf_counter *counter = file->counters; counter < end; counter++) {
+	for (const struct perf_counter *counter = file->counters.items; counter < end; counter++) {
 		const struct counter_losses *const losses = &counter->losses;
 		/* In a ring that events share, a loss is put down to whichever writes next. */
 		const uint64_t in_ring =
@@ -228,15 +228,15 @@ static bool read_operands(struct formula *formula, const struct perf_file *file,
 	for (size_t i = 0; i < formula->operand_count; i++) {
 		const uint32_t index = cursor_u32(cursor);
 
-		if (index >= file->counter_count)
+		if (index >= file->counters.count)
 			return false;
 
-		const struct perf_event_attr *const attr = &file->counters[index].attr;
+		const struct perf_event_attr *const attr = &file->counters.items[index].attr;
 
 		first = first ? first : attr;
 		formula->splits_modes |= attr->exclude_kernel != first->exclude_kernel ||
 					 attr->exclude_user != first->exclude_user;
-		formula->operands[i] = file->counters[index].event;
+		formula->operands[i] = file->counters.items[index].event;
 	}
 	return !cursor->failed;
 }

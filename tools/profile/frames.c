@@ -47,6 +47,8 @@ struct frame_maker *frames_new(const struct reader *reader)
 		.locator = locator_new(reader->search, &profile->strings),
 		.stack = cli_must(malloc(sizeof(struct stack) + MAX_DEPTH * sizeof(void *))),
 	};
+	/* Its warnings would come again when the samples are named. */
+	maker->locator.is_quiet = true;
 	for (size_t mode = 0; mode < ARRAY_LENGTH(maker->unmapped); mode++)
 		unmapped[mode] = images_placeholder(profile, IMAGE_NO_FILE, "[unknown]");
 	unmapped[PERF_RECORD_MISC_KERNEL] =
@@ -184,7 +186,7 @@ static struct binary *binary_of(struct frame_maker *maker, const struct image *i
 	struct open_binary *const slot = &maker->open[maker->opened++ % MAX_OPEN_BINARIES];
 
 	binary_close(slot->binary);
-	*slot = (struct open_binary){ image, locate_quietly(&maker->locator, image) };
+	*slot = (struct open_binary){ image, locate(&maker->locator, image, false).binary };
 	return slot->binary;
 }
 

@@ -17,8 +17,7 @@ struct task_change {
 };
 
 struct task {
-	struct task_state *states;
-	size_t state_count;
+	LIST_OF(struct task_state) states;
 	const char *jitdump;
 	uint64_t tid;
 };
@@ -103,7 +102,7 @@ bool history_note(struct task_history *history, const struct perf_file *file,
 	if (change.pid == 0)
 		history->has_outsiders = true;
 	else
-		APPEND(history->changes, history->change_count) = change;
+		LIST_ADD(NULL, &history->changes, change);
 	return true;
 }
 
@@ -114,9 +113,10 @@ const struct task_state *history_state(const struct task_history *history, uint3
 	const uint64_t key = tid;
 	const struct task *const task = pool_find(&history->tasks, &key, sizeof(key));
 	const size_t count =
-		task ? count_started(task->states, task->state_count, sizeof(unknown), time) : 0;
+		task ? count_started(task->states.items, task->states.count, sizeof(unknown), time)
+		     : 0;
 
-	return count ? &task->states[count - 1] : &unknown;
+	return count ? &task->states.items[count - 1] : &unknown;
 }
 
 const char *history_jitdump(const struct task_history *history, uint32_t pid)
@@ -139,7 +139,7 @@ static struct task *set_state(struct task_history *history, uint32_t tid, uint64
 	struct task *const task = pool_intern(&history->tasks, &key, sizeof(key));
 
 	state.since = time;
-	APPEND(task->states, task->state_count) = state;
+	LIST_ADD(NULL, &task->states, state);
 	return task;
 }
 
@@ -213,24 +213,25 @@ static int compare_changes(const void *left_change, const void *right_change)
 void history_finish(struct task_history *history, const struct perf_file *file,
 		    struct profile *profile)
 {
-	if (!history->changes)
+	if (!history->changes.items)
 		return;
-	qsort(history->changes, history->change_count, sizeof(*history->changes), compare_changes);
-	for (size_t i = 0; i < history->change_count; i++) {
-		if (history->changes[i].kind == CHANGE_MAP)
-			apply_mapping(history, file, profile, &history->changes[i]);
+	qsort(history->changes.items, history->changes.count, sizeof(*history->changes.items),
+	      compare_changes);
+	for (size_t i = 0; i < history->changes.count; i++) {
+		if (history->changes.items[i].kind == CHANGE_MAP)
+			apply_mapping(history, file, profile, &history->changes.items[i]);
 		else
-			apply_task_change(history, &history->changes[i]);
+			apply_task_change(history, &history->changes.items[i]);
 	}
 }
 
 void history_free(struct task_history *history)
 {
 	for (size_t i = 0; i < history->tasks.count; i++)
-		free(((struct task *)history->tasks.items[i])->states);
+		free(((struct task *)history->tasks.items[i])->states.items);
 	pool_free(&history->tasks);
 	pool_free(&history->programs);
 	pool_free(&history->paths);
-	free(history->maps.nodes);
-	free(history->changes);
+	free(history->maps.items);
+	free(history->changes.items);
 }

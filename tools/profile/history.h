@@ -21,7 +21,7 @@ struct code_mapping {
  * a tree with the old one, so a fork costs nothing and a mapping costs a few nodes.
  */
 struct address_maps {
-	struct address_node *nodes; /* to be freed */
+	struct address_node *items; /* to be freed */
 	size_t count;
 	size_t shared_count; /* nodes below this belong to finished versions */
 	uint64_t random;
@@ -70,8 +70,7 @@ struct task_state {
 };
 
 struct task_history {
-	struct task_change *changes;
-	size_t change_count;
+	LIST_OF(struct task_change) changes;
 	struct pool tasks, programs, paths;
 	struct address_maps maps;
 	bool has_kernel_map;

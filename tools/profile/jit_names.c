@@ -36,9 +36,7 @@ struct jit_search {
 };
 
 struct jit_names {
-	struct profile *profile;
-	const struct perf_file *file;
-	const struct task_history *history;
+	const struct reader *reader;
 	const char *root;
 	struct pool processes;
 	struct arena texts;
@@ -50,22 +48,19 @@ struct jit_names *jit_names_new(const struct reader *reader)
 {
 	struct jit_names *const names = cli_must(malloc(sizeof(*names)));
 
-	*names = (struct jit_names){ reader->profile, &reader->file, &reader->history,
-				     reader->search->root ? reader->search->root : "",
+	*names = (struct jit_names){ reader, reader->search->root ? reader->search->root : "",
 				     .processes = POOL_OF(struct jit_process, pid) };
 	return names;
 }
 
 void jit_names_free(struct jit_names *names)
 {
-	for (size_t i = 0; i < names->processes.count; i++) {
-		struct jit_process *const process = names->processes.items[i];
-
+	POOL_FOR_EACH(struct jit_process, process, &names->processes) {
 		if (process->doubtful) {
 			cli_warning("%s: process %" PRIu64
 				    " put several functions at the addresses of %" PRIu64
 				    " frames, which get the latest name",
-				    names->file->name, process->pid, process->doubtful);
+				    names->reader->file.name, process->pid, process->doubtful);
 			cli_hint("a jitdump tells them apart, if opev or 'perf record -k mono' "
 				 "records");
 		}
@@ -84,11 +79,12 @@ static struct jit_process *process_of(struct jit_names *names, uint64_t pid)
 
 static void add_function(struct jit_process *process, const struct jit_symbol *symbol)
 {
-	CLI_APPEND(process, (struct jit_function){ .start = symbol->start,
-						   .end = symbol->start + symbol->size,
-						   .time = symbol->time,
-						   .serial = process->count,
-						   .name = symbol->name });
+	LIST_ADD(NULL, process,
+		 (struct jit_function){ .start = symbol->start,
+					.end = symbol->start + symbol->size,
+					.time = symbol->time,
+					.serial = process->count,
+					.name = symbol->name });
 }
 
 static void read_kept(struct jit_names *names)
@@ -96,7 +92,7 @@ static void read_kept(struct jit_names *names)
 	struct cursor list = { 0 };
 
 	names->has_read_kept = true;
-	names->kept = perf_file_load(names->file, names->file->jit_symbols, &list);
+	names->kept = perf_file_load(&names->reader->file, names->reader->file.jit_symbols, &list);
 	while (list.left) {
 		struct perfdata_jit_symbol entry;
 
@@ -117,7 +113,8 @@ static void read_kept(struct jit_names *names)
 			add_function(process, &symbol);
 	}
 	if (!names->kept || list.failed)
-		cli_warning("%s: its names for generated code are damaged", names->file->name);
+		cli_warning("%s: its names for generated code are damaged",
+			    names->reader->file.name);
 }
 
 static void copy_function(void *user, const struct jit_symbol *symbol)
@@ -125,7 +122,7 @@ static void copy_function(void *user, const struct jit_symbol *symbol)
 	struct jit_process *const process = user;
 	struct jit_symbol copy = *symbol;
 
-	copy.name = cli_must(arena_strdup(process->texts, symbol->name));
+	copy.name = arena_strdup(process->texts, symbol->name);
 	add_function(process, &copy);
 }
 
@@ -134,42 +131,42 @@ static bool is_of_this_machine(const struct jit_names *names)
 {
 	struct utsname system;
 
-	return *names->root || !names->file->host ||
-	       (uname(&system) == 0 && strcmp(system.nodename, names->file->host) == 0);
+	return *names->root || !names->reader->file.host ||
+	       (uname(&system) == 0 && strcmp(system.nodename, names->reader->file.host) == 0);
 }
 
 static enum jit_outcome read_own_file(struct jit_names *names, struct jit_process *process,
 				      const char *path, bool is_dump)
 {
 	const struct jit_file file = { .folder = AT_FDCWD,
-				       .path = cli_must(arena_printf(&names->texts, "%s%s",
-								     names->root, path)),
+				       .path = arena_printf(&names->texts, "%s%s", names->root,
+							    path),
 				       .is_dump = is_dump,
-				       .owner = names->file->owner };
+				       .owner = names->reader->file.owner };
 	const enum jit_outcome outcome = jit_file_read(&file, copy_function, process);
 	struct statx status;
 
 	if (outcome == JIT_READ && !*names->root &&
 	    statx(AT_FDCWD, file.path, 0, STATX_BTIME, &status) == 0 &&
 	    (status.stx_mask & STATX_BTIME) &&
-	    status.stx_btime.tv_sec > names->file->modified.tv_sec)
+	    status.stx_btime.tv_sec > names->reader->file.modified.tv_sec)
 		cli_warning(
 			"%s was made after %s, so it may be of other code, and is taken on trust",
-			file.path, names->file->name);
+			file.path, names->reader->file.name);
 	return outcome;
 }
 
 static void read_own_files(struct jit_names *names, struct jit_process *process)
 {
-	const char *const dump = history_jitdump(names->history, (uint32_t)process->pid);
+	const char *const dump = history_jitdump(&names->reader->history, (uint32_t)process->pid);
 
 	process->texts = &names->texts;
 	if ((!dump || read_own_file(names, process, dump, true) != JIT_READ) &&
 	    is_of_this_machine(names))
-		read_own_file(names, process,
-			      cli_must(arena_printf(&names->texts, "/tmp/perf-%" PRIu64 ".map",
-						    process->pid)),
-			      false);
+		read_own_file(
+			names, process,
+			arena_printf(&names->texts, "/tmp/perf-%" PRIu64 ".map", process->pid),
+			false);
 }
 
 static uint64_t note_furthest_ends(struct jit_function *functions, size_t count)
@@ -238,7 +235,8 @@ struct image *jit_names_find(struct jit_names *names, const struct perf_sample *
 	struct jit_process *const process = ready_process(names, sample->pid);
 	struct jit_search search = { .address = address,
 				     .time = sample->time,
-				     .has_times = names->file->has_times && attr->use_clockid &&
+				     .has_times = names->reader->file.has_times &&
+						  attr->use_clockid &&
 						  attr->clockid == CLOCK_MONOTONIC };
 
 	search_tree(&search, process->items, process->count);
@@ -249,10 +247,11 @@ struct image *jit_names_find(struct jit_names *names, const struct perf_sample *
 		const struct image_key key = {
 			.kind = IMAGE_GENERATED,
 			.path = region->key.path,
-			.symbol = pool_string(&names->profile->strings, search.found->name),
+			.symbol = pool_string(&names->reader->profile->strings, search.found->name),
 		};
 
-		search.found->image = pool_intern(&names->profile->images, &key, sizeof(key));
+		search.found->image =
+			pool_intern(&names->reader->profile->images, &key, sizeof(key));
 	}
 	return search.found->image;
 }

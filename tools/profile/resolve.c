@@ -67,8 +67,7 @@ static void add_inlined(const struct namer *namer, struct location *location,
 		function->is_kernel = location->function->is_kernel;
 		function->is_inlined = true;
 	}
-	location->inlined =
-		cli_must(arena_copy(&profile->inlined_locations, location, sizeof(*location)));
+	location->inlined = arena_copy(&profile->inlined_locations, location, sizeof(*location));
 	location->inlined->function = function;
 	location->line = call->call;
 }
@@ -111,9 +110,7 @@ static void resolve_images(struct profile *profile, const struct symbol_options 
 {
 	struct locator locator = locator_new(&options->search, &profile->strings);
 
-	for (size_t i = 0; i < profile->images.count; i++) {
-		struct image *const image = profile->images.items[i];
-
+	POOL_FOR_EACH(struct image, image, &profile->images) {
 		if (!image->waiting || (image->key.kind >= IMAGE_KERNEL) != of_kernel)
 			continue;
 
@@ -166,8 +163,7 @@ static void point_out_generated_code(const struct profile *profile)
 	enum { TELLING_SAMPLES = 50 };
 	uint64_t all = 0, nameless = 0;
 
-	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct stack *const stack = profile->stacks.items[i];
+	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		const struct image_key *const image = &stack->frames[0]->key.image->key;
 
 		all += stack->tally.samples;
@@ -183,9 +179,7 @@ static void point_out_generated_code(const struct profile *profile)
 
 void profile_resolve(struct profile *profile, const struct symbol_options *options)
 {
-	for (size_t i = 0; i < profile->locations.count; i++) {
-		struct location *const location = profile->locations.items[i];
-
+	POOL_FOR_EACH(struct location, location, &profile->locations) {
 		location->alone = NULL; /* its stack may be replaced */
 		location->next = location->key.image->waiting;
 		location->key.image->waiting = location;

@@ -49,7 +49,7 @@ static bool take_sort_key(struct view_options *options, const char *word)
 
 	for (size_t key = 0; key < ARRAY_LENGTH(names); key++) {
 		if (strcmp(word, names[key]) == 0) {
-			APPEND(options->sort_keys, options->sort_key_count) = (enum sort_key)key;
+			LIST_ADD(&options->arena, &options->sort_keys, (enum sort_key)key);
 			return true;
 		}
 	}
@@ -129,6 +129,6 @@ int main(int argc, const char **argv)
 
 	if (status == 0 && report_run(&options) < 0)
 		status = EXIT_FAILURE;
-	options_release(&options);
+	arena_release(&options.arena);
 	return cli_finish(status);
 }

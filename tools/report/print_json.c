@@ -92,8 +92,8 @@ static void put_calls(struct json_page *page, const struct view_row *row, const 
 		      enum relation relation)
 {
 	json_open_array(&page->json, key);
-	for (size_t i = 0; i < row->child_count; i++) {
-		const struct view_row *const call = row->children[i];
+	for (size_t i = 0; i < row->children.count; i++) {
+		const struct view_row *const call = row->children.items[i];
 
 		if (call->key.relation == relation && has_samples(page, call)) {
 			json_open_object(&page->json, NULL);
@@ -189,20 +189,20 @@ static void put_formula_row(struct json_page *page, const struct view_row *row)
 /* Values do not add up as samples do, so a program has an object beside those of its images. */
 static void put_formula(struct json_page *page, const struct view_row *top)
 {
-	for (size_t i = 0; i < top->child_count; i++) {
-		const struct view_row *const row = top->children[i];
+	for (size_t i = 0; i < top->children.count; i++) {
+		const struct view_row *const row = top->children.items[i];
 
 		if (page->selection->options->view != VIEW_ADDRESSES)
 			put_formula_row(page, row);
-		for (size_t part = 0; page->has_parts && part < row->child_count; part++)
-			put_formula_row(page, row->children[part]);
+		for (size_t part = 0; page->has_parts && part < row->children.count; part++)
+			put_formula_row(page, row->children.items[part]);
 	}
 }
 
 static void list_by_column(struct row_list *lists, const struct view_row *row)
 {
 	for (size_t i = 0; i < row->cells.count; i++)
-		CLI_APPEND(&lists[row->cells.items[i].column], row);
+		LIST_ADD(NULL, &lists[row->cells.items[i].column], row);
 }
 
 void print_json(FILE *out, const void *subject)
@@ -218,14 +218,14 @@ void print_json(FILE *out, const void *subject)
 	};
 	struct view_rows rows;
 
-	rows_build(&rows, selection);
-	for (size_t i = 0; i < rows.top.child_count; i++) {
-		const struct view_row *const row = rows.top.children[i];
+	rows_build(&rows, selection, 0, selection->column_count);
+	for (size_t i = 0; i < rows.top.children.count; i++) {
+		const struct view_row *const row = rows.top.children.items[i];
 
 		if (!page.has_parts)
 			list_by_column(lists, row);
-		for (size_t part = 0; page.has_parts && part < row->child_count; part++)
-			list_by_column(lists, row->children[part]);
+		for (size_t part = 0; page.has_parts && part < row->children.count; part++)
+			list_by_column(lists, row->children.items[part]);
 	}
 	for (; page.column < selection->column_count; page.column++) {
 		page.running = (struct tally){ 0 };
@@ -233,8 +233,8 @@ void print_json(FILE *out, const void *subject)
 			put_row(&page, lists[page.column].items[i]);
 		free(lists[page.column].items);
 	}
-	for (size_t i = 0; i < selection->formula_count; i++) {
-		page.formula = selection->formulas[i];
+	for (size_t i = 0; i < selection->formulas.count; i++) {
+		page.formula = selection->formulas.items[i];
 		put_formula(&page, &rows.top);
 	}
 	free(lists);

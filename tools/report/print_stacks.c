@@ -45,7 +45,7 @@ static void add_formula(struct flame_page *page, const struct selection *selecti
 	for (size_t i = 0; i < formula->operand_count; i++)
 		paths_add(&graph.paths, i, selection, formula->operands[i]->column);
 	paths_sort(&graph.paths);
-	CLI_APPEND(page, graph);
+	LIST_ADD(NULL, page, graph);
 	free(definition);
 }
 
@@ -57,7 +57,7 @@ static void add_event(struct flame_page *page, const struct selection *selection
 
 	paths_add(&graph.paths, 0, selection, column);
 	paths_sort(&graph.paths);
-	CLI_APPEND(page, graph);
+	LIST_ADD(NULL, page, graph);
 }
 
 /* A graph for each formula, coloured by its value, and then for each event. */
@@ -68,18 +68,18 @@ void print_flame_graph(FILE *out, const void *subject)
 				   .gaps = describe_gaps(selection->profile),
 				   .threshold = selection->options->threshold };
 	struct rating *const ratings =
-		cli_must(calloc(selection->formula_count + 1, sizeof(*ratings)));
+		cli_must(calloc(selection->formulas.count + 1, sizeof(*ratings)));
 
-	for (size_t i = 0; i < selection->formula_count; i++) {
-		ratings[i] = (struct rating){ selection->profile, selection->formulas[i] };
+	for (size_t i = 0; i < selection->formulas.count; i++) {
+		ratings[i] = (struct rating){ selection->profile, selection->formulas.items[i] };
 		add_formula(&page, selection, &ratings[i]);
 	}
 	for (size_t i = 0; i < selection->column_count; i++)
-		if (selection->columns[i].stack_count)
+		if (selection->columns[i].stacks.count)
 			add_event(&page, selection, i);
 	/* Empty graphs would push the others off the first screen. */
 	for (size_t i = 0; i < selection->column_count; i++)
-		if (!selection->columns[i].stack_count)
+		if (!selection->columns[i].stacks.count)
 			add_event(&page, selection, i);
 	flame_draw(out, &page);
 	flame_page_free(&page);
@@ -129,11 +129,11 @@ void print_folded(FILE *out, const void *subject)
 	paths_add(&paths, 0, selection, index);
 	paths_sort(&paths);
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct tally tally = paths.sorted[i]->tallies[0];
+		const struct tally tally = paths.items[i]->tallies[0];
 
 		if (tally_percent(tally, column->whole) < selection->options->threshold)
 			continue;
-		put_path(out, paths.sorted[i]);
+		put_path(out, paths.items[i]);
 		fprintf(out, " %" PRIu64 "\n",
 			column->event->periods_vary ? tally.period : tally.samples);
 	}

@@ -61,8 +61,8 @@ static void put_event_names(struct page *page)
 	for (size_t i = page->first_column; i < page->end_column; i++)
 		columns_put_over(&page->columns, cells_per_event(page),
 				 page->selection->columns[i].event->name);
-	for (size_t i = 0; i < page->selection->formula_count; i++)
-		columns_put_over(&page->columns, 2, page->selection->formulas[i]->name);
+	for (size_t i = 0; i < page->selection->formulas.count; i++)
+		columns_put_over(&page->columns, 2, page->selection->formulas.items[i]->name);
 	end_line(page);
 }
 
@@ -86,7 +86,7 @@ static void put_headings(struct page *page)
 		put_if(page, options_count_every_frame(options), "total");
 		put_if(page, options_count_every_frame(options), " total %");
 	}
-	for (size_t i = 0; i < page->selection->formula_count; i++) {
+	for (size_t i = 0; i < page->selection->formulas.count; i++) {
 		put(page, "value");
 		put(page, "error");
 	}
@@ -137,9 +137,9 @@ static void put_formulas(struct page *page, const struct view_row *row, bool by_
 {
 	const struct selection *const selection = page->selection;
 
-	for (size_t i = 0; i < selection->formula_count; i++) {
+	for (size_t i = 0; i < selection->formulas.count; i++) {
 		const struct derived_text text = derived_text(derive_from_cells(
-			selection->profile, selection->formulas[i], &row->cells, by_total));
+			selection->profile, selection->formulas.items[i], &row->cells, by_total));
 
 		put(page, text.value);
 		put(page, text.error);
@@ -199,9 +199,9 @@ static void put_row(struct page *page, const struct view_row *row, const struct 
 
 static void put_children(struct page *page, const struct view_row *row, enum relation relation)
 {
-	for (size_t i = 0; i < row->child_count; i++)
-		if (row->children[i]->key.relation == relation)
-			put_row(page, row->children[i], row);
+	for (size_t i = 0; i < row->children.count; i++)
+		if (row->children.items[i]->key.relation == relation)
+			put_row(page, row->children.items[i], row);
 }
 
 static void put_rows(struct page *page, const struct view_row *top)
@@ -209,8 +209,8 @@ static void put_rows(struct page *page, const struct view_row *top)
 	memset(page->running, 0, sizeof(page->running));
 	if (page->options->view == VIEW_CALLS && !page->options->hides_header)
 		put_rule(page);
-	for (size_t i = 0; i < top->child_count; i++) {
-		const struct view_row *const row = top->children[i];
+	for (size_t i = 0; i < top->children.count; i++) {
+		const struct view_row *const row = top->children.items[i];
 
 		put_children(page, row, RELATION_CALLER);
 		put_row(page, row, NULL);
@@ -231,10 +231,12 @@ static void choose_columns(struct page *page, const struct view_row *top)
 
 		page->shows[label] =
 			!is_number && page->options->read.separates[label] == SEPARATE_ALWAYS;
-		for (size_t i = 0; i < top->child_count; i++)
+		for (size_t i = 0; i < top->children.count; i++)
 			page->shows[label] |=
-				top->children[i]->key.labels->of[label].successor !=
-				(is_number ? 0 : top->children[0]->key.labels->of[label].successor);
+				top->children.items[i]->key.labels->of[label].successor !=
+				(is_number
+					 ? 0
+					 : top->children.items[0]->key.labels->of[label].successor);
 	}
 }
 
@@ -248,7 +250,9 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 			     .end_column = end_column };
 	struct view_rows rows;
 
-	rows_build(&rows, selection);
+	/* A table of formulas alone needs all of their operands. */
+	rows_build(&rows, selection, first_column,
+		   end_column ? end_column : selection->column_count);
 	choose_columns(&page, &rows.top);
 	put_headings(&page);
 	put_rows(&page, &rows.top);
@@ -277,12 +281,10 @@ void print_table(FILE *out, const void *subject)
 	for (size_t i = 0; i < selection->column_count; i++) {
 		struct selection part = *selection;
 
-		part.formula_count = 0;
-		part.stacks += selection->columns[i].first_stack;
-		part.stack_count = selection->columns[i].stack_count;
-		if (part.stack_count)
+		part.formulas.count = 0;
+		if (selection->columns[i].stacks.count)
 			put_table(out, &part, i, i + 1);
 	}
-	if (selection->formula_count)
+	if (selection->formulas.count)
 		put_table(out, selection, 0, 0);
 }

@@ -118,7 +118,7 @@ void binary_close(struct binary *binary)
 		return;
 	dwfl_end(binary->session);
 	debug_info_free(binary->debug_info);
-	free(binary->symbols.symbols);
+	free(binary->symbols.items);
 	free(binary->debug_path);
 	free(binary);
 }
@@ -219,13 +219,15 @@ static void add_symbol(struct binary *binary, int index, uint64_t address_mask)
 	if (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label)
 		return;
 	address &= address_mask;
-	APPEND(binary->symbols.symbols, binary->symbols.count) = (struct symbol){
-		.start = address,
-		.end = entry.st_size ? address + entry.st_size : section.sh_addr + section.sh_size,
-		.name = name,
-		.is_sized = entry.st_size != 0,
-		.is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
-	};
+	LIST_ADD(NULL, &binary->symbols,
+		 (struct symbol){
+			 .start = address,
+			 .end = entry.st_size ? address + entry.st_size
+					      : section.sh_addr + section.sh_size,
+			 .name = name,
+			 .is_sized = entry.st_size != 0,
+			 .is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
+		 });
 }
 
 /* The linker's stubs for calls to libraries have no symbols, so they go by their section's name. */
@@ -242,11 +244,12 @@ static void add_stub_sections(struct binary *binary)
 						 : NULL;
 
 		if (name && strstr(name, "plt") && (header.sh_flags & SHF_EXECINSTR))
-			APPEND(binary->symbols.symbols, binary->symbols.count) = (struct symbol){
-				.start = header.sh_addr,
-				.end = header.sh_addr + header.sh_size,
-				.name = name,
-			};
+			LIST_ADD(NULL, &binary->symbols,
+				 (struct symbol){
+					 .start = header.sh_addr,
+					 .end = header.sh_addr + header.sh_size,
+					 .name = name,
+				 });
 	}
 }
 

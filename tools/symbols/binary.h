@@ -12,9 +12,9 @@ struct symbol {
 	bool is_global;
 };
 
-/* Start with { 0 }, APPEND to it, sort it, and free `symbols`. */
+/* Start with { 0 }, add to it, sort it, and free `items`. */
 struct symbol_table {
-	struct symbol *symbols;
+	struct symbol *items;
 	size_t count;
 };
 

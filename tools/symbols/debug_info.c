@@ -21,9 +21,8 @@ struct call_range {
 
 /* dwarf_getscopes() would walk the unit again for each address. */
 struct indexed_unit {
-	struct call_site *sites;
-	struct call_range *ranges;
-	size_t site_count, range_count;
+	LIST_OF(struct call_site) sites;
+	LIST_OF(struct call_range) ranges;
 	const void *key;
 };
 
@@ -36,8 +35,7 @@ struct unit_range {
 struct debug_info {
 	struct pool *strings;
 	uint64_t bias;
-	struct unit_range *ranges;
-	size_t range_count;
+	LIST_OF(struct unit_range) ranges;
 	struct pool indexes;
 };
 
@@ -55,10 +53,10 @@ struct debug_info *debug_info_new(Dwarf *dwarf, uint64_t bias, struct pool *stri
 		     (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
 			/* Functions that the linker dropped are left at 0. */
 			if (range.start != 0 && range.start < range.end)
-				APPEND(info->ranges, info->range_count) = range;
+				LIST_ADD(NULL, &info->ranges, range);
 	}
-	if (info->ranges)
-		qsort(info->ranges, info->range_count, sizeof(range), compare_starts);
+	if (info->ranges.items)
+		qsort(info->ranges.items, info->ranges.count, sizeof(range), compare_starts);
 	return info;
 }
 
@@ -66,14 +64,12 @@ void debug_info_free(struct debug_info *info)
 {
 	if (!info)
 		return;
-	for (size_t i = 0; i < info->indexes.count; i++) {
-		struct indexed_unit *const unit = info->indexes.items[i];
-
-		free(unit->sites);
-		free(unit->ranges);
+	POOL_FOR_EACH(struct indexed_unit, unit, &info->indexes) {
+		free(unit->sites.items);
+		free(unit->ranges.items);
 	}
 	pool_free(&info->indexes);
-	free(info->ranges);
+	free(info->ranges.items);
 	free(info);
 }
 
@@ -82,10 +78,10 @@ static Dwarf_Die *unit_at(const struct debug_info *info, uint64_t *address)
 {
 	*address -= info->bias;
 
-	struct unit_range *const range = info->ranges
-						 ? bsearch(address, info->ranges, info->range_count,
-							   sizeof(*range), compare_to_range)
-						 : NULL;
+	struct unit_range *const range =
+		info->ranges.items ? bsearch(address, info->ranges.items, info->ranges.count,
+					     sizeof(*range), compare_to_range)
+				   : NULL;
 
 	return range ? &range->unit : NULL;
 }
@@ -161,14 +157,14 @@ struct source_line debug_info_first_line(struct debug_info *info, uint64_t funct
 
 static size_t add_site(struct indexed_unit *unit, Dwarf_Die *entry, size_t outer)
 {
-	struct call_range range = { .site = unit->site_count };
+	struct call_range range = { .site = unit->sites.count };
 	Dwarf_Addr base;
 
-	APPEND(unit->sites, unit->site_count) = (struct call_site){ *entry, outer };
+	LIST_ADD(NULL, &unit->sites, (struct call_site){ *entry, outer });
 	for (ptrdiff_t next = 0;
 	     (next = dwarf_ranges(entry, next, &base, &range.start, &range.end)) > 0;)
 		if (range.start < range.end)
-			APPEND(unit->ranges, unit->range_count) = range;
+			LIST_ADD(NULL, &unit->ranges, range);
 	return range.site;
 }
 
@@ -210,8 +206,8 @@ static int compare_call_ranges(const void *left_range, const void *right_range)
 /* Of the range at `index` and those that enclose it, the first that reaches past `address`. */
 static size_t first_reaching(const struct indexed_unit *unit, size_t index, uint64_t address)
 {
-	while (index != NONE && unit->ranges[index].end <= address)
-		index = unit->ranges[index].enclosing;
+	while (index != NONE && unit->ranges.items[index].end <= address)
+		index = unit->ranges.items[index].enclosing;
 	return index;
 }
 
@@ -224,22 +220,22 @@ static const struct indexed_unit *index_of(struct debug_info *info, Dwarf_Die *e
 	if (info->indexes.count == known)
 		return unit;
 	add_children(unit, entry, NONE, 0);
-	if (unit->range_count)
-		qsort(unit->ranges, unit->range_count, sizeof(struct call_range),
+	if (unit->ranges.count)
+		qsort(unit->ranges.items, unit->ranges.count, sizeof(struct call_range),
 		      compare_call_ranges);
-	for (size_t i = 0; i < unit->range_count; i++)
-		unit->ranges[i].enclosing =
-			first_reaching(unit, i ? i - 1 : NONE, unit->ranges[i].start);
+	for (size_t i = 0; i < unit->ranges.count; i++)
+		unit->ranges.items[i].enclosing =
+			first_reaching(unit, i ? i - 1 : NONE, unit->ranges.items[i].start);
 	return unit;
 }
 
 static size_t site_at(const struct indexed_unit *unit, uint64_t address)
 {
-	const size_t started =
-		count_started(unit->ranges, unit->range_count, sizeof(*unit->ranges), address);
+	const size_t started = count_started(unit->ranges.items, unit->ranges.count,
+					     sizeof(*unit->ranges.items), address);
 	const size_t index = first_reaching(unit, started ? started - 1 : NONE, address);
 
-	return index == NONE ? NONE : unit->ranges[index].site;
+	return index == NONE ? NONE : unit->ranges.items[index].site;
 }
 
 static const char *symbol_of(Dwarf_Die *entry)
@@ -278,8 +274,8 @@ size_t debug_info_inlined(struct debug_info *info, uint64_t address, bool wants_
 	size_t count = 0;
 
 	for (size_t i = index ? site_at(index, address) : NONE; i != NONE;
-	     i = index->sites[i].outer) {
-		Dwarf_Die *const entry = &index->sites[i].entry;
+	     i = index->sites.items[i].outer) {
+		Dwarf_Die *const entry = &index->sites.items[i].entry;
 		struct inlined_call call = { .symbol =
 						     pool_string(info->strings, symbol_of(entry)) };
 

@@ -38,10 +38,8 @@ struct kernel kernel_new(const char *root, struct pool *strings)
 
 void kernel_free(struct kernel *kernel)
 {
-	for (size_t i = 0; i < kernel->parts.count; i++) {
-		struct kernel_part *const part = kernel->parts.items[i];
-
-		free(part->symbols.symbols);
+	POOL_FOR_EACH(struct kernel_part, part, &kernel->parts) {
+		free(part->symbols.items);
 		if (part->cache)
 			munmap(part->cache, part->cache_size);
 	}
@@ -79,15 +77,16 @@ static bool take_symbol(void *user, const struct kallsyms_entry *symbol)
 		return kernel->has_read_all || kernel->hidden_count++ < FIRST_LINES;
 	kernel->shows_addresses = true;
 	if (kernel->has_read_all && !part->is_sorted && *symbol->name.start != '$')
-		APPEND(part->symbols.symbols, part->symbols.count) = (struct symbol){
-			.start = address,
-			.end = UINT64_MAX,
-			.name = symbol->is_code
-					? cli_must(arena_strndup(&kernel->names, symbol->name.start,
-								 symbol->name.length))
-					: NULL,
-			.is_global = symbol->is_global,
-		};
+		LIST_ADD(NULL, &part->symbols,
+			 (struct symbol){
+				 .start = address,
+				 .end = UINT64_MAX,
+				 .name = symbol->is_code
+						 ? arena_strndup(&kernel->names, symbol->name.start,
+								 symbol->name.length)
+						 : NULL,
+				 .is_global = symbol->is_global,
+			 });
 	if (*symbol->name.start == '_' && symbol->name.length <= strlen("_stext")) {
 		if (span_equals(symbol->name, "_text"))
 			part->text = address;
@@ -243,11 +242,11 @@ static int write_span(void *user, int fd)
 /* A failure only makes the next report slower. */
 static void store_cache(const char *path, uint64_t anchor, const struct symbol_table *table)
 {
-	const struct symbol *const end = table->symbols + table->count;
+	const struct symbol *const end = table->items + table->count;
 	struct cache_header header = { .magic = CACHE_MAGIC };
 	size_t size = sizeof(header);
 
-	for (const struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+	for (const struct symbol *symbol = table->items; symbol < end; symbol++) {
 		if (is_kept(symbol, anchor)) {
 			header.count++;
 			size += sizeof(struct cached_symbol) + strlen(symbol->name) + 1;
@@ -259,7 +258,7 @@ static void store_cache(const char *path, uint64_t anchor, const struct symbol_t
 	struct cached_symbol *cached = (void *)(bytes + sizeof(header));
 	char *name = (char *)(cached + header.count);
 
-	for (const struct symbol *symbol = table->symbols; symbol < end; symbol++) {
+	for (const struct symbol *symbol = table->items; symbol < end; symbol++) {
 		const uint64_t length = symbol->end - symbol->start;
 
 		if (!is_kept(symbol, anchor))
@@ -296,8 +295,8 @@ const struct kernel_part *kernel_symbols(struct kernel *kernel, const char *modu
 		read_kallsyms(kernel, true);
 		/* A kernel's map may reach further, over code that was loaded later. */
 		for (size_t i = 0; part->etext && i < table->count; i++)
-			if (table->symbols[i].start >= part->etext)
-				table->symbols[i].name = NULL;
+			if (table->items[i].start >= part->etext)
+				table->items[i].name = NULL;
 		symbol_table_sort(table);
 		if (path && table->count)
 			store_cache(path, part->anchor, table);

@@ -31,8 +31,8 @@ struct locator locator_new(const struct search_options *options, struct pool *st
 
 	if (*root)
 		path = text_format(strings, "%s:%s/usr/lib/debug", path, root);
-	for (const char **folder = options->debug_folders; folder && *folder; folder++)
-		path = text_format(strings, "%s:%s", path, *folder);
+	for (size_t i = 0; i < options->debug_folders.count; i++)
+		path = text_format(strings, "%s:%s", path, options->debug_folders.items[i]);
 
 	const bool root_has_kernel =
 		access(text_format(strings, "%s/proc/kallsyms", root), F_OK) == 0;
@@ -166,9 +166,11 @@ static struct binary *try_elsewhere(struct locator *locator, const struct image 
 	const char *const name = text_base_name(image->key.path);
 	struct binary *found = NULL;
 
-	for (const char **folder = options->image_folders; !found && folder && *folder; folder++)
-		found = try_file(locator, image, text_format(strings, "%s/%s", *folder, name),
-				 false);
+	for (size_t i = 0; !found && i < options->image_folders.count; i++)
+		found = try_file(
+			locator, image,
+			text_format(strings, "%s/%s", options->image_folders.items[i], name),
+			false);
 	if (found || (found = try_container(locator, image)))
 		return found;
 
@@ -185,8 +187,8 @@ static struct binary *try_elsewhere(struct locator *locator, const struct image 
 	if (!found)
 		found = try_debug_folder(locator, image,
 					 text_format(strings, "%s/usr/lib/debug", locator->root));
-	for (const char **folder = options->debug_folders; !found && folder && *folder; folder++)
-		found = try_debug_folder(locator, image, *folder);
+	for (size_t i = 0; !found && i < options->debug_folders.count; i++)
+		found = try_debug_folder(locator, image, options->debug_folders.items[i]);
 	return found;
 }
 
@@ -331,15 +333,4 @@ struct located locate(struct locator *locator, const struct image *image, bool w
 	if (image->key.kind == IMAGE_KERNEL || image->key.kind == IMAGE_MODULE)
 		return locate_kernel_code(locator, image, wants_lines);
 	return (struct located){ 0 };
-}
-
-struct binary *locate_quietly(struct locator *locator, const struct image *image)
-{
-	locator->is_quiet = true;
-
-	const struct located found = image->key.kind == IMAGE_VDSO ? locate_vdso(locator, image)
-								   : locate_file(locator, image);
-
-	locator->is_quiet = false;
-	return found.binary;
 }

@@ -59,11 +59,11 @@ void symbol_table_sort(struct symbol_table *table)
 {
 	if (table->count == 0)
 		return;
-	sort_symbols(table->symbols, table->count);
+	sort_symbols(table->items, table->count);
 
-	struct symbol *kept = table->symbols;
+	struct symbol *kept = table->items;
 
-	for (const struct symbol *next = kept + 1; next < table->symbols + table->count; next++) {
+	for (const struct symbol *next = kept + 1; next < table->items + table->count; next++) {
 		const bool is_label_inside = kept->is_sized && next->start < kept->end &&
 					     (!next->is_sized || next->end <= kept->end);
 
@@ -73,7 +73,7 @@ void symbol_table_sort(struct symbol_table *table)
 			kept->end = next->start;
 		*++kept = *next;
 	}
-	table->count = (size_t)(kept - table->symbols) + 1;
+	table->count = (size_t)(kept - table->items) + 1;
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
@@ -81,8 +81,8 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 	if (table->count == 0)
 		return NULL;
 
-	const struct symbol *const found = bsearch(&address, table->symbols, table->count,
-						   sizeof(*table->symbols), compare_to_range);
+	const struct symbol *const found = bsearch(&address, table->items, table->count,
+						   sizeof(*table->items), compare_to_range);
 
 	return found && found->name ? found : NULL;
 }
@@ -92,5 +92,5 @@ void symbol_table_mark_start(struct symbol_table *table, uint64_t address)
 	const struct symbol *const found = symbol_table_find(table, address);
 
 	if (found && !found->is_sized && found->start < address)
-		table->symbols[found - table->symbols].end = address;
+		table->items[found - table->items].end = address;
 }

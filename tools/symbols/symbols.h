@@ -45,10 +45,10 @@ static inline bool is_later(struct timespec time, struct timespec than)
 	return time.tv_sec != than.tv_sec ? time.tv_sec > than.tv_sec : time.tv_nsec > than.tv_nsec;
 }
 
-/* NULL-terminated lists, and texts that are NULL if not given. */
+/* Texts are NULL if not given. */
 struct search_options {
 	const char *root, *vmlinux;
-	const char **image_folders, **debug_folders;
+	struct words image_folders, debug_folders;
 	const char *perf_cache; /* where perf record keeps copies of binaries */
 };
 
@@ -57,7 +57,7 @@ struct locator {
 	struct pool *strings;
 	const char *root, *debug_path;
 	struct kernel kernel;
-	bool is_quiet;
+	bool is_quiet;		   /* set it for no warnings about programs and libraries */
 	const char *failure;	   /* why the last file that was tried is of no use */
 	const char *first_undated; /* of the files that may have changed unnoticed */
 	size_t undated_count;
@@ -77,8 +77,6 @@ void locator_free(struct locator *locator);
 
 /* Warns of symbols that a user would miss, and of those that could not be checked. */
 struct located locate(struct locator *locator, const struct image *image, bool wants_lines);
-/* A program, a library or the vDSO, without its symbols or any warning. NULL if it is not found. */
-struct binary *locate_quietly(struct locator *locator, const struct image *image);
 
 /* Smart names leave out the standard library's default template arguments. */
 enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void cells_count(struct cells *cells, const struct stack *stack, bool is_own)
+void cells_count(struct arena *arena, struct cells *cells, const struct stack *stack, bool is_own)
 {
 	const size_t column = stack->labels->event->column;
 
@@ -13,7 +13,7 @@ void cells_count(struct cells *cells, const struct stack *stack, bool is_own)
 		return;
 	cells->last_stack = stack;
 	if (!cells->count || cells->items[cells->count - 1].column != column)
-		APPEND(cells->items, cells->count) = (struct cell){ .column = column };
+		LIST_ADD(arena, cells, (struct cell){ .column = column });
 
 	struct cell *const cell = &cells->items[cells->count - 1];
 

@@ -12,15 +12,15 @@ struct cell {
 	struct tally total; /* with callees, where a view counts those */
 };
 
-/* Start with { 0 }, and free `items`, which are in the order of their columns. */
+/* Start with { 0 }. They are in the order of their columns. */
 struct cells {
 	struct cell *items;
 	size_t count;
 	const struct stack *last_stack; /* so that recursion counts a sample once */
 };
 
-/* Stacks must come in the order of their columns, as a selection has them. */
-void cells_count(struct cells *cells, const struct stack *stack, bool is_own);
+/* Stacks must come in the order of their columns, as in a selection. `arena` is LIST_ADD's. */
+void cells_count(struct arena *arena, struct cells *cells, const struct stack *stack, bool is_own);
 struct cell cells_at(const struct cells *cells, size_t column);
 /* For sorting: the one with more events comes first, by the first column in which they differ. */
 int cells_compare(const struct cells *left, const struct cells *right, bool by_total);

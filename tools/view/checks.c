@@ -41,9 +41,7 @@ static int check_chains(const struct profile *profile, const struct view_options
 {
 	bool has_chains = false;
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *const event = profile->events.items[i];
-
+	POOL_FOR_EACH(const struct event, event, &profile->events) {
 		if (!event->is_shown)
 			continue;
 		if (event->unread_chains) {
@@ -100,8 +98,7 @@ void view_check_depth(const struct profile *profile)
 {
 	struct depths depths = { 0 };
 
-	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct stack *const stack = profile->stacks.items[i];
+	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		const struct event *const event = stack->labels->event;
 
 		if (event->is_shown && !event->lacks_chains && !event->has_stack_copies)
@@ -138,9 +135,7 @@ static void check_callers(const struct profile *profile, const struct formula *f
 {
 	uint64_t all = 0, doubtful = 0;
 
-	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct stack *const stack = profile->stacks.items[i];
-
+	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		if (!is_operand(formula, stack->labels->event))
 			continue;
 		all += stack->tally.samples;

@@ -76,9 +76,9 @@ void describe_selection(FILE *out, const char *prefix, const struct selection *s
 		put_line(out, prefix, "CPU: ", cli_format("%s", profile->cpu_model));
 	for (size_t i = 0; i < selection->column_count; i++)
 		put_line(out, prefix, "Counted ", describe_column(&selection->columns[i]));
-	for (size_t i = 0; i < selection->formula_count; i++)
-		put_line(out, prefix, "Derived ", describe_formula(selection->formulas[i]));
-	if (selection->formula_count)
+	for (size_t i = 0; i < selection->formulas.count; i++)
+		put_line(out, prefix, "Derived ", describe_formula(selection->formulas.items[i]));
+	if (selection->formulas.count)
 		fprintf(out,
 			"%sA derived value is an estimate with its standard error, or - if the "
 			"samples are too few\n",

@@ -25,8 +25,8 @@ struct frame {
 struct layout {
 	const struct flame_graph *graph;
 	struct tally *sums; /* of each series over the paths before each path, and over all */
-	struct frame *frames;
-	size_t frame_count, depth;
+	LIST_OF(struct frame) frames;
+	size_t depth;
 	double low, high;
 };
 
@@ -38,8 +38,7 @@ static void sum_paths(struct layout *layout)
 	layout->sums = cli_must(calloc(paths->count + 1, series * sizeof(struct tally)));
 	for (size_t i = 0; i < paths->count * series; i++) {
 		layout->sums[i + series] = layout->sums[i];
-		tally_add(&layout->sums[i + series],
-			  paths->sorted[i / series]->tallies[i % series]);
+		tally_add(&layout->sums[i + series], paths->items[i / series]->tallies[i % series]);
 	}
 }
 
@@ -93,7 +92,7 @@ static void keep_frame(struct layout *layout, struct frame frame, size_t end, do
 	frame.value = NAN;
 	if (layout->graph->rate)
 		rate_frame(layout, &frame);
-	APPEND(layout->frames, layout->frame_count) = frame;
+	LIST_ADD(NULL, &layout->frames, frame);
 	if (layout->depth < frame.depth)
 		layout->depth = frame.depth;
 }
@@ -103,30 +102,27 @@ static struct layout lay_out(const struct flame_graph *graph, double threshold)
 {
 	static const struct step all = { "all", STEP_TASK };
 	struct layout layout = { .graph = graph, .low = NAN, .high = NAN };
-	struct frame *open = NULL;
-	size_t open_count = 0;
+	LIST_OF(struct frame) open = { 0 };
 
 	sum_paths(&layout);
 	keep_frame(&layout, (struct frame){ .step = &all }, graph->paths.count, threshold);
-	for (size_t i = 0, capacity = 0; i < graph->paths.count; i++) {
-		const struct path *const path = graph->paths.sorted[i];
+	for (size_t i = 0; i < graph->paths.count; i++) {
+		const struct path *const path = graph->paths.items[i];
 		size_t shared = 0;
 
-		while (shared < open_count && shared < path->depth &&
-		       open[shared].step == path->steps[shared])
+		while (shared < open.count && shared < path->depth &&
+		       open.items[shared].step == path->steps[shared])
 			shared++;
-		while (open_count > shared)
-			keep_frame(&layout, open[--open_count], i, threshold);
-		while (capacity < path->depth)
-			APPEND(open, capacity) = (struct frame){ 0 };
-		for (; open_count < path->depth; open_count++)
-			open[open_count] = (struct frame){ .step = path->steps[open_count],
-							   .depth = open_count + 1,
-							   .first = i };
+		while (open.count > shared)
+			keep_frame(&layout, open.items[--open.count], i, threshold);
+
+		for (size_t depth = shared; depth < path->depth; depth++)
+			LIST_ADD(NULL, &open,
+				 (struct frame){ path->steps[depth], depth + 1, .first = i });
 	}
-	while (open_count)
-		keep_frame(&layout, open[--open_count], graph->paths.count, threshold);
-	free(open);
+	while (open.count)
+		keep_frame(&layout, open.items[--open.count], graph->paths.count, threshold);
+	free(open.items);
 	if (graph->low < graph->high) {
 		layout.low = graph->low;
 		layout.high = graph->high;
@@ -255,8 +251,8 @@ static void put_graph(FILE *out, const struct layout *layout, size_t top)
 	put_text(out, layout->graph->caption);
 	fputs("</text>\n", out);
 	put_scale(out, layout, top + ROW_HEIGHT + ROW_HEIGHT);
-	for (size_t i = 0; i < layout->frame_count; i++)
-		put_frame(out, layout, &layout->frames[i], frames_top);
+	for (size_t i = 0; i < layout->frames.count; i++)
+		put_frame(out, layout, &layout->frames.items[i], frames_top);
 	fprintf(out,
 		"<text class=\"details\" x=\"8\" y=\"%zu\"></text>\n"
 		"<text class=\"more\" x=\"8\" y=\"%zu\"></text>\n</g>\n",
@@ -306,9 +302,9 @@ void flame_draw(FILE *out, const void *subject)
 	for (struct layout *layout = layouts; layout < layouts + page->count; layout++) {
 		put_graph(out, layout, top);
 		top += height_of(layout);
-		for (size_t i = 0; i < layout->frame_count; i++)
-			free(layout->frames[i].rating);
-		free(layout->frames);
+		for (size_t i = 0; i < layout->frames.count; i++)
+			free(layout->frames.items[i].rating);
+		free(layout->frames.items);
 		free(layout->sums);
 	}
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_js);

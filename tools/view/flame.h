@@ -24,7 +24,7 @@ struct paths {
 	size_t series_count;
 	bool omits_tasks;
 	struct arena tallies;
-	struct path **sorted;
+	struct path **items;
 	size_t count;
 	struct pool strings, steps, known_steps, all;
 };

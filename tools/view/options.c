@@ -46,13 +46,6 @@ struct poptOption options_for_symbols[] = {
 	POPT_TABLEEND
 };
 
-static void words_add(struct words *words, const char *word)
-{
-	words->items = cli_must(reallocarray(words->items, words->count + 2, sizeof(word)));
-	words->items[words->count++] = word;
-	words->items[words->count] = NULL;
-}
-
 /* The length of the word at `text`, with the signs of an operator, which are no brackets. */
 static size_t word_length(const char *text)
 {
@@ -86,7 +79,8 @@ static void add_list(struct view_options *options, struct words *words, const ch
 	while (*(list += strspn(list, ", "))) {
 		const size_t length = item_length(list, words == &options->events);
 
-		words_add(words, text_format(&options->strings, "%.*s", (int)length, list));
+		LIST_ADD(&options->arena, words,
+			 arena_printf(&options->arena, "%.*s", (int)length, list));
 		list += length;
 	}
 }
@@ -104,13 +98,11 @@ int options_take_words(struct view_options *options, const char **lists,
 		       bool (*take)(struct view_options *, const char *), const char *choices)
 {
 	const struct words words = options_split(options, lists);
-	int status = 0;
 
-	for (size_t i = 0; i < words.count && !status; i++)
+	for (size_t i = 0; i < words.count; i++)
 		if (!take(options, words.items[i]))
-			status = cli_usage_error("%s, not '%s'", choices, words.items[i]);
-	free(words.items);
-	return status;
+			return cli_usage_error("%s, not '%s'", choices, words.items[i]);
+	return 0;
 }
 
 /* LABELS if no label has this name. */
@@ -186,15 +178,18 @@ static int take_operand(struct view_options *options, const char *operand)
 	    span_equals(tag, "count") || span_equals(tag, "unit-mask"))
 		return cli_usage_error("opev report does not have opreport's tag '%.*s:'",
 				       SPAN_ARGS(tag));
-	if (!words && (label == LABELS || !label_kinds[label].is_number))
+	if (!words && (label == LABELS || !label_kinds[label].is_number)) {
 		/* After "--input rank.*", all files but the first are operands. */
-		words_add(is_input(operand) ? &options->read.inputs : &options->images, operand);
-	else if (!value[strspn(value, ", ")])
+		words = is_input(operand) ? &options->read.inputs : &options->images;
+		LIST_ADD(&options->arena, words, operand);
+		return 0;
+	}
+	if (!value[strspn(value, ", ")])
 		return cli_usage_error("'%s' needs a value", operand);
-	else if (words)
+	if (words)
 		add_list(options, words, value);
-	else if (!(label == LABEL_CPU ? ids_parse_cpus
-				      : ids_parse)(&cli_arena, &options->read.only[label], value))
+	else if (!(label == LABEL_CPU ? ids_parse_cpus : ids_parse)(
+			 &options->arena, &options->read.only[label], value))
 		return cli_usage_error("'%s' is not a list of numbers", operand);
 	return 0;
 }
@@ -236,7 +231,7 @@ static int make_absolute(struct view_options *options, const char **folder)
 
 	if (!path)
 		return cli_usage_error("%s: %s", *folder, strerror(errno));
-	*folder = pool_string(&options->strings, path);
+	*folder = arena_strdup(&options->arena, path);
 	free(path);
 	return 0;
 }
@@ -250,19 +245,19 @@ static int take_search_options(struct view_options *options)
 	*search = (struct search_options){
 		.root = given.root,
 		.vmlinux = given.vmlinux,
-		.image_folders = options_split(options, given.image_path).items,
-		.debug_folders = options_split(options, given.debug_path).items,
-		.perf_cache = home ? text_format(&options->strings, "%s/.debug", home) : NULL,
+		.image_folders = options_split(options, given.image_path),
+		.debug_folders = options_split(options, given.debug_path),
+		.perf_cache = home ? arena_printf(&options->arena, "%s/.debug", home) : NULL,
 	};
 	/* Distributions set this for everyone, and libdwfl would go to the network unasked. */
 	if (!given.debuginfod)
 		unsetenv("DEBUGINFOD_URLS");
 	if (search->root)
 		status = make_absolute(options, &search->root);
-	for (const char **folder = search->image_folders; !status && folder && *folder; folder++)
-		status = make_absolute(options, folder);
-	for (const char **folder = search->debug_folders; !status && folder && *folder; folder++)
-		status = make_absolute(options, folder);
+	for (size_t i = 0; !status && i < search->image_folders.count; i++)
+		status = make_absolute(options, &search->image_folders.items[i]);
+	for (size_t i = 0; !status && i < search->debug_folders.count; i++)
+		status = make_absolute(options, &search->debug_folders.items[i]);
 	return status;
 }
 
@@ -276,7 +271,7 @@ int options_take(struct view_options *options, const char *const *operands)
 	options->included_symbols = options_split(options, given.include);
 	options->excluded_symbols = options_split(options, given.exclude);
 	for (const char **input = given.inputs; input && *input; input++)
-		words_add(&options->read.inputs, *input);
+		LIST_ADD(&options->arena, &options->read.inputs, *input);
 	for (; *operands; operands++)
 		if (take_operand(options, *operands))
 			return EXIT_USAGE;
@@ -284,21 +279,6 @@ int options_take(struct view_options *options, const char *const *operands)
 		return EXIT_USAGE;
 	return options_take_words(options, given.merge, take_merge,
 				  "--merge takes host, cpu, tgid, tid, lib and all");
-}
-
-void options_release(struct view_options *options)
-{
-	const struct words lists[] = { options->read.inputs,	  options->read.sessions,
-				       options->events,		  options->images,
-				       options->excluded_images,  options->own_images,
-				       options->included_symbols, options->excluded_symbols };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
-		free(lists[i].items);
-	free(options->symbols.search.image_folders);
-	free(options->symbols.search.debug_folders);
-	free(options->sort_keys);
-	pool_free(&options->strings);
 }
 
 bool options_match(const char *pattern, const char *name)

@@ -28,9 +28,9 @@ enum sort_key {
 	SORT_FORMULA,
 };
 
-/* Its texts are kept in `strings`. */
+/* Its texts and lists are kept in `arena`, which the caller releases. */
 struct view_options {
-	struct pool strings;
+	struct arena arena;
 
 	struct read_options read;
 	struct symbol_options symbols;
@@ -41,8 +41,7 @@ struct view_options {
 
 	enum view view;
 	bool counts_callees;
-	enum sort_key *sort_keys;
-	size_t sort_key_count;
+	LIST_OF(enum sort_key) sort_keys;
 	double threshold;
 	bool reverses, accumulates, has_global_percent, merges_applications;
 	bool shows_addresses, shows_paths, hides_header, is_json;
@@ -76,11 +75,11 @@ int options_take_words(struct view_options *options, const char **lists,
 		       bool (*take)(struct view_options *, const char *), const char *choices);
 /* Takes the words of --separate. */
 bool options_take_separation(struct view_options *options, const char *word);
-/* The words of comma lists. Free `items`. */
+/* The words of comma lists.  */
 struct words options_split(struct view_options *options, const char **lists);
 /* A number that is not negative, with or without its % sign. */
 bool options_parse_percent(const char *text, double *percent);
-void options_release(struct view_options *options);
+
 /* Whether a word of event:LIST is this name or, if allowed, this name less its modifiers. */
 bool options_name_event(const char *pattern, const char *name, bool allows_modifiers);
 /* Names such as "[vdso]" and "operator*" are not patterns when they are typed in full. */
@@ -100,8 +99,8 @@ static inline bool options_count_every_frame(const struct view_options *options)
 
 static inline bool options_sort_by(const struct view_options *options, enum sort_key key)
 {
-	for (size_t i = 0; i < options->sort_key_count; i++)
-		if (options->sort_keys[i] == key)
+	for (size_t i = 0; i < options->sort_keys.count; i++)
+		if (options->sort_keys.items[i] == key)
 			return true;
 	return false;
 }

@@ -72,10 +72,10 @@ static void add_stack(struct paths *paths, size_t series, const struct selection
 	struct path *const path = pool_intern(&paths->all, steps, size);
 
 	if (!path->depth) {
-		APPEND(paths->sorted, paths->count) = path;
+		LIST_ADD(NULL, paths, path);
 		path->depth = depth;
-		path->tallies = cli_must(
-			arena_alloc(&paths->tallies, paths->series_count * sizeof(struct tally)));
+		path->tallies =
+			arena_alloc(&paths->tallies, paths->series_count * sizeof(struct tally));
 	}
 	tally_add(&path->tallies[series], stack->tally);
 	free(steps);
@@ -104,22 +104,19 @@ struct paths paths_new(size_t series_count)
 
 void paths_add(struct paths *paths, size_t series, const struct selection *selection, size_t column)
 {
-	const struct stack *const *const stacks =
-		selection->stacks + selection->columns[column].first_stack;
-
-	for (size_t i = 0; i < selection->columns[column].stack_count; i++)
-		add_stack(paths, series, selection, stacks[i]);
+	LIST_FOR_EACH(struct stack *const, stack, &selection->columns[column].stacks)
+		add_stack(paths, series, selection, *stack);
 }
 
 void paths_sort(struct paths *paths)
 {
 	if (paths->count)
-		qsort(paths->sorted, paths->count, sizeof(struct path *), compare_paths);
+		qsort(paths->items, paths->count, sizeof(struct path *), compare_paths);
 }
 
 void paths_free(struct paths *paths)
 {
-	free(paths->sorted);
+	free(paths->items);
 	arena_release(&paths->tallies);
 	pool_free(&paths->strings);
 	pool_free(&paths->steps);

@@ -13,7 +13,7 @@ static struct view_row *child_of(struct view_rows *rows, struct view_row *parent
 	struct view_row *const row = pool_intern(&rows->all, &key, sizeof(key));
 
 	if (!row->cells.count)
-		APPEND(parent->children, parent->child_count) = row;
+		LIST_ADD(NULL, &parent->children, row);
 	return row;
 }
 
@@ -33,7 +33,7 @@ static struct row_key function_key(const struct view_rows *rows, const struct st
 
 static struct view_row *count_in(struct view_row *row, const struct stack *stack)
 {
-	cells_count(&row->cells, stack, true);
+	cells_count(NULL, &row->cells, stack, true);
 	return row;
 }
 
@@ -80,7 +80,7 @@ static void add_to_every_frame(struct view_rows *rows, const struct stack *stack
 			child_of(rows, &rows->top, function_key(rows, stack, i));
 
 		row->has_total = true;
-		cells_count(&row->cells, stack, i == 0);
+		cells_count(NULL, &row->cells, stack, i == 0);
 		if (rows->selection->options->view != VIEW_CALLS)
 			continue;
 		if (i > 0)
@@ -163,8 +163,8 @@ static int compare_rows(const void *left_item, const void *right_item, void *con
 
 	if (options->view == VIEW_ADDRESSES && left->key.parent != &rows->top)
 		return compare_numbers(left->key.address, right->key.address);
-	for (size_t i = 0; !order && i < options->sort_key_count; i++)
-		order = compare_by(options->sort_keys[i], rows->selection, left, right);
+	for (size_t i = 0; !order && i < options->sort_keys.count; i++)
+		order = compare_by(options->sort_keys.items[i], rows->selection, left, right);
 	for (int key = SORT_SAMPLE; !order && key <= SORT_ADDRESS; key++)
 		order = compare_by((enum sort_key)key, rows->selection, left, right);
 	if (!order)
@@ -177,28 +177,28 @@ static void arrange_children(struct view_rows *rows, struct view_row *parent)
 	if (parent == &rows->top || rows->selection->options->view == VIEW_IMAGES) {
 		size_t kept = 0;
 
-		for (size_t i = 0; i < parent->child_count; i++)
+		for (size_t i = 0; i < parent->children.count; i++)
 			if (selection_reaches_threshold(rows->selection,
-							&parent->children[i]->cells))
-				parent->children[kept++] = parent->children[i];
-		parent->child_count = kept;
+							&parent->children.items[i]->cells))
+				parent->children.items[kept++] = parent->children.items[i];
+		parent->children.count = kept;
 	}
-	if (parent->child_count)
-		qsort_r(parent->children, parent->child_count, sizeof(struct view_row *),
+	if (parent->children.count)
+		qsort_r(parent->children.items, parent->children.count, sizeof(struct view_row *),
 			compare_rows, rows);
-	for (size_t i = 0; i < parent->child_count; i++)
-		arrange_children(rows, parent->children[i]);
+	for (size_t i = 0; i < parent->children.count; i++)
+		arrange_children(rows, parent->children.items[i]);
 }
 
 static void derive_for_sorting(struct view_rows *rows)
 {
 	const struct selection *const selection = rows->selection;
 
-	for (size_t i = 0; selection->formula_count && i < rows->all.count; i++) {
+	for (size_t i = 0; selection->formulas.count && i < rows->all.count; i++) {
 		struct view_row *const row = rows->all.items[i];
 
 		row->first_formula =
-			fmax(derive_from_cells(selection->profile, selection->formulas[0],
+			fmax(derive_from_cells(selection->profile, selection->formulas.items[0],
 					       &row->cells, true)
 				     .value,
 			     -INFINITY);
@@ -215,21 +215,29 @@ static const struct labels *row_labels(struct view_rows *rows, struct labels lab
 	return pool_intern(&rows->labels, &labels, sizeof(labels));
 }
 
-void rows_build(struct view_rows *rows, const struct selection *selection)
+static void add_column(struct view_rows *rows, const struct column *column)
 {
-	const enum view view = selection->options->view;
+	const struct view_options *const options = rows->selection->options;
+	const struct stack **const stacks = column->stacks.items;
 
-	*rows = (struct view_rows){ .selection = selection, .all = POOL_OF(struct view_row, key) };
-	for (size_t i = 0; i < selection->stack_count; i++) {
-		if (i == 0 || selection->stacks[i]->labels != selection->stacks[i - 1]->labels)
-			rows->labels_at_hand = row_labels(rows, *selection->stacks[i]->labels);
-		if (view == VIEW_IMAGES)
-			add_to_image(rows, selection->stacks[i]);
-		else if (options_count_every_frame(selection->options))
-			add_to_every_frame(rows, selection->stacks[i]);
+	for (size_t i = 0; i < column->stacks.count; i++) {
+		if (i == 0 || stacks[i]->labels != stacks[i - 1]->labels)
+			rows->labels_at_hand = row_labels(rows, *stacks[i]->labels);
+		if (options->view == VIEW_IMAGES)
+			add_to_image(rows, stacks[i]);
+		else if (options_count_every_frame(options))
+			add_to_every_frame(rows, stacks[i]);
 		else
-			add_to_function(rows, selection->stacks[i]);
+			add_to_function(rows, stacks[i]);
 	}
+}
+
+void rows_build(struct view_rows *rows, const struct selection *selection, size_t first_column,
+		size_t end_column)
+{
+	*rows = (struct view_rows){ .selection = selection, .all = POOL_OF(struct view_row, key) };
+	for (size_t i = first_column; i < end_column; i++)
+		add_column(rows, &selection->columns[i]);
 	if (options_sort_by(selection->options, SORT_FORMULA))
 		derive_for_sorting(rows);
 	arrange_children(rows, &rows->top);
@@ -237,13 +245,11 @@ void rows_build(struct view_rows *rows, const struct selection *selection)
 
 void view_rows_free(struct view_rows *rows)
 {
-	for (size_t i = 0; i < rows->all.count; i++) {
-		struct view_row *const row = rows->all.items[i];
-
+	POOL_FOR_EACH(struct view_row, row, &rows->all) {
 		free(row->cells.items);
-		free(row->children);
+		free(row->children.items);
 	}
-	free(rows->top.children);
+	free(rows->top.children.items);
 	pool_free(&rows->all);
 	pool_free(&rows->labels);
 }

@@ -12,8 +12,7 @@ struct view_row {
 	struct cells cells;
 	double first_formula; /* its value, if rows are sorted by it; -INFINITY if absent */
 	bool has_total;	      /* its callees are counted too */
-	struct view_row **children;
-	size_t child_count;
+	LIST_OF(struct view_row *) children;
 	/* What a view does not tell apart is zero. */
 	struct row_key {
 		uint64_t address;
@@ -33,8 +32,9 @@ struct view_rows {
 	struct view_row top;		     /* whose children are the rows that are not indented */
 };
 
-/* `rows` must stay in place. */
-void rows_build(struct view_rows *rows, const struct selection *selection);
+/* From the stacks of a range of columns. `rows` must stay in place. */
+void rows_build(struct view_rows *rows, const struct selection *selection, size_t first_column,
+		size_t end_column);
 void view_rows_free(struct view_rows *rows);
 
 #endif

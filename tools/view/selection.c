@@ -22,15 +22,10 @@ static bool mark_events(struct profile *profile, const char *pattern, bool allow
 {
 	bool found = false;
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		struct event *const event = profile->events.items[i];
-
+	POOL_FOR_EACH(struct event, event, &profile->events)
 		if (is_listed(event) && options_name_event(pattern, event->name, allows_modifiers))
 			found = event->is_shown = true;
-	}
-	for (size_t i = 0; i < profile->formulas.count; i++) {
-		const struct formula *const formula = profile->formulas.items[i];
-
+	POOL_FOR_EACH(const struct formula, formula, &profile->formulas) {
 		if (options_name_event(pattern, formula->name, allows_modifiers))
 			for (size_t j = 0; j < formula->operand_count; j++)
 				found = formula->operands[j]->is_shown = true;
@@ -48,12 +43,9 @@ static int mark_event(struct profile *profile, const char *pattern)
 	size_t size;
 	FILE *const list = cli_must(open_memstream(&names, &size));
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *const event = profile->events.items[i];
-
+	POOL_FOR_EACH(const struct event, event, &profile->events)
 		if (is_listed(event))
 			fprintf(list, " %s", event->name);
-	}
 	for (size_t i = 0; i < profile->formulas.count; i++)
 		fprintf(list, " %s", ((const struct formula *)profile->formulas.items[i])->name);
 	fclose(list);
@@ -69,9 +61,7 @@ static int give_columns(struct profile *profile, const struct view_options *opti
 	for (size_t i = 0; i < options->events.count; i++)
 		if (mark_event(profile, options->events.items[i]) < 0)
 			return -EINVAL;
-	for (size_t i = 0; i < profile->events.count; i++) {
-		struct event *const event = profile->events.items[i];
-
+	POOL_FOR_EACH(struct event, event, &profile->events) {
 		event->is_shown |= !options->events.count && is_listed(event);
 		if (event->is_shown)
 			event->column = column++;
@@ -93,13 +83,10 @@ static void mark_functions(struct profile *profile, const struct words *patterns
 	for (size_t p = 0; p < patterns->count; p++) {
 		bool found = false;
 
-		for (size_t i = 0; i < profile->functions.count; i++) {
-			struct function *const function = profile->functions.items[i];
-
+		POOL_FOR_EACH(struct function, function, &profile->functions)
 			if (names_function(patterns->items[p], function))
 				found = *(excludes ? &function->is_excluded
 						   : &function->is_included) = true;
-		}
 		if (found)
 			continue;
 		cli_warning("no symbol with samples is named '%s'", patterns->items[p]);
@@ -228,24 +215,16 @@ enum symbol_filter selection_filter_of(const struct view_options *options)
 	return options_count_every_frame(options) ? FILTER_NO_FRAME : FILTER_OWN_FRAME;
 }
 
-static void order_by_column(struct selection *selection)
+void selection_visit(const struct selection *selection, frame_fn *visit, void *user)
 {
-	const struct stack **const ordered =
-		cli_must(calloc(selection->stack_count + 1, sizeof(struct stack *)));
+	const bool has_callers = options_count_every_frame(selection->options);
 
-	for (size_t i = 0, first = 0; i < selection->column_count; i++) {
-		selection->columns[i].first_stack = first;
-		first += selection->columns[i].stack_count;
-		selection->columns[i].stack_count = 0;
-	}
-	for (size_t i = 0; i < selection->stack_count; i++) {
-		const struct stack *const stack = selection->stacks[i];
-		struct column *const column = &selection->columns[stack->labels->event->column];
-
-		ordered[column->first_stack + column->stack_count++] = stack;
-	}
-	free(selection->stacks);
-	selection->stacks = ordered;
+	for (size_t i = 0; i < selection->column_count; i++)
+		LIST_FOR_EACH(struct stack *const, stack, &selection->columns[i].stacks)
+			for (size_t frame = 0; frame < (has_callers ? (*stack)->depth : 1); frame++)
+				if (selection_allows(selection->options,
+						     (*stack)->frames[frame]->function))
+					visit(user, *stack, frame);
 }
 
 struct selection selection_new(const struct profile *profile, const struct view_options *options,
@@ -255,20 +234,17 @@ struct selection selection_new(const struct profile *profile, const struct view_
 	struct pool verdicts = POOL_OF(struct path_verdict, path);
 
 	selection.columns = cli_must(calloc(profile->events.count + 1, sizeof(*selection.columns)));
-	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct stack *const stack = profile->stacks.items[i];
+	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		const struct event *const event = stack->labels->event;
 
 		if (event->is_shown && has_wanted_image(&verdicts, options, stack) &&
 		    has_wanted_symbols(options, stack, filter)) {
-			APPEND(selection.stacks, selection.stack_count) = stack;
+			LIST_ADD(NULL, &selection.columns[event->column].stacks, stack);
 			tally_add(&selection.columns[event->column].selected, stack->tally);
-			selection.columns[event->column].stack_count++;
+			selection.stack_count++;
 		}
 	}
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *const event = profile->events.items[i];
-
+	POOL_FOR_EACH(const struct event, event, &profile->events) {
 		if (event->is_shown) {
 			struct column *const column = &selection.columns[selection.column_count++];
 
@@ -279,18 +255,18 @@ struct selection selection_new(const struct profile *profile, const struct view_
 	}
 	for (size_t i = 0; i < profile->formulas.count; i++)
 		if (formula_is_shown(profile->formulas.items[i]))
-			APPEND(selection.formulas, selection.formula_count) =
-				profile->formulas.items[i];
-	order_by_column(&selection);
+			LIST_ADD(NULL, &selection.formulas, profile->formulas.items[i]);
+
 	pool_free(&verdicts);
 	return selection;
 }
 
 void selection_free(struct selection *selection)
 {
+	for (size_t i = 0; i < selection->column_count; i++)
+		free(selection->columns[i].stacks.items);
 	free(selection->columns);
-	free(selection->formulas);
-	free(selection->stacks);
+	free(selection->formulas.items);
 }
 
 bool selection_reaches_threshold(const struct selection *selection, const struct cells *cells)

@@ -16,7 +16,7 @@ struct column {
 	const struct event *event;
 	struct tally selected;
 	struct tally whole; /* what 100% stands for */
-	size_t first_stack, stack_count;
+	LIST_OF(const struct stack *) stacks;
 };
 
 struct selection {
@@ -24,9 +24,7 @@ struct selection {
 	const struct view_options *options;
 	struct column *columns;
 	size_t column_count;
-	const struct formula **formulas; /* those whose operands all have columns */
-	size_t formula_count;
-	const struct stack **stacks; /* in the order of their columns */
+	LIST_OF(const struct formula *) formulas; /* those whose operands all have columns */
 	size_t stack_count;
 };
 
@@ -46,6 +44,10 @@ int selection_make(struct selection *selection, const struct profile *profile,
 		   const struct view_options *options, enum symbol_filter filter);
 void selection_free(struct selection *selection);
 
+typedef void frame_fn(void *user, const struct stack *stack, size_t frame);
+
+/* Column by column, the frames that count for their functions: with --total, the callers too. */
+void selection_visit(const struct selection *selection, frame_fn *visit, void *user);
 /* Whether any event has the options' threshold in these cells. */
 bool selection_reaches_threshold(const struct selection *selection, const struct cells *cells);
 bool selection_allows(const struct view_options *options, const struct function *function);
