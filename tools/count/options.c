@@ -10,9 +10,9 @@
 static struct {
 	const char **events, **cpus, **processes, **threads, **intervals, **files, **repeats;
 	const char **cgroups, **delays;
-	int system_wide, regions, by_cpu, by_thread, brief, json, csv, openmetrics, tree;
-	int keep_going, exact, no_multiplex, dry_run, verbose;
+	int system_wide, by_cpu, by_thread, brief, json, csv, openmetrics, tree, exact;
 } given;
+static struct count_options parsed;
 
 #define HIDDEN POPT_ARGFLAG_DOC_HIDDEN
 
@@ -34,7 +34,7 @@ static const struct poptOption table[] = {
 	{ "separate-cpu", 'c', POPT_ARG_NONE, &given.by_cpu, 0, "print a row for each CPU", NULL },
 	{ "separate-thread", 't', POPT_ARG_NONE, &given.by_thread, 0, "print a row for each thread",
 	  NULL },
-	{ "regions", '\0', POPT_ARG_NONE, &given.regions, 0,
+	{ "regions", '\0', POPT_ARG_NONE, &parsed.regions, 0,
 	  "print a row for each region that the command marks", NULL },
 	{ "repeat", '\0', POPT_ARG_ARGV, &given.repeats, 0,
 	  "run the command N times, and print means and spreads", "N" },
@@ -50,15 +50,15 @@ static const struct poptOption table[] = {
 	{ "csv", '\0', POPT_ARG_NONE, &given.csv, 0, "print CSV with a header", NULL },
 	{ "openmetrics", '\0', POPT_ARG_NONE, &given.openmetrics, 0,
 	  "print OpenMetrics text; a file is replaced at each interval", NULL },
-	{ "keep-going", '\0', POPT_ARG_NONE, &given.keep_going, 0,
+	{ "keep-going", '\0', POPT_ARG_NONE, &parsed.keep_going, 0,
 	  "count the other events if some cannot be counted", NULL },
 	{ "exact", '\0', POPT_ARG_NONE, &given.exact, 0, "refuse events that need an estimate",
 	  NULL },
-	{ "no-multiplex", '\0', POPT_ARG_NONE, &given.no_multiplex, 0,
+	{ "no-multiplex", '\0', POPT_ARG_NONE, &parsed.no_multiplex, 0,
 	  "run the command as often as it takes for no event to take turns", NULL },
-	{ "dry-run", '\0', POPT_ARG_NONE, &given.dry_run, 0,
+	{ "dry-run", '\0', POPT_ARG_NONE, &parsed.dry_run, 0,
 	  "show the groups, and how many runs --no-multiplex would take", NULL },
-	{ "verbose", 'V', POPT_ARG_NONE, &given.verbose, 0, "show the counters and their groups",
+	{ "verbose", 'V', POPT_ARG_NONE, &parsed.verbose, 0, "show the counters and their groups",
 	  NULL },
 	/* perf's spellings. */
 	{ "all-cpus", 'a', POPT_ARG_NONE | HIDDEN, &given.system_wide, 0, NULL, NULL },
@@ -102,7 +102,7 @@ static int parse_target(struct count_options *options)
 		!given.processes && !given.threads &&
 		(given.cpus || given.cgroups || given.system_wide || !options->command);
 
-	if (given.regions && (on_cpus || given.processes || given.threads))
+	if (parsed.regions && (on_cpus || given.processes || given.threads))
 		return cli_usage_error("--regions needs a command, and no other target");
 	if (given.by_cpu && !on_cpus)
 		return cli_usage_error("--separate-cpu needs --system-wide or --cpu-list");
@@ -178,7 +178,7 @@ static int parse_delay(const char *text, struct count_options *options)
 		return cli_usage_error("--delay takes milliseconds, up to a year's, not '%s'",
 				       text);
 	options->delay_ns *= NS_PER_MS;
-	return given.regions ? cli_usage_error("--delay does not go with --regions") : 0;
+	return parsed.regions ? cli_usage_error("--delay does not go with --regions") : 0;
 }
 
 int count_options_parse(int argc, const char **argv, struct count_options *options)
@@ -186,15 +186,9 @@ int count_options_parse(int argc, const char **argv, struct count_options *optio
 	const char *const *const operands = cli_parse(
 		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
 
-	*options = (struct count_options){
-		.event_lists = given.events,
-		.command = *operands ? operands : NULL,
-		.regions = given.regions,
-		.keep_going = given.keep_going,
-		.no_multiplex = given.no_multiplex,
-		.dry_run = given.dry_run,
-		.verbose = given.verbose,
-	};
+	*options = parsed;
+	options->event_lists = given.events;
+	options->command = *operands ? operands : NULL;
 
 	int status = parse_target(options);
 
@@ -207,6 +201,6 @@ int count_options_parse(int argc, const char **argv, struct count_options *optio
 	options->meter_flags = (options->separate ? OPEV_METER_SEPARATE : 0U) |
 			       (options->delay_ns ? OPEV_METER_LATE : 0U) |
 			       (given.exact ? OPEV_METER_EXACT : 0U) |
-			       (given.regions ? OPEV_METER_REGIONS : 0U);
+			       (parsed.regions ? OPEV_METER_REGIONS : 0U);
 	return status ? status : parse_output(options);
 }

@@ -4,7 +4,7 @@ opev_SOURCES += \
 	tools/count/event_list.c tools/count/event_list.h \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
-	tools/count/print.h tools/count/print_fields.c \
+	tools/count/print_fields.c \
 	tools/count/print_openmetrics.c tools/count/print_table.c \
 	tools/count/rows.c tools/count/rows.h \
 	tools/count/run.c tools/count/run.h \

@@ -2,7 +2,7 @@
 /* The formats for programs: JSON and CSV, which have the same fields, and ocount's brief one. */
 #include "tools/common/json.h"
 #include "tools/common/status.h"
-#include "tools/count/print.h"
+#include "tools/count/output.h"
 
 #include <inttypes.h>
 #include <math.h>

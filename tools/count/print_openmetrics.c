@@ -2,7 +2,7 @@
 /* OpenMetrics text that is also Prometheus's older format, which node_exporter reads. */
 #include "tools/common/status.h"
 #include "tools/common/utf8.h"
-#include "tools/count/print.h"
+#include "tools/count/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "support/clock.h"
 #include "tools/common/columns.h"
 #include "tools/common/utf8.h"
-#include "tools/count/print.h"
+#include "tools/count/output.h"
 
 #include <inttypes.h>
 #include <math.h>

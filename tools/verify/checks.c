@@ -2,7 +2,6 @@
 #include "tools/verify/checks.h"
 
 #include "tools/common/cli.h"
-#include "tools/verify/work.h"
 
 #include <math.h>
 #include <string.h>

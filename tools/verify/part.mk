@@ -1,7 +1,7 @@
 opev_SOURCES += \
 	tools/verify/checks.c tools/verify/checks.h \
 	tools/verify/verify.c \
-	tools/verify/work.c tools/verify/work.h
+	tools/verify/work.c
 
 dist_man_MANS += docs/man/opev-verify.1
 

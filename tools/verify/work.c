@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/verify/work.h"
+/* Work whose counts are known, and counting it. */
+#include "tools/verify/checks.h"
 
 #include "tools/common/cli.h"
 #include "tools/common/target.h"
