@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/kernel.h"
-
+/* Where the running kernel and its modules are, and which builds they are. */
 #include "support/kallsyms.h"
 #include "tools/common/cli.h"
 #include "tools/perfdata/modules.h"
+#include "tools/record/recording.h"
 
 #include <elf.h>
 #include <errno.h>

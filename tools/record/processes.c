@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/processes.h"
-
+/* What processes did before recording began, as far as /proc tells. */
 #include "support/file.h"
 #include "support/tasks.h"
 #include "tools/common/cli.h"
+#include "tools/record/recording.h"
 
 #include <errno.h>
 #include <limits.h>

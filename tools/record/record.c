@@ -5,9 +5,6 @@
 #include "tools/common/cli.h"
 #include "tools/common/workload.h"
 #include "tools/record/destination.h"
-#include "tools/record/finish.h"
-#include "tools/record/kernel.h"
-#include "tools/record/processes.h"
 #include "tools/record/summary.h"
 
 #include <errno.h>
@@ -167,7 +164,7 @@ static void let_command_finish(struct recorder *recorder)
 /* Fails, once the reason is printed, if the kernel took the counters off the command itself. */
 static int check_followed(const struct recorder *recorder)
 {
-	if (recorder->options.target.kind != OPEV_TARGET_CHILD || recorder->workload.stop.number)
+	if (recorder->workload.stop.number)
 		return 0;
 
 	const char *const lost = opev_meter_lost_child(recorder->streams.meter);

@@ -37,6 +37,18 @@ void recording_drain(struct recording *recording);
 void recording_put(struct recording *recording, const struct opev_stream *stream,
 		   struct perf_event_header *header, size_t size, const char *text);
 
+/* These two add the mappings of the kernel, and of the target's tasks; or warn of hidden ones. */
+void kernel_describe(struct recording *recording);
+void processes_describe(struct recording *recording);
+/* Fails, once the reason is printed, if the file is not an image of the running kernel. */
+int kernel_check_image(const char *path);
+
+/* How many different tracepoints are sampled, and the section with their formats. */
+size_t tracing_count(const struct streams *streams);
+feature_fn tracing_write;
+
+/* Writes the sections after the data, and marks the file as finished. */
+void recording_finish(struct recording *recording);
 void recording_free(struct recording *recording);
 
 #endif

@@ -59,11 +59,9 @@ void progress_show(struct progress *progress, const struct recording *recording,
 {
 	const uint64_t second = elapsed_ns / NS_PER_SECOND;
 
-	if (second == progress->shown_second)
+	if (second == progress->shown_second || tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
 	progress->shown_second = second;
-	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
-		return;
 
 	const struct opev_stream total = sum_of_all(recording->streams);
 
@@ -74,11 +72,10 @@ void progress_show(struct progress *progress, const struct recording *recording,
 		(double)recording->file.writer.offset / BYTES_PER_MB);
 }
 
-void progress_erase(struct progress *progress)
+void progress_erase(const struct progress *progress)
 {
 	if (progress->width > 0)
 		fprintf(stderr, "\r%*s\r", progress->width, "");
-	progress->width = 0;
 }
 
 static bool ran_part_time(const struct opev_stream *first, const struct opev_stream *total)

@@ -14,7 +14,7 @@ struct progress {
 /* Once a second, if standard error is a terminal on which opev is in the foreground. */
 void progress_show(struct progress *progress, const struct recording *recording,
 		   uint64_t elapsed_ns);
-void progress_erase(struct progress *progress);
+void progress_erase(const struct progress *progress);
 
 /* Puts losses and running times in the profile, where reports will find them. */
 void summary_save_gaps(struct recording *recording);

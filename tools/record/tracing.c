@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The section is the start of a trace.dat file, as trace-cmd.dat.v6(5) describes it. */
-#include "tools/record/tracing.h"
-
+/* perf needs the formats of tracepoints, as the start of a file in trace-cmd.dat.v6(5). */
 #include "support/file.h"
 #include "tools/common/cli.h"
+#include "tools/record/recording.h"
 
 #include <endian.h>
 #include <opev-spec.h>
