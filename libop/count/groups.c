@@ -8,12 +8,17 @@ int groups_status(const struct open_groups *groups)
 	return groups->arena.has_failed ? FAIL_NO_MEMORY(&groups->scope->ctx->fault) : 0;
 }
 
-int groups_keep_plan(struct open_groups *groups, struct opev_plan *plan)
+int groups_resolve(struct open_groups *groups, const char *spec, unsigned flags,
+		   struct opev_plan **out)
 {
-	if (LIST_ADD(&groups->arena, &groups->plans, plan) == 0)
-		return 0;
-	opev_plan_free(plan);
-	return groups_status(groups);
+	if (LIST_ADD(&groups->arena, &groups->plans, NULL) < 0)
+		return groups_status(groups);
+
+	const int result = opev_resolve_narrowed(groups->scope->ctx, spec, NULL, flags, out);
+
+	groups->arena.has_failed |= result == -ENOMEM;
+	groups->plans.items[groups->plans.count - 1] = result < 0 ? NULL : *out;
+	return result;
 }
 
 void groups_close(struct open_groups *groups)

@@ -13,14 +13,42 @@
 #define OPEV_COUNT_GROUPS_H
 
 #include "count/request.h"
-#include "count/scope.h"
 #include "resolve/plan.h"
+#include "support/ids.h"
+
+#include <opev-private-meter.h>
 
 #define NEW(groups, type, count) ((type *)arena_alloc(&(groups)->arena, (count) * sizeof(type)))
 
 #define REFUSAL(kind, cause, remedy)                                                               \
 	((struct opev_refusal){ OPEV_REFUSED_##kind, 0, cause, remedy })
 #define NO_REFUSAL ((struct opev_refusal){ 0 })
+
+/* What is measured, and the CPUs that it may be on. It never changes once it is made. */
+struct meter_scope {
+	struct opev_ctx *ctx;
+	struct opev_meter_opts opts;
+	struct ids online;
+	struct ids cpus;  /* the target's; none if it is tasks */
+	struct ids tasks; /* the processes or threads that were named */
+};
+
+/* Fails as opev_meter_new() does. `opts` may be NULL. */
+int scope_init(struct meter_scope *scope, struct arena *arena, struct opev_ctx *ctx,
+	       const struct opev_meter_opts *opts);
+void scope_warn(const struct meter_scope *scope, const char *message, const char *hint);
+
+static inline bool scope_has(const struct meter_scope *scope, enum opev_meter_flag flag)
+{
+	return scope->opts.flags & flag;
+}
+
+/* Each lies inside the one before. */
+enum cpu_domain { DOMAIN_PACKAGE, DOMAIN_DIE, DOMAIN_CORE, DOMAIN_COUNT };
+
+/* The number of the CPU's package, die or core, which is unique only within the wider domain. */
+int scope_domain(const struct meter_scope *scope, struct arena *arena, int cpu,
+		 enum cpu_domain domain);
 
 /* A counter's totals at one site and moment, or the change in them. */
 struct tally {
@@ -138,8 +166,9 @@ void groups_next_interval(struct open_groups *groups);
 /* The seconds from the start of the interval to the last read. */
 double groups_elapsed(const struct open_groups *groups);
 
-/* Takes a plan, to free it with the groups; or at once, if it returns -ENOMEM. */
-int groups_keep_plan(struct open_groups *groups, struct opev_plan *plan);
+/* As opev_resolve_narrowed(), for a plan that is freed with the groups. */
+int groups_resolve(struct open_groups *groups, const char *spec, unsigned flags,
+		   struct opev_plan **out);
 void groups_describe(const struct open_groups *groups, opev_member_fn *visit, void *user);
 
 /* ---- Terms ---- */

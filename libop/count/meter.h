@@ -16,7 +16,8 @@ struct opev_meter {
 	struct open_events events;
 	LIST_OF(struct cgroup *) cgroups; /* on the heap */
 	struct exec_guard guard;	  /* closed unless the target is a child */
-	bool is_open, needs_ticks;
+	struct estimator *estimator;	  /* the kind's own, once planned; or NULL */
+	bool is_open;
 	uint64_t next_tick_at;
 };
 
@@ -40,7 +41,6 @@ struct meter_kind {
 	int (*open)(struct opev_meter *meter);
 	void (*start)(struct opev_meter *meter);
 	void (*stop)(struct opev_meter *meter);
-	void (*tick)(struct opev_meter *meter);
 	/* These two follow the same call on the meter's own groups. */
 	void (*read)(struct opev_meter *meter);
 	void (*next_interval)(struct opev_meter *meter);

@@ -26,13 +26,6 @@ static void leave_kernel_out(const struct open_term *term)
 	}
 }
 
-static bool opens_alone(struct open_request request)
-{
-	request.leader = -1;
-	request.attr.disabled = 1;
-	return request_try(request) == 0;
-}
-
 static void remove_member(struct open_group *group, size_t member)
 {
 	group_close(group);
@@ -47,11 +40,14 @@ static void handle_failure(struct open_groups *groups, struct open_group *group,
 {
 	struct open_counter *const counter = group->members.items[failure->member];
 	struct open_term *const term = counter->term;
+	struct open_request alone = failure->request;
 
+	alone.leader = -1;
+	alone.attr.disabled = 1;
 	if (is_denied(result) && may_leave_kernel_out(term, &counter->attr)) {
 		term->user_only = refusal_explain(groups, &failure->request, result);
 		leave_kernel_out(term);
-	} else if (is_invalid(result) && term->user_only.cause && !opens_alone(failure->request)) {
+	} else if (is_invalid(result) && term->user_only.cause && request_try(alone) < 0) {
 		/* The PMU cannot filter, so the lack of permission is the cause. */
 		term->refusal = term->user_only;
 	} else if (failure->member > 0 && !term->braces && !counter->leader_config &&

@@ -11,5 +11,5 @@ libopev_la_SOURCES += \
 	libop/count/request.c libop/count/request.h \
 	libop/count/results.c \
 	libop/count/ring.c libop/count/ring.h \
-	libop/count/scope.c libop/count/scope.h \
+	libop/count/scope.c \
 	libop/count/term.c

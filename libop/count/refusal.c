@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
 #include <sys/param.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 /* The highest kernel.perf_event_paranoid that lets an ordinary user measure each thing. */
 enum { PARANOID_FOR_CPUS = 0, PARANOID_FOR_KERNEL = 1, PARANOID_FOR_USER = 2 };
@@ -226,19 +226,6 @@ static struct opev_refusal explain_invalid(struct open_groups *groups,
 					    : blame_code(&groups->arena, &other);
 }
 
-static struct opev_refusal explain_file_limit(struct arena *arena)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return REFUSAL(OTHER,
-		       arena_printf(arena,
-				    "the limit of %ju open files (RLIMIT_NOFILE) is too low for a "
-				    "counter on each thread or CPU",
-				    (uintmax_t)limit.rlim_cur),
-		       "raise it with 'ulimit -n', or ask for fewer events");
-}
-
 static bool is_cgroup_at_fault(const struct open_request *request, int error)
 {
 	struct open_request plain = { .attr = { .type = PERF_TYPE_SOFTWARE, .disabled = 1 },
@@ -282,7 +269,12 @@ static struct opev_refusal explain(struct open_groups *groups, const struct open
 	case EOPNOTSUPP:
 		return explain_invalid(groups, request, error);
 	case EMFILE:
-		return explain_file_limit(&groups->arena);
+		return REFUSAL(OTHER,
+			       arena_printf(&groups->arena,
+					    "the limit of %ld open files (RLIMIT_NOFILE) is too "
+					    "low for a counter on each thread or CPU",
+					    sysconf(_SC_OPEN_MAX)),
+			       "raise it with 'ulimit -n', or ask for fewer events");
 	case ENFILE:
 		return REFUSAL(OTHER, "the system has run out of open files", "raise fs.file-max");
 	case EBUSY:

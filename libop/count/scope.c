@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/scope.h"
-
-#include "resolve/plan.h"
+#include "count/groups.h"
 #include "support/file.h"
 #include "support/sized.h"
 #include "support/tasks.h"

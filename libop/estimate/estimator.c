@@ -65,10 +65,8 @@ static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
 {
 	struct open_groups *const groups = estimator->groups;
 	struct opev_plan *plan;
-	const int result = opev_resolve(groups->scope->ctx, CYCLES_SPEC, &plan);
 
-	groups->arena.has_failed |= result == -ENOMEM;
-	if (result < 0 || groups_keep_plan(groups, plan) < 0 ||
+	if (groups_resolve(groups, CYCLES_SPEC, 0, &plan) < 0 ||
 	    !cycles_see_the_mode(groups->scope, plan))
 		return;
 	if (estimator->for_tasks)
@@ -178,8 +176,9 @@ static void prepare_slices(struct open_groups *groups, struct sliced *sliced)
 		sliced->before = NEW(groups, struct opev_reading, sliced->term->sites.count);
 }
 
-void estimator_open(struct estimator *estimator)
+void estimator_open(void *owner)
 {
+	struct estimator *const estimator = owner;
 	struct open_groups *const groups = estimator->groups;
 
 	estimator_close(estimator);

@@ -4,7 +4,7 @@
 #define OPEV_ESTIMATE_ESTIMATOR_H
 
 #include "count/events.h"
-#include "estimate/cpu_times.h"
+#include "estimate/split.h"
 
 enum { SLICE_NS = 50 * 1000 * 1000 };
 
@@ -44,7 +44,7 @@ void estimator_add(struct estimator *estimator, struct open_term *term);
 /* Once all are added: gives the groups the terms that the models need. */
 void estimator_plan(struct estimator *estimator);
 /* For groups_open(). A term whose model cannot run is left with a refusal. */
-void estimator_open(struct estimator *estimator);
+void estimator_open(void *estimator);
 void estimator_close(struct estimator *estimator);
 
 /* Call these before the groups start, and after they stop. The second may warn, once. */

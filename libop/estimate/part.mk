@@ -1,5 +1,4 @@
 libopev_la_SOURCES += \
-	libop/estimate/cpu_times.c libop/estimate/cpu_times.h \
 	libop/estimate/estimator.c libop/estimate/estimator.h \
 	libop/estimate/mode_clock.c libop/estimate/mode_clock.h \
 	libop/estimate/shares.c libop/estimate/shares.h \

@@ -52,9 +52,10 @@ static const struct open_term *add_term(const struct usage *usage, struct open_g
 	return term_share(groups, term);
 }
 
-void usage_plan(struct usage *usage, const struct shares *shares, const struct open_events *events,
+void usage_plan(struct usage *usage, const struct open_events *events,
 		const struct opev_term *clock)
 {
+	const struct shares *const shares = usage->shares;
 	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(shares->estimator);
 	bool shares_a_package = false, wants_modes = false;
 
@@ -114,7 +115,7 @@ bool usage_lies_in(const struct usage *inner, const struct usage *outer)
 }
 
 /* Over the CPUs that one site of a package's term covers; with no such term, over all. */
-static double sum_over(const struct shares *shares, const struct open_term *measure,
+static double sum_over(const struct usage *usage, const struct open_term *measure,
 		       const struct estimate *package, int site, struct portion *portion)
 {
 	double sum = 0;
@@ -124,7 +125,7 @@ static double sum_over(const struct shares *shares, const struct open_term *meas
 	for (size_t i = 0; !portion->unknown && i < measure->sites.count; i++) {
 		const int cpu = measure->sites.items[i];
 
-		if (package && !estimator_covers(shares->estimator, package, site, cpu))
+		if (package && !estimator_covers(usage->shares->estimator, package, site, cpu))
 			continue;
 
 		const struct opev_value value = readings_value(measure, measure->planned, cpu);
@@ -137,21 +138,20 @@ static double sum_over(const struct shares *shares, const struct open_term *meas
 }
 
 /* With no package, only the proportion of the modes means anything. */
-static struct portion used_by(const struct shares *shares, const struct usage *usage,
-			      const struct estimate *package, int site)
+static struct portion used_by(const struct usage *usage, const struct estimate *package, int site)
 {
 	const double user = usage->times.user - usage->times_before.user;
 	const double kernel = usage->times.kernel - usage->times_before.kernel;
 	struct portion portion = { .all = 1 };
 
 	if (usage->user) {
-		portion.kernel = sum_over(shares, usage->kernel, package, site, &portion);
+		portion.kernel = sum_over(usage, usage->kernel, package, site, &portion);
 		portion.all =
-			portion.kernel + sum_over(shares, usage->user, package, site, &portion);
+			portion.kernel + sum_over(usage, usage->user, package, site, &portion);
 		return portion;
 	}
 	if (package)
-		portion.all = sum_over(shares, usage->clock, package, site, &portion);
+		portion.all = sum_over(usage, usage->clock, package, site, &portion);
 	if (usage->has_times && user + kernel > 0)
 		portion.kernel = portion.all * kernel / (user + kernel);
 	if (!usage->has_times)
@@ -171,14 +171,15 @@ void shares_clear(const struct shares *shares)
 	       shares->estimator->estimates.count * most_sites(shares) * sizeof(*shares->used));
 }
 
-void shares_add(const struct shares *shares, const struct usage *usage)
+void shares_add(const struct usage *usage)
 {
+	const struct shares *const shares = usage->shares;
+
 	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates) {
 		const struct open_term *const term = package->counts.term;
 
 		for (size_t i = 0; !term->refusal.cause && i < term->sites.count; i++) {
-			const struct portion used =
-				used_by(shares, usage, package, term->sites.items[i]);
+			const struct portion used = used_by(usage, package, term->sites.items[i]);
 			struct portion *const sum = &used_by_all(shares, package)[i];
 
 			sum->all += used.all;
@@ -198,20 +199,19 @@ static double all_use(const struct shares *shares, const struct estimate *packag
 	double use = package->splits[index].busy * NS_PER_SECOND / (double)sysconf(_SC_CLK_TCK);
 
 	if (cycles) {
-		const struct usage machine = { .user = cycles->user.term,
+		const struct usage machine = { shares, .user = cycles->user.term,
 					       .kernel = cycles->kernel.term };
 
-		use = used_by(shares, &machine, package, package->counts.term->sites.items[index])
-			      .all;
+		use = used_by(&machine, package, package->counts.term->sites.items[index]).all;
 	}
 	/* The two are measured apart, so the cgroups may come to a little more. */
 	return MAX(use, used_by_all(shares, package)[index].all);
 }
 
 /* What a cgroup or a remainder gets at the site with that index, in the term's unit. */
-static struct portion share_at(const struct shares *shares, const struct usage *usage,
-			       const struct opev_cgroup *cgroup, const struct estimate *package,
-			       const struct opev_term *planned, size_t index)
+static struct portion share_at(const struct usage *usage, const struct opev_cgroup *cgroup,
+			       const struct estimate *package, const struct opev_term *planned,
+			       size_t index)
 {
 	const struct open_term *const term = package->counts.term;
 	const int site = term->sites.items[index];
@@ -224,9 +224,9 @@ static struct portion share_at(const struct shares *shares, const struct usage *
 		return (struct portion){ .all = parts.idle.real };
 
 	const double busy = parts.user.real + parts.kernel.real;
-	const double use = all_use(shares, package, index);
-	struct portion portion =
-		usage ? used_by(shares, usage, package, site) : used_by_all(shares, package)[index];
+	const double use = all_use(usage->shares, package, index);
+	struct portion portion = usage->cgroup ? used_by(usage, package, site)
+					       : used_by_all(usage->shares, package)[index];
 
 	portion.all *= use > 0 ? busy / use : 0;
 	portion.kernel *= use > 0 ? busy / use : 0;
@@ -243,10 +243,13 @@ static struct opev_value estimated(double real, double running, const char *unkn
 		       : (struct opev_value){ OPEV_ESTIMATED, .real = real, .running = running };
 }
 
-void shares_apply(const struct shares *shares, const struct usage *usage,
-		  const struct opev_cgroup *cgroup, const struct open_term *term,
-		  const struct opev_term *planned, struct term_value *value)
+void shares_apply(const void *owner, const struct event_result *result,
+		  const struct open_term *term, const struct opev_term *planned,
+		  struct term_value *value)
 {
+	const struct usage *const usage = owner;
+	const struct shares *const shares = usage->shares;
+	const struct opev_cgroup *const cgroup = result->view.cgroup;
 	const struct estimate *const package = estimator_find(shares->estimator, term);
 	struct opev_value whole = value->value;
 	struct portion sum = { 0 };
@@ -257,8 +260,7 @@ void shares_apply(const struct shares *shares, const struct usage *usage,
 		sum.unknown = whole.reason;
 	} else if (package) {
 		for (size_t i = 0; !sum.unknown && i < term->sites.count; i++) {
-			const struct portion share =
-				share_at(shares, usage, cgroup, package, planned, i);
+			const struct portion share = share_at(usage, cgroup, package, planned, i);
 
 			sum.all += share.all;
 			sum.kernel += share.kernel;
@@ -268,7 +270,7 @@ void shares_apply(const struct shares *shares, const struct usage *usage,
 		}
 		whole = estimated(sum.all, whole.running, sum.unknown);
 	} else {
-		sum = used_by(shares, usage, NULL, 0);
+		sum = used_by(usage, NULL, 0);
 		sum.kernel = sum.all > 0 ? whole.real * sum.kernel / sum.all : 0;
 	}
 

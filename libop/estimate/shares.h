@@ -13,7 +13,8 @@ extern const struct opev_cgroup remainder_idle, remainder_other;
 
 /* What tells how much one cgroup used. */
 struct usage {
-	const struct cgroup *cgroup;
+	const struct shares *shares;
+	const struct cgroup *cgroup;   /* NULL for the remainders */
 	const char *folder;	       /* with no links in it; NULL unless it has estimates */
 	const struct open_term *clock; /* NULL with cycles, or if no package is shared */
 	const struct open_term *user, *kernel; /* cycles, if the estimator has them */
@@ -30,7 +31,7 @@ struct shares {
 /* Once the estimator has all its terms. */
 void shares_plan(struct shares *shares);
 /* Once it is open: adds, to one cgroup's own groups, the terms that measure its usage. */
-void usage_plan(struct usage *usage, const struct shares *shares, const struct open_events *events,
+void usage_plan(struct usage *usage, const struct open_events *events,
 		const struct opev_term *clock);
 /* After the cgroup's counters are started or read. */
 void usage_read(struct usage *usage);
@@ -38,11 +39,9 @@ bool usage_lies_in(const struct usage *inner, const struct usage *outer);
 
 /* After a read: clear the sum, and then add each cgroup that lies in no other. */
 void shares_clear(const struct shares *shares);
-void shares_add(const struct shares *shares, const struct usage *usage);
+void shares_add(const struct usage *usage);
 
-/* Puts a cgroup's share in place of a term's value, if it needs one. A remainder has no usage. */
-void shares_apply(const struct shares *shares, const struct usage *usage,
-		  const struct opev_cgroup *cgroup, const struct open_term *term,
-		  const struct opev_term *planned, struct term_value *value);
+/* Its owner is a usage. It puts that one's share in place of a value that needs one. */
+amend_fn shares_apply;
 
 #endif

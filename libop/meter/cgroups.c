@@ -72,7 +72,7 @@ static void set_plan(struct opev_meter *meter)
 		if (!is_level(term->planned))
 			estimator_add(&set->estimator, term);
 	estimator_plan(&set->estimator);
-	meter->needs_ticks = set->estimator.estimates.count > 0;
+	meter->estimator = &set->estimator;
 	set->shares.estimator = &set->estimator;
 	shares_plan(&set->shares);
 
@@ -96,7 +96,7 @@ static void plan_cgroup(struct counted_cgroup *counted)
 	LIST_FOR_EACH(struct open_event, event, &set->meter.events.list)
 		events_add_one(&counted->events, *event, counted->cgroup);
 	events_complete(&counted->events);
-	usage_plan(&counted->usage, &set->shares, &counted->events, &set->clock);
+	usage_plan(&counted->usage, &counted->events, &set->clock);
 }
 
 /*
@@ -209,6 +209,7 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 	counted->events = (struct open_events){ &counted->groups, refuse_for_cgroup,
 						.stand_in = borrow_package };
 	counted->set = set_of(meter);
+	counted->usage.shares = &counted->set->shares;
 	counted->usage.cgroup = counted->cgroup = cgroup;
 	if (meter->is_open) {
 		plan_cgroup(counted);
@@ -245,7 +246,7 @@ static void set_free(struct opev_meter *meter)
 
 static void set_start(struct opev_meter *meter)
 {
-	estimator_start(&set_of(meter)->estimator);
+	estimator_start(meter->estimator);
 	groups_start(&meter->groups);
 	FOR_EACH_CGROUP(counted, meter)
 		start_cgroup(counted);
@@ -282,35 +283,12 @@ static void set_read(struct opev_meter *meter)
 	}
 }
 
-static void set_tick(struct opev_meter *meter)
-{
-	estimator_tick(&set_of(meter)->estimator);
-}
-
 static void set_next_interval(struct opev_meter *meter)
 {
-	estimator_next_interval(&set_of(meter)->estimator);
 	FOR_EACH_CGROUP(counted, meter) {
 		groups_next_interval(&counted->groups);
 		counted->usage.times_before = counted->usage.times;
 	}
-}
-
-static void amend_for_cgroup(const void *owner, const struct event_result *result,
-			     const struct open_term *term, const struct opev_term *planned,
-			     struct term_value *value)
-{
-	const struct counted_cgroup *const counted = owner;
-
-	shares_apply(&counted->set->shares, &counted->usage, result->view.cgroup, term, planned,
-		     value);
-}
-
-static void amend_for_remainder(const void *shares, const struct event_result *result,
-				const struct open_term *term, const struct opev_term *planned,
-				struct term_value *value)
-{
-	shares_apply(shares, NULL, result->view.cgroup, term, planned, value);
 }
 
 static bool is_enclosed(const struct counted_cgroup *counted)
@@ -330,12 +308,12 @@ static void set_update(struct opev_meter *meter)
 		if (!set->knows_nesting && set->estimator.estimates.count)
 			counted->is_enclosed = is_enclosed(counted);
 		if (!counted->is_enclosed)
-			shares_add(&set->shares, &counted->usage);
+			shares_add(&counted->usage);
 	}
 	set->knows_nesting = true;
-	results_update(&meter->events, amend_for_remainder, &set->shares);
+	results_update(&meter->events, shares_apply, &(struct usage){ .shares = &set->shares });
 	FOR_EACH_CGROUP(counted, &set->meter)
-		results_update(&counted->events, amend_for_cgroup, counted);
+		results_update(&counted->events, shares_apply, &counted->usage);
 }
 
 /* For each event: its result in each cgroup, and then the meter's own. */
@@ -377,7 +355,6 @@ const struct meter_kind cgroups_kind = {
 	.open = set_open,
 	.start = set_start,
 	.stop = set_stop,
-	.tick = set_tick,
 	.read = set_read,
 	.next_interval = set_next_interval,
 	.update = set_update,

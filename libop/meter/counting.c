@@ -8,19 +8,9 @@ struct counting {
 	struct estimator estimator;
 };
 
-static struct estimator *estimator_of(struct opev_meter *meter)
-{
-	return &((struct counting *)meter)->estimator;
-}
-
-static void counting_free(struct opev_meter *meter)
-{
-	estimator_close(estimator_of(meter));
-}
-
 static void counting_plan(struct opev_meter *meter)
 {
-	struct estimator *const estimator = estimator_of(meter);
+	struct estimator *const estimator = &((struct counting *)meter)->estimator;
 
 	estimator->groups = &meter->groups;
 	LIST_FOR_EACH(struct open_event, event, &meter->events.list)
@@ -28,23 +18,18 @@ static void counting_plan(struct opev_meter *meter)
 			if (is_share(opev_event_term(event->planned, i)))
 				estimator_add(estimator, event->terms[i]);
 	estimator_plan(estimator);
-	meter->needs_ticks |= estimator->estimates.count > 0;
-}
-
-static void open_estimator(void *meter)
-{
-	estimator_open(estimator_of(meter));
+	meter->estimator = estimator;
 }
 
 static int counting_open(struct opev_meter *meter)
 {
-	groups_open(&meter->groups, open_estimator, meter);
+	groups_open(&meter->groups, estimator_open, meter->estimator);
 	return results_make(&meter->events);
 }
 
 static void counting_start(struct opev_meter *meter)
 {
-	estimator_start(estimator_of(meter));
+	estimator_start(meter->estimator);
 	groups_start(&meter->groups);
 }
 
@@ -58,30 +43,20 @@ static void after_reading(struct opev_meter *meter)
 	     group = group->next)
 		if (group_is_on_tasks(group))
 			group_fault(group, 0, lost);
-	estimator_slice(estimator_of(meter));
+	estimator_slice(meter->estimator);
 }
 
 static void counting_stop(struct opev_meter *meter)
 {
 	groups_stop(&meter->groups);
 	after_reading(meter);
-	estimator_stop(estimator_of(meter));
+	estimator_stop(meter->estimator);
 }
 
 static void counting_read(struct opev_meter *meter)
 {
 	if (meter->groups.is_running)
 		after_reading(meter);
-}
-
-static void counting_tick(struct opev_meter *meter)
-{
-	estimator_tick(estimator_of(meter));
-}
-
-static void counting_next_interval(struct opev_meter *meter)
-{
-	estimator_next_interval(estimator_of(meter));
 }
 
 static void amend(const void *owner, const struct event_result *result,
@@ -106,13 +81,10 @@ static void counting_update(struct opev_meter *meter)
 
 const struct meter_kind counting_kind = {
 	.size = sizeof(struct counting),
-	.free = counting_free,
 	.plan = counting_plan,
 	.open = counting_open,
 	.start = counting_start,
 	.stop = counting_stop,
-	.tick = counting_tick,
 	.read = counting_read,
-	.next_interval = counting_next_interval,
 	.update = counting_update,
 };

@@ -73,6 +73,8 @@ void opev_meter_free(struct opev_meter *meter)
 		return;
 	if (meter->kind->free)
 		meter->kind->free(meter);
+	if (meter->estimator)
+		estimator_close(meter->estimator);
 	exec_guard_close(&meter->guard);
 	groups_free(&meter->groups);
 	for (size_t i = 0; i < meter->cgroups.count; i++)
@@ -105,11 +107,9 @@ int opev_meter_add_list(struct opev_meter *meter, const char *list)
 	const struct opev_meter_opts *const opts = &meter->scope.opts;
 	const unsigned sampling = opts->flags & OPEV_METER_SAMPLES ? OPEV_RESOLVE_SAMPLING : 0;
 	struct opev_plan *plan;
-	int result = opev_resolve_narrowed(meter->scope.ctx, list, NULL,
-					   OPEV_RESOLVE_LIST | sampling, &plan);
+	const int result =
+		groups_resolve(&meter->groups, list, OPEV_RESOLVE_LIST | sampling, &plan);
 
-	if (result == 0)
-		result = groups_keep_plan(&meter->groups, plan);
 	for (size_t i = 0; result == 0 && opts->on_warning && opev_plan_warning(plan, i); i++)
 		opts->on_warning(opts->user, opev_plan_warning(plan, i));
 	return result < 0 ? result : opev_meter_add(meter, plan);
@@ -131,7 +131,6 @@ int opev_meter_open_child(struct opev_meter *meter, pid_t child)
 		/* The groups' own rings need all the memory that may be locked. */
 		exec_guard_open(&meter->guard, child,
 				meter->groups.has_rings ? NULL : &scope->online);
-		meter->needs_ticks = meter->guard.child;
 	}
 	meter_plan(meter);
 	result = meter->kind->open(meter);
@@ -270,8 +269,11 @@ void opev_meter_read(struct opev_meter *meter)
 
 void opev_meter_next_interval(struct opev_meter *meter)
 {
-	if (meter->is_open)
-		groups_next_interval(&meter->groups);
+	if (!meter->is_open)
+		return;
+	groups_next_interval(&meter->groups);
+	if (meter->estimator)
+		estimator_next_interval(meter->estimator);
 	call(meter, meter->kind->next_interval);
 }
 
@@ -283,15 +285,15 @@ void opev_meter_reset(struct opev_meter *meter)
 
 uint64_t opev_meter_tick(struct opev_meter *meter)
 {
-	if (!meter->needs_ticks)
+	if (!meter->guard.child && !(meter->estimator && meter->estimator->estimates.count))
 		return 0;
 
 	const uint64_t now = monotonic_ns();
 
 	if (now < meter->next_tick_at)
 		return meter->next_tick_at - now;
-	if (meter->groups.is_running)
-		call(meter, meter->kind->tick);
+	if (meter->groups.is_running && meter->estimator)
+		estimator_tick(meter->estimator);
 	exec_guard_follow(&meter->guard);
 	meter->next_tick_at = monotonic_ns() + SLICE_NS;
 	return SLICE_NS;

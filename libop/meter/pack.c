@@ -82,17 +82,6 @@ static bool run_fits(struct packer *packer, const size_t *runs, size_t run)
 	return fit(packer, count);
 }
 
-static void warn_of_size(const struct opev_meter_opts *opts, const struct opev_plan *plan)
-{
-	struct fault fault;
-
-	fault_set(&fault, NOWHERE,
-		  "%s%s needs more counters than are free at once, even in a run of its own",
-		  plan->is_group ? "the group of " : "", plan->events.items[0].name);
-	fault_hint(&fault, "ask for its parts, or free a counter (sysctl kernel.nmi_watchdog=0)");
-	fault_report(&fault, OPEV_WARNING, (struct reporter){ opts->on_warning, opts->user });
-}
-
 static size_t place_all(struct packer *packer, struct item *items, size_t *runs)
 {
 	size_t run_count = 0;
@@ -138,9 +127,19 @@ int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 		run_count = place_all(&packer, items, runs);
 	else
 		packer.error = FAIL_NO_MEMORY(&ctx->fault);
-	for (size_t i = 0; !packer.error && i < count; i++)
+	for (size_t i = 0; !packer.error && i < count; i++) {
+		const struct opev_plan *const plan = plans[items[i].index];
+
 		if (items[i].copies == 0)
-			warn_of_size(&model->scope.opts, plans[items[i].index]);
+			scope_warn(&model->scope,
+				   arena_printf(&model->groups.arena,
+						"%s%s needs more counters than are free at once, "
+						"even in a run of its own",
+						plan->is_group ? "the group of " : "",
+						plan->events.items[0].name),
+				   "ask for its parts, or free a counter (sysctl "
+				   "kernel.nmi_watchdog=0)");
+	}
 	free(packer.tried);
 	free(items);
 	opev_meter_free(model);

@@ -2,7 +2,7 @@
 /* Injected readings and measures, for what a machine without a PMU never produces. */
 #include "count/groups.h"
 #include "count/ring.h"
-#include "estimate/cpu_times.h"
+#include "estimate/split.h"
 
 #include <CUnit/Basic.h>
 #include <stdlib.h>
