@@ -43,8 +43,8 @@ struct output {
  */
 int output_open(struct output *output, const struct count_options *options);
 void output_start(struct output *output);
-/* A rows_fn. */
-int output_report(void *output, const struct rows *rows);
+/* A rows_fn, whose `user` is the output. */
+int output_report(void *user, const struct rows *rows);
 int output_close(struct output *output);
 
 #endif
