@@ -7,5 +7,4 @@ libopev_la_SOURCES += \
 	libop/defs/parse.h \
 	libop/defs/parse_def.c \
 	libop/defs/parse_mask.c \
-	libop/defs/parse_pmu.c \
-	libop/defs/sources.c
+	libop/defs/parse_pmu.c

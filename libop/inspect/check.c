@@ -194,11 +194,10 @@ static void check_generic(const struct checker *checker, const struct mapping *m
 			return;
 	if (find_kernel_generic_code(checker->ctx, checker->core, &scratch, generic, config,
 				     &from) &&
-	    config[0] != mapping->config) {
+	    config[0] != mapping->config)
 		TELL(checker, OPEV_WARNING, mapping->place,
 		     "%s is %#" PRIx64 " here, but %#" PRIx64 " in %s, which wins", generic->name,
 		     mapping->config, config[0], from.file);
-	}
 	arena_release(&scratch);
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/* What there is: names, CPU types, and libpfm4's own tables. */
 #include "formula/facts.h"
 #include "resolve/draft.h"
+#include "support/file.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -352,4 +354,85 @@ enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 							  : OPEV_LAYER_INSTALLED;
 	}
 	return OPEV_LAYER_NONE;
+}
+
+static int add_type(struct opev_ctx *ctx, const char *name)
+{
+	if (!name)
+		return -ENOMEM;
+	for (size_t i = 0; i < ctx->cpu_types.count; i++)
+		if (strcmp(ctx->cpu_types.items[i], name) == 0)
+			return 0;
+	return LIST_ADD(&ctx->arena, &ctx->cpu_types, name);
+}
+
+/* A tree's folders are ARCH/CPU. */
+static int add_folders(struct opev_ctx *ctx, const char *tree)
+{
+	int result = 0;
+
+	for (const char *const *arch = folder_list(&ctx->arena, "%s", tree); arch && *arch; arch++)
+		for (const char *const *cpu = folder_list(&ctx->arena, "%s/%s", tree, *arch);
+		     result == 0 && cpu && *cpu; cpu++) {
+			const char *const name = arena_printf(&ctx->arena, "%s/%s", *arch, *cpu);
+
+			if (!name || tree_has_folder(tree, name))
+				result = add_type(ctx, name);
+		}
+	return result;
+}
+
+const char *opev_ctx_cpu_type(struct opev_ctx *ctx, size_t index)
+{
+	if (!ctx->cpu_types.count) {
+		int result = ctx->sources.user_tree ? add_folders(ctx, ctx->sources.user_tree) : 0;
+
+		for (size_t i = 0;
+		     result == 0 && !ctx->sources.user_tree && i < ctx->map.types.count; i++)
+			result = add_type(ctx, ctx->map.types.items[i].name);
+		if (result < 0)
+			ctx->cpu_types.count = 0;
+	}
+	return index < ctx->cpu_types.count ? ctx->cpu_types.items[index] : NULL;
+}
+
+static int visit_code(struct opev_ctx *ctx, const char *spec, opev_code_fn *visit, void *user)
+{
+	struct libpfm_code code;
+
+	if (!spec)
+		return FAIL_NO_MEMORY(&ctx->fault);
+	/* An event that needs a mask, or a mask that needs another, has no code of its own. */
+	if (libpfm_encode(spec, &code))
+		return 0;
+	return visit(user, strstr(spec, "::") + 2, code.config[0], code.config[1]);
+}
+
+int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit, void *user)
+{
+	struct arena arena = { 0 };
+	struct libpfm_table *table = NULL;
+	int result = libpfm_read_table(&arena, pmu, &table);
+
+	if (result == -ENOENT)
+		fault_set(&ctx->fault, NOWHERE, "this build of libpfm4 has no table '%s'", pmu);
+	else if (result < 0)
+		fault_set(&ctx->fault, NOWHERE, "cannot use libpfm4: %s", strerror(-result));
+	for (struct table_item *item = table ? table->events.first : NULL; item && result == 0;
+	     item = item->next) {
+		struct libpfm_event *const event = (struct libpfm_event *)item;
+		const char *const name =
+			libpfm_read_masks(&arena, event) == 0
+				? arena_printf(&arena, "%s::%s", table->name, item->name)
+				: NULL;
+
+		result = visit_code(ctx, name, visit, user);
+		for (size_t i = 0; result == 0 && i < event->masks.count; i++)
+			result = visit_code(
+				ctx,
+				arena_printf(&arena, "%s:%s", name, event->masks.items[i].name),
+				visit, user);
+	}
+	arena_release(&arena);
+	return result;
 }

@@ -69,24 +69,22 @@ int put_field(struct resolver *resolver, struct span name, uint64_t value, struc
 	return result;
 }
 
-static size_t count_holding(struct settings conditions, const struct pmu *pmu,
-			    const uint64_t config[CONFIG_WORDS])
+static bool all_are(bool wanted, struct settings conditions, const struct pmu *pmu,
+		    const uint64_t config[CONFIG_WORDS])
 {
-	size_t count = 0;
-
 	LIST_FOR_EACH(struct setting, condition, &conditions) {
 		const struct field *const field = find_field(pmu, span_of(condition->field));
 
-		count += field && bits_get(field->bits, config) == condition->value;
+		if ((field && bits_get(field->bits, config) == condition->value) != wanted)
+			return false;
 	}
-	return count;
+	return true;
 }
 
 static bool conditions_hold(const struct rule *rule, const struct pmu *pmu,
 			    const uint64_t config[CONFIG_WORDS])
 {
-	return count_holding(rule->when, pmu, config) == rule->when.count &&
-	       count_holding(rule->unless, pmu, config) == 0;
+	return all_are(true, rule->when, pmu, config) && all_are(false, rule->unless, pmu, config);
 }
 
 /* Rules see the field as the native event had it, and every other as it now is. */
@@ -100,8 +98,11 @@ static int check_rules(struct resolver *resolver, struct span name, const struct
 		name = span_of(field->name);
 		bits_put(field->bits, before, bits_get(field->bits, draft->native.config));
 	}
+
+	const uint32_t initial = initial_bit(name.start);
+
 	LIST_FOR_EACH(struct rule, rule, &draft->core->defs.rules) {
-		if (rule->is_late != is_last || !(rule->initials & initial_bit(name.start)) ||
+		if (!(rule->initials & initial) || rule->is_late != is_last ||
 		    rule->action == RULE_SET || !list_has(rule->fields, name) ||
 		    !conditions_hold(rule, draft->pmu, before))
 			continue;

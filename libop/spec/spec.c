@@ -181,11 +181,10 @@ int spec_parse(struct span text, struct place place, struct spec *spec, struct f
 			    MAX_SPEC_BYTES);
 	if (joint == '/' && !names_a_path(text) && !names_an_address(text))
 		return parse_params(spec, plain, place, fault);
-	if (joint && joint != '/') {
-		fault_set(fault, place_after(place, plain),
-			  "'%.*s' is not one event: it holds a '%c'", SHORT_ARGS(text), joint);
-		return fault_about(fault, text, EINVAL);
-	}
+	if (joint && joint != '/')
+		return FAIL_ABOUT(fault, text, EINVAL, place_after(place, plain),
+				  "'%.*s' is not one event: it holds a '%c'", SHORT_ARGS(text),
+				  joint);
 	if (!text.length || text.start[0] == ':')
 		return FAIL(fault, EINVAL, place, "an event's name is missing");
 	if (joint)
