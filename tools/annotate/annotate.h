@@ -37,13 +37,6 @@ void margin_put(FILE *out, const struct selection *selection, const struct cells
 void margin_put_total(FILE *out, const struct selection *selection, const char *name,
 		      const struct cells *cells);
 
-/* The text is lent for the length of the call. */
-typedef void objdump_fn(void *user, uint64_t address, const char *text);
-
-/* `command` is the program and the user's options. */
-int objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
-		objdump_fn *take_instruction, void *user);
-
 /* To standard output or, with `folder`, as a file below it for each source file. */
 int annotate_source(const struct selection *selection, struct source_files *files,
 		    const char *folder);

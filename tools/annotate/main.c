@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* opev annotate: source or assembly, with the samples beside it. */
-#include "support/text.h"
 #include "tools/annotate/annotate.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 /* The command line as popt leaves it. */

@@ -5,7 +5,6 @@ opev_annotate_SOURCES = \
 	tools/annotate/assembly.c \
 	tools/annotate/main.c \
 	tools/annotate/margin.c \
-	tools/annotate/objdump.c \
 	tools/annotate/source.c \
 	tools/annotate/source_files.c
 opev_annotate_LDADD = libview.la

@@ -5,10 +5,8 @@
 #include "support/file.h"
 #include "tools/common/utf8.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 /* The samples of a file (line 0), of a line, or of a function that opens at a line. */

@@ -4,10 +4,8 @@
 
 #include "support/file.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 /* A pattern may stand for the whole path, or for what follows any slash in it. */

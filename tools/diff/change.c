@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { CELL_EVENT, CELL_OLD, CELL_NEW, CELL_CHANGE, CELL_VERDICT, CELL_DETAIL, CELLS };
 

@@ -49,34 +49,6 @@ void changes_print_json(FILE *out, const void *subject);
 /* Says what fails the gate. Returns 0, EXIT_ROSE, or EXIT_FAILURE if something is not known. */
 int changes_gate(const struct changes *changes, double most_percent);
 
-struct uncertainty {
-	double error;	/* the standard error */
-	double freedom; /* its degrees of freedom; INFINITY if it was not taken from repeats */
-};
-
-/* Welch's test. Noise alone passes one in 20. */
-bool noise_is_exceeded(double difference, struct uncertainty left, struct uncertainty right);
-
-/* How many standard errors each of `count` differences must exceed, for them to be one test. */
-double noise_bound(size_t count);
-
-/* A value that opev count --json wrote. */
-struct counted {
-	struct subject subject; /* with no repeat */
-	const char *unit, *reason, *scope, *only_cpus;
-	enum opev_status status;
-	int exit_status;
-	double value, runs, stddev, error; /* NAN if not given */
-};
-
-struct count_file {
-	struct counted *items; /* to be freed */
-	size_t count;
-};
-
-/* Texts are kept in `strings`. */
-int count_file_read(struct count_file *file, const char *path, struct pool *strings);
-
 /* These two add to `changes`. With `events`, only those. */
 int compare_counts(struct changes *changes, const char *const paths[SIDES],
 		   const struct words *events);

@@ -2,11 +2,9 @@ if WITH_JANSSON
 pkglibexec_PROGRAMS += opev-diff
 opev_diff_SOURCES = \
 	tools/diff/change.c \
-	tools/diff/count_file.c \
 	tools/diff/counts.c \
 	tools/diff/diff.h \
-	tools/diff/main.c \
-	tools/diff/noise.c
+	tools/diff/main.c
 opev_diff_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 opev_diff_LDADD = libview.la $(JANSSON_LIBS)
 if WITH_ELFUTILS

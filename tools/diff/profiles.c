@@ -4,11 +4,9 @@
 
 #include "tools/view/flame.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* An event of either profile, or a formula. */
 struct event_pair {
@@ -277,6 +275,23 @@ static int compare_differences(const void *left_item, const void *right_item)
 	if (first->image != second->image)
 		return strcmp(first->image, second->image);
 	return strcmp(first->symbol ? first->symbol : "", second->symbol ? second->symbol : "");
+}
+
+/*
+ * How many standard errors each of `count` differences must exceed, for noise alone to pass one
+ * such set in 20. It is Bonferroni's correction, solved by halving.
+ */
+static double noise_bound(size_t count)
+{
+	const double false_alarms = 0.05;
+	double low = 0, high = 10;
+
+	while (high - low > 1e-6) {
+		const double middle = (low + high) / 2;
+
+		*(erfc(middle / M_SQRT2) * (double)count > false_alarms ? &low : &high) = middle;
+	}
+	return high;
 }
 
 static void find_changes(struct comparison *comparison, struct changes *changes)

@@ -6,9 +6,6 @@
 #include "tools/perfdata/perf_file.h"
 #include "tools/view/selection.h"
 
-#include <errno.h>
-#include <string.h>
-
 struct image_symbols {
 	bool has_named[SIDES], has_unnamed[SIDES];
 	const char *missing[SIDES]; /* why its symbols could not be read */

@@ -6,8 +6,6 @@
 #include "tools/common/strings.h"
 #include "tools/perfdata/format.h"
 
-#include <stdbool.h>
-
 /* A size of 0 is none. One too long for the profile's format counts as none. */
 struct build_id {
 	uint8_t size;

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/perfdata/jit_files.h"
 
-#include "support/text.h"
 #include "tools/common/strings.h"
 #include "tools/perfdata/cursor.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>

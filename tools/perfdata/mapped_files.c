@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/perfdata/mapped_files.h"
-
-#include "tools/common/cli.h"
+#include "tools/perfdata/perf_output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>

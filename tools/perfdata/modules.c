@@ -6,7 +6,6 @@
 #include "tools/common/cli.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A line is: name, size, use count, users, state, address. */
 static void visit_line(char *line, module_fn *visit, void *user)

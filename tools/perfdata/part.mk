@@ -5,12 +5,12 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/cursor.h \
 	tools/perfdata/format.h \
 	tools/perfdata/jit_files.c tools/perfdata/jit_files.h \
-	tools/perfdata/mapped_files.c tools/perfdata/mapped_files.h \
+	tools/perfdata/mapped_files.c \
 	tools/perfdata/modules.c tools/perfdata/modules.h \
 	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
 	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
-	tools/perfdata/records.c tools/perfdata/records.h \
+	tools/perfdata/records.c \
 	tools/perfdata/registers.c tools/perfdata/registers.h \
-	tools/perfdata/writer.c tools/perfdata/writer.h
+	tools/perfdata/writer.h
 # Only the reader calls zstd, so only the programs that read link it.
 libperfdata_la_CFLAGS = $(AM_CFLAGS) $(ZSTD_CFLAGS)

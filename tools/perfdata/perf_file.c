@@ -4,7 +4,6 @@
 #include "tools/perfdata/build_id.h"
 
 #include <byteswap.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/perfdata/records.h"
+#include "tools/perfdata/perf_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>

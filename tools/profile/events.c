@@ -4,7 +4,6 @@
 
 #include "tools/perfdata/registers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 

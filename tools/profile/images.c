@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Tells from a file's records what code was mapped, and how to know it again. */
-#include "tools/profile/history.h"
+#include "tools/profile/reader.h"
 
 #include "tools/perfdata/build_id.h"
 #include "tools/perfdata/jit_files.h"

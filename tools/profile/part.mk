@@ -1,13 +1,11 @@
 if WITH_ELFUTILS
 noinst_LTLIBRARIES += libprofile.la
 libprofile_la_SOURCES = \
-	tools/profile/address_map.c \
 	tools/profile/collect.c \
 	tools/profile/events.c \
 	tools/profile/frames.c \
-	tools/profile/history.c tools/profile/history.h \
+	tools/profile/history.c \
 	tools/profile/images.c \
-	tools/profile/inputs.c \
 	tools/profile/jit_names.c \
 	tools/profile/profile.c tools/profile/profile.h \
 	tools/profile/reader.h \

@@ -3,7 +3,96 @@
 #ifndef OPEV_TOOLS_PROFILE_READER_H
 #define OPEV_TOOLS_PROFILE_READER_H
 
-#include "tools/profile/history.h"
+#include "tools/perfdata/perf_file.h"
+#include "tools/profile/profile.h"
+
+struct code_mapping {
+	uint64_t start, end;
+	uint64_t offset; /* of `start` in the image */
+	struct image *image;
+	bool may_be_generated;
+};
+
+/*
+ * Address spaces as they were at every moment. A change makes a new version that shares most of
+ * a tree with the old one, so a fork costs nothing and a mapping costs a few nodes.
+ */
+struct address_maps {
+	struct address_node *items; /* to be freed */
+	size_t count;
+	size_t shared_count; /* nodes below this belong to finished versions */
+	uint64_t random;
+};
+
+typedef uint32_t address_map;
+#define EMPTY_ADDRESS_MAP ((address_map)0)
+
+const struct code_mapping *address_map_find(const struct address_maps *maps, address_map map,
+					    uint64_t address);
+
+/* A mapping as its record has it. */
+struct mapped_code {
+	uint64_t start, length, offset;
+	uint64_t inode, generation;
+	const char *name, *build_id;
+	uint32_t pid;
+	bool is_kernel, is_symbol;
+};
+
+/* Reads an MMAP, MMAP2 or KSYMBOL record. False if it maps none of the host's code. */
+bool images_read_code(struct mapped_code *code, const struct perf_file *file,
+		      const struct perf_event_header *header, struct cursor *record);
+/* With `path_is_shared`, the build id that the file lists for the path is not trusted. */
+struct code_mapping images_mapping(struct profile *profile, const struct perf_file *file,
+				   const struct mapped_code *code, uint64_t time,
+				   bool path_is_shared);
+/* Stands for code of which only the name is known. */
+struct image *images_placeholder(struct profile *profile, enum image_kind kind, const char *name);
+
+/* What a process runs between one exec and the next. */
+struct program {
+	const char *path; /* NULL if it maps none, as kernel threads do */
+	uint64_t serial;
+};
+
+/* Of a thread; `map` and `program` are kept only for the first thread of a process. */
+struct task_state {
+	uint64_t since;
+	const char *name;
+	struct program *program;
+	address_map map;
+};
+
+/*
+ * What each process had mapped, and was called, at every moment of a recording. Records from
+ * different CPUs are written out of order; with this, only the few that are not samples are sorted.
+ */
+struct task_history {
+	LIST_OF(struct task_change) changes;
+	struct pool tasks, programs, paths;
+	struct address_maps maps;
+	bool has_kernel_map;
+	/* Tasks outside the recorder's PID namespace, which all have the idle task's number, 0. */
+	bool has_outsiders;
+};
+
+/* The process whose map is the kernel's. */
+#define KERNEL_PID NO_ID
+
+struct task_history history_new(void);
+/* Keeps a record if it is about tasks or mappings. False if it is damaged. */
+bool history_note(struct task_history *history, const struct perf_file *file,
+		  const struct record *record);
+/* To be called once, after the last record. */
+void history_finish(struct task_history *history, const struct perf_file *file,
+		    struct profile *profile);
+void history_free(struct task_history *history);
+
+/* Never NULL. In a file without times, `time` is a record's serial number. */
+const struct task_state *history_state(const struct task_history *history, uint32_t tid,
+				       uint64_t time);
+/* The path of the jitdump that a process mapped, or NULL. */
+const char *history_jitdump(const struct task_history *history, uint32_t pid);
 
 struct reader {
 	struct profile *profile;
@@ -11,10 +100,6 @@ struct reader {
 	struct perf_file file;
 	struct task_history history;
 };
-
-/* `fd` must be seekable. */
-int collect_file(struct profile *profile, int fd, const char *name,
-		 const struct read_options *options, const struct search_options *search);
 
 /* Notes a record if it is about samples that are not in the file. False if it is damaged. */
 bool losses_note(struct perf_file *file, const struct record *record);

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79 };
 

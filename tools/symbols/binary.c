@@ -2,14 +2,12 @@
 #include "tools/symbols/binary.h"
 
 #include "support/file.h"
-#include "support/text.h"
 #include "tools/perfdata/build_id.h"
 #include "tools/symbols/unwind.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 struct binary {

@@ -2,7 +2,6 @@
 #include "tools/symbols/symbols.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #if defined(HAVE_LIBIBERTY_DEMANGLE_H)
 #include <libiberty/demangle.h>

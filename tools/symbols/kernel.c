@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/symbols/kernel.h"
+#include "tools/symbols/symbols.h"
 
 #include "support/kallsyms.h"
-#include "support/text.h"
 #include "tools/common/cache.h"
 #include "tools/perfdata/build_id.h"
 #include "tools/perfdata/modules.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>

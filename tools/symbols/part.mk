@@ -4,7 +4,7 @@ libsymbols_la_SOURCES = \
 	tools/symbols/binary.c tools/symbols/binary.h \
 	tools/symbols/debug_info.c \
 	tools/symbols/demangle.c \
-	tools/symbols/kernel.c tools/symbols/kernel.h \
+	tools/symbols/kernel.c \
 	tools/symbols/locate.c \
 	tools/symbols/symbol_table.c \
 	tools/symbols/symbols.h \

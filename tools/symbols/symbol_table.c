@@ -3,7 +3,6 @@
 #include "tools/symbols/binary.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* An old version, as in "cfree@GLIBC_2.2.5", or the alias by which glibc calls itself. */
 static bool is_obscure(const char *name)

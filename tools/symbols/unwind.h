@@ -6,7 +6,7 @@
 #ifndef OPEV_TOOLS_SYMBOLS_UNWIND_H
 #define OPEV_TOOLS_SYMBOLS_UNWIND_H
 
-#include "tools/perfdata/records.h"
+#include "tools/perfdata/perf_file.h"
 #include "tools/perfdata/registers.h"
 
 #include <elfutils/libdw.h>

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/view/cells.h"
+#include "tools/view/selection.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void cells_count(struct arena *arena, struct cells *cells, const struct stack *stack, bool is_own)

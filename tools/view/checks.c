@@ -2,9 +2,7 @@
 /* Tells the user what the call chains lack, and which formulas would mislead in this view. */
 #include "tools/view/selection.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 enum {
 	SHALLOW_FRAMES = 2,

@@ -1,11 +1,11 @@
 # Without elfutils there are only the options and the output, which opev diff needs for counts.
 noinst_LTLIBRARIES += libview.la
-libview_la_SOURCES = tools/view/options.c tools/view/options.h tools/view/output.c
+libview_la_SOURCES = tools/view/options.c tools/view/options.h
 libview_la_LIBADD = libperfdata.la libcommon.la $(ZSTD_LIBS) -lm
 
 if WITH_ELFUTILS
 libview_la_SOURCES += \
-	tools/view/cells.c tools/view/cells.h \
+	tools/view/cells.c \
 	tools/view/checks.c \
 	tools/view/describe.c \
 	tools/view/flame.c tools/view/flame.h \

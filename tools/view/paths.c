@@ -2,7 +2,6 @@
 #include "tools/view/flame.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Saves spelling a name again for each stack that has it. */
 struct known_step {

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static struct view_row *child_of(struct view_rows *rows, struct view_row *parent,
 				 struct row_key key)

@@ -3,9 +3,7 @@
 
 #include "tools/perfdata/perf_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Which lists of images name a path. */
 struct path_verdict {
