@@ -40,7 +40,7 @@ static uint32_t hash_name(struct span name)
 }
 
 /* Most keys are two words that were stored a moment ago, which memcmp()'s wide loads wait for. */
-static bool is_equal(const char *left, const char *right, size_t size)
+static inline bool is_equal(const char *left, const char *right, size_t size)
 {
 	size_t i = 0;
 
@@ -50,9 +50,12 @@ static bool is_equal(const char *left, const char *right, size_t size)
 	return i == size || memcmp(left + i, right + i, size - i) == 0;
 }
 
-/* The key's slot, or the empty one where it belongs. With no pool, the slots are a table's. */
-static inline struct hash_slot *probe(const struct hash_slots *index, const struct pool *pool,
-				      struct span key, uint32_t hash)
+/*
+ * The key's slot, or the empty one where it belongs. With no pool, the slots are a table's. As a
+ * call it would add a twelfth to the instructions of a report.
+ */
+__attribute__((always_inline)) static inline struct hash_slot *
+probe(const struct hash_slots *index, const struct pool *pool, struct span key, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
 		struct hash_slot *const slot = &index->slots[i & (index->capacity - 1)];
