@@ -53,8 +53,10 @@ struct pool {
 
 /* Oldest first. The pool must not grow meanwhile. */
 #define POOL_FOR_EACH(type, variable, pool)                                                        \
-	for (type * (variable), *const *variable##_at = (type *const *)(pool)->items;              \
-	     variable##_at && variable##_at < (type *const *)(pool)->items + (pool)->count &&      \
+	for (__typeof__(type) *(variable), *const *variable##_at =                                 \
+						   (__typeof__(type) *const *)(pool)->items;       \
+	     variable##_at &&                                                                      \
+	     variable##_at < (__typeof__(type) *const *)(pool)->items + (pool)->count &&           \
 	     ((variable) = *variable##_at, true);                                                  \
 	     variable##_at++)
 
