@@ -22,8 +22,6 @@ static char *fail(struct arena *arena)
 {
 	if (arena)
 		arena->has_failed = true;
-	if (arena && arena->on_failure)
-		arena->on_failure(arena);
 	if (on_out_of_memory)
 		on_out_of_memory();
 	return NULL;

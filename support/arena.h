@@ -18,7 +18,6 @@ struct arena {
 	char *next;
 	size_t room, block_size;
 	bool has_failed;			 /* some call has found no memory */
-	void (*on_failure)(struct arena *arena); /* may be NULL; it may exit or jump away */
 };
 
 /* Zeroed, and aligned for any type. */

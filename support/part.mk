@@ -2,7 +2,6 @@
 noinst_LTLIBRARIES += libsupport.la
 libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
-	support/array.c support/array.h \
 	support/attr.h \
 	support/clock.h \
 	support/elf_file.c support/elf_file.h \
@@ -12,7 +11,6 @@ libsupport_la_SOURCES = \
 	support/macros.h \
 	support/sized.h \
 	support/program.c support/program.h \
-	support/square_root.h \
 	support/swap.h \
 	support/table.c support/table.h \
 	support/tasks.c support/tasks.h \

@@ -4,7 +4,6 @@
 #define OPEV_TOOLS_COMMON_CLI_H
 
 #include "support/arena.h"
-#include "support/array.h"
 #include "support/macros.h"
 
 #include <opev-private-meter.h>
@@ -66,7 +65,6 @@ void cli_print_warnings(const struct opev_plan *plan);
 void *cli_must(void *memory) __attribute__((returns_nonnull));
 /* For what lasts until exit. In the commands, every arena exits likewise. */
 extern struct arena cli_arena;
-#define CLI_APPEND(list, ...) LIST_ADD(NULL, (list), __VA_ARGS__)
 /* asprintf() that cannot fail. */
 char *cli_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 

@@ -20,7 +20,7 @@ static void put_cell(struct columns *columns, size_t span, size_t indent, bool t
 	size_t room = 0;
 
 	while (columns->widths.count < columns->cell + span)
-		CLI_APPEND(&columns->widths, 0);
+		LIST_ADD(NULL, &columns->widths, 0);
 	for (; span; span--)
 		room += columns->widths.items[columns->cell++] + columns->gap;
 	if (room < needed)

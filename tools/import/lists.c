@@ -149,8 +149,8 @@ static int read_file(struct lists *lists, const char *path, const char *core_pmu
 					     : read_rows(path, true, &rows);
 
 	if (result == 0)
-		CLI_APPEND(lists,
-			   (struct list){ path, rows, core_pmu ? core_pmu : find_core_pmu(path) });
+		LIST_ADD(NULL, lists,
+			 (struct list){ path, rows, core_pmu ? core_pmu : find_core_pmu(path) });
 	return result;
 }
 
