@@ -13,12 +13,9 @@ $(install_pluginLTLIBRARIES): install-libLTLIBRARIES
 noinst_LTLIBRARIES += plugins/libcommon.la
 plugins_libcommon_la_LIBADD = libsupport.la
 plugins_libcommon_la_SOURCES = \
-	plugins/common/events.c \
-	plugins/common/events.h \
+	plugins/common/events.c plugins/common/events.h \
 	plugins/common/options.c \
-	plugins/common/options.h \
-	plugins/common/plugin.c \
-	plugins/common/plugin.h
+	plugins/common/plugin.c plugins/common/plugin.h
 
 # It goes into every process of a run, so it needs nothing but the C library.
 plugins_opev_la_LDFLAGS = $(plugin_ldflags) -shrext .preload
@@ -37,8 +34,7 @@ plugins_perf_la_LDFLAGS = $(plugin_ldflags)
 plugins_perf_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_perf_la_SOURCES = \
 	plugins/perf/commands.c \
-	plugins/perf/perf.c \
-	plugins/perf/perf.h \
+	plugins/perf/perf.c plugins/perf/perf.h \
 	plugins/perf/rewrite.c \
 	plugins/perf/spelling.c
 
@@ -46,8 +42,7 @@ plugins_oprofile_la_LDFLAGS = $(plugin_ldflags)
 plugins_oprofile_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_oprofile_la_SOURCES = \
 	plugins/oprofile/entry.c \
-	plugins/oprofile/oprofile.c \
-	plugins/oprofile/oprofile.h \
+	plugins/oprofile/oprofile.c plugins/oprofile/oprofile.h \
 	plugins/oprofile/overlay.c \
 	plugins/oprofile/specs.c \
 	plugins/oprofile/stock.c
@@ -57,5 +52,4 @@ plugins_libpfm_preload_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_libpfm_preload_la_SOURCES = \
 	plugins/libpfm/hooks.c \
 	plugins/libpfm/libpfm.c \
-	plugins/libpfm/names.c \
-	plugins/libpfm/names.h
+	plugins/libpfm/names.c plugins/libpfm/names.h

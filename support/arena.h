@@ -17,7 +17,7 @@ struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t room, block_size;
-	bool has_failed;			 /* some call has found no memory */
+	bool has_failed; /* some call has found no memory */
 };
 
 /* Zeroed, and aligned for any type. */

@@ -6,7 +6,7 @@
  */
 #include "count/exec_guard.h"
 
-#include "count/request.h"
+#include "count/groups.h"
 #include "count/ring.h"
 #include "support/clock.h"
 

@@ -8,7 +8,7 @@ libopev_la_SOURCES += \
 	libop/count/open.c \
 	libop/count/readings.c \
 	libop/count/refusal.c \
-	libop/count/request.c libop/count/request.h \
+	libop/count/request.c \
 	libop/count/results.c \
 	libop/count/ring.c libop/count/ring.h \
 	libop/count/scope.c \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/request.h"
+#include "count/groups.h"
 
 #include "resolve/plan.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "host/builtin.h"
+#include "host/pmu.h"
 
 #include <linux/perf_event.h>
 #include <opev-private.h>

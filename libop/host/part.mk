@@ -1,5 +1,5 @@
 libopev_la_SOURCES += \
-	libop/host/builtin.c libop/host/builtin.h \
+	libop/host/builtin.c \
 	libop/host/context.c libop/host/context.h \
 	libop/host/core.c \
 	libop/host/identity.c \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The plugin for stock bpftrace: opev's events in hardware: and software: probes get stand-ins. */
 #include "plugins/common/events.h"
-#include "plugins/common/options.h"
+#include "plugins/common/plugin.h"
 #include "support/file.h"
 
 #include <stdio.h>

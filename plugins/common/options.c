@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugins/common/options.h"
+#include "plugins/common/plugin.h"
 
 #include <getopt.h>
 

@@ -4,7 +4,7 @@
 #define OPEV_PLUGINS_OPROFILE_OPROFILE_H
 
 #include "plugins/common/events.h"
-#include "plugins/common/options.h"
+#include "plugins/common/plugin.h"
 #include "support/table.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #define OPEV_PLUGINS_PERF_PERF_H
 
 #include "plugins/common/events.h"
-#include "plugins/common/options.h"
+#include "plugins/common/plugin.h"
 
 /* ---- commands.c: which subcommands take events, and where their options end ---- */
 

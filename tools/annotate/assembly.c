@@ -2,7 +2,7 @@
 /* Each function that has samples, with those of each instruction beside it. */
 #include "tools/annotate/annotate.h"
 
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 /* The numbers to the left of a listing, and the comments that sum them up. */
 #include "tools/annotate/annotate.h"
 
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #include "tools/annotate/annotate.h"
 
 #include "support/file.h"
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/common/cli.h"
 
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <errno.h>
 #include <stdlib.h>

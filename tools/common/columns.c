@@ -2,7 +2,7 @@
 #include "tools/common/columns.h"
 
 #include "tools/common/cli.h"
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

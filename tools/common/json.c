@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/common/json.h"
 
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 
 #include <inttypes.h>
 #include <math.h>

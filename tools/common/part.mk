@@ -4,8 +4,8 @@ libcommon_la_SOURCES = \
 	tools/common/cache.c tools/common/cache.h \
 	tools/common/cgroups.c \
 	tools/common/cli.c tools/common/cli.h \
-	tools/common/cpu_model.c tools/common/cpu_model.h \
 	tools/common/columns.c tools/common/columns.h \
+	tools/common/cpu_model.c tools/common/cpu_model.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
 	tools/common/output_name.c \
@@ -14,6 +14,5 @@ libcommon_la_SOURCES = \
 	tools/common/status.h \
 	tools/common/strings.c tools/common/strings.h \
 	tools/common/target.c tools/common/target.h \
-	tools/common/utf8.c tools/common/utf8.h \
 	tools/common/workload.c tools/common/workload.h
 libcommon_la_LIBADD = libsupport.la libopev.la $(POPT_LIBS)

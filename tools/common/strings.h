@@ -6,6 +6,7 @@
 #include "support/table.h"
 #include "tools/common/cli.h"
 #include "tools/common/sorted.h"
+#include <stdio.h>
 
 struct words {
 	const char **items;
@@ -20,5 +21,16 @@ const char *text_format(struct pool *strings, const char *format, ...) PRINTF_LI
 
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
+
+/* The bytes in the character that starts `text`, or 0 if they are not UTF-8. */
+size_t utf8_length(const char *text);
+/* The columns that `text` takes on a terminal, once it is made printable. */
+size_t utf8_width(const char *text);
+
+/*
+ * Writes `text` with \xNN for each byte that is not part of a printable character, or of `kept`.
+ * Names come from files and from other people's processes, and may hold a terminal's commands.
+ */
+void utf8_write_printable(FILE *stream, const char *text, const char *kept);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/count/event_list.h"
+#include "tools/count/counting.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,13 +1,14 @@
 opev_SOURCES += \
 	tools/count/count.c \
 	tools/count/counting.c tools/count/counting.h \
-	tools/count/event_list.c tools/count/event_list.h \
+	tools/count/event_list.c \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
 	tools/count/print_fields.c \
-	tools/count/print_openmetrics.c tools/count/print_table.c \
+	tools/count/print_openmetrics.c \
+	tools/count/print_table.c \
 	tools/count/rows.c tools/count/rows.h \
-	tools/count/run.c tools/count/run.h \
-	tools/count/store.c tools/count/store.h
+	tools/count/run.c \
+	tools/count/store.c
 
 dist_man_MANS += docs/man/opev-count.1

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* OpenMetrics text that is also Prometheus's older format, which node_exporter reads. */
 #include "tools/common/status.h"
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 #include "tools/count/output.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 /* The report for people, in the shape of ocount's. */
 #include "support/clock.h"
 #include "tools/common/columns.h"
-#include "tools/common/utf8.h"
+#include "tools/common/strings.h"
 #include "tools/count/output.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/count/run.h"
+#include "tools/count/counting.h"
 
 #include "support/file.h"
 

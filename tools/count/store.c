@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/count/store.h"
+#include "tools/count/counting.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/attrs.h"
+#include "tools/record/streams.h"
 
 #include "support/attr.h"
 #include "support/clock.h"

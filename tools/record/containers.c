@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/containers.h"
+#include "tools/record/recording.h"
 
 #include "support/file.h"
 #include "tools/common/cache.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/generated.h"
+#include "tools/record/recording.h"
 
 #include "support/clock.h"
 #include "support/file.h"

@@ -5,7 +5,7 @@
 #include "tools/common/cli.h"
 #include "tools/common/workload.h"
 #include "tools/record/destination.h"
-#include "tools/record/summary.h"
+#include "tools/record/recording.h"
 
 #include <errno.h>
 #include <stdlib.h>

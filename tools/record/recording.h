@@ -3,10 +3,53 @@
 #ifndef OPEV_TOOLS_RECORD_RECORDING_H
 #define OPEV_TOOLS_RECORD_RECORDING_H
 
+#include "support/table.h"
+#include "tools/perfdata/build_id.h"
 #include "tools/perfdata/perf_output.h"
-#include "tools/record/containers.h"
-#include "tools/record/generated.h"
+#include "tools/perfdata/writer.h"
 #include "tools/record/streams.h"
+#include <time.h>
+
+/* Copies the binaries that only a container has to the cache, since they go when it does. */
+
+/* Start with { 0 }. */
+struct contained_files {
+	struct pool seen; /* build ids */
+	struct {
+		struct contained_file {
+			struct build_id id;
+			int fd;
+		} * items;
+		size_t count;
+	} held;
+	size_t left_out;
+};
+
+/* Holds the file open if its path leads to something else here, or to nothing. */
+void contained_files_note(struct contained_files *files, const struct perfdata_mmap2 *mapping,
+			  const char *name);
+/* Copying waits until sampling is over. Warns of the files that it could not keep. */
+void contained_files_keep(struct contained_files *files, bool is_quiet);
+void contained_files_free(struct contained_files *files);
+
+/*
+ * Keeps the names of generated code in the profile. The files that have them are in /tmp, perhaps
+ * a container's, and are named by a process number that will be used again.
+ */
+struct generators {
+	struct pool processes;
+	time_t began;
+};
+
+struct generators generators_new(void);
+void generators_free(struct generators *generators);
+
+/* These look at a process while it still lives. */
+void generators_note_mapping(struct generators *generators, uint32_t pid, const char *name);
+void generators_note_fork(struct generators *generators, uint32_t parent, uint32_t child);
+
+/* The contents of PERFDATA_FEATURE_JIT_SYMBOLS. Some programs write their map only as they exit. */
+void generators_write(const struct generators *generators, struct writer *writer);
 
 /* Start with the streams, which must be open, the options and the context. */
 struct recording {
@@ -50,5 +93,23 @@ feature_fn tracing_write;
 /* Writes the sections after the data, and marks the file as finished. */
 void recording_finish(struct recording *recording);
 void recording_free(struct recording *recording);
+
+/* What the user is told: progress, totals, and whatever the profile lacks. */
+
+/* Start with { 0 }. */
+struct progress {
+	uint64_t shown_second;
+	int width;
+};
+
+/* Once a second, if standard error is a terminal on which opev is in the foreground. */
+void progress_show(struct progress *progress, const struct recording *recording,
+		   uint64_t elapsed_ns);
+void progress_erase(const struct progress *progress);
+
+/* Puts losses and running times in the profile, where reports will find them. */
+void summary_save_gaps(struct recording *recording);
+void summary_warn_of_gaps(const struct recording *recording);
+void summary_print(const struct recording *recording, const char *path);
 
 #endif

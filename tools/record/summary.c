@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/record/summary.h"
+#include "tools/record/recording.h"
 
 #include "support/attr.h"
 #include "tools/common/cli.h"
