@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "support/arena.h"
 
-#include <errno.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>

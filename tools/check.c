@@ -5,7 +5,6 @@
 #include "tools/specs.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 struct tally {

@@ -5,7 +5,6 @@
 #include "tools/common/cli.h"
 
 #include <inttypes.h>
-#include <opev-spec.h>
 #include <stdlib.h>
 
 /* OProfile's word for a mask with flags is the config without its event byte, and this mark. */

@@ -4,9 +4,7 @@
 #include "support/text.h"
 #include "tools/common/cli.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 bool for_each_spec(struct opev_ctx *ctx, const char *list, spec_fn *handle, void *user)
 {

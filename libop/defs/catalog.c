@@ -2,7 +2,6 @@
 #include "defs/catalog.h"
 
 #include "defs/parse.h"
-#include "support/file.h"
 
 struct catalog_line {
 	char *text;

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/line.h"
 
-#include "support/file.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>

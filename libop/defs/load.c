@@ -3,7 +3,6 @@
 
 #include "defs/cpu_map.h"
 #include "spec/spec.h"
-#include "support/file.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

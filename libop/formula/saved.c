@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <opev-private.h>
 #include <stdlib.h>
 
 struct opev_formula {

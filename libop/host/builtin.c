@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/pmu.h"
 
-#include <linux/perf_event.h>
-#include <opev-private.h>
-
 #define HARDWARE(name, other_name, id, description)                                                \
 	{                                                                                          \
 		name, other_name, PERF_TYPE_HARDWARE, BUILTIN_PLAIN, PERF_COUNT_HW_##id,           \

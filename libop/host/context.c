@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/context.h"
 
-#include "support/file.h"
 #include "support/sized.h"
 
-#include <opev-spec.h>
 #include <stdlib.h>
 
 const char *opev_version(void)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/context.h"
-#include "support/file.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <elf.h>
-#include <errno.h>
 #include <locale.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>

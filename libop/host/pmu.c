@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/pmu.h"
 
-#include "support/file.h"
-
 static const struct field word_fields[CONFIG_WORDS] = {
 	{ .name = "config", .bits = { 0, UINT64_MAX } },
 	{ .name = "config1", .bits = { 1, UINT64_MAX } },

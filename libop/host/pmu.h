@@ -5,7 +5,6 @@
 
 #include "host/context.h"
 #include "spec/spec.h"
-#include "support/text.h"
 
 /* The events that the kernel defines for every CPU, under perf's names. */
 enum builtin_nature {

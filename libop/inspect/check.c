@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "resolve/resolver.h"
-#include "support/file.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -2,7 +2,6 @@
 #include "inspect/names.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 struct decoder {
 	struct opev_ctx *ctx;

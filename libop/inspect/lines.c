@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-#include "defs/line.h"
 #include "host/context.h"
 
 int opev_read_lines(struct opev_ctx *ctx, const char *path, const char *const *keys,

@@ -2,7 +2,6 @@
 /* What there is: names, CPU types, and libpfm4's own tables. */
 #include "formula/facts.h"
 #include "resolve/draft.h"
-#include "support/file.h"
 
 #include <inttypes.h>
 #include <limits.h>

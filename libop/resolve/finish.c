@@ -2,7 +2,6 @@
 /* Whether a PMU and its driver can do what was asked. What they would ignore is refused or
  * estimated. */
 #include "resolve/draft.h"
-#include "support/file.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What to say of a name that nothing defines. */
 #include "resolve/draft.h"
-#include "support/file.h"
 
 /* The names that are equally near to a mistyped one. */
 struct nearest {

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The kind of meter that samples: a stream for each counter of the open groups. */
 #include "count/meter.h"
-#include "resolve/plan.h"
 #include "sample/stream.h"
 
-#include <errno.h>
 #include <poll.h>
 
 enum {

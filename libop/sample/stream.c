@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sample/stream.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>

@@ -9,8 +9,6 @@
 #include "base/bounds.h"
 #include "base/fault.h"
 
-#include <opev-private.h>
-
 /* perf's modifier letters, which may run together. */
 #define MODE_LETTERS "ukh"
 #define GUEST_LETTERS "GH"

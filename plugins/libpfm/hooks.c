@@ -9,7 +9,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #pragma GCC visibility push(default)
 #include <perfmon/pfmlib.h>

@@ -5,12 +5,10 @@
 #include "support/arena.h"
 #include "support/text.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum verdict { NOT_OURS, TRANSLATED, REFUSED };
 

@@ -2,8 +2,6 @@
 /* Each function that has samples, with those of each instruction beside it. */
 #include "tools/annotate/annotate.h"
 
-#include "tools/common/strings.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>

@@ -2,8 +2,6 @@
 /* The numbers to the left of a listing, and the comments that sum them up. */
 #include "tools/annotate/annotate.h"
 
-#include "tools/common/strings.h"
-
 #include <inttypes.h>
 
 enum { LEAST_SAMPLES_WIDTH = 6, PERCENT_WIDTH = 9, LEAST_FORMULA_WIDTH = 20 };

@@ -3,7 +3,6 @@
 #include "tools/annotate/annotate.h"
 
 #include "support/file.h"
-#include "tools/common/strings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

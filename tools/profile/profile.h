@@ -11,8 +11,6 @@
 #include "tools/perfdata/format.h"
 #include "tools/symbols/symbols.h"
 
-#include <opev-private.h>
-
 /* The image of the frame that stands for the callers that a stack lacks. */
 #define TRUNCATED_NAME "[truncated]"
 /* That of memory with no file behind it. */

@@ -3,13 +3,10 @@
 
 #include "support/file.h"
 #include "tools/common/cache.h"
-#include "tools/common/strings.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>

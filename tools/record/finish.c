@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The sections after the data, which describe the machine, the events and the run. */
-#include "tools/common/cli.h"
 #include "tools/common/cpu_model.h"
-#include "tools/common/strings.h"
 #include "tools/record/recording.h"
 
 #include <inttypes.h>
-#include <opev-private.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -3,14 +3,11 @@
 
 #include "support/clock.h"
 #include "support/file.h"
-#include "tools/common/strings.h"
-#include "tools/perfdata/format.h"
 #include "tools/perfdata/jit_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

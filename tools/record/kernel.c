@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Where the running kernel and its modules are, and which builds they are. */
 #include "support/kallsyms.h"
-#include "tools/common/cli.h"
 #include "tools/perfdata/modules.h"
 #include "tools/record/recording.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -6,9 +6,7 @@
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
 	KIB = 1024,

@@ -2,13 +2,10 @@
 /* What processes did before recording began, as far as /proc tells. */
 #include "support/file.h"
 #include "support/tasks.h"
-#include "tools/common/cli.h"
 #include "tools/record/recording.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

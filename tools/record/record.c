@@ -2,14 +2,11 @@
 /* opev record: sets the counters up, and copies their records to a file until the end. */
 #include "support/attr.h"
 #include "tools/commands.h"
-#include "tools/common/cli.h"
 #include "tools/common/workload.h"
 #include "tools/record/destination.h"
 #include "tools/record/recording.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {

@@ -2,9 +2,6 @@
 #include "tools/record/recording.h"
 
 #include "support/clock.h"
-#include "tools/common/cli.h"
-
-#include <string.h>
 
 /* How each sample of opev's starts. */
 struct sample_start {

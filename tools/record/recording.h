@@ -3,10 +3,7 @@
 #ifndef OPEV_TOOLS_RECORD_RECORDING_H
 #define OPEV_TOOLS_RECORD_RECORDING_H
 
-#include "support/table.h"
-#include "tools/perfdata/build_id.h"
 #include "tools/perfdata/perf_output.h"
-#include "tools/perfdata/writer.h"
 #include "tools/record/streams.h"
 #include <time.h>
 

@@ -5,7 +5,6 @@
 #include "tools/perfdata/format.h"
 #include "tools/specs.h"
 
-#include <opev-private.h>
 #include <string.h>
 
 /* The first stream that already samples the plan's one event in a cgroup, or NULL. */

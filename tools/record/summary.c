@@ -2,7 +2,6 @@
 #include "tools/record/recording.h"
 
 #include "support/attr.h"
-#include "tools/common/cli.h"
 #include "tools/common/signals.h"
 
 #include <inttypes.h>

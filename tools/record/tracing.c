@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* perf needs the formats of tracepoints, as the start of a file in trace-cmd.dat.v6(5). */
 #include "support/file.h"
-#include "tools/common/cli.h"
 #include "tools/record/recording.h"
 
 #include <endian.h>
-#include <opev-spec.h>
 #include <unistd.h>
 
 #define TRACE_MAGIC "\x17\x08\x44tracing"

@@ -3,7 +3,6 @@
 
 #include <ftw.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 enum { OPEN_FOLDERS = 16 };

@@ -3,7 +3,6 @@
 #include "support/file.h"
 #include "tools/run/shim_file.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>

@@ -3,7 +3,6 @@
 
 #include "support/file.h"
 #include "support/program.h"
-#include "tools/common/cli.h"
 #include "tools/run/shim_file.h"
 
 #include <stdlib.h>
