@@ -110,11 +110,15 @@ static bool all_run_on_their_cpus(const struct open_groups *groups, const struct
 	return ran;
 }
 
-static void end_trial(const struct trial *trial)
+/* Closes the trial. It has passed if its groups `opened` and all run. */
+static bool end_trial(const struct open_groups *groups, const struct trial *trial, bool opened)
 {
+	const bool passed = opened && all_run_on_their_cpus(groups, trial);
+
 	for (size_t i = trial->fds.count; i-- > 0;)
 		if (trial->fds.items[i] >= 0)
 			close(trial->fds.items[i]);
+	return passed;
 }
 
 /*
@@ -125,11 +129,8 @@ static bool trial_fits(struct open_groups *groups, const struct open_group *grou
 		       const struct open_counter *counter)
 {
 	struct trial trial = { .first = counter };
-	const bool fits =
-		add_group(groups, &trial, group, counter) && all_run_on_their_cpus(groups, &trial);
 
-	end_trial(&trial);
-	return fits;
+	return end_trial(groups, &trial, add_group(groups, &trial, group, counter));
 }
 
 static bool competes_with(const struct open_group *group, const struct open_counter *counter)
@@ -155,8 +156,7 @@ bool groups_all_fit(struct open_groups *groups)
 		for (; group; group = group->next)
 			if (competes_with(group, trial.first))
 				add_group(groups, &trial, group, NULL);
-		fit = all_run_on_their_cpus(groups, &trial);
-		end_trial(&trial);
+		fit = end_trial(groups, &trial, true);
 	}
 	return fit;
 }
@@ -176,27 +176,19 @@ static bool can_lead(const struct open_counter *leader, const struct open_counte
 	       its->exclude_guest == wanted->exclude_guest;
 }
 
-static bool has_cluster(const struct open_group *group, unsigned cluster)
-{
-	for (size_t i = 0; i < group->members.count; i++)
-		if (group->members.items[i]->term->cluster == cluster)
-			return true;
-	return false;
-}
-
 static bool may_join(const struct open_group *group, const struct open_counter *counter)
 {
 	const struct open_counter *const leader = group->members.items[0];
 	const struct open_term *const term = counter->term;
 	/* The PMU has one counter for such a leader, so followers of every cluster share it. */
-	const bool any_cluster = counter->leader_config && !term->braces;
+	bool is_near = counter->leader_config && !term->braces;
 
-	if ((!any_cluster && !has_cluster(group, term->cluster)) ||
-	    (counter->leader_config && !can_lead(leader, counter)) ||
+	for (size_t i = 0; i < group->members.count; i++)
+		is_near |= group->members.items[i]->term->cluster == term->cluster;
+	if (!is_near || (counter->leader_config && !can_lead(leader, counter)) ||
 	    !ids_equal(&leader->cpus, &counter->cpus) || leader->term->on_tasks != term->on_tasks ||
-	    leader->term->machine_wide != term->machine_wide)
-		return false;
-	if (leader->attr.inherit != counter->attr.inherit)
+	    leader->term->machine_wide != term->machine_wide ||
+	    leader->attr.inherit != counter->attr.inherit)
 		return false;
 	if (!term->braces && (leader->attr.pinned != counter->attr.pinned ||
 			      leader->attr.exclusive != counter->attr.exclusive))

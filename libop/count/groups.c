@@ -82,7 +82,7 @@ static void copy_faults(const struct open_group *group, const struct open_counte
 }
 
 /* A CPU that has gone offline can be told only while the others run. */
-static void read_cpus(const struct open_groups *groups, uint64_t ns)
+static void read_all(const struct open_groups *groups, uint64_t ns)
 {
 	read_list(groups->list, false);
 	for (const struct open_group *group = groups->list; group; group = group->next)
@@ -90,10 +90,6 @@ static void read_cpus(const struct open_groups *groups, uint64_t ns)
 			copy_faults(group, groups->cpu_clock);
 		else if (!group_is_on_tasks(group))
 			group_check_cpus(group, ns);
-}
-
-static void read_tasks(const struct open_groups *groups)
-{
 	read_list(groups->stopwatches, true);
 	read_list(groups->list, true);
 }
@@ -104,10 +100,8 @@ void groups_stop(struct open_groups *groups)
 	groups->is_running = false;
 	switch_list(groups->stopwatches, true, false);
 	switch_list(groups->list, true, false);
-	if (!groups->has_rings) {
-		read_cpus(groups, groups->start_ns);
-		read_tasks(groups);
-	}
+	if (!groups->has_rings)
+		read_all(groups, groups->start_ns);
 	switch_list(groups->list, false, false);
 }
 
@@ -115,10 +109,8 @@ void groups_stop(struct open_groups *groups)
 void groups_read(struct open_groups *groups)
 {
 	groups->read_ns = time_run(groups);
-	if (groups->is_running && !groups->has_rings) {
-		read_cpus(groups, groups->read_ns);
-		read_tasks(groups);
-	}
+	if (groups->is_running && !groups->has_rings)
+		read_all(groups, groups->read_ns);
 }
 
 void groups_next_interval(struct open_groups *groups)

@@ -95,7 +95,7 @@ struct tally {
 };
 
 struct history {
-	struct tally now, reported;
+	struct tally now, reported, sliced;
 };
 
 struct open_counter {
@@ -120,6 +120,7 @@ struct open_term {
 	struct open_counter *counters;
 	size_t count;
 	bool on_tasks, machine_wide;
+	bool is_sliced;	       /* an estimator reads it at every tick */
 	const int *cgroup;     /* the descriptor of one that its counters are kept to, or NULL */
 	const char *only_cpus; /* the CPUs that it sees, if it misses some of the target's */
 	struct ids sites;      /* those of all its counters */
@@ -278,8 +279,8 @@ struct opev_value readings_value(const struct open_term *term, const struct opev
 /* For how many nanoseconds its counters were enabled in this interval, on average. */
 uint64_t readings_mean_enabled(const struct open_term *term, int site);
 
-/* Since the opening, at one site: the counters' summed count, and the time enabled. */
-struct opev_reading readings_total(const struct open_term *term, int site);
+/* At one site, since the last call: the counters' summed count, and the time enabled. */
+struct opev_reading readings_take_slice(const struct open_term *term, int site);
 
 /* Starts the next interval. */
 void readings_mark_reported(const struct open_term *term);

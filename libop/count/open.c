@@ -16,16 +16,6 @@ static bool may_leave_kernel_out(const struct open_term *term, const struct perf
 	       !(opev_term_flags(term->planned) & OPEV_TERM_KERNEL_ONLY);
 }
 
-static void leave_kernel_out(const struct open_term *term)
-{
-	for (size_t i = 0; i < term->count; i++) {
-		struct perf_event_attr *const attr = &term->counters[i].attr;
-
-		attr->exclude_kernel = attr->exclude_hv = 1;
-		attr->exclude_callchain_kernel = attr->sample_period != 0;
-	}
-}
-
 static void remove_member(struct open_group *group, size_t member)
 {
 	group_close(group);
@@ -46,7 +36,12 @@ static void handle_failure(struct open_groups *groups, struct open_group *group,
 	alone.attr.disabled = 1;
 	if (is_denied(result) && may_leave_kernel_out(term, &counter->attr)) {
 		term->user_only = refusal_explain(groups, &failure->request, result);
-		leave_kernel_out(term);
+		for (size_t i = 0; i < term->count; i++) {
+			struct perf_event_attr *const attr = &term->counters[i].attr;
+
+			attr->exclude_kernel = attr->exclude_hv = 1;
+			attr->exclude_callchain_kernel = attr->sample_period != 0;
+		}
 	} else if (is_invalid(result) && term->user_only.cause && request_try(alone) < 0) {
 		/* The PMU cannot filter, so the lack of permission is the cause. */
 		term->refusal = term->user_only;

@@ -58,16 +58,12 @@ static struct opev_reading join_cores(const struct opev_reading *readings, size_
 static struct opev_value value_of_readings(const struct opev_term *term,
 					   const struct opev_reading *readings, bool joined)
 {
-	size_t count = 1;
-
-	while (opev_term_counter(term, count))
-		count++;
 	if (joined && (opev_counter_flags(opev_term_counter(term, 0)) & OPEV_COUNTER_CORE))
-		return scale_reading(join_cores(readings, count));
+		return scale_reading(join_cores(readings, term->counters.count));
 
 	struct opev_value sum = scale_reading(readings[0]);
 
-	for (size_t i = 1; i < count; i++)
+	for (size_t i = 1; i < term->counters.count; i++)
 		sum = opev_value_add(sum, scale_reading(readings[i]));
 	return sum;
 }
@@ -120,17 +116,11 @@ static void add_change(struct tally *sum, const struct tally *now, const struct 
 static struct tally change_since_report(const struct open_counter *counter, int site)
 {
 	struct tally change = { 0 };
+	const ssize_t first = site == ALL_SITES ? 0 : ids_find(&counter->sites, site);
+	const ssize_t end = site == ALL_SITES ? (ssize_t)counter->sites.count : first + 1;
 
-	if (site == ALL_SITES) {
-		for (size_t i = 0; i < counter->sites.count; i++)
-			add_change(&change, &counter->history[i].now,
-				   &counter->history[i].reported);
-	} else if (ids_has(&counter->sites, site)) {
-		const struct history *const history =
-			&counter->history[ids_find(&counter->sites, site)];
-
-		add_change(&change, &history->now, &history->reported);
-	}
+	for (ssize_t i = first; i >= 0 && i < end; i++)
+		add_change(&change, &counter->history[i].now, &counter->history[i].reported);
 	for (size_t i = 0; counter->misses_children && i < counter->sites.count; i++)
 		if (counter->history[i].now.due > counter->history[i].now.reading.enabled)
 			change.fault = "a probe cannot follow the threads and processes that were "
@@ -224,19 +214,24 @@ uint64_t readings_mean_enabled(const struct open_term *term, int site)
 	return opened ? sum / opened : 0;
 }
 
-struct opev_reading readings_total(const struct open_term *term, int site)
+struct opev_reading readings_take_slice(const struct open_term *term, int site)
 {
-	struct opev_reading total = { 0 };
+	struct tally slice = { 0 };
 
 	for (size_t i = 0; i < term->count; i++) {
 		const ssize_t at = ids_find(&term->counters[i].sites, site);
 
-		if (at >= 0) {
-			total.count += term->counters[i].history[at].now.reading.count;
-			total.enabled = term->counters[i].history[at].now.reading.enabled;
-		}
+		if (at < 0)
+			continue;
+
+		struct history *const history = &term->counters[i].history[at];
+
+		/* The kinds of core share one time enabled. */
+		slice.reading.enabled = 0;
+		add_change(&slice, &history->now, &history->sliced);
+		history->sliced = history->now;
 	}
-	return total;
+	return slice.reading;
 }
 
 void readings_mark_reported(const struct open_term *term)

@@ -10,14 +10,14 @@
 
 enum { USER_EVENT, KERNEL_EVENT, CYCLES_EVENTS };
 
-static bool is_open(const struct sliced *sliced)
+static bool is_open(const struct open_term *term)
 {
-	return sliced->term && !sliced->term->refusal.cause;
+	return term && !term->refusal.cause;
 }
 
 static bool cycles_are_open(const struct cycles_by_mode *cycles)
 {
-	return is_open(&cycles->user) && is_open(&cycles->kernel);
+	return is_open(cycles->user) && is_open(cycles->kernel);
 }
 
 static struct cycles_by_mode add_cycles(struct open_groups *groups, const struct opev_plan *plan,
@@ -32,10 +32,17 @@ static struct cycles_by_mode add_cycles(struct open_groups *groups, const struct
 		if (is_share(planned) || !(terms[i] = term_new(groups, planned, cpus)))
 			break;
 		terms[i]->braces = plan;
+		terms[i]->is_sliced = true;
 		term_add(groups, terms[i]);
 	}
-	return (struct cycles_by_mode){ { .term = terms[USER_EVENT] },
-					{ .term = terms[KERNEL_EVENT] } };
+	return (struct cycles_by_mode){ terms[USER_EVENT], terms[KERNEL_EVENT] };
+}
+
+static struct by_mode take_cycles(const struct cycles_by_mode *cycles, int site)
+{
+	return (struct by_mode){ .user = (double)readings_take_slice(cycles->user, site).count,
+				 .kernel =
+					 (double)readings_take_slice(cycles->kernel, site).count };
 }
 
 /* Spins in user mode under them: a PMU or an emulator may ignore the filters for modes. */
@@ -47,15 +54,17 @@ static bool cycles_see_the_mode(const struct meter_scope *scope, const struct op
 	struct open_groups trial = { .scope = &caller };
 	const struct cycles_by_mode cycles = add_cycles(&trial, plan, &caller.cpus);
 	bool works = groups_open(&trial, NULL, NULL) == 0 && cycles_are_open(&cycles) &&
-		     !cycles.user.term->only_cpus;
+		     !cycles.user->only_cpus;
 
 	if (works) {
 		groups_start(&trial);
 		for (volatile unsigned spin = 0; spin < SPINS; spin++)
 			continue;
 		groups_stop(&trial);
-		works = readings_total(cycles.user.term, trial.threads.items[0]).count >
-			2 * readings_total(cycles.kernel.term, trial.threads.items[0]).count;
+
+		const struct by_mode spun = take_cycles(&cycles, trial.threads.items[0]);
+
+		works = spun.user > 2 * spun.kernel;
 	}
 	groups_free(&trial);
 	return works;
@@ -78,16 +87,17 @@ static void plan_cycles(struct estimator *estimator, const struct ids *cpus)
 struct estimate *estimator_find(const struct estimator *estimator, const struct open_term *term)
 {
 	for (size_t i = 0; i < estimator->estimates.count; i++)
-		if (estimator->estimates.items[i].counts.term == term)
+		if (estimator->estimates.items[i].term == term)
 			return &estimator->estimates.items[i];
 	return NULL;
 }
 
 void estimator_add(struct estimator *estimator, struct open_term *term)
 {
-	if (!estimator_find(estimator, term))
+	if (!term->is_sliced)
 		LIST_ADD(&estimator->groups->arena, &estimator->estimates,
-			 (struct estimate){ .counts.term = term });
+			 (struct estimate){ .term = term });
+	term->is_sliced = true;
 	*(term->on_tasks ? &estimator->for_tasks : &estimator->for_cpus) = true;
 }
 
@@ -101,7 +111,7 @@ void estimator_plan(struct estimator *estimator)
 	if (estimator->estimates.count == 0)
 		return;
 	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
-		for_packages |= is_per_package(estimate->counts.term->planned);
+		for_packages |= is_per_package(estimate->term->planned);
 	estimator->domains = arena_alloc(&groups->arena, cpus * sizeof(*estimator->domains));
 	estimator->cpu_totals = NEW(groups, struct by_mode, cpus);
 	estimator->cpu_measures = NEW(groups, struct measure, cpus);
@@ -151,29 +161,18 @@ bool estimator_covers(const struct estimator *estimator, const struct estimate *
 			       share_domain(estimator, site, cpu, estimate->domain_depth));
 }
 
-static bool has_domain_for_each(const struct estimator *estimator, const struct ids *cpus,
-				size_t depth)
-{
-	for (size_t i = 0; i < cpus->count; i++)
-		for (size_t j = 0; j < i; j++)
-			if (share_domain(estimator, cpus->items[i], cpus->items[j], depth))
-				return false;
-	return true;
-}
-
 /* A cpumask names one CPU of each package or, for some PMUs, of each die or core. */
 static size_t choose_domain_depth(const struct estimator *estimator, const struct open_term *term)
 {
-	for (size_t depth = 1; is_per_package(term->planned) && depth <= DOMAIN_COUNT; depth++)
-		if (has_domain_for_each(estimator, &term->counters[0].cpus, depth))
-			return depth;
-	return 0;
-}
+	const struct ids *const cpus = &term->counters[0].cpus;
+	size_t depth = is_per_package(term->planned);
 
-static void prepare_slices(struct open_groups *groups, struct sliced *sliced)
-{
-	if (sliced->term)
-		sliced->before = NEW(groups, struct opev_reading, sliced->term->sites.count);
+	for (size_t i = 0; depth && i < cpus->count; i++)
+		for (size_t j = 0; j < i; j++)
+			while (depth <= DOMAIN_COUNT &&
+			       share_domain(estimator, cpus->items[i], cpus->items[j], depth))
+				depth++;
+	return depth <= DOMAIN_COUNT ? depth : 0;
 }
 
 void estimator_open(void *owner)
@@ -182,16 +181,12 @@ void estimator_open(void *owner)
 	struct open_groups *const groups = estimator->groups;
 
 	estimator_close(estimator);
-	prepare_slices(groups, &estimator->task_cycles.user);
-	prepare_slices(groups, &estimator->task_cycles.kernel);
-	prepare_slices(groups, &estimator->cpu_cycles.user);
-	prepare_slices(groups, &estimator->cpu_cycles.kernel);
 	for (size_t i = 0; i < estimator->estimates.count; i++) {
 		struct estimate *const estimate = &estimator->estimates.items[i];
-		struct open_term *const term = estimate->counts.term;
+		struct open_term *const term = estimate->term;
 
-		prepare_slices(groups, &estimate->counts);
 		estimate->splits = NEW(groups, struct split, term->sites.count);
+		estimate->used = NEW(groups, struct portion, term->sites.count);
 		if (term->refusal.cause)
 			continue;
 		estimate->domain_depth = choose_domain_depth(estimator, term);
@@ -205,30 +200,6 @@ void estimator_close(struct estimator *estimator)
 	if (estimator->clock)
 		mode_clock_close(estimator->clock);
 	estimator->clock = NULL;
-}
-
-/* The change at one site since the last call. */
-static struct opev_reading take_slice(const struct sliced *sliced, int site)
-{
-	const ssize_t at = ids_find(&sliced->term->sites, site);
-	const struct opev_reading now = readings_total(sliced->term, site);
-
-	if (at < 0)
-		return now;
-
-	const struct opev_reading before = sliced->before[at];
-
-	sliced->before[at] = now;
-	return (struct opev_reading){ .count = now.count - before.count,
-				      .enabled = now.enabled > before.enabled
-							 ? now.enabled - before.enabled
-							 : 0 };
-}
-
-static struct by_mode take_cycles(const struct cycles_by_mode *cycles, int site)
-{
-	return (struct by_mode){ .user = (double)take_slice(&cycles->user, site).count,
-				 .kernel = (double)take_slice(&cycles->kernel, site).count };
 }
 
 static void measure_cpus(const struct estimator *estimator)
@@ -261,7 +232,7 @@ static bool suffers_from_stolen_time(const struct estimator *estimator)
 void estimator_start(struct estimator *estimator)
 {
 	if (suffers_from_stolen_time(estimator))
-		estimator->demand_at_start = cpu_times_demand();
+		estimator->times_at_start = cpu_times_total();
 	if (estimator->clock && !estimator->groups->awaits_exec)
 		mode_clock_switch(estimator->clock, true);
 	if (estimator->for_cpus)
@@ -270,7 +241,7 @@ void estimator_start(struct estimator *estimator)
 
 static void slice_on_cpus(const struct estimator *estimator, const struct estimate *estimate)
 {
-	const struct ids *const sites = &estimate->counts.term->sites;
+	const struct ids *const sites = &estimate->term->sites;
 	const struct ids *const online = &estimator->groups->scope->online;
 
 	for (size_t i = 0; i < sites->count; i++) {
@@ -283,7 +254,7 @@ static void slice_on_cpus(const struct estimator *estimator, const struct estima
 				measure_add(&measure, &estimator->cpu_measures[cpu]);
 		estimate->splits[i].busy += measure.weights.user + measure.weights.kernel;
 		split_add_slice(&estimate->splits[i],
-				(double)take_slice(&estimate->counts, site).count, &measure);
+				(double)readings_take_slice(estimate->term, site).count, &measure);
 	}
 }
 
@@ -298,10 +269,10 @@ static void slice_on_thread(const struct estimator *estimator, size_t index)
 		measure.evidence = measure.weights.user + measure.weights.kernel;
 	}
 	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates) {
-		if (!is_open(&estimate->counts) || !estimate->counts.term->on_tasks)
+		if (!is_open(estimate->term) || !estimate->term->on_tasks)
 			continue;
 
-		const struct opev_reading slice = take_slice(&estimate->counts, thread);
+		const struct opev_reading slice = readings_take_slice(estimate->term, thread);
 
 		if (estimator->clock)
 			measure = mode_clock_measure(estimator->clock, index, slice.enabled);
@@ -323,17 +294,8 @@ void estimator_slice(const struct estimator *estimator)
 	if (estimator->for_cpus)
 		measure_cpus(estimator);
 	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
-		if (is_open(&estimate->counts) && !estimate->counts.term->on_tasks)
+		if (is_open(estimate->term) && !estimate->term->on_tasks)
 			slice_on_cpus(estimator, estimate);
-}
-
-static bool is_sliced(const struct estimator *estimator, const struct open_term *term)
-{
-	const struct cycles_by_mode *const cycles =
-		term->on_tasks ? &estimator->task_cycles : &estimator->cpu_cycles;
-
-	return term == cycles->user.term || term == cycles->kernel.term ||
-	       estimator_find(estimator, term);
 }
 
 void estimator_tick(const struct estimator *estimator)
@@ -342,7 +304,7 @@ void estimator_tick(const struct estimator *estimator)
 		bool is_needed = false;
 
 		for (size_t i = 0; i < group->members.count; i++)
-			is_needed |= is_sliced(estimator, group->members.items[i]->term);
+			is_needed |= group->members.items[i]->term->is_sliced;
 		if (is_needed)
 			group_read(group);
 	}
@@ -352,8 +314,7 @@ void estimator_tick(const struct estimator *estimator)
 void estimator_next_interval(const struct estimator *estimator)
 {
 	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
-		memset(estimate->splits, 0,
-		       estimate->counts.term->sites.count * sizeof(struct split));
+		memset(estimate->splits, 0, estimate->term->sites.count * sizeof(struct split));
 	if (estimator->clock)
 		mode_clock_next_interval(estimator->clock, estimator->groups->is_running);
 }
@@ -388,7 +349,7 @@ void estimator_stop(struct estimator *estimator)
 	const double missed = mode_clock_missed(estimator->clock);
 	const double stolen =
 		suffers_from_stolen_time(estimator)
-			? cpu_times_stolen_share(estimator->demand_at_start, cpu_times_demand())
+			? cpu_times_stolen_share(estimator->times_at_start, cpu_times_total())
 			: 0;
 
 	if (missed > missed_tolerated) {

@@ -8,22 +8,23 @@
 
 enum { SLICE_NS = 50 * 1000 * 1000 };
 
-/* A term that is read for every slice. */
-struct sliced {
-	struct open_term *term;
-	struct opev_reading *before; /* for each site, its totals at the last slice */
+struct cycles_by_mode {
+	struct open_term *user, *kernel; /* NULL if cycles are not used */
 };
 
-struct cycles_by_mode {
-	struct sliced user, kernel; /* they have no terms if cycles are not used */
+/* What a cgroup used or gets, in any one unit; or why that is not known. */
+struct portion {
+	double all, kernel;
+	const char *unknown, *modes_unknown;
 };
 
 /* A term that is shared out. */
 struct estimate {
-	struct sliced counts;
+	struct open_term *term;
 	const char *model;
 	size_t domain_depth;  /* how many enum cpu_domain levels a site shares with its CPUs */
 	struct split *splits; /* for each site, in this interval */
+	struct portion *used; /* for each site, by all the cgroups */
 };
 
 /* It lives in its groups' arena. Set `groups`, and leave the rest zeros. */
@@ -33,7 +34,7 @@ struct estimator {
 	bool for_tasks, for_cpus, has_warned;
 	struct cycles_by_mode task_cycles, cpu_cycles;
 	struct mode_clock *clock;
-	struct cpu_demand demand_at_start;
+	struct by_mode times_at_start;
 	/* For each online CPU. */
 	int (*domains)[DOMAIN_COUNT];
 	struct by_mode *cpu_totals;

@@ -27,18 +27,12 @@ struct seen {
 	double user_ns, kernel_ns; /* a sample stands for its clock's period */
 };
 
-/* Samples from a thread's children carry the id of the thread's own counter. */
-struct owner {
-	uint64_t id;
-	size_t thread;
-};
-
 struct timer {
 	struct mode_clock *clock;
 	struct open_group *group;
 	struct stream stream;
 	uint64_t period;
-	struct owner *owners;
+	size_t *threads; /* for each of the stream's ids, which a thread's children share */
 };
 
 /* How well the tasks' time is known, in this interval. All is in nanoseconds, or their squares. */
@@ -69,28 +63,20 @@ static uint64_t choose_period(void)
 	return period;
 }
 
-static int compare_owners(const void *left, const void *right)
+static int compare_ids(const void *left, const void *right)
 {
-	const struct owner *const a = left, *const b = right;
+	const uint64_t *const a = left, *const b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return (*a > *b) - (*a < *b);
 }
 
-static void find_owners(struct open_groups *groups, struct timer *timer)
+static void find_threads(struct open_groups *groups, struct timer *timer)
 {
-	const struct stream *const stream = &timer->stream;
-
-	timer->owners = NEW(groups, struct owner, stream->view.id_count);
-	for (size_t site = 0, i = 0; timer->owners && site < group_site_count(timer->group);
-	     site++) {
-		if (stream->counter->fds[site] < 0)
-			continue;
-		timer->owners[i] =
-			(struct owner){ stream->view.ids[i], site % stream->thread_count };
-		i++;
-	}
-	if (timer->owners)
-		qsort(timer->owners, stream->view.id_count, sizeof(struct owner), compare_owners);
+	timer->threads = NEW(groups, size_t, timer->stream.view.id_count);
+	for (size_t site = 0, i = 0; timer->threads && site < group_site_count(timer->group);
+	     site++)
+		if (timer->stream.counter->fds[site] >= 0)
+			timer->threads[i++] = site % groups->threads.count;
 }
 
 static struct opev_refusal open_timer(struct open_groups *groups, struct mode_clock *clock,
@@ -131,7 +117,7 @@ static struct opev_refusal open_timer(struct open_groups *groups, struct mode_cl
 					       strerror(-result)),
 				  "raise kernel.perf_event_mlock_kb or 'ulimit -l'");
 	else
-		find_owners(groups, timer);
+		find_threads(groups, timer);
 	if (refusal.cause) {
 		stream_unmap(&timer->stream);
 		group_close(timer->group);
@@ -217,23 +203,24 @@ static void note_record(void *user, const struct perf_event_header *record, uint
 	const struct timer *const timer = user;
 	struct mode_clock *const clock = timer->clock;
 	const unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct owner key = { .id = ring_id };
+	const uint64_t *const ids = timer->stream.view.ids;
+	uint64_t id = ring_id;
 
 	if (record->type == PERF_RECORD_THROTTLE)
 		clock->has_gaps = true;
 	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_FORK &&
 	    record->type != PERF_RECORD_EXIT)
 		return;
-	/* The id ends each of these records. */
-	memcpy(&key.id, (const char *)record + record->size - sizeof(key.id), sizeof(key.id));
+	/* The id ends each of these records. The kernel gives ids in the order of opening. */
+	memcpy(&id, (const char *)record + record->size - sizeof(id), sizeof(id));
 
-	const struct owner *const owner = bsearch(&key, timer->owners, timer->stream.view.id_count,
-						  sizeof(key), compare_owners);
+	const uint64_t *const found =
+		bsearch(&id, ids, timer->stream.view.id_count, sizeof(id), compare_ids);
 
-	if (!owner)
+	if (!found)
 		return;
 
-	struct seen *const seen = &clock->seen[owner->thread];
+	struct seen *const seen = &clock->seen[timer->threads[found - ids]];
 
 	if (record->type == PERF_RECORD_FORK) {
 		seen->forks++;
@@ -302,32 +289,19 @@ void mode_clock_add_time(struct mode_clock *clock, size_t index, uint64_t ns)
 	clock->precision.variance_per_period += per_period;
 }
 
-/* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
-static uint64_t clocks_that_ran(const struct mode_clock *clock)
-{
-	const struct timer *const fast = &clock->timers[FAST];
-	uint64_t clocks = clock->forks;
-
-	group_read(fast->group);
-	for (size_t site = 0; site < group_site_count(fast->group); site++)
-		clocks += fast->stream.counter->history[site].now.reading.count > 0;
-	return clocks;
-}
-
 double mode_clock_missed(const struct mode_clock *clock)
 {
-	uint64_t ns = 0;
+	const struct timer *const fast = &clock->timers[FAST];
+	double due = 0, missed = (double)clock->forks / 2;
 
 	for (size_t i = 0; i < clock->thread_count; i++)
-		ns += clock->ran[i];
-
-	const double due = (double)ns / (double)clock->timers[FAST].period;
-
+		due += (double)clock->ran[i] / (double)fast->period;
 	/* So short a run has no estimate to doubt. */
 	if (due < SAMPLES_NEEDED)
 		return 0;
-
-	const double missed = (double)clocks_that_ran(clock) / 2;
-
+	/* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
+	group_read(fast->group);
+	for (size_t site = 0; site < group_site_count(fast->group); site++)
+		missed += fast->stream.counter->history[site].now.reading.count ? 0.5 : 0;
 	return missed < due ? missed / due : 1;
 }

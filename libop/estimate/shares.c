@@ -16,30 +16,6 @@ enum { LEAST_MICROSECONDS_FOR_MODES = 50 * 1000 };
 const struct opev_cgroup remainder_idle = { .name = "(idle)", .is_remainder = true };
 const struct opev_cgroup remainder_other = { .name = "(other)", .is_remainder = true };
 
-/* What a cgroup used or gets, in any one unit; or why that is not known. */
-struct portion {
-	double all, kernel;
-	const char *unknown, *modes_unknown;
-};
-
-/* An estimate has at most one site for each CPU. */
-static size_t most_sites(const struct shares *shares)
-{
-	return shares->estimator->groups->scope->online.count;
-}
-
-static struct portion *used_by_all(const struct shares *shares, const struct estimate *package)
-{
-	return shares->used +
-	       (size_t)(package - shares->estimator->estimates.items) * most_sites(shares);
-}
-
-void shares_plan(struct shares *shares)
-{
-	shares->used = NEW(shares->estimator->groups, struct portion,
-			   shares->estimator->estimates.count * most_sites(shares));
-}
-
 static const struct open_term *add_term(const struct usage *usage, struct open_groups *groups,
 					const struct opev_term *planned, const void *braces)
 {
@@ -55,12 +31,11 @@ static const struct open_term *add_term(const struct usage *usage, struct open_g
 void usage_plan(struct usage *usage, const struct open_events *events,
 		const struct opev_term *clock)
 {
-	const struct shares *const shares = usage->shares;
-	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(shares->estimator);
+	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(usage->estimator);
 	bool shares_a_package = false, wants_modes = false;
 
-	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates)
-		shares_a_package |= !package->counts.term->refusal.cause;
+	LIST_FOR_EACH(struct estimate, package, &usage->estimator->estimates)
+		shares_a_package |= !package->term->refusal.cause;
 	LIST_FOR_EACH(struct open_event, event, &events->list)
 		for (size_t i = 0; i < event->count && event->terms[i]; i++)
 			wants_modes |= is_share(opev_event_term(event->planned, i)) &&
@@ -77,21 +52,11 @@ void usage_plan(struct usage *usage, const struct open_events *events,
 	if (length > 0)
 		usage->folder = arena_strndup(&events->groups->arena, folder, (size_t)length);
 	if (cycles) {
-		usage->user = add_term(usage, events->groups, cycles->user.term->planned, cycles);
-		usage->kernel =
-			add_term(usage, events->groups, cycles->kernel.term->planned, cycles);
+		usage->user = add_term(usage, events->groups, cycles->user->planned, cycles);
+		usage->kernel = add_term(usage, events->groups, cycles->kernel->planned, cycles);
 	} else if (shares_a_package) {
 		usage->clock = add_term(usage, events->groups, clock, NULL);
 	}
-}
-
-static bool find_time(const char *stat, const char *label, double *time)
-{
-	const char *const line = strstr(stat, label);
-
-	if (line)
-		*time = (double)strtoull(line + strlen(label), NULL, 10);
-	return line;
 }
 
 void usage_read(struct usage *usage)
@@ -100,9 +65,15 @@ void usage_read(struct usage *usage)
 	const char *const stat = usage->folder && !usage->user && !usage->cgroup->view.is_removed
 					 ? file_read_value(&arena, "%s/cpu.stat", usage->folder)
 					 : NULL;
+	const char *const user = stat ? strstr(stat, "\nuser_usec ") : NULL;
+	const char *const kernel = stat ? strstr(stat, "\nsystem_usec ") : NULL;
 
-	usage->has_times = stat && find_time(stat, "\nuser_usec ", &usage->times.user) &&
-			   find_time(stat, "\nsystem_usec ", &usage->times.kernel);
+	usage->has_times = user && kernel;
+	if (usage->has_times)
+		usage->times =
+			(struct by_mode){ .user = (double)strtoull(strchr(user, ' '), NULL, 10),
+					  .kernel =
+						  (double)strtoull(strchr(kernel, ' '), NULL, 10) };
 	arena_release(&arena);
 }
 
@@ -125,7 +96,7 @@ static double sum_over(const struct usage *usage, const struct open_term *measur
 	for (size_t i = 0; !portion->unknown && i < measure->sites.count; i++) {
 		const int cpu = measure->sites.items[i];
 
-		if (package && !estimator_covers(usage->shares->estimator, package, site, cpu))
+		if (package && !estimator_covers(usage->estimator, package, site, cpu))
 			continue;
 
 		const struct opev_value value = readings_value(measure, measure->planned, cpu);
@@ -165,22 +136,20 @@ static struct portion used_by(const struct usage *usage, const struct estimate *
 	return portion;
 }
 
-void shares_clear(const struct shares *shares)
+void shares_clear(const struct estimator *estimator)
 {
-	memset(shares->used, 0,
-	       shares->estimator->estimates.count * most_sites(shares) * sizeof(*shares->used));
+	LIST_FOR_EACH(struct estimate, package, &estimator->estimates)
+		memset(package->used, 0, package->term->sites.count * sizeof(*package->used));
 }
 
 void shares_add(const struct usage *usage)
 {
-	const struct shares *const shares = usage->shares;
-
-	LIST_FOR_EACH(struct estimate, package, &shares->estimator->estimates) {
-		const struct open_term *const term = package->counts.term;
+	LIST_FOR_EACH(struct estimate, package, &usage->estimator->estimates) {
+		const struct open_term *const term = package->term;
 
 		for (size_t i = 0; !term->refusal.cause && i < term->sites.count; i++) {
 			const struct portion used = used_by(usage, package, term->sites.items[i]);
-			struct portion *const sum = &used_by_all(shares, package)[i];
+			struct portion *const sum = &package->used[i];
 
 			sum->all += used.all;
 			sum->kernel += used.kernel;
@@ -193,19 +162,20 @@ void shares_add(const struct usage *usage)
 }
 
 /* What everything used at the site with that index, in the unit of the cgroups' usage. */
-static double all_use(const struct shares *shares, const struct estimate *package, size_t index)
+static double all_use(const struct estimator *estimator, const struct estimate *package,
+		      size_t index)
 {
-	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(shares->estimator);
+	const struct cycles_by_mode *const cycles = estimator_cpu_cycles(estimator);
 	double use = package->splits[index].busy * NS_PER_SECOND / (double)sysconf(_SC_CLK_TCK);
 
 	if (cycles) {
-		const struct usage machine = { shares, .user = cycles->user.term,
-					       .kernel = cycles->kernel.term };
+		const struct usage machine = { estimator, .user = cycles->user,
+					       .kernel = cycles->kernel };
 
-		use = used_by(&machine, package, package->counts.term->sites.items[index]).all;
+		use = used_by(&machine, package, package->term->sites.items[index]).all;
 	}
 	/* The two are measured apart, so the cgroups may come to a little more. */
-	return MAX(use, used_by_all(shares, package)[index].all);
+	return MAX(use, package->used[index].all);
 }
 
 /* What a cgroup or a remainder gets at the site with that index, in the term's unit. */
@@ -213,7 +183,7 @@ static struct portion share_at(const struct usage *usage, const struct opev_cgro
 			       const struct estimate *package, const struct opev_term *planned,
 			       size_t index)
 {
-	const struct open_term *const term = package->counts.term;
+	const struct open_term *const term = package->term;
 	const int site = term->sites.items[index];
 	const struct opev_parts parts =
 		split_apply(&package->splits[index], readings_value(term, planned, site));
@@ -224,9 +194,9 @@ static struct portion share_at(const struct usage *usage, const struct opev_cgro
 		return (struct portion){ .all = parts.idle.real };
 
 	const double busy = parts.user.real + parts.kernel.real;
-	const double use = all_use(usage->shares, package, index);
-	struct portion portion = usage->cgroup ? used_by(usage, package, site)
-					       : used_by_all(usage->shares, package)[index];
+	const double use = all_use(usage->estimator, package, index);
+	struct portion portion =
+		usage->cgroup ? used_by(usage, package, site) : package->used[index];
 
 	portion.all *= use > 0 ? busy / use : 0;
 	portion.kernel *= use > 0 ? busy / use : 0;
@@ -248,9 +218,8 @@ void shares_apply(const void *owner, const struct event_result *result,
 		  struct term_value *value)
 {
 	const struct usage *const usage = owner;
-	const struct shares *const shares = usage->shares;
 	const struct opev_cgroup *const cgroup = result->view.cgroup;
-	const struct estimate *const package = estimator_find(shares->estimator, term);
+	const struct estimate *const package = estimator_find(usage->estimator, term);
 	struct opev_value whole = value->value;
 	struct portion sum = { 0 };
 
@@ -287,6 +256,5 @@ void shares_apply(const void *owner, const struct event_result *result,
 	};
 	value->value =
 		is_share(planned) ? parts_select(&value->parts, opev_term_modes(planned)) : whole;
-	value->model =
-		estimator_cpu_cycles(shares->estimator) ? "cgroup-cycles" : "cgroup-cpu-time";
+	value->model = estimator_cpu_cycles(usage->estimator) ? "cgroup-cycles" : "cgroup-cpu-time";
 }

@@ -13,24 +13,17 @@ extern const struct opev_cgroup remainder_idle, remainder_other;
 
 /* What tells how much one cgroup used. */
 struct usage {
-	const struct shares *shares;
-	const struct cgroup *cgroup;   /* NULL for the remainders */
-	const char *folder;	       /* with no links in it; NULL unless it has estimates */
-	const struct open_term *clock; /* NULL with cycles, or if no package is shared */
+	const struct estimator *estimator; /* whose groups have the packages' counters */
+	const struct cgroup *cgroup;	   /* NULL for the remainders */
+	const char *folder;		   /* with no links in it; NULL unless it has estimates */
+	const struct open_term *clock;	   /* NULL with cycles, or if no package is shared */
 	const struct open_term *user, *kernel; /* cycles, if the estimator has them */
 	struct by_mode times, times_before;    /* from cpu.stat */
 	bool has_times;
 };
 
-/* Set `estimator`, whose groups have the packages' counters, and leave the rest zeros. */
-struct shares {
-	const struct estimator *estimator;
-	struct portion *used; /* by all the cgroups: for each estimate, for each site */
-};
-
-/* Once the estimator has all its terms. */
-void shares_plan(struct shares *shares);
-/* Once it is open: adds, to one cgroup's own groups, the terms that measure its usage. */
+/* Once the estimator is open: adds, to one cgroup's own groups, the terms that measure its usage.
+ */
 void usage_plan(struct usage *usage, const struct open_events *events,
 		const struct opev_term *clock);
 /* After the cgroup's counters are started or read. */
@@ -38,7 +31,7 @@ void usage_read(struct usage *usage);
 bool usage_lies_in(const struct usage *inner, const struct usage *outer);
 
 /* After a read: clear the sum, and then add each cgroup that lies in no other. */
-void shares_clear(const struct shares *shares);
+void shares_clear(const struct estimator *estimator);
 void shares_add(const struct usage *usage);
 
 /* Its owner is a usage. It puts that one's share in place of a value that needs one. */

@@ -134,11 +134,6 @@ enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
 
 enum { TICKS_NEEDED = 5 };
 
-struct account {
-	struct by_mode modes;
-	double stolen; /* a part of the idle time */
-};
-
 const char *cpu_times_read(struct arena *arena)
 {
 	const char *const text = file_read_text(arena, CPU_TIMES_FILE);
@@ -146,7 +141,7 @@ const char *cpu_times_read(struct arena *arena)
 	return text ? text : "";
 }
 
-static struct account parse_columns(const char *text)
+static struct by_mode parse_columns(const char *text)
 {
 	double ticks[COLUMNS] = { 0 };
 
@@ -156,12 +151,10 @@ static struct account parse_columns(const char *text)
 		ticks[i] = (double)strtoull(text, &end, 10);
 		text = end;
 	}
-	return (struct account){
-		.modes = { .user = ticks[USER] + ticks[NICE],
-			   .kernel = ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
-			   .idle = ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL] },
-		.stolen = ticks[STEAL],
-	};
+	return (struct by_mode){ .user = ticks[USER] + ticks[NICE],
+				 .kernel = ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
+				 .idle = ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL],
+				 .stolen = ticks[STEAL] };
 }
 
 /* The kernel's idle time can step back a little. */
@@ -191,32 +184,31 @@ void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode 
 		if (at < 0)
 			continue;
 
-		const struct by_mode now = parse_columns(columns).modes;
+		const struct by_mode now = parse_columns(columns);
 		struct by_mode *const weights = &measures[at].weights;
 
 		weights->user = advance(&totals[at].user, now.user);
 		weights->kernel = advance(&totals[at].kernel, now.kernel);
 		weights->idle = advance(&totals[at].idle, now.idle);
-		measures[at].evidence =
-			(weights->user + weights->kernel + weights->idle) / TICKS_NEEDED;
+		measures[at].evidence = total_of(weights) / TICKS_NEEDED;
 	}
 }
 
-struct cpu_demand cpu_times_demand(void)
+struct by_mode cpu_times_total(void)
 {
 	struct arena arena = { 0 };
 	const char *const stat = cpu_times_read(&arena);
 	/* The first line is the sum of all CPUs. */
-	const struct account all = parse_columns(stat + strcspn(stat, " "));
+	const struct by_mode all = parse_columns(stat + strcspn(stat, " "));
 
 	arena_release(&arena);
-	return (struct cpu_demand){ .served = all.modes.user + all.modes.kernel,
-				    .stolen = all.stolen };
+	return all;
 }
 
-double cpu_times_stolen_share(struct cpu_demand before, struct cpu_demand after)
+double cpu_times_stolen_share(struct by_mode before, struct by_mode after)
 {
 	const double stolen = after.stolen - before.stolen;
+	const double served = after.user + after.kernel - before.user - before.kernel;
 
-	return stolen < TICKS_NEEDED ? 0 : stolen / (stolen + after.served - before.served);
+	return stolen < TICKS_NEEDED ? 0 : stolen / (stolen + served);
 }

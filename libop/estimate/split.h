@@ -9,6 +9,7 @@
 
 struct by_mode {
 	double user, kernel, idle;
+	double stolen; /* by a hypervisor: a part of the idle time */
 };
 
 /* What a measure that sees the mode found in one slice. */
@@ -59,13 +60,10 @@ const char *cpu_times_read(struct arena *arena);
 void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode *totals,
 		       struct measure *measures);
 
-/* The ticks for which the CPUs had work to do. A hypervisor stole some of them. */
-struct cpu_demand {
-	double served, stolen;
-};
-
-struct cpu_demand cpu_times_demand(void);
-/* From 0 to 1. It is 0 if too few ticks were stolen to tell. */
-double cpu_times_stolen_share(struct cpu_demand before, struct cpu_demand after);
+/* Of all the CPUs. */
+struct by_mode cpu_times_total(void);
+/* Of the ticks for which they had work to do, from 0 to 1. It is 0 if too few ticks were stolen to
+ * tell. */
+double cpu_times_stolen_share(struct by_mode before, struct by_mode after);
 
 #endif

@@ -24,7 +24,6 @@ struct counted_cgroup {
 struct cgroup_set {
 	struct opev_meter meter;
 	struct estimator estimator;
-	struct shares shares;
 	bool knows_nesting; /* no cgroup has come or gone since it was worked out */
 	/* The kernel's cpu-clock, which no event file or sysroot can change or hide. */
 	struct opev_counter clock_counter;
@@ -73,8 +72,6 @@ static void set_plan(struct opev_meter *meter)
 			estimator_add(&set->estimator, term);
 	estimator_plan(&set->estimator);
 	meter->estimator = &set->estimator;
-	set->shares.estimator = &set->estimator;
-	shares_plan(&set->shares);
 
 	set->clock_counter.attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
 							    .config = PERF_COUNT_SW_CPU_CLOCK };
@@ -209,7 +206,7 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 	counted->events = (struct open_events){ &counted->groups, refuse_for_cgroup,
 						.stand_in = borrow_package };
 	counted->set = set_of(meter);
-	counted->usage.shares = &counted->set->shares;
+	counted->usage.estimator = &counted->set->estimator;
 	counted->usage.cgroup = counted->cgroup = cgroup;
 	if (meter->is_open) {
 		plan_cgroup(counted);
@@ -230,7 +227,6 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 
 static void set_drop_cgroup(struct opev_meter *meter, size_t index)
 {
-
 	counted_free(counted_at(meter, index));
 	set_of(meter)->knows_nesting = false;
 	for (size_t i = index + 1; i < meter->cgroups.count; i++)
@@ -291,27 +287,24 @@ static void set_next_interval(struct opev_meter *meter)
 	}
 }
 
-static bool is_enclosed(const struct counted_cgroup *counted)
-{
-	FOR_EACH_CGROUP(other, &counted->set->meter)
-		if (usage_lies_in(&counted->usage, &other->usage))
-			return true;
-	return false;
-}
-
 static void set_update(struct opev_meter *meter)
 {
 	struct cgroup_set *const set = set_of(meter);
 
-	shares_clear(&set->shares);
+	shares_clear(&set->estimator);
 	FOR_EACH_CGROUP(counted, meter) {
-		if (!set->knows_nesting && set->estimator.estimates.count)
-			counted->is_enclosed = is_enclosed(counted);
+		if (!set->knows_nesting && set->estimator.estimates.count) {
+			counted->is_enclosed = false;
+			FOR_EACH_CGROUP(other, meter)
+				counted->is_enclosed |=
+					usage_lies_in(&counted->usage, &other->usage);
+		}
 		if (!counted->is_enclosed)
 			shares_add(&counted->usage);
 	}
 	set->knows_nesting = true;
-	results_update(&meter->events, shares_apply, &(struct usage){ .shares = &set->shares });
+	results_update(&meter->events, shares_apply,
+		       &(struct usage){ .estimator = &set->estimator });
 	FOR_EACH_CGROUP(counted, &set->meter)
 		results_update(&counted->events, shares_apply, &counted->usage);
 }

@@ -3,22 +3,19 @@
 #include "count/meter.h"
 #include "estimate/estimator.h"
 
-struct counting {
-	struct opev_meter meter;
-	struct estimator estimator;
-};
-
 static void counting_plan(struct opev_meter *meter)
 {
-	struct estimator *const estimator = &((struct counting *)meter)->estimator;
+	struct estimator *const estimator = meter->estimator =
+		NEW(&meter->groups, struct estimator, 1);
 
+	if (!estimator)
+		return;
 	estimator->groups = &meter->groups;
 	LIST_FOR_EACH(struct open_event, event, &meter->events.list)
 		for (size_t i = 0; i < event->count && event->terms[i]; i++)
 			if (is_share(opev_event_term(event->planned, i)))
 				estimator_add(estimator, event->terms[i]);
 	estimator_plan(estimator);
-	meter->estimator = estimator;
 }
 
 static int counting_open(struct opev_meter *meter)
@@ -63,12 +60,11 @@ static void amend(const void *owner, const struct event_result *result,
 		  const struct open_term *term, const struct opev_term *planned,
 		  struct term_value *value)
 {
-	const struct counting *const counting = owner;
+	const struct opev_meter *const meter = owner;
 
 	if (is_share(planned))
-		estimator_apply(&counting->estimator, term, planned, result->site, value);
-	if (term->on_tasks && *counting->meter.guard.lost_program &&
-	    value->value.status < OPEV_ESTIMATED) {
+		estimator_apply(meter->estimator, term, planned, result->site, value);
+	if (term->on_tasks && *meter->guard.lost_program && value->value.status < OPEV_ESTIMATED) {
 		value->value.status = OPEV_ESTIMATED;
 		value->model = "part-of-command";
 	}
@@ -80,7 +76,7 @@ static void counting_update(struct opev_meter *meter)
 }
 
 const struct meter_kind counting_kind = {
-	.size = sizeof(struct counting),
+	.size = sizeof(struct opev_meter),
 	.plan = counting_plan,
 	.open = counting_open,
 	.start = counting_start,

@@ -63,7 +63,6 @@ static void cgroup_free(struct cgroup *cgroup)
 {
 	if (cgroup->fd >= 0)
 		close(cgroup->fd);
-
 	free(cgroup);
 }
 
