@@ -25,10 +25,7 @@ struct search {
 	const char *unmatched; /* the first name or pattern that is */
 };
 
-/*
- * The perf_event controller is in cgroup v2 unless a v1 hierarchy has it. NULL if neither
- * is there.
- */
+/* The perf_event controller is in cgroup v2 unless a v1 hierarchy has it. NULL with neither. */
 static const char *hierarchy(void)
 {
 	static const char *root;

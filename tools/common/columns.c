@@ -13,8 +13,8 @@ static void pay_blanks(struct columns *columns)
 		fputc_unlocked(' ', columns->out);
 }
 
-static void put_cell(struct columns *columns, size_t span, size_t indent, bool to_right,
-		     const char *text)
+void columns_put_cell(struct columns *columns, size_t span, size_t indent, bool to_right,
+		      const char *text)
 {
 	const size_t needed = indent + utf8_width(text) + columns->gap;
 	size_t room = 0;
@@ -34,26 +34,6 @@ static void put_cell(struct columns *columns, size_t span, size_t indent, bool t
 		utf8_write_printable(columns->out, text, "");
 	}
 	columns->owed_blanks += columns->gap + (to_right ? 0 : spare);
-}
-
-void columns_put(struct columns *columns, const char *text)
-{
-	put_cell(columns, 1, 0, false, text);
-}
-
-void columns_put_indented(struct columns *columns, size_t indent, const char *text)
-{
-	put_cell(columns, 1, indent, false, text);
-}
-
-void columns_put_right(struct columns *columns, const char *text)
-{
-	put_cell(columns, 1, 0, true, text);
-}
-
-void columns_put_over(struct columns *columns, size_t span, const char *text)
-{
-	put_cell(columns, span, 0, false, text);
 }
 
 void columns_print(struct columns *columns, const char *format, ...)

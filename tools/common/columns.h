@@ -9,6 +9,7 @@
 
 #include "support/macros.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Start with { .gap = N }. */
@@ -22,12 +23,13 @@ struct columns {
 	} widths;
 };
 
-/* Each of these fills the next cell. */
-void columns_put(struct columns *columns, const char *text);
-void columns_put_indented(struct columns *columns, size_t indent, const char *text);
-void columns_put_right(struct columns *columns, const char *text);
-/* A heading over `span` cells that have been measured. It widens the last if it must. */
-void columns_put_over(struct columns *columns, size_t span, const char *text);
+/* Fills the next cell. A heading may span several, once measured; it widens the last if it must. */
+void columns_put_cell(struct columns *columns, size_t span, size_t indent, bool to_right,
+		      const char *text);
+#define columns_put(columns, text) columns_put_cell((columns), 1, 0, false, (text))
+#define columns_put_indented(columns, indent, text)                                                \
+	columns_put_cell((columns), 1, (indent), false, (text))
+#define columns_put_over(columns, span, text) columns_put_cell((columns), (span), 0, false, (text))
 
 /* Text that belongs to no column, as cli_print() writes it. */
 void columns_print(struct columns *columns, const char *format, ...) PRINTF_LIKE(2);

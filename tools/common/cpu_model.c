@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tools/common/cpu_model.h"
+#include "tools/common/target.h"
 
 #include "support/text.h"
 #include "tools/common/cli.h"

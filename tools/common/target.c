@@ -11,13 +11,11 @@
 int target_parse(struct target *target, enum opev_target kind, const char *const *lists)
 {
 	target->kind = kind;
-	for (; lists && *lists; lists++) {
-		if (target_is_on_cpus(target) && !ids_parse_cpus(&cli_arena, &target->ids, *lists))
-			return cli_usage_error("'%s' is not a list of CPUs, such as 0-3,8", *lists);
-		if (!target_is_on_cpus(target) && !ids_parse(&cli_arena, &target->ids, *lists))
-			return cli_usage_error("'%s' is not a list of ids, such as 412,413",
-					       *lists);
-	}
+	for (const bool on_cpus = target_is_on_cpus(target); lists && *lists; lists++)
+		if (!(on_cpus ? ids_parse_cpus : ids_parse)(&cli_arena, &target->ids, *lists))
+			return cli_usage_error("'%s' is not a list of %s", *lists,
+					       on_cpus ? "CPUs, such as 0-3,8"
+						       : "ids, such as 412,413");
 	return 0;
 }
 

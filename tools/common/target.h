@@ -43,6 +43,9 @@ void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char 
 void target_open(struct opev_meter *meter, pid_t child);
 void target_close(struct opev_meter *meter);
 
+/* x86's "model name", or POWER's "cpu". Arm has only numbers, which the CPU type stands for. */
+const char *cpu_model(const struct opev_ctx *ctx);
+
 /* Exits with a message if a call on a meter ran out of memory; otherwise returns its result. */
 int target_must(int result);
 

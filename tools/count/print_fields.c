@@ -24,22 +24,10 @@ struct field {
 	struct opev_value number;
 };
 
-#define TEXT(text)                                                                                 \
-	(text) != NULL, FIELD_TEXT, (text),                                                        \
-	{                                                                                          \
-		0                                                                                  \
-	}
-#define NUMBER(value) FIELD_NUMBER, NULL, (value)
-#define REAL(kind, value)                                                                          \
-	(kind), NULL,                                                                              \
-	{                                                                                          \
-		.real = (value)                                                                    \
-	}
-#define INTEGER(kind, value)                                                                       \
-	(kind), NULL,                                                                              \
-	{                                                                                          \
-		.is_integer = true, .integer = (uint64_t)(value)                                   \
-	}
+#define TEXT(value) (value) != NULL, FIELD_TEXT, .text = (value)
+#define NUMBER(value) FIELD_NUMBER, .number = (value)
+#define REAL(kind, value) (kind), .number.real = (value)
+#define INTEGER(kind, value) (kind), .number.is_integer = true, .number.integer = (uint64_t)(value)
 
 typedef void fields_fn(const struct printer *printer, const struct field *fields);
 

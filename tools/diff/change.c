@@ -10,12 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CELL_EVENT, CELL_OLD, CELL_NEW, CELL_CHANGE, CELL_VERDICT, CELL_DETAIL, CELLS };
-
-struct table_line {
-	const char *cells[CELLS];
-};
-
 double change_percent(const struct change *change)
 {
 	const double rise = change->values[NEW] - change->values[OLD];
@@ -39,33 +33,27 @@ static const char *describe_subject(struct pool *strings, const struct subject *
 {
 	const char *text = "";
 
-	if (subject->region)
-		text = text_format(strings, "region %s", subject->region);
-	if (subject->cgroup)
-		text = joined(strings, text, ", ",
-			      text_format(strings, "cgroup %s", subject->cgroup));
-	if (subject->cpu >= 0)
-		text = joined(strings, text, ", ",
-			      text_format(strings, "CPU %" PRId64, subject->cpu));
-	if (subject->thread >= 0)
-		text = joined(strings, text, ", ",
-			      text_format(strings, "thread %" PRId64, subject->thread));
 	if (subject->image)
-		text = subject->symbol
-			       ? text_format(strings, "%s in %s", subject->symbol, subject->image)
-			       : text_format(strings, "unnamed code in %s", subject->image);
-	return text;
+		return text_format(strings, "%s in %s",
+				   subject->symbol ? subject->symbol : "unnamed code",
+				   subject->image);
+	if (subject->region)
+		text = text_format(strings, ", region %s", subject->region);
+	if (subject->cgroup)
+		text = text_format(strings, "%s, cgroup %s", text, subject->cgroup);
+	if (subject->cpu >= 0)
+		text = text_format(strings, "%s, CPU %" PRId64, text, subject->cpu);
+	if (subject->thread >= 0)
+		text = text_format(strings, "%s, thread %" PRId64, text, subject->thread);
+	return text + strspn(text, ", ");
 }
 
 static const char *describe_value(struct pool *strings, double value, const char *unit)
 {
-	if (isnan(value))
-		return "-";
-	return joined(strings,
-		      is_whole_number(value) || (value >= 1e5 && value < 1e20)
-			      ? text_format(strings, "%.0f", value)
-			      : text_format(strings, "%.5g", value),
-		      " ", unit);
+	const bool is_plain = is_whole_number(value) || (value >= 1e5 && value < 1e20);
+	const char *const digits = text_format(strings, is_plain ? "%.0f" : "%.5g", value);
+
+	return isnan(value) ? "-" : joined(strings, digits, " ", unit);
 }
 
 static const char *describe_percent(struct pool *strings, double percent)
@@ -75,57 +63,47 @@ static const char *describe_percent(struct pool *strings, double percent)
 	return isnan(percent) ? "-" : "from 0";
 }
 
-static struct table_line line_of(struct pool *strings, const struct change *change,
-				 bool marks_status)
+static void put_line(struct columns *columns, const char *const cells[6])
 {
-	static const char *const verdicts[] = { [VERDICT_OPEN] = "not judged",
-						[VERDICT_UNTESTED] = "single runs",
-						[VERDICT_NOISE] = "within noise",
-						[VERDICT_SIGNIFICANT] = "significant" };
-	const bool is_inexact =
-		marks_status && (change->status == OPEV_SCALED || change->status == OPEV_ESTIMATED);
-	const char *const verdict = verdicts[change->verdict];
+	for (size_t i = 0; i < 6; i++)
+		columns_put_cell(columns, 1, 0, i >= 1 && i <= 3, cells[i]);
+	columns_end_line(columns);
+}
 
-	return (struct table_line){ {
-		[CELL_EVENT] = change->subject.event,
-		[CELL_OLD] = describe_value(strings, change->values[OLD], change->unit),
-		[CELL_NEW] = describe_value(strings, change->values[NEW], change->unit),
-		[CELL_CHANGE] = describe_percent(strings, change_percent(change)),
-		[CELL_VERDICT] = is_inexact ? text_format(strings, "%s (%s)", verdict,
-							  status_name(change->status))
-					    : verdict,
-		[CELL_DETAIL] = joined(strings, describe_subject(strings, &change->subject), ": ",
-				       change->reason ? change->reason : ""),
-	} };
+static void put_change(struct columns *columns, const struct change *change, bool marks_status)
+{
+	static const char *const verdicts[] = { "not judged", "single runs", "within noise",
+						"significant" };
+	struct pool strings = { 0 };
+	const char *verdict = verdicts[change->verdict];
+
+	if (marks_status && (change->status == OPEV_SCALED || change->status == OPEV_ESTIMATED))
+		verdict = text_format(&strings, "%s (%s)", verdict, status_name(change->status));
+	put_line(columns,
+		 (const char *[]){ change->subject.event,
+				   describe_value(&strings, change->values[OLD], change->unit),
+				   describe_value(&strings, change->values[NEW], change->unit),
+				   describe_percent(&strings, change_percent(change)), verdict,
+				   joined(&strings, describe_subject(&strings, &change->subject),
+					  ": ", change->reason ? change->reason : "") });
+	pool_free(&strings);
 }
 
 void changes_print_table(FILE *out, const void *subject)
 {
-	static const struct table_line headings[] = {
-		{ { "event", "old", "new", "change", "verdict", "" } },
-		{ { "event", "old, estimated", "new, estimated", "change", "verdict",
-		    "function" } },
+	static const char *const headings[][6] = {
+		{ "event", "old", "new", "change", "verdict", "" },
+		{ "event", "old, estimated", "new, estimated", "change", "verdict", "function" },
 	};
 	const struct changes *const changes = subject;
-	struct table_line *const lines = cli_must(calloc(changes->count + 1, sizeof(*lines)));
-	struct pool strings = { 0 };
 	struct columns columns = { .gap = 2 };
 
-	lines[0] = headings[changes->has_symbols];
-	for (size_t i = 0; i < changes->count; i++)
-		lines[i + 1] = line_of(&strings, &changes->items[i], !changes->has_symbols);
 	for (int pass = 0; pass < 2; pass++, columns.out = out) {
-		for (size_t i = 0; i <= changes->count; i++) {
-			for (size_t cell = 0; cell < CELLS; cell++)
-				(cell >= CELL_OLD && cell <= CELL_CHANGE
-					 ? columns_put_right
-					 : columns_put)(&columns, lines[i].cells[cell]);
-			columns_end_line(&columns);
-		}
+		put_line(&columns, headings[changes->has_symbols]);
+		LIST_FOR_EACH(struct change, change, changes)
+			put_change(&columns, change, !changes->has_symbols);
 	}
 	columns_free(&columns);
-	pool_free(&strings);
-	free(lines);
 }
 
 static void put_json_number(struct json *json, const char *key, double value)
@@ -158,9 +136,7 @@ void changes_print_json(FILE *out, const void *subject)
 	const struct changes *const changes = subject;
 	struct json json = { .out = out };
 
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct change *const change = &changes->items[i];
-
+	LIST_FOR_EACH(struct change, change, changes) {
 		json_open_object(&json, NULL);
 		put_json_subject(&json, &change->subject, changes->has_symbols);
 		put_json_number(&json, "old", change->values[OLD]);
@@ -212,11 +188,10 @@ int changes_gate(const struct changes *changes, double most_percent)
 	struct pool strings = { 0 };
 	int worst = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < changes->count; i++) {
-		const int status = judge(&strings, &changes->items[i], most_percent);
+	LIST_FOR_EACH(struct change, change, changes) {
+		const int status = judge(&strings, change, most_percent);
 
-		if (status > worst)
-			worst = status;
+		worst = status > worst ? status : worst;
 	}
 	pool_free(&strings);
 	return worst;

@@ -19,18 +19,14 @@ struct counted {
 	double value, runs, stddev, error; /* NAN if not given */
 };
 
-struct count_file {
-	struct counted *items; /* to be freed */
-	size_t count;
-};
-
 struct uncertainty {
 	double error;	/* the standard error */
 	double freedom; /* its degrees of freedom; INFINITY if it was not taken from repeats */
 };
 
 struct count_reader {
-	struct count_file *file;
+	struct counted *items; /* to be freed */
+	size_t count;
 	struct pool *strings;
 	const json_t *object;
 	const char *problem; /* the first in the file */
@@ -123,7 +119,7 @@ static void read_object(struct count_reader *reader, const json_t *object)
 		object_to(reader, "stddev", "is missing");
 	if (json_object_get(object, "time"))
 		object_to(reader, "time", "marks an interval, and only whole counts are compared");
-	LIST_ADD(NULL, reader->file, counted);
+	LIST_ADD(NULL, reader, counted);
 }
 
 /* Reads an object, or an array of them as `jq -s` makes. Returns how far it got. */
@@ -169,9 +165,8 @@ static int read_text(struct count_reader *reader, const char *path, struct span 
 	return -EINVAL;
 }
 
-static int count_file_read(struct count_file *file, const char *path, struct pool *strings)
+static int count_file_read(struct count_reader *file, const char *path)
 {
-	struct count_reader reader = { .file = file, .strings = strings };
 	struct arena arena = { 0 };
 	char *text;
 	size_t length;
@@ -182,7 +177,7 @@ static int count_file_read(struct count_file *file, const char *path, struct poo
 		cli_error("%s: a count may have at most %d MiB", path, MAX_FILE_MIB);
 	else if (result < 0)
 		cli_error("cannot read %s: %s", path, strerror(-result));
-	else if ((result = read_text(&reader, path, (struct span){ text, length })) == 0 &&
+	else if ((result = read_text(file, path, (struct span){ text, length })) == 0 &&
 		 !file->count)
 		cli_error("%s holds no counts", path);
 	arena_release(&arena);
@@ -332,12 +327,13 @@ static int mark_wanted(const struct pool *pairs, const char *pattern)
 int compare_counts(struct changes *changes, const char *const paths[SIDES],
 		   const struct words *events)
 {
-	struct count_file files[SIDES] = { 0 };
+	struct count_reader files[SIDES] = { { .strings = &changes->strings },
+					     { .strings = &changes->strings } };
 	struct pool pairs = POOL_OF(struct count_pair, subject);
 	int result = 0;
 
 	for (size_t side = 0; result == 0 && side < SIDES; side++) {
-		result = count_file_read(&files[side], paths[side], &changes->strings);
+		result = count_file_read(&files[side], paths[side]);
 		for (size_t i = 0; result == 0 && i < files[side].count; i++)
 			add_side(&pairs, side, &files[side].items[i]);
 	}

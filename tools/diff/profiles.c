@@ -305,13 +305,11 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 	add_formulas(comparison, &comparison->whole);
 	POOL_FOR_EACH(struct event_pair, formula, &comparison->formulas)
 		formula->bound = noise_bound(formula->test_count);
-	for (size_t i = 0; i < comparison->count; i++) {
-		struct difference *const difference = &comparison->items[i];
-
-		if (difference->change.verdict == VERDICT_NOISE &&
-		    size_of(&difference->change) > difference->event->bound * difference->error)
-			difference->change.verdict = VERDICT_SIGNIFICANT;
-	}
+	for (struct difference *at = comparison->items; at < comparison->items + comparison->count;
+	     at++)
+		if (at->change.verdict == VERDICT_NOISE &&
+		    size_of(&at->change) > at->event->bound * at->error)
+			at->change.verdict = VERDICT_SIGNIFICANT;
 	qsort(comparison->items, comparison->count, sizeof(*comparison->items),
 	      compare_differences);
 	for (size_t i = 0; i < comparison->count; i++)
@@ -392,20 +390,6 @@ static int draw(const struct comparison *comparison)
 	return result;
 }
 
-static void free_comparison(struct comparison *comparison)
-{
-	for (size_t side = 0; side < SIDES; side++) {
-		profile_free(&comparison->sides.items[side].profile);
-		selection_free(&comparison->selections[side]);
-	}
-	free(comparison->items);
-	pool_free(&comparison->events);
-	pool_free(&comparison->formulas);
-	pool_free(&comparison->functions);
-	pool_free(&comparison->known_functions);
-	arena_release(&comparison->cells);
-}
-
 int compare_profiles(struct changes *changes, const char *const paths[SIDES],
 		     const struct view_options *options)
 {
@@ -429,6 +413,15 @@ int compare_profiles(struct changes *changes, const char *const paths[SIDES],
 	changes->has_symbols = true;
 	if (result == 0 && options->flame_graph)
 		result = draw(&comparison);
-	free_comparison(&comparison);
+	for (size_t side = 0; side < SIDES; side++) {
+		profile_free(&comparison.sides.items[side].profile);
+		selection_free(&comparison.selections[side]);
+	}
+	free(comparison.items);
+	pool_free(&comparison.events);
+	pool_free(&comparison.formulas);
+	pool_free(&comparison.functions);
+	pool_free(&comparison.known_functions);
+	arena_release(&comparison.cells);
 	return result;
 }

@@ -91,19 +91,9 @@ static struct image_symbols *symbols_of(const struct sides *sides, struct pool *
 	return pool_intern(images, &name, sizeof(name));
 }
 
-static bool lacks_symbols(const struct image_symbols *image, size_t side)
-{
-	const size_t other = side == OLD ? NEW : OLD;
-
-	return image->missing[side] ||
-	       (image->has_unnamed[side] && !image->has_named[side] && !image->has_unnamed[other]);
-}
-
 static void survey_symbols(const struct sides *sides, struct pool *images, size_t side)
 {
-	const struct pool *const functions = &sides->items[side].profile.functions;
-
-	POOL_FOR_EACH(const struct function, function, functions) {
+	POOL_FOR_EACH(const struct function, function, &sides->items[side].profile.functions) {
 		struct image_symbols *const image = symbols_of(sides, images, function);
 
 		*(function->name ? &image->has_named[side] : &image->has_unnamed[side]) = true;
@@ -115,13 +105,15 @@ static void survey_symbols(const struct sides *sides, struct pool *images, size_
 /* Otherwise each function of an image that the other side cannot name would seem to be new. */
 static void drop_lone_names(struct sides *sides, struct pool *images, size_t side)
 {
-	const struct pool *const functions = &sides->items[side].profile.functions;
 	const size_t other = side == OLD ? NEW : OLD;
 
-	POOL_FOR_EACH(struct function, function, functions) {
+	POOL_FOR_EACH(struct function, function, &sides->items[side].profile.functions) {
 		struct image_symbols *const image = symbols_of(sides, images, function);
+		const bool lacks_symbols = image->missing[other] ||
+					   (image->has_unnamed[other] && !image->has_named[other] &&
+					    !image->has_unnamed[side]);
 
-		if (!function->name || !lacks_symbols(image, other))
+		if (!function->name || !lacks_symbols)
 			continue;
 		if (!image->is_reported)
 			cli_warning("%s has no symbols in %s, so it is compared as a whole",

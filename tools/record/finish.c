@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The sections after the data, which describe the machine, the events and the run. */
-#include "tools/common/cpu_model.h"
+#include "tools/common/target.h"
 #include "tools/record/recording.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 
 enum {
 	TRIES = 3,
-	LOOP_TURNS = 5000000,
+	TURNS = 5000000,
 	CALLS = 100000,
 	PAGES = 2000,
 	SLEEPS = 50,
@@ -23,16 +23,11 @@ enum {
 
 static const char counts_nothing[] = "the event opens, but counts nothing";
 
-/* Braces put the modifiers on any spelling of an event. */
-static const char *with(const char *event, const char *modifiers)
-{
-	return arena_printf(&cli_arena, "{%s}:%s", event, modifiers);
-}
-
-static const char *both(const char *first, const char *second)
-{
-	return arena_printf(&cli_arena, "%s,%s", first, second);
-}
+/* The check's own work. */
+#define measure(trial, modifiers)                                                                  \
+	measure_work(trial, modifiers, (trial)->check->work, (trial)->check->turns, false)
+#define measure_net(trial, modifiers)                                                              \
+	measure_work(trial, modifiers, (trial)->check->work, (trial)->check->turns, true)
 
 static bool is_unusable(const struct measurement *measured)
 {
@@ -41,11 +36,10 @@ static bool is_unusable(const struct measurement *measured)
 
 static struct verdict unusable(const struct measurement *measured)
 {
+	static const char shared[] = "the count is not exact, as the counters were shared";
+
 	return (struct verdict){ INCONCLUSIVE, NAN, NAN,
-				 measured->obstacle
-					 ? measured->obstacle
-					 : "the count is not exact, as the counters were shared",
-				 measured->ran };
+				 measured->obstacle ? measured->obstacle : shared, measured->ran };
 }
 
 static struct verdict verdict(enum outcome outcome, double expected, double got, const char *reason)
@@ -82,25 +76,24 @@ static struct verdict roughly(struct measurement measured, double expected, cons
 		     expected, excuse);
 }
 
-static struct verdict user_faults(struct opev_ctx *ctx, const char *event)
+static struct verdict user_count(const struct trial *trial)
 {
-	return exactly(measure_net(ctx, with(event, "u"), work_user_pages, PAGES), PAGES);
+	return exactly(measure_net(trial, "u"), trial->check->expected);
 }
 
-static struct verdict kernel_faults(struct opev_ctx *ctx, const char *event)
+static struct verdict kernel_faults(const struct trial *trial)
 {
-	const struct measurement measured = measure_net(
-		ctx, both(with(event, "k"), with(event, "u")), work_kernel_pages, PAGES);
+	const struct measurement measured = measure_net(trial, "k,u");
 
 	if (!is_unusable(&measured) && measured.values[1] > 0.01 * PAGES)
 		return verdict(FAIL, 0, measured.values[1],
 			       "faults that the kernel took were counted in user mode");
-	return exactly(measured, PAGES);
+	return exactly(measured, trial->check->expected);
 }
 
-static struct verdict switches(struct opev_ctx *ctx, const char *event)
+static struct verdict switches(const struct trial *trial)
 {
-	const struct measurement measured = measure(ctx, event, work_sleeps, SLEEPS);
+	const struct measurement measured = measure(trial, NULL);
 	const double got = measured.values[0];
 
 	if (got < SLEEPS)
@@ -110,9 +103,9 @@ static struct verdict switches(struct opev_ctx *ctx, const char *event)
 }
 
 /* A hypervisor may leave stolen time out of one clock and not the other. */
-static struct verdict cpu_time(struct opev_ctx *ctx, const char *event)
+static struct verdict cpu_time(const struct trial *trial)
 {
-	const struct measurement measured = measure(ctx, event, work_random_branches, BRANCHES);
+	const struct measurement measured = measure(trial, NULL);
 	const double got = measured.values[0];
 	const bool is_between = got >= 0.95 * measured.cpu_ns && got <= 1.05 * measured.wall_ns;
 
@@ -120,39 +113,25 @@ static struct verdict cpu_time(struct opev_ctx *ctx, const char *event)
 		     "it is not between the thread's CPU time and the elapsed time");
 }
 
-static struct verdict instructions(struct opev_ctx *ctx, const char *event)
-{
-	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS),
-		       LOOP_INSTRUCTIONS * LOOP_TURNS);
-}
-
-static struct verdict branches(struct opev_ctx *ctx, const char *event)
-{
-	return exactly(measure_net(ctx, with(event, "u"), work_loop, LOOP_TURNS), LOOP_TURNS);
-}
-
 /* No core runs slower than 100 MHz, or faster than 10 GHz. */
-static struct verdict cycles(struct opev_ctx *ctx, const char *event)
+static struct verdict cycles(const struct trial *trial)
 {
-	const struct measurement measured = measure(ctx, with(event, "u"), work_loop, LOOP_TURNS);
+	const struct measurement measured = measure(trial, "u");
 	const double gigahertz = measured.values[0] / measured.cpu_ns;
 
 	return judge(&measured, gigahertz >= 0.1 && gigahertz <= 10 ? PASS : FAIL, NAN,
 		     arena_printf(&cli_arena, "that would be a clock of %.3g GHz", gigahertz));
 }
 
-static struct verdict sum_of_modes(struct opev_ctx *ctx, const char *event, work_fn *work,
-				   enum outcome if_none)
+static struct verdict sum_of_modes(const struct trial *trial)
 {
-	const char *const specs = arena_printf(&cli_arena, "%s,%s,%s", with(event, "uk"),
-					       with(event, "u"), with(event, "k"));
-	const struct measurement measured = measure_net(ctx, specs, work, CALLS);
+	const struct measurement measured = measure_net(trial, "uk,u,k");
 	const double whole = measured.values[0], sum = measured.values[1] + measured.values[2];
 
 	if (is_unusable(&measured))
 		return unusable(&measured);
 	if (whole == 0 && sum == 0)
-		return verdict(if_none, NAN, 0, counts_nothing);
+		return verdict(trial->check->event ? FAIL : INCONCLUSIVE, NAN, 0, counts_nothing);
 	if (is_near(sum, whole, 0.02))
 		return verdict(PASS, whole, sum, NULL);
 	if (whole < 1000)
@@ -163,16 +142,10 @@ static struct verdict sum_of_modes(struct opev_ctx *ctx, const char *event, work
 			       : "user plus kernel mode is not the total");
 }
 
-static struct verdict cycles_by_mode(struct opev_ctx *ctx, const char *event)
-{
-	return sum_of_modes(ctx, event, work_calls, FAIL);
-}
-
 /* In per cent of the two. Interrupts are all that the kernel does during the loop. */
-static struct verdict user_mode(struct opev_ctx *ctx, const char *event)
+static struct verdict user_mode(const struct trial *trial)
 {
-	const struct measurement measured =
-		measure(ctx, both(with(event, "u"), with(event, "k")), work_loop, LOOP_TURNS);
+	const struct measurement measured = measure(trial, "u,k");
 	const double sum = measured.values[0] + measured.values[1];
 
 	if (is_unusable(&measured))
@@ -184,10 +157,9 @@ static struct verdict user_mode(struct opev_ctx *ctx, const char *event)
 		       "a loop with no system call was counted in kernel mode");
 }
 
-static struct verdict entries(struct opev_ctx *ctx, const char *event)
+static struct verdict entries(const struct trial *trial)
 {
-	const struct measurement measured =
-		measure_net(ctx, both(with(event, "k:edge"), with(event, "k")), work_calls, CALLS);
+	const struct measurement measured = measure_net(trial, "k:edge,k");
 	const double edges = measured.values[0], level = measured.values[1];
 
 	if (is_unusable(&measured))
@@ -203,21 +175,20 @@ static struct verdict entries(struct opev_ctx *ctx, const char *event)
 			       : "it is not the number of entries into the kernel");
 }
 
-static struct verdict mispredictions(struct opev_ctx *ctx, const char *event)
+static struct verdict mispredictions(const struct trial *trial)
 {
-	const char *const spec = with(event, "u");
-	const struct measurement fixed = measure_net(ctx, spec, work_loop, BRANCHES);
+	const struct measurement fixed = measure_work(trial, "u", work_loop, BRANCHES, true);
 
 	if (!is_unusable(&fixed) && fixed.values[0] > 0.01 * BRANCHES)
 		return verdict(INCONCLUSIVE, 0, fixed.values[0],
 			       "it also counts in a loop whose branch is always taken");
-	return roughly(measure_net(ctx, spec, work_random_branches, BRANCHES), 0.5 * BRANCHES,
+	return roughly(measure_net(trial, "u"), 0.5 * BRANCHES,
 		       "half of the random branches should be mispredicted");
 }
 
-static struct verdict misses(struct opev_ctx *ctx, const char *event)
+static struct verdict misses(const struct trial *trial)
 {
-	return roughly(measure_net(ctx, with(event, "u"), work_chase, LOADS), LOADS,
+	return roughly(measure_net(trial, "u"), trial->check->expected,
 		       "each random load should miss once, unless the cache is very large or the "
 		       "event counts more than loads");
 }
@@ -231,9 +202,9 @@ static struct verdict no_shares(const struct measurement *measured)
 }
 
 /* The work is steady, so scaled values will do. */
-static struct verdict sum_of_shares(struct opev_ctx *ctx, const char *set)
+static struct verdict sum_of_shares(const struct trial *trial)
 {
-	const struct measurement shares = measure(ctx, set, work_loop, TOPDOWN_TURNS);
+	const struct measurement shares = measure(trial, NULL);
 	double sum = 0;
 
 	if (shares.obstacle)
@@ -255,14 +226,15 @@ static struct verdict sum_of_shares(struct opev_ctx *ctx, const char *set)
 }
 
 /* How many points the share that moves most differs by, between adding and waiting for memory. */
-static struct verdict shift_of_shares(struct opev_ctx *ctx, const char *set)
+static struct verdict shift_of_shares(const struct trial *trial)
 {
-	const struct measurement adding = measure(ctx, set, work_loop, TOPDOWN_TURNS);
+	const struct measurement adding = measure(trial, NULL);
 
 	if (adding.obstacle)
 		return no_shares(&adding);
 
-	const struct measurement waiting = measure(ctx, set, work_chase, TOPDOWN_LOADS);
+	const struct measurement waiting =
+		measure_work(trial, NULL, work_chase, TOPDOWN_LOADS, false);
 	struct verdict result =
 		verdict(INCONCLUSIVE, NAN, 0,
 			"the shares hardly differ between adding and waiting for memory");
@@ -276,13 +248,12 @@ static struct verdict shift_of_shares(struct opev_ctx *ctx, const char *set)
 	return result.got >= 20 ? verdict(PASS, NAN, result.got, NULL) : result;
 }
 
-static struct verdict anything(struct opev_ctx *ctx, const char *event)
+static struct verdict anything(const struct trial *trial)
 {
-	struct measurement measured = measure(ctx, event, work_mixed, LOADS);
+	struct measurement measured = measure(trial, NULL);
 
 	if (measured.obstacle && !measured.ran) {
-		const struct measurement in_user =
-			measure(ctx, with(event, "u"), work_mixed, LOADS);
+		const struct measurement in_user = measure(trial, "u");
 
 		measured = in_user.obstacle ? measured : in_user;
 	}
@@ -292,16 +263,10 @@ static struct verdict anything(struct opev_ctx *ctx, const char *event)
 		       "it counted nothing, but the work may not cause this event");
 }
 
-static struct verdict any_by_mode(struct opev_ctx *ctx, const char *event)
-{
-	return sum_of_modes(ctx, event, work_mixed, INCONCLUSIVE);
-}
-
 /* A condition cannot begin more often than it holds. */
-static struct verdict any_edges(struct opev_ctx *ctx, const char *event)
+static struct verdict any_edges(const struct trial *trial)
 {
-	const struct measurement measured =
-		measure(ctx, both(with(event, "u:edge"), with(event, "u")), work_mixed, LOADS);
+	const struct measurement measured = measure(trial, "u:edge,u");
 	const double edges = measured.values[0], level = measured.values[1];
 
 	if (is_unusable(&measured))
@@ -319,33 +284,35 @@ static struct verdict any_edges(struct opev_ctx *ctx, const char *event)
 }
 
 const struct check checks[] = {
-	{ "user-faults", "page-faults", user_faults, false },
-	{ "kernel-faults", "page-faults", kernel_faults, false },
-	{ "switches", "context-switches", switches, false },
-	{ "cpu-time", "task-clock", cpu_time, false },
-	{ "cycles", "cycles", cycles, true },
-	{ "instructions", "instructions", instructions, true },
-	{ "branches", "branches", branches, true },
-	{ "modes", "cycles", cycles_by_mode, true },
-	{ "user-mode", "cycles", user_mode, true },
-	{ "edge", "cycles", entries, true },
-	{ "branch-misses", "branch-misses", mispredictions, true },
-	{ "cache-misses", "cache-misses", misses, true },
-	{ "tlb-misses", "dTLB-load-misses", misses, true },
-	{ "topdown", "@topdown", sum_of_shares, true },
-	{ "topdown-shift", "@topdown", shift_of_shares, true },
-	{ "counts", NULL, anything, false },
-	{ "modes", NULL, any_by_mode, false },
-	{ "edge", NULL, any_edges, false },
-	{ NULL, NULL, NULL, false },
+	{ "user-faults", "page-faults", user_count, false, work_user_pages, PAGES, PAGES },
+	{ "kernel-faults", "page-faults", kernel_faults, false, work_kernel_pages, PAGES, PAGES },
+	{ "switches", "context-switches", switches, false, work_sleeps, SLEEPS, SLEEPS },
+	{ "cpu-time", "task-clock", cpu_time, false, work_random_branches, BRANCHES, NAN },
+	{ "cycles", "cycles", cycles, true, work_loop, TURNS, NAN },
+	{ "instructions", "instructions", user_count, true, work_loop, TURNS,
+	  LOOP_INSTRUCTIONS *TURNS },
+	{ "branches", "branches", user_count, true, work_loop, TURNS, TURNS },
+	{ "modes", "cycles", sum_of_modes, true, work_calls, CALLS, NAN },
+	{ "user-mode", "cycles", user_mode, true, work_loop, TURNS, NAN },
+	{ "edge", "cycles", entries, true, work_calls, CALLS, CALLS },
+	{ "branch-misses", "branch-misses", mispredictions, true, work_random_branches, BRANCHES,
+	  NAN },
+	{ "cache-misses", "cache-misses", misses, true, work_chase, LOADS, LOADS },
+	{ "tlb-misses", "dTLB-load-misses", misses, true, work_chase, LOADS, LOADS },
+	{ "topdown", "@topdown", sum_of_shares, true, work_loop, TOPDOWN_TURNS, NAN },
+	{ "topdown-shift", "@topdown", shift_of_shares, true, work_loop, TOPDOWN_TURNS, NAN },
+	{ "counts", NULL, anything, false, work_mixed, LOADS, NAN },
+	{ "modes", NULL, sum_of_modes, false, work_mixed, CALLS, NAN },
+	{ "edge", NULL, any_edges, false, work_mixed, LOADS, NAN },
+	{ 0 },
 };
 
-struct verdict check_run(struct opev_ctx *ctx, const struct check *check, const char *event)
+struct verdict check_run(const struct trial *trial)
 {
-	struct verdict best = check->judge(ctx, event);
+	struct verdict best = trial->check->judge(trial);
 
 	for (int try = 1; try < TRIES && best.outcome != PASS && best.was_measured; try++) {
-		const struct verdict next = check->judge(ctx, event);
+		const struct verdict next = trial->check->judge(trial);
 
 		/* A try that measured nothing says nothing against a failure. */
 		if (next.outcome == PASS || isnan(best.got))

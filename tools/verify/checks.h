@@ -33,21 +33,27 @@ enum { MAX_MEASURED = 16 };
 struct measurement {
 	double values[MAX_MEASURED];
 	size_t count;
-	double cpu_ns, wall_ns; /* by the system's clocks */
+	double cpu_ns, wall_ns; /* by the system's clocks; never net */
 	bool is_inexact;	/* some value is scaled or estimated */
 	/* Why there are no values, or NULL. `ran` tells whether the work was done all the same. */
 	const char *obstacle;
 	bool ran;
 };
 
+/* A check, on one event. */
+struct trial {
+	struct opev_ctx *ctx;
+	const struct check *check;
+	const char *event;
+};
+
 /*
- * Counts `n` turns of the work in this thread. Net values are the difference between 2 * n turns
- * and n, which cancels the cost of measuring. Texts last until exit.
+ * Counts `n` turns of the work in this thread: the event as it is, or once with each of a comma
+ * list of `modifiers`. Net values are the difference between 2 * n turns and n, which cancels the
+ * cost of measuring. Texts last until exit.
  */
-struct measurement measure_work(struct opev_ctx *ctx, const char *specs, work_fn *work, size_t n,
-				bool is_net);
-#define measure(...) measure_work(__VA_ARGS__, false)
-#define measure_net(...) measure_work(__VA_ARGS__, true)
+struct measurement measure_work(const struct trial *trial, const char *modifiers, work_fn *work,
+				size_t n, bool is_net);
 
 enum outcome { PASS, INCONCLUSIVE, FAIL, OUTCOMES };
 
@@ -61,14 +67,17 @@ struct verdict {
 struct check {
 	const char *name;
 	const char *event; /* one of the kernel's names or a set; NULL if any event will do */
-	struct verdict (*judge)(struct opev_ctx *ctx, const char *event);
+	struct verdict (*judge)(const struct trial *trial);
 	bool needs_core_pmu;
+	work_fn *work;
+	size_t turns;
+	double expected; /* if the work has a known count */
 };
 
 /* Ends with a NULL name. */
 extern const struct check checks[];
 
-/* Runs the check on an event. Noise only ever spoils a count, so the best of a few tries stands. */
-struct verdict check_run(struct opev_ctx *ctx, const struct check *check, const char *event);
+/* Noise only ever spoils a count, so the best of a few tries stands. */
+struct verdict check_run(const struct trial *trial);
 
 #endif

@@ -2,6 +2,7 @@
 /* Work whose counts are known, and counting it. */
 #include "tools/verify/checks.h"
 
+#include "support/text.h"
 #include "tools/common/cli.h"
 #include "tools/common/target.h"
 
@@ -171,16 +172,23 @@ static double nanoseconds(clockid_t clock)
 }
 
 /* Returns why some event is not open as it was asked for, or NULL. */
-static const char *open_meter(struct opev_ctx *ctx, const char *specs, struct opev_meter **meter)
+static const char *open_meter(const struct trial *trial, const char *modifiers,
+			      struct opev_meter **meter)
 {
 	const struct opev_meter_opts opts = { .size = sizeof(opts),
 					      .target = OPEV_TARGET_THREADS,
 					      .flags = OPEV_METER_EXACT };
 	const struct opev_result *result;
+	const char *specs = modifiers ? "" : trial->event;
 
-	if (opev_meter_new(ctx, &opts, meter) < 0 || opev_meter_add_list(*meter, specs) < 0 ||
-	    opev_meter_open(*meter) < 0)
-		return arena_strdup(&cli_arena, opev_ctx_error(ctx)->message);
+	/* Braces put the modifiers on any spelling of an event. */
+	for (struct span list = span_of(modifiers ? modifiers : ""), item;
+	     modifiers && span_next(&list, ',', &item);)
+		specs = arena_printf(&cli_arena, "%s%s{%s}:%.*s", specs, *specs ? "," : "",
+				     trial->event, SPAN_ARGS(item));
+	if (opev_meter_new(trial->ctx, &opts, meter) < 0 ||
+	    opev_meter_add_list(*meter, specs) < 0 || opev_meter_open(*meter) < 0)
+		return arena_strdup(&cli_arena, opev_ctx_error(trial->ctx)->message);
 	for (size_t i = 0; (result = opev_meter_result(*meter, i)); i++) {
 		const struct opev_refusal *const refusal =
 			result->refusal ? result->refusal : result->user_only;
@@ -214,11 +222,12 @@ static void run(struct opev_meter *meter, work_fn *work, size_t n, struct measur
 	}
 }
 
-struct measurement measure_work(struct opev_ctx *ctx, const char *specs, work_fn *work, size_t n,
-				bool is_net)
+struct measurement measure_work(const struct trial *trial, const char *modifiers, work_fn *work,
+				size_t n, bool is_net)
 {
 	struct opev_meter *meter = NULL;
-	struct measurement once = { .obstacle = open_meter(ctx, specs, &meter) }, twice = { 0 };
+	struct measurement once = { .obstacle = open_meter(trial, modifiers, &meter) },
+			   twice = { 0 };
 
 	/* The first turn is not counted, since it may set the work up. */
 	if (!once.obstacle)
@@ -232,8 +241,6 @@ struct measurement measure_work(struct opev_ctx *ctx, const char *specs, work_fn
 		return once;
 	for (size_t i = 0; i < twice.count; i++)
 		twice.values[i] -= once.values[i];
-	twice.cpu_ns -= once.cpu_ns;
-	twice.wall_ns -= once.wall_ns;
 	twice.is_inexact |= once.is_inexact;
 	return twice;
 }
