@@ -52,7 +52,6 @@ int opev_collector_read(struct opev_collector *collector);
 /**
  * Gives one region of the last read, and loads its counts into the meter. Unless it has a reason,
  * opev_meter_result() then has its values, whose `elapsed` is the sum of the calls' durations.
- * @param collector A collector.
  * @param index From 0, in the order in which the regions were first marked.
  * @return The region, which the next read overwrites, or NULL past the last.
  */
@@ -60,8 +59,6 @@ const struct opev_region *opev_collector_select(struct opev_collector *collector
 
 /**
  * Tells of marks that were passed over, such as those with no name.
- * @param collector A collector.
- * @param index From 0.
  * @return A static sentence for each cause that has come up, or NULL past the last.
  */
 const char *opev_collector_warning(const struct opev_collector *collector, size_t index);

@@ -195,8 +195,6 @@ struct opev_result {
 /**
  * One result of the last read, or of the opening. They are in the order of the events. An event has
  * one for each thread or CPU with OPEV_METER_SEPARATE, or if it is a level such as a temperature.
- * @param meter A meter.
- * @param index From 0.
  * @return The result, which the next read overwrites; NULL past the last, or if it is not open.
  */
 const struct opev_result *opev_meter_result(const struct opev_meter *meter, size_t index);

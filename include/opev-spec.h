@@ -149,7 +149,6 @@ int opev_resolve_narrowed(struct opev_ctx *ctx, const char *spec, const char *mo
 			  unsigned flags, struct opev_plan **out);
 
 /**
- * @param plan A plan.
  * @return Its one event, or NULL if the spec was a group, a set even of one member, or several
  * specs.
  */
@@ -163,7 +162,6 @@ enum opev_ability {
 
 /**
  * Asks whether a profiler that opens an attr and shows its count can be given the plan.
- * @param plan A plan.
  * @param abilities What else the profiler can do, as enum opev_ability bits.
  * @return A static reason, such as "it is a formula", or NULL: the plan is then one event of one
  *	term, whose value is the sum of its counters.

@@ -9,6 +9,7 @@
  *            other pointer is lent by the object it came from. Free plans before their context.
  * Threads    A context serves one thread at a time. Separate contexts are independent, and
  *            any number of threads may read a plan. See libopev(3) for libpfm4's caveat.
+ * Indexes    They start at 0, and one past the last gives NULL.
  * Growth     Structs that the library lends gain members only at their end. Those that the
  *            caller allocates start with their size, or never change.
  */
@@ -61,7 +62,6 @@ struct opev_opts {
 /**
  * Describes the machine and loads every layer. A bad line is reported but is no failure.
  * @param opts The options, or NULL for the defaults.
- * @param out Gets the context.
  * @return 0, or a negative errno whose cause has gone to on_diag.
  */
 int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out);
@@ -69,10 +69,7 @@ int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out);
 /** @param ctx A context whose plans have been freed, or NULL. */
 void opev_ctx_free(struct opev_ctx *ctx);
 
-/**
- * @param ctx A context.
- * @return Why the last call on it failed. This is valid until the next call on it.
- */
+/** @return Why the last call on it failed. This is valid until the next call on it. */
 const struct opev_diag *opev_ctx_error(const struct opev_ctx *ctx);
 
 /* ---- Plans: what to open for a spec or a list ---- */
@@ -81,9 +78,7 @@ struct opev_plan;
 
 /**
  * Makes a plan for counting.
- * @param ctx A context.
  * @param spec One event, {group} or @set.
- * @param out Gets the plan.
  * @return 0; -ENOENT or -ENOLINK; or another negative errno if the spec is wrong for its event.
  */
 int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out);
@@ -92,7 +87,6 @@ int opev_resolve(struct opev_ctx *ctx, const char *spec, struct opev_plan **out)
  * Replaces each set in a list by its members, with the set's suffixes and modifiers on them.
  * It is for handing a list to another tool: opev_resolve() takes a set itself.
  * If optional tracepoints are left out for want of tracefs, on_diag gets a warning.
- * @param ctx A context.
  * @param list Specs parted by commas. Those that are no sets are not looked up.
  * @param out Gets the list, unchanged if it has no '@'. Release it with free().
  * @return 0, or a negative errno if a set or one of its members does not resolve.
@@ -104,8 +98,6 @@ void opev_plan_free(struct opev_plan *plan);
 
 /**
  * A plan is a list of items, each one event or one {group}; a set gives one for each member.
- * @param plan A plan.
- * @param index From 0.
  * @return An item, lent as a plan of its own; NULL past the last. An item's one item is itself.
  */
 const struct opev_plan *opev_plan_item(const struct opev_plan *plan, size_t index);
@@ -122,15 +114,11 @@ const char *opev_plan_spec(const struct opev_plan *item);
  */
 const struct opev_diag *opev_plan_error(const struct opev_plan *item);
 
-/**
- * @param plan A plan.
- * @return How many counters it opens. A hybrid CPU needs one for each kind of core.
- */
+/** @return How many counters it opens. A hybrid CPU needs one for each kind of core. */
 size_t opev_plan_count(const struct opev_plan *plan);
 
 /**
  * Gives what to open. The reading is yet to be multiplied by opev_term_scale().
- * @param plan A plan.
  * @param index Of the counter, below opev_plan_count().
  * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
  * @return 0; -ENOTSUP if the counter's reading is not the value asked for (a formula or an
@@ -139,11 +127,7 @@ size_t opev_plan_count(const struct opev_plan *plan);
 int opev_plan_attr(const struct opev_plan *plan, size_t index, struct perf_event_attr *attr,
 		   size_t attr_size);
 
-/**
- * @param plan A plan.
- * @param index From 0.
- * @return A doubt that the user should see; NULL past the last.
- */
+/** @return A doubt that the user should see; NULL past the last. */
 const struct opev_diag *opev_plan_warning(const struct opev_plan *plan, size_t index);
 
 /*
@@ -155,25 +139,13 @@ struct opev_event;
 struct opev_term;
 struct opev_counter;
 
-/**
- * @param plan A plan.
- * @param index From 0.
- * @return One of its events; NULL past the last.
- */
+/** @return One of its events; NULL past the last. */
 const struct opev_event *opev_plan_event(const struct opev_plan *plan, size_t index);
 
-/**
- * @param event One of a plan.
- * @param index From 0.
- * @return One of its terms; NULL past the last.
- */
+/** @return One of its terms; NULL past the last. */
 const struct opev_term *opev_event_term(const struct opev_event *event, size_t index);
 
-/**
- * @param term One of an event.
- * @param index From 0.
- * @return One of its counters; NULL past the last.
- */
+/** @return One of its counters; NULL past the last. */
 const struct opev_counter *opev_term_counter(const struct opev_term *term, size_t index);
 
 /**
@@ -193,28 +165,18 @@ enum opev_source {
 	OPEV_SOURCE_RAW,
 };
 
-/**
- * @param event One of a plan.
- * @return It as typed (in a group, with the group's modifiers), or its name= term.
- */
+/** @return It as typed (in a group, with the group's modifiers), or its name= term. */
 const char *opev_event_name(const struct opev_event *event);
 
-/**
- * @param event One of a plan.
- * @return Its unit, or "".
- */
+/** @return Its unit, or "". */
 const char *opev_event_unit(const struct opev_event *event);
 
 /**
- * @param event One of a plan.
  * @return How the events behind the name differ from what it stands for; NULL if they are exact.
  */
 const char *opev_event_approximation(const struct opev_event *event);
 
-/**
- * @param event One of a plan.
- * @return The sampling period that the spec gave, or 0.
- */
+/** @return The sampling period that the spec gave, or 0. */
 uint64_t opev_event_period(const struct opev_event *event);
 
 enum opev_mode {
@@ -239,22 +201,13 @@ enum opev_term_flag {
 	OPEV_TERM_MODES_CHOSEN = 1 << 5,
 };
 
-/**
- * @param term One of an event.
- * @return The modes that it is for, as enum opev_mode bits.
- */
+/** @return The modes that it is for, as enum opev_mode bits. */
 unsigned opev_term_modes(const struct opev_term *term);
 
-/**
- * @param term One of an event.
- * @return Its enum opev_term_flag bits.
- */
+/** @return Its enum opev_term_flag bits. */
 unsigned opev_term_flags(const struct opev_term *term);
 
-/**
- * @param term One of an event.
- * @return What one count is worth in the term's unit. opev_term_value() applies it.
- */
+/** @return What one count is worth in the term's unit. opev_term_value() applies it. */
 double opev_term_scale(const struct opev_term *term);
 
 enum opev_counter_flag {
@@ -267,7 +220,6 @@ enum opev_counter_flag {
 };
 
 /**
- * @param counter One of a term.
  * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
  * @return 0; -EINVAL if it does not fit in that size; or -ENOTSUP if the attr, which is filled in,
  *	counts something else unless the caller sees to its filter or its probe.
@@ -275,30 +227,20 @@ enum opev_counter_flag {
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 		      size_t attr_size);
 
-/**
- * @param counter One of a term.
- * @return The text for PERF_EVENT_IOC_SET_FILTER, or NULL.
- */
+/** @return The text for PERF_EVENT_IOC_SET_FILTER, or NULL. */
 const char *opev_counter_filter(const struct opev_counter *counter);
 
 /**
  * Never set `inherit` on a probe: the kernel would make each fork() fail.
- * @param counter One of a term.
  * @return The file or the kernel's function, which config1 must point to; "" for an address in the
  *	kernel; or NULL if it is no probe.
  */
 const char *opev_counter_probe(const struct opev_counter *counter);
 
-/**
- * @param counter One of a term.
- * @return The CPUs on which it works, as in "0-7,16"; NULL for all.
- */
+/** @return The CPUs on which it works, as in "0-7,16"; NULL for all. */
 const char *opev_counter_cpus(const struct opev_counter *counter);
 
-/**
- * @param counter One of a term.
- * @return Its enum opev_counter_flag bits.
- */
+/** @return Its enum opev_counter_flag bits. */
 unsigned opev_counter_flags(const struct opev_counter *counter);
 
 /**
@@ -333,7 +275,6 @@ struct opev_value {
  * Time on another kind of core is not scaled for: with OPEV_TERM_SOME_CORES, a count that ran for
  * part of the time is given as it is, marked as an estimate. A term with OPEV_TERM_SHARE is not
  * counted. A meter does better: see <opev-count.h>.
- * @param term One of an event.
  * @param readings One for each of its counters, all from one task or one CPU. Give zeros for a
  *	counter that was not opened there.
  * @return The term's value there.
@@ -348,7 +289,6 @@ struct opev_value opev_term_value(const struct opev_term *term,
 struct opev_value opev_value_add(struct opev_value left, struct opev_value right);
 
 /**
- * @param event One of a plan.
  * @param terms A value for each of its terms.
  * @param elapsed The seconds that they cover.
  * @return The event's value.
@@ -410,7 +350,6 @@ typedef void opev_finding_fn(void *user, const struct opev_finding *finding);
 
 /**
  * Finds the names of a code.
- * @param ctx A context.
  * @param code A raw code (r1c2), a register value (0x43f960) or any other spec.
  * @param report, user Is called with `user` and each finding, which it is lent.
  * @return 0, even if no name has the code; or a negative errno if it is no code.
@@ -430,7 +369,6 @@ int opev_explain(struct opev_ctx *ctx, const char *spec, opev_diag_fn *report, v
  * Reports definitions that cannot work on this CPU or look like mistakes: those in
  * opts.event_files and what they include or, if there are none, all. Bad lines have gone to
  * opts.on_diag already.
- * @param ctx A context.
  * @param report, user Is called with `user` and each finding, which it is lent.
  * @return 0 whatever it finds, or -ENOMEM.
  */

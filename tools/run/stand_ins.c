@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/run/run.h"
 
+#include "support/attr.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -30,11 +32,6 @@ static struct perf_event_attr attr_of(const struct opev_counter *counter)
 static bool is_core(const struct opev_counter *counter)
 {
 	return opev_counter_flags(counter) & OPEV_COUNTER_CORE;
-}
-
-static bool is_generic(uint32_t type)
-{
-	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 }
 
 /* The modes that a term keeps whatever the program asks for, or 0 if it follows the program. */
@@ -129,7 +126,7 @@ static void swaps_add(struct launch *launch, const struct swap_source *from,
 	if (!has_kinds && !(is_core(counter) && opev_counter_cpus(counter))) {
 		struct swap swap = swap_from(first.type, first.config, tally);
 
-		swap.words[SWAP_FROM_IGNORED] = is_generic(first.type) ? PMU_BITS : 0;
+		swap.words[SWAP_FROM_IGNORED] = attr_is_generic(&first) ? PMU_BITS : 0;
 		add_each_counter(launch, swap, to);
 		return;
 	}
@@ -139,7 +136,7 @@ static void swaps_add(struct launch *launch, const struct swap_source *from,
 		add_for_kind(launch, swap_from(attr.type, attr.config, tally),
 			     opev_counter_pmu(counter), i == 0, to);
 	}
-	if (has_kinds && is_generic(first.type))
+	if (has_kinds && attr_is_generic(&first))
 		add_each_counter(launch, swap_from(first.type, first.config & ~PMU_BITS, tally),
 				 to);
 }
