@@ -10,9 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The text is lent for the length of the call. */
-typedef void objdump_fn(void *user, uint64_t address, const char *text);
-
 static char **arguments_for(struct arena *arena, const struct words *command, const char *file,
 			    uint64_t start, uint64_t end)
 {
@@ -44,67 +41,6 @@ static int start_writing_to(int fd, char *const *arguments, pid_t *child)
 		error = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	return -error;
-}
-
-/* An instruction's line is "ADDRESS:", blanks with a tab among them, and its text. */
-static void read_instructions(FILE *input, objdump_fn *take_instruction, void *user)
-{
-	char *line = NULL;
-	size_t size = 0;
-	uint64_t address;
-
-	while (getline(&line, &size, input) > 0) {
-		char *const end = strchrnul(line, ':');
-		const struct span digits = span_trim((struct span){ line, (size_t)(end - line) });
-
-		if (!strchr(end, '\t') || !parse_number(digits, 16, &address))
-			continue;
-		end[strcspn(end, "\n")] = '\0';
-		take_instruction(user, address, end + 1 + strspn(end + 1, " \t"));
-	}
-	free(line);
-}
-
-static int wait_for(pid_t child, const char *program, const char *file)
-{
-	int status = 0;
-
-	if (waitpid(child, &status, 0) == child && status == 0)
-		return 0;
-	cli_error("%s could not disassemble %s", program, file);
-	cli_hint("for another CPU's code, name its disassembler with --objdump");
-	return -EINVAL;
-}
-
-/* Has objdump, or a program that takes its options, disassemble part of a file. */
-static int objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
-		       objdump_fn *take_instruction, void *user)
-{
-	const char *const program = command->items[0];
-	int fds[2];
-	pid_t child = 0;
-
-	if (pipe2(fds, O_CLOEXEC) != 0) {
-		cli_error("cannot run %s: %s", program, strerror(errno));
-		return -EINVAL;
-	}
-	/* If it is ignored, a child leaves no status. */
-	signal(SIGCHLD, SIG_DFL);
-
-	struct arena arena = { 0 };
-	const int error =
-		start_writing_to(fds[1], arguments_for(&arena, command, file, start, end), &child);
-	FILE *const input = cli_must(fdopen(fds[0], "r"));
-
-	arena_release(&arena);
-	close(fds[1]);
-	read_instructions(input, take_instruction, user);
-	fclose(input);
-	if (!error)
-		return wait_for(child, program, file);
-	cli_error("cannot run %s: %s", program, strerror(-error));
-	cli_hint("install binutils, or name a disassembler with --objdump");
-	return -EINVAL;
 }
 
 /* Up to this many bytes between two functions cost less than starting objdump again. */
@@ -180,10 +116,8 @@ static uint64_t start_of(const struct routine *routine)
 	return routine->key.function->key.address;
 }
 
-static void take_instruction(void *user, uint64_t address, const char *text)
+static void take_instruction(struct batch *batch, uint64_t address, const char *text)
 {
-	struct batch *const batch = user;
-
 	while (batch->next < batch->end && address >= (*batch->next)->end)
 		batch->next++;
 	/* One symbol may lie within another. */
@@ -201,6 +135,61 @@ static void take_instruction(void *user, uint64_t address, const char *text)
 				debug_info_line(binary_debug_info(batch->binary), address);
 		LIST_ADD(&batch->listing->lists, *routine, instruction);
 	}
+}
+
+/* An instruction's line is "ADDRESS:", blanks with a tab among them, and its text. */
+static void read_instructions(FILE *input, struct batch *batch)
+{
+	char *line = NULL;
+	size_t size = 0;
+	uint64_t address;
+
+	while (getline(&line, &size, input) > 0) {
+		char *const end = strchrnul(line, ':');
+		const struct span digits = span_trim((struct span){ line, (size_t)(end - line) });
+
+		if (!strchr(end, '\t') || !parse_number(digits, 16, &address))
+			continue;
+		end[strcspn(end, "\n")] = '\0';
+		take_instruction(batch, address, end + 1 + strspn(end + 1, " \t"));
+	}
+	free(line);
+}
+
+/* Has objdump, or a program that takes its options, disassemble part of a file. */
+static int objdump_run(const struct words *command, const char *file, uint64_t start, uint64_t end,
+		       struct batch *batch)
+{
+	const char *const program = command->items[0];
+	int fds[2], status = 0;
+	pid_t child = 0;
+
+	if (pipe2(fds, O_CLOEXEC) != 0) {
+		cli_error("cannot run %s: %s", program, strerror(errno));
+		return -EINVAL;
+	}
+	/* If it is ignored, a child leaves no status. */
+	signal(SIGCHLD, SIG_DFL);
+
+	struct arena arena = { 0 };
+	const int error =
+		start_writing_to(fds[1], arguments_for(&arena, command, file, start, end), &child);
+	FILE *const input = cli_must(fdopen(fds[0], "r"));
+
+	arena_release(&arena);
+	close(fds[1]);
+	read_instructions(input, batch);
+	fclose(input);
+	if (error) {
+		cli_error("cannot run %s: %s", program, strerror(-error));
+		cli_hint("install binutils, or name a disassembler with --objdump");
+		return -EINVAL;
+	}
+	if (waitpid(child, &status, 0) == child && status == 0)
+		return 0;
+	cli_error("%s could not disassemble %s", program, file);
+	cli_hint("for another CPU's code, name its disassembler with --objdump");
+	return -EINVAL;
 }
 
 static struct binary *open_binary(struct assembly_listing *listing, const char *path)
@@ -238,8 +227,7 @@ static int disassemble_image(struct assembly_listing *listing, const struct word
 		for (; batch.end < end && start_of(*batch.end) <= stop + WIDEST_GAP; batch.end++)
 			if (stop < (*batch.end)->end)
 				stop = (*batch.end)->end;
-		result = objdump_run(objdump, path, start_of(*first), stop, take_instruction,
-				     &batch);
+		result = objdump_run(objdump, path, start_of(*first), stop, &batch);
 		first = batch.end;
 	}
 	binary_close(binary);
@@ -263,21 +251,14 @@ static int compare_samples(const void *left_item, const void *right_item)
 	return order ? order : compare_places(left_item, right_item);
 }
 
-static bool is_shown(const struct assembly_listing *listing, const struct routine *routine)
-{
-	const struct function *const function = routine->key.function;
-
-	return function->name && routine->key.image->file &&
-	       selection_reaches_threshold(listing->selection, &routine->cells);
-}
-
 static int disassemble(struct assembly_listing *listing, const struct words *objdump)
 {
 	int result = 0;
 
-	for (size_t i = 0; i < listing->routines.count; i++)
-		if (is_shown(listing, listing->routines.items[i]))
-			LIST_ADD(&listing->lists, listing, listing->routines.items[i]);
+	POOL_FOR_EACH(struct routine, routine, &listing->routines)
+		if (routine->key.function->name && routine->key.image->file &&
+		    selection_reaches_threshold(listing->selection, &routine->cells))
+			LIST_ADD(&listing->lists, listing, routine);
 	if (!listing->count) {
 		cli_error("none of the selected samples is in a function whose file is at hand");
 		cli_hint("the kernel's code needs --vmlinux, and a stripped program --debug-path");

@@ -10,23 +10,22 @@
 #include <unistd.h>
 
 struct mapped_file {
-
 	struct build_id id;
 	uint16_t mode;
 	bool has_other_builds;
 	char name[];
 };
 
-void mapped_files_add(struct mapped_files *files, const char *name, uint16_t mode,
+void mapped_files_add(struct pool *files, const char *name, uint16_t mode,
 		      const struct build_id *id)
 {
-	const size_t known = files->all.count;
+	const size_t known = files->count;
 
-	files->all.key_offset = offsetof(struct mapped_file, name);
+	files->key_offset = offsetof(struct mapped_file, name);
 
-	struct mapped_file *const file = pool_intern(&files->all, name, strlen(name) + 1);
+	struct mapped_file *const file = pool_intern(files, name, strlen(name) + 1);
 
-	if (files->all.count > known) {
+	if (files->count > known) {
 		file->id = *id;
 		file->mode = mode;
 	}
@@ -88,8 +87,7 @@ void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id 
 	memcpy(mapping->build_id.bytes, id->bytes, id->size);
 }
 
-void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *mapping,
-			   const char *name)
+void mapped_files_identify(struct pool *files, struct perfdata_mmap2 *mapping, const char *name)
 {
 	struct build_id id = { 0 };
 
@@ -113,10 +111,10 @@ void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *ma
 	mapped_files_add(files, name, PERF_RECORD_MISC_USER, &id);
 }
 
-void mapped_files_write(const struct mapped_files *files, struct writer *writer)
+void mapped_files_write(const struct pool *files, struct writer *writer)
 {
-	for (size_t i = files->all.count; i-- > 0;) {
-		const struct mapped_file *const image = files->all.items[i];
+	for (size_t i = files->count; i-- > 0;) {
+		const struct mapped_file *const image = files->items[i];
 		const size_t name_size = writer_text_size(image->name, PERFDATA_STRING_ALIGN);
 		struct perfdata_build_id entry = {
 			.header = { .misc = image->mode | PERFDATA_MISC_BUILD_ID_SIZE,

@@ -159,16 +159,13 @@ static void read_command_line(struct perf_file *file, struct cursor *list)
 
 static int accept_feature(const struct perf_file *file, uint64_t feature)
 {
-	switch (feature) {
-	case PERFDATA_FEATURE_AUXTRACE:
+	if (feature == PERFDATA_FEATURE_AUXTRACE)
 		return refuse(file, "a hardware trace (AUXTRACE)", "use perf report");
-	case PERFDATA_FEATURE_STAT:
+	if (feature == PERFDATA_FEATURE_STAT)
 		return refuse(file, "the counts of perf stat record", "use perf stat report");
-	case PERFDATA_FEATURE_DIR_FORMAT:
+	if (feature == PERFDATA_FEATURE_DIR_FORMAT)
 		return refuse(file, "the directory format", "record without --threads");
-	default:
-		return 0;
-	}
+	return 0;
 }
 
 static void read_feature(struct perf_file *file, uint64_t feature, struct cursor *contents)
@@ -229,31 +226,21 @@ static int read_attr_record(struct perf_file *file, struct cursor *body)
 int perf_file_describe(struct perf_file *file, const struct perf_event_header *header,
 		       struct cursor *body)
 {
-	switch (header->type) {
-	case PERFDATA_RECORD_ATTR:
+	if (header->type == PERFDATA_RECORD_ATTR)
 		return read_attr_record(file, body);
-	case PERFDATA_RECORD_EVENT_TYPE:
-		read_event_type(file, body);
-		return 0;
-	case PERFDATA_RECORD_BUILD_ID:
-		read_build_id(file, header->misc, body);
-		return 0;
-	case PERFDATA_RECORD_EVENT_UPDATE:
-		read_event_update(file, body);
-		return 0;
-	case PERFDATA_RECORD_FEATURE: {
-		const uint64_t feature = cursor_u64(body);
-
-		/* A pipe names features that it does not use, so only their records tell. */
-		read_feature(file, feature, body);
-		return 0;
-	}
-	case PERFDATA_RECORD_AUXTRACE_INFO:
-	case PERFDATA_RECORD_AUXTRACE:
+	if (header->type == PERFDATA_RECORD_AUXTRACE_INFO ||
+	    header->type == PERFDATA_RECORD_AUXTRACE)
 		return accept_feature(file, PERFDATA_FEATURE_AUXTRACE);
-	default:
-		return 0;
-	}
+	if (header->type == PERFDATA_RECORD_EVENT_TYPE)
+		read_event_type(file, body);
+	else if (header->type == PERFDATA_RECORD_BUILD_ID)
+		read_build_id(file, header->misc, body);
+	else if (header->type == PERFDATA_RECORD_EVENT_UPDATE)
+		read_event_update(file, body);
+	/* A pipe names features that it does not use, so only their records tell. */
+	else if (header->type == PERFDATA_RECORD_FEATURE)
+		read_feature(file, cursor_u64(body), body);
+	return 0;
 }
 
 static bool holds(const struct perf_file *file, struct perfdata_section section)

@@ -7,17 +7,6 @@
 
 enum { BUFFER_BYTES = 256 * 1024 };
 
-struct writer writer_new(int fd)
-{
-	return (struct writer){ .fd = fd, .buffer = cli_must(malloc(BUFFER_BYTES)) };
-}
-
-void writer_free(struct writer *writer)
-{
-	free(writer->buffer);
-	writer->buffer = NULL;
-}
-
 static void write_at(struct writer *writer, uint64_t offset, const unsigned char *bytes,
 		     size_t size)
 {
@@ -144,7 +133,7 @@ void perf_output_begin(struct perf_output *file, int fd)
 {
 	struct perfdata_header *const header = &file->header;
 
-	file->writer = writer_new(fd);
+	file->writer = (struct writer){ .fd = fd, .buffer = cli_must(malloc(BUFFER_BYTES)) };
 	header->magic = PERFDATA_MAGIC;
 	header->size = header->attrs.offset = sizeof(*header);
 	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct perfdata_section);
@@ -176,18 +165,6 @@ static void put_events(struct perf_output *file)
 	}
 }
 
-static void put_own_feature(struct perf_output *file, unsigned number)
-{
-	if (number == PERFDATA_FEATURE_BUILD_ID) {
-		mapped_files_write(&file->mapped, &file->writer);
-	} else if (number == PERFDATA_FEATURE_EVENT_DESC) {
-		put_events(file);
-	} else {
-		writer_put_u64(&file->writer, file->first_time);
-		writer_put_u64(&file->writer, file->last_time);
-	}
-}
-
 static void put_features(struct perf_output *file, const struct written_feature *features,
 			 size_t count, void *user)
 {
@@ -215,8 +192,13 @@ static void put_features(struct perf_output *file, const struct written_feature 
 			feature->write(user, writer);
 		else if (feature->text)
 			writer_put_string(writer, feature->text);
+		else if (number == PERFDATA_FEATURE_BUILD_ID)
+			mapped_files_write(&file->mapped, writer);
+		else if (number == PERFDATA_FEATURE_EVENT_DESC)
+			put_events(file);
 		else
-			put_own_feature(file, number);
+			writer_put(writer, (uint64_t[]){ file->first_time, file->last_time },
+				   2 * sizeof(uint64_t));
 		section->size = writer->offset - section->offset;
 		section++;
 		file->header.features[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
@@ -243,6 +225,6 @@ void perf_output_finish(struct perf_output *file, const struct written_feature *
 void perf_output_free(struct perf_output *file)
 {
 	free(file->events.items);
-	pool_free(&file->mapped.all);
-	writer_free(&file->writer);
+	pool_free(&file->mapped);
+	free(file->writer.buffer);
 }

@@ -4,22 +4,39 @@
 #define OPEV_TOOLS_PERFDATA_PERF_OUTPUT_H
 
 #include "tools/perfdata/build_id.h"
-#include "tools/perfdata/writer.h"
 
-/* The files that were mapped, and which build of each it was. Start with { 0 }. */
-struct mapped_files {
-	struct pool all; /* to be freed */
+/* Buffered output that stops at its first error, so that a file never has a gap. */
+struct writer {
+	int fd;
+	int error;	 /* the first errno, or 0 */
+	uint64_t offset; /* where the next byte will go */
+	unsigned char *buffer;
+	size_t used;
 };
 
+/* Room for the next `size` bytes, at most a record's worth, to be filled before the next call. */
+void *writer_reserve(struct writer *writer, uint16_t size);
+void writer_put(struct writer *writer, const void *bytes, size_t size);
+void writer_put_u32(struct writer *writer, size_t number);
+void writer_put_u64(struct writer *writer, uint64_t number);
+/* The text's size with its NUL, rounded up; and the text, padded with NULs to that size. */
+size_t writer_text_size(const char *text, size_t multiple);
+void writer_put_text(struct writer *writer, const char *text, size_t multiple);
+/* A text behind its size, as the features have it. */
+void writer_put_string(struct writer *writer, const char *text);
+
+void writer_flush(struct writer *writer);
+/* Flushes, and then replaces bytes that were put earlier. */
+void writer_patch(struct writer *writer, uint64_t offset, const void *bytes, size_t size);
+
 /* Gives the mapping a build id if it lacks one and its file is still there, and notes the id. */
-void mapped_files_identify(struct mapped_files *files, struct perfdata_mmap2 *mapping,
-			   const char *name);
+void mapped_files_identify(struct pool *files, struct perfdata_mmap2 *mapping, const char *name);
 /* `mode` is a PERF_RECORD_MISC_ value. */
-void mapped_files_add(struct mapped_files *files, const char *name, uint16_t mode,
+void mapped_files_add(struct pool *files, const char *name, uint16_t mode,
 		      const struct build_id *id);
 
 /* The contents of PERFDATA_FEATURE_BUILD_ID. */
-void mapped_files_write(const struct mapped_files *files, struct writer *writer);
+void mapped_files_write(const struct pool *files, struct writer *writer);
 
 void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id *id);
 
@@ -35,7 +52,7 @@ struct written_event {
 struct perf_output {
 	LIST_OF(struct written_event) events;
 	struct writer writer; /* its `error` tells whether all is well */
-	struct mapped_files mapped;
+	struct pool mapped;   /* the files, and which build of each it was */
 	struct perfdata_header header;
 	uint64_t first_time, last_time; /* of the samples */
 };

@@ -203,13 +203,21 @@ static void account_for_file(struct collector *collector)
 	}
 }
 
+struct input_reader {
+	struct profile *profile;
+	const struct read_options *options;
+	const struct search_options *search;
+	struct pool seen; /* devices and inodes */
+};
+
 /* `fd` must be seekable. */
-static int collect_file(struct profile *profile, int fd, const char *name,
-			const struct read_options *options, const struct search_options *search)
+static int collect_file(const struct input_reader *input, int fd, const char *name)
 {
+	struct profile *const profile = input->profile;
 	static const struct labels none;
-	struct collector collector = { .reader = { profile, search, .history = history_new() },
-				       .options = options,
+	struct collector collector = { .reader = { profile, input->search,
+						   .history = history_new() },
+				       .options = input->options,
 				       .last_labels = &none };
 	struct perf_file *const file = &collector.reader.file;
 	int result = perf_file_open(file, fd, name, &profile->strings);
@@ -232,13 +240,6 @@ static int collect_file(struct profile *profile, int fd, const char *name,
 
 static const char profile_name[] = "perf.data";
 
-struct input_reader {
-	struct profile *profile;
-	const struct read_options *options;
-	const struct search_options *search;
-	struct pool seen; /* devices and inodes */
-};
-
 /* A file is read twice, which a pipe does not allow. */
 static int read_pipe(const struct input_reader *reader, int fd, const char *name)
 {
@@ -253,8 +254,7 @@ static int read_pipe(const struct input_reader *reader, int fd, const char *name
 	int result = -EIO;
 
 	if (size == 0 && fflush(copy) == 0)
-		result = collect_file(reader->profile, fileno(copy), name, reader->options,
-				      reader->search);
+		result = collect_file(reader, fileno(copy), name);
 	else
 		cli_error("cannot copy %s to a temporary file: %s", name, strerror(errno));
 	if (copy)
@@ -288,7 +288,7 @@ static int read_open_file(struct input_reader *reader, int fd, const char *name)
 		return 0;
 	}
 	pool_intern(&reader->seen, identity, sizeof(identity));
-	return collect_file(reader->profile, fd, name, reader->options, reader->search);
+	return collect_file(reader, fd, name);
 }
 
 static int read_file(struct input_reader *reader, const char *path)

@@ -7,16 +7,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char *mode_of(const struct perf_event_attr *attr)
-{
-	if (attr->exclude_kernel)
-		return attr->exclude_user ? ":h" : ":u";
-	return attr->exclude_user ? ":k" : "";
-}
-
 /* Not all files have names. Files are merged by them, so an invented one is never vague. */
 static const char *invent_name(struct pool *strings, const struct perf_event_attr *attr)
 {
+	static const char *const modes[2][2] = { { "", ":k" }, { ":u", ":h" } };
 	/* On a hybrid CPU, the upper half of a generic event's config is its PMU. */
 	const bool has_pmu = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	const uint64_t words[] = { attr->config1, attr->config2 };
@@ -35,7 +29,7 @@ static const char *invent_name(struct pool *strings, const struct perf_event_att
 					   words[i]);
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		name = text_format(strings, "%s/bp_type=%" PRIu32, name, attr->bp_type);
-	return text_format(strings, "%s%s", name, mode_of(attr));
+	return text_format(strings, "%s%s", name, modes[attr->exclude_kernel][attr->exclude_user]);
 }
 
 /* The type of the hardware PMU, or 0 for the kernel's own events. */

@@ -72,11 +72,6 @@ void jit_names_free(struct jit_names *names)
 	free(names);
 }
 
-static struct jit_process *process_of(struct jit_names *names, uint64_t pid)
-{
-	return pool_intern(&names->processes, &pid, sizeof(pid));
-}
-
 static void add_function(struct jit_process *process, const struct jit_symbol *symbol)
 {
 	LIST_ADD(NULL, process,
@@ -106,7 +101,8 @@ static void read_kept(struct jit_names *names)
 		if (list.failed)
 			break;
 
-		struct jit_process *const process = process_of(names, entry.pid);
+		struct jit_process *const process =
+			pool_intern(&names->processes, &(uint64_t){ entry.pid }, sizeof(uint64_t));
 
 		process->is_kept = true;
 		if (symbol.size)
@@ -210,12 +206,12 @@ static void search_tree(struct jit_search *search, struct jit_function *function
 	search_tree(search, root + 1, (count - 1) / 2);
 }
 
-static struct jit_process *ready_process(struct jit_names *names, uint32_t pid)
+static struct jit_process *ready_process(struct jit_names *names, uint64_t pid)
 {
 	if (!names->has_read_kept)
 		read_kept(names);
 
-	struct jit_process *const process = process_of(names, pid);
+	struct jit_process *const process = pool_intern(&names->processes, &pid, sizeof(pid));
 
 	if (process->is_ready)
 		return process;

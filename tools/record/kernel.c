@@ -44,13 +44,6 @@ static void add_module(void *user, const struct loaded_module *module)
 				  .id = build_id_of_kernel("", module->name) });
 }
 
-static int compare_regions(const void *left, const void *right)
-{
-	const struct region *const a = left, *const b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
 static void add_region(struct recording *recording, const struct region *region, uint64_t limit)
 {
 	const bool is_kernel =
@@ -89,7 +82,7 @@ void kernel_describe(struct recording *recording)
 	}
 	LIST_ADD(&cli_arena, &regions, text);
 	modules_visit("", add_module, &regions);
-	qsort(regions.items, regions.count, sizeof(struct region), compare_regions);
+	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
 	for (size_t i = 0; i < regions.count; i++)
 		add_region(recording, &regions.items[i],
 			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);

@@ -248,8 +248,3 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 		point_out_perf_habits(options);
 	return status == 0 && given.vmlinux ? find_vmlinux(options) : status;
 }
-
-void record_options_free(struct record_options *options)
-{
-	free(options->vmlinux);
-}

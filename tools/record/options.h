@@ -16,12 +16,11 @@ struct record_options {
 	uint32_t stack_bytes;	 /* copied with each sample, for DWARF; otherwise 0 */
 	const char *session_dir; /* exactly one of these two is set */
 	const char *output_file;
-	char *vmlinux; /* an absolute path, or NULL */
+	char *vmlinux; /* an absolute path, to be freed; or NULL */
 	bool append, call_graph, separate_cpu, separate_thread, quiet, verbose;
 };
 
 /* Returns 0, or an exit status once the reason is printed. */
 int record_options_parse(int argc, const char **argv, struct record_options *options);
-void record_options_free(struct record_options *options);
 
 #endif

@@ -219,22 +219,15 @@ static int record(struct recorder *recorder)
 	return 0;
 }
 
-static int prepare(struct recorder *recorder)
+static int run(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
 	const char *const *const usual = opev_ctx_has_core_pmu(recorder->ctx) ? cycles : cpu_clock;
+	const char *const *const command = options->command;
 
-	if (options->vmlinux && kernel_check_image(options->vmlinux) < 0)
-		return -EINVAL;
-	return streams_make(&recorder->streams, recorder->ctx,
-			    options->event_lists ? options->event_lists : usual, options);
-}
-
-static int run(struct recorder *recorder)
-{
-	const char *const *const command = recorder->options.command;
-
-	if (prepare(recorder) < 0)
+	if ((options->vmlinux && kernel_check_image(options->vmlinux) < 0) ||
+	    streams_make(&recorder->streams, recorder->ctx,
+			 options->event_lists ? options->event_lists : usual, options) < 0)
 		return EXIT_FAILURE;
 	signals_catch();
 	recorder->signal_fd = signals_descriptor();
@@ -262,7 +255,7 @@ int record_main(int argc, const char **argv)
 	recording_free(&recorder.recording);
 	streams_free(&recorder.streams);
 	opev_ctx_free(recorder.ctx);
-	record_options_free(&recorder.options);
+	free(recorder.options.vmlinux);
 	workload_repeat_interrupt(&recorder.workload);
 	return status;
 }

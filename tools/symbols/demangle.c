@@ -57,22 +57,15 @@ static void shorten(char *name)
 		replace(name, forms[i][0], forms[i][1]);
 }
 
-/* NULL if it is not Rust's. The older of its two schemes passes for C++, so it is tried first. */
-static char *demangle_rust(const char *symbol)
-{
-#ifdef HAVE_LIBIBERTY
-	return rust_demangle(symbol, DMGL_NO_OPTS);
-#else
-	(void)symbol;
-	return NULL;
-#endif
-}
-
 const char *demangle(struct pool *strings, const char *symbol, enum demangling how)
 {
 	int status;
-	char *name = how == DEMANGLE_NONE ? NULL : demangle_rust(symbol);
+	char *name = NULL;
 
+#ifdef HAVE_LIBIBERTY
+	/* The older of Rust's two schemes passes for C++, so it is tried first. */
+	name = how == DEMANGLE_NONE ? NULL : rust_demangle(symbol, DMGL_NO_OPTS);
+#endif
 	/* Without the prefix, a function named `f` would be read as the type float. */
 	if (!name && how != DEMANGLE_NONE && strncmp(symbol, "_Z", 2) == 0)
 		name = __cxa_demangle(symbol, NULL, NULL, &status);

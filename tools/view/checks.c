@@ -10,10 +10,6 @@ enum {
 	TELLING_SAMPLES = 200,
 };
 
-struct depths {
-	uint64_t all, shallow;
-};
-
 static void warn_of_cuts(const struct event *event)
 {
 	if (event->cut_chains > event->truncated) {
@@ -65,48 +61,38 @@ static int check_chains(const struct profile *profile, const struct view_options
 /* Such a stack is whole, though it is short and the C library's frames are missing. */
 static bool starts_thread(const struct function *function)
 {
-	static const char *const names[] = { "main", "start_thread", "_start" };
-
-	for (size_t i = 0; function->name && i < ARRAY_LENGTH(names); i++)
-		if (strcmp(function->name, names[i]) == 0)
-			return true;
-	return false;
-}
-
-static void add_depth(struct depths *depths, const struct stack *stack)
-{
-	size_t frames = 0;
-	bool is_whole = false;
-
-	for (size_t i = 0; i < stack->depth; i++) {
-		const struct location *const frame = stack->frames[i];
-
-		if (frame->key.image->key.kind >= IMAGE_NO_FILE || frame->function->is_inlined)
-			continue;
-		frames++;
-		is_whole |= starts_thread(frame->function);
-	}
-	if (frames)
-		depths->all += stack->tally.samples;
-	if (frames && frames <= SHALLOW_FRAMES && !is_whole)
-		depths->shallow += stack->tally.samples;
+	return function->name && list_has("main,start_thread,_start", span_of(function->name));
 }
 
 void view_check_depth(const struct profile *profile)
 {
-	struct depths depths = { 0 };
+	uint64_t all = 0, shallow = 0;
 
 	POOL_FOR_EACH(const struct stack, stack, &profile->stacks) {
 		const struct event *const event = stack->labels->event;
+		size_t frames = 0;
+		bool is_whole = false;
 
-		if (event->is_shown && !event->lacks_chains && !event->has_stack_copies)
-			add_depth(&depths, stack);
+		if (!event->is_shown || event->lacks_chains || event->has_stack_copies)
+			continue;
+		for (size_t i = 0; i < stack->depth; i++) {
+			const struct location *const frame = stack->frames[i];
+
+			if (frame->key.image->key.kind >= IMAGE_NO_FILE ||
+			    frame->function->is_inlined)
+				continue;
+			frames++;
+			is_whole |= starts_thread(frame->function);
+		}
+		all += frames ? stack->tally.samples : 0;
+		if (frames && frames <= SHALLOW_FRAMES && !is_whole)
+			shallow += stack->tally.samples;
 	}
-	if (depths.all < TELLING_SAMPLES || depths.shallow <= depths.all / 2)
+	if (all < TELLING_SAMPLES || shallow <= all / 2)
 		return;
 	cli_warning("%.0f%% of the stacks stop after a frame or two, as in code that was built "
 		    "without frame pointers",
-		    100.0 * (double)depths.shallow / (double)depths.all);
+		    100.0 * (double)shallow / (double)all);
 	cli_hint("record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
 }
 

@@ -18,15 +18,11 @@ static const struct step *step_of(struct paths *paths, const char *name, enum st
 	return pool_intern(&paths->steps, &step, sizeof(step));
 }
 
-static struct known_step *known_step(struct paths *paths, const void *owner)
-{
-	return pool_intern(&paths->known_steps, &owner, sizeof(owner));
-}
-
 static const struct step *function_step(struct paths *paths, const struct selection *selection,
 					const struct function *function)
 {
-	struct known_step *const known = known_step(paths, function);
+	struct known_step *const known =
+		pool_intern(&paths->known_steps, &function, sizeof(void *));
 
 	if (!known->step) {
 		const char *name = function->name;
@@ -42,7 +38,7 @@ static const struct step *function_step(struct paths *paths, const struct select
 
 static const struct step *task_step(struct paths *paths, const struct labels *labels)
 {
-	struct known_step *const known = known_step(paths, labels);
+	struct known_step *const known = pool_intern(&paths->known_steps, &labels, sizeof(void *));
 	const char *name = labels->of[LABEL_THREAD_NAME].text;
 	char digits[LABEL_TEXT_SIZE];
 
