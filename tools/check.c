@@ -102,15 +102,6 @@ static void check_all_cpus(struct opev_opts opts)
 	opev_ctx_free(ctx);
 }
 
-static size_t count_files(const char *const *files)
-{
-	size_t count = 0;
-
-	while (files && files[count])
-		count++;
-	return count;
-}
-
 int check_main(int argc, const char **argv)
 {
 	static struct tally tally;
@@ -130,19 +121,21 @@ int check_main(int argc, const char **argv)
 	if (all_cpus && opts.cpu_type)
 		return cli_usage_error("--all-cpus and --cpu-type exclude each other");
 
-	const size_t named = count_files(opts.event_files), total = named + count_files(operands);
-	const char **const files = cli_must(calloc(total + 1, sizeof(*files)));
+	LIST_OF(const char *) files = { 0 };
 
-	for (size_t i = 0; i < total; i++)
-		files[i] = i < named ? opts.event_files[i] : operands[i - named];
-	opts.event_files = files;
+	for (size_t i = 0; opts.event_files && opts.event_files[i]; i++)
+		LIST_ADD(NULL, &files, opts.event_files[i]);
+	for (size_t i = 0; operands[i]; i++)
+		LIST_ADD(NULL, &files, operands[i]);
+	LIST_ADD(NULL, &files, NULL);
+	opts.event_files = files.items;
 	opts.on_diag = report;
 	opts.user = &tally;
 	if (all_cpus)
 		check_all_cpus(opts);
 	else
 		check_cpu(&opts);
-	free(files);
+	free(files.items);
 	pool_free(&tally.seen);
 	if (!tally.as_json && (tally.errors || tally.warnings))
 		fprintf(stderr, "%zu error%s, %zu warning%s\n", tally.errors,

@@ -5,84 +5,78 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct finding {
-	enum opev_finding_kind kind;
-	char *text;
-	uint64_t value;
-};
-
+/* What was found on one PMU. */
 struct findings {
-	struct finding *items;
-	size_t count;
+	const char *pmu, *nearest;
+	LIST_OF(struct opev_finding) all;
+	bool has_name;
 };
 
-/* Some findings of one code: all of them, or those for one PMU. */
-struct range {
-	const struct finding *begin, *end;
+struct decoding {
+	struct arena arena;
+	LIST_OF(struct findings) pmus;
 };
 
-static void keep_finding(void *user, const struct opev_finding *finding)
+static void keep_finding(void *user, const struct opev_finding *lent)
 {
-	struct findings *const findings = user;
+	struct decoding *const decoding = user;
+	struct opev_finding finding = *lent;
 
-	LIST_ADD(
-		NULL, findings,
-		(struct finding){ finding->kind, cli_must(strdup(finding->text)), finding->value });
+	if (finding.kind == OPEV_FOUND_PMU && decoding->pmus.items[0].all.count)
+		LIST_ADD(&decoding->arena, &decoding->pmus, (struct findings){ 0 });
+
+	struct findings *const found = &decoding->pmus.items[decoding->pmus.count - 1];
+
+	finding.text = arena_strdup(&decoding->arena, lent->text);
+	LIST_ADD(&decoding->arena, &found->all, finding);
+	found->pmu = finding.kind == OPEV_FOUND_PMU ? finding.text : found->pmu;
+	found->nearest = finding.kind == OPEV_FOUND_NEAREST ? finding.text : found->nearest;
+	found->has_name |= finding.kind == OPEV_FOUND_NAME;
 }
 
-static const struct finding *find_kind(struct range range, enum opev_finding_kind kind)
-{
-	while (range.begin < range.end && range.begin->kind != kind)
-		range.begin++;
-	return range.begin < range.end ? range.begin : NULL;
-}
-
-static void put_texts(struct json *json, const char *key, struct range range,
+static void put_texts(struct json *json, const char *key, const struct findings *found,
 		      enum opev_finding_kind kind)
 {
 	json_open_array(json, key);
-	for (; (range.begin = find_kind(range, kind)); range.begin++)
-		json_put_string(json, NULL, range.begin->text);
+	LIST_FOR_EACH(struct opev_finding, finding, &found->all)
+		if (finding->kind == kind)
+			json_put_string(json, NULL, finding->text);
 	json_close_array(json);
 }
 
-static void print_json(const char *code, struct range range)
+static void print_json(const char *code, const struct findings *found)
 {
-	const struct finding *const pmu = find_kind(range, OPEV_FOUND_PMU);
-	const struct finding *const nearest = find_kind(range, OPEV_FOUND_NEAREST);
 	struct json json = { .out = stdout };
 
 	json_open_object(&json, NULL);
 	json_put_string(&json, "code", code);
-	put_texts(&json, "names", range, OPEV_FOUND_NAME);
-	if (pmu)
-		json_put_string(&json, "pmu", pmu->text);
-	if (nearest)
-		json_put_string(&json, "nearest", nearest->text);
+	put_texts(&json, "names", found, OPEV_FOUND_NAME);
+	if (found->pmu)
+		json_put_string(&json, "pmu", found->pmu);
+	if (found->nearest)
+		json_put_string(&json, "nearest", found->nearest);
 	json_open_object(&json, "fields");
-	for (const struct finding *field = range.begin; field < range.end; field++)
+	LIST_FOR_EACH(struct opev_finding, field, &found->all)
 		if (field->kind == OPEV_FOUND_FIELD)
 			json_put_hex(&json, field->text, field->value);
 	json_close_object(&json);
-	put_texts(&json, "notes", range, OPEV_FOUND_NOTE);
+	put_texts(&json, "notes", found, OPEV_FOUND_NOTE);
 	json_close_object(&json);
 }
 
-static void print_text(const char *code, struct range range)
+static void print_text(const char *code, const struct findings *found)
 {
 	static const char *const labels[] = { [OPEV_FOUND_NAME] = "name",
 					      [OPEV_FOUND_NEAREST] = "nearest",
 					      [OPEV_FOUND_FIELD] = "field",
 					      [OPEV_FOUND_NOTE] = "note" };
-	const struct finding *const pmu = find_kind(range, OPEV_FOUND_PMU);
 
-	printf("%s%s%s\n", code, pmu ? " on " : "", pmu ? pmu->text : "");
-	if (!find_kind(range, OPEV_FOUND_NAME))
+	printf("%s%s%s\n", code, found->pmu ? " on " : "", found->pmu ? found->pmu : "");
+	if (!found->has_name)
 		puts("  no name has exactly this code");
 	for (size_t kind = 0; kind < ARRAY_LENGTH(labels); kind++)
-		for (const struct finding *finding = range.begin; finding < range.end; finding++) {
+		LIST_FOR_EACH(struct opev_finding, finding, &found->all) {
 			if (finding->kind != kind)
 				continue;
 			printf("  %-8s %s", labels[kind], finding->text);
@@ -95,26 +89,16 @@ static void print_text(const char *code, struct range range)
 static bool decode_code(struct opev_ctx *ctx, const char *code, void *user)
 {
 	const bool as_json = *(const int *)user;
-	struct findings findings = { .items = cli_must(malloc(sizeof(struct finding))) };
-	const bool is_good = opev_decode(ctx, code, keep_finding, &findings) == 0;
-	const struct finding *const end = findings.items + findings.count;
-	struct range range = { findings.items, findings.items };
+	struct decoding decoding = { 0 };
 
-	if (!is_good)
-		refuse_spec(opev_ctx_error(ctx), as_json, "code", code);
-	while (is_good) {
-		range.end += range.end < end;
-		while (range.end < end && range.end->kind != OPEV_FOUND_PMU)
-			range.end++;
-		(as_json ? print_json : print_text)(code, range);
-		if (range.end == end)
-			break;
-		range.begin = range.end;
-	}
-	for (size_t i = 0; i < findings.count; i++)
-		free(findings.items[i].text);
-	free(findings.items);
-	return is_good;
+	LIST_ADD(&decoding.arena, &decoding.pmus, (struct findings){ 0 });
+
+	const bool is_good = opev_decode(ctx, code, keep_finding, &decoding) == 0;
+
+	for (size_t i = 0; is_good && i < decoding.pmus.count; i++)
+		(as_json ? print_json : print_text)(code, &decoding.pmus.items[i]);
+	arena_release(&decoding.arena);
+	return is_good || refuse_spec(opev_ctx_error(ctx), as_json, "code", code);
 }
 
 static bool decode_members(struct opev_ctx *ctx, const char *spec, void *as_json)

@@ -21,11 +21,8 @@ static const char *const source_names[] = {
 
 struct listing {
 	struct opev_ctx *ctx;
-	struct {
-		char **items; /* shell patterns, all of which must match */
-		size_t count;
-	} patterns;
-	bool in_descriptions; /* entries that match by name alone have been shown */
+	LIST_OF(char *) patterns; /* of the shell, all of which must match */
+	bool in_descriptions;	  /* entries that match by name alone have been shown */
 	int as_json, names_only;
 	size_t shown;
 };
@@ -140,8 +137,9 @@ static bool add_patterns(struct listing *listing, const char *const *operands)
 			const size_t length = strcspn(word, BLANKS);
 			const char *const any = strcspn(word, "*?[") < length ? "" : "*";
 
-			LIST_ADD(NULL, &listing->patterns,
-				 with_colons(cli_format("%s%.*s%s", any, (int)length, word, any)));
+			LIST_ADD(&cli_arena, &listing->patterns,
+				 with_colons(arena_printf(&cli_arena, "%s%.*s%s", any, (int)length,
+							  word, any)));
 			are_words &= *any != '\0';
 			word += length;
 		}
@@ -186,9 +184,6 @@ static int list_events(struct listing *listing, const char *const *operands)
 		cli_print_diag(NULL, opev_ctx_error(listing->ctx));
 	else if (!listing->shown)
 		say_nothing_matches(listing->ctx, operands);
-	for (size_t i = 0; i < listing->patterns.count; i++)
-		free(listing->patterns.items[i]);
-	free(listing->patterns.items);
 	return result == 0 && listing->shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -8,8 +8,7 @@
 struct command {
 	const char *name;
 	int (*run)(int argc, const char **argv); /* NULL if it is a program, opev-NAME */
-	const char
-		*link; /* run through a link with this name of OProfile's, opev is that command */
+	const char *link; /* OProfile's name for it, under which opev is that command */
 	const char *summary;
 };
 

@@ -25,8 +25,7 @@ struct request {
 
 static void pass_on(struct request *request, const char *argument)
 {
-	if (LIST_ADD(&cli_arena, &request->rest, argument) < 0)
-		cli_must(NULL);
+	LIST_ADD(&cli_arena, &request->rest, argument);
 }
 
 /* `word` is NULL for a letter. Returns false if it is not one of the flags. */
@@ -53,10 +52,9 @@ static void take_letters(struct request *request, const char *letter)
 		if (letter[1])
 			pass_on(request, letter + 1);
 	} else if (*letter) {
-		pass_on(request, *letter == 'v' ? "--version"
-				 : *letter == '?'
-					 ? "--help"
-					 : cli_must(arena_printf(&cli_arena, "-%s", letter)));
+		pass_on(request, *letter == 'v'	  ? "--version"
+				 : *letter == '?' ? "--help"
+						  : arena_printf(&cli_arena, "-%s", letter));
 	}
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "defs/catalog.h"
 
-#include "defs/parse.h"
+#include "defs/load.h"
 
 struct catalog_line {
 	char *text;

@@ -183,24 +183,15 @@ const char **cpu_type_names(const struct cpu_type *type, struct arena *arena)
 	return LIST_ADD(arena, &names, end) < 0 ? NULL : names.items;
 }
 
-static bool list_names(const char *patterns, const char *family)
-{
-	struct span list = span_of(patterns), item;
-
-	while (span_next(&list, ',', &item))
-		if (span_matches(span_trim(item), family))
-			return true;
-	return false;
-}
-
 bool cpu_patterns_match(const char *patterns, const char *const *names, const char *const *families)
 {
 	for (; names && *names; names++)
 		if (patterns_match(patterns, *names))
 			return true;
 	for (; families && *families; families++)
-		if (list_names(patterns, *families))
-			return true;
+		for (struct span list = span_of(patterns), item; span_next(&list, ',', &item);)
+			if (span_matches(span_trim(item), *families))
+				return true;
 	return false;
 }
 

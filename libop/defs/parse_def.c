@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "defs/parse.h"
+#include "defs/load.h"
 #include "spec/formula.h"
 #include "spec/spec.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "defs/parse.h"
+#include "defs/load.h"
 
 int parse_mask_header(const struct parser *parser, const struct line *line,
 		      struct mask_table *table)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "defs/parse.h"
+#include "defs/load.h"
 
 static const struct word *require(const struct line *line, const char *key, struct fault *fault)
 {

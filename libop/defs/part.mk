@@ -4,7 +4,6 @@ libopev_la_SOURCES += \
 	libop/defs/defs.c libop/defs/defs.h \
 	libop/defs/line.c libop/defs/line.h \
 	libop/defs/load.c libop/defs/load.h \
-	libop/defs/parse.h \
 	libop/defs/parse_def.c \
 	libop/defs/parse_mask.c \
 	libop/defs/parse_pmu.c

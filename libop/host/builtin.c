@@ -89,24 +89,12 @@ const char *builtin_name_at(size_t index)
 	return index % 2 && builtin->other_name ? builtin->other_name : builtin->name;
 }
 
-static const struct builtin *builtin_by_constant(struct span name)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(builtins) && builtins[i].constant; i++)
-		if (span_matches(name, builtins[i].constant))
-			return &builtins[i];
-	return NULL;
-}
-
 const struct builtin *builtin_by_name(struct span name)
 {
-	const size_t prefix = strlen("PERF_COUNT_");
-
-	if (name.length > prefix &&
-	    span_matches((struct span){ name.start, prefix }, "PERF_COUNT_"))
-		return builtin_by_constant(name);
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
 		if (span_matches(name, builtins[i].name) ||
-		    (builtins[i].other_name && span_matches(name, builtins[i].other_name)))
+		    (builtins[i].other_name && span_matches(name, builtins[i].other_name)) ||
+		    (builtins[i].constant && span_matches(name, builtins[i].constant)))
 			return &builtins[i];
 	return NULL;
 }

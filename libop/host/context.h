@@ -42,8 +42,6 @@ struct opev_ctx {
 	LIST_OF(const char *) cpu_types;
 };
 
-/* Identifies the cores that `pmu` serves; the first core if `pmu` is NULL. */
-void identify_cpu(const struct sysfs *sysfs, const struct pmu *pmu, struct cpu_identity *cpu);
 /* Finds the machine's cores, or sets up the one that was asked for. */
 int cores_set_up(struct opev_ctx *ctx, const char *requested_type);
 

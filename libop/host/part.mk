@@ -2,7 +2,6 @@ libopev_la_SOURCES += \
 	libop/host/builtin.c \
 	libop/host/context.c libop/host/context.h \
 	libop/host/core.c \
-	libop/host/identity.c \
 	libop/host/libpfm.c libop/host/libpfm.h \
 	libop/host/pmu.c libop/host/pmu.h \
 	libop/host/symbol.c libop/host/symbol.h \

@@ -30,22 +30,18 @@ int sysfs_open(struct sysfs *sysfs, struct arena *arena, const char *root)
 	return 0;
 }
 
-static const char *read_attribute(const struct sysfs *sysfs, const struct pmu *pmu,
-				  const char *name)
-{
-	return file_read_value(sysfs->arena, "%s/%s/%s", sysfs->devices, pmu->name, name);
-}
-
 struct pmu *sysfs_read_pmu(const struct sysfs *sysfs, struct pmu *pmu)
 {
 	if (!pmu->was_read) {
-		const char *const type = read_attribute(sysfs, pmu, "type");
+		const char *const type =
+			file_read_value(sysfs->arena, "%s/%s/type", sysfs->devices, pmu->name);
 		uint64_t number = 0;
 
 		pmu->was_read = true;
 		pmu->in_sysfs = type && parse_number(span_of(type), 10, &number);
 		pmu->type = (uint32_t)number;
-		pmu->cpus = read_attribute(sysfs, pmu, pmu->is_core ? "cpus" : "cpumask");
+		pmu->cpus = file_read_value(sysfs->arena, "%s/%s/%s", sysfs->devices, pmu->name,
+					    pmu->is_core ? "cpus" : "cpumask");
 		pmu->is_machine_wide = pmu->cpus && !pmu->is_core;
 	}
 	return pmu->in_sysfs ? pmu : NULL;

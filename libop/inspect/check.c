@@ -30,8 +30,10 @@ static bool is_shipped(const struct checker *checker, struct place place)
 /* Returns whether the definition is the one that its layer uses. */
 static bool check_duplicate(const struct checker *checker, const struct def *def)
 {
-	const struct def *const winner =
-		defs_find(&checker->core->defs, span_of(def->item.name), def->layer);
+	const struct defs *const defs = &checker->core->defs;
+	const struct span name = span_of(def->item.name);
+	const struct def *const winner = def->kind == DEF_SET ? defs_find_set(defs, name)
+							      : defs_find(defs, name, def->layer);
 
 	/* Overriding what a file includes is what includes are for. */
 	if (winner == def || winner->place.file != def->place.file)
@@ -282,22 +284,14 @@ static void check_mask_names(const struct checker *checker, const struct mask_ta
 
 static void check_set_name(const struct checker *checker, const struct def *set)
 {
-	const struct span name = span_of(set->item.name);
-	const struct def *const event = defs_find(&checker->core->defs, name, 0);
-	const struct def *const winner = defs_find_set(&checker->core->defs, name);
+	const struct def *const event = defs_find(&checker->core->defs, span_of(set->item.name), 0);
 
 	if (event)
-		fault_set(&checker->ctx->fault, set->place,
-			  "%s cannot be used: the event of that name at %s:%u wins", set->item.name,
-			  event->place.file, event->place.line);
-	else if (winner != set && winner->place.file == set->place.file &&
-		 !(winner->cpus && !set->cpus))
-		fault_set(&checker->ctx->fault, set->place,
-			  "%s is a duplicate: line %u defines it first, and wins", set->item.name,
-			  winner->place.line);
+		TELL(checker, OPEV_WARNING, set->place,
+		     "%s cannot be used: the event of that name at %s:%u wins", set->item.name,
+		     event->place.file, event->place.line);
 	else
-		return;
-	emit(checker, OPEV_WARNING);
+		check_duplicate(checker, set);
 }
 
 static int check_core(const struct checker *checker)

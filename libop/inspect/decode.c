@@ -10,21 +10,19 @@ struct decoder {
 	void *user;
 };
 
-static int say(const struct decoder *decoder, enum opev_finding_kind kind, const char *text,
-	       uint64_t value)
+/* Without a text, memory ran out, which the arena remembers. */
+static void say(const struct decoder *decoder, enum opev_finding_kind kind, const char *text,
+		uint64_t value)
 {
-	if (!text)
-		return FAIL_NO_MEMORY(&decoder->ctx->fault);
-	decoder->report(decoder->user, &(struct opev_finding){ kind, text, value });
-	return 0;
+	if (text)
+		decoder->report(decoder->user, &(struct opev_finding){ kind, text, value });
 }
 
-static int say_fields(const struct decoder *decoder, const struct pmu *pmu,
-		      const uint64_t config[CONFIG_WORDS])
+static void say_fields(const struct decoder *decoder, const struct pmu *pmu,
+		       const uint64_t config[CONFIG_WORDS])
 {
 	struct arena *const arena = decoder->arena;
 	const char *roles = "";
-	int result = 0;
 
 	LIST_FOR_EACH(struct field, field, &pmu->fields) {
 		const uint64_t value = bits_get(field->bits, config);
@@ -39,36 +37,31 @@ static int say_fields(const struct decoder *decoder, const struct pmu *pmu,
 	for (unsigned word = 1; word < CONFIG_WORDS; word++)
 		if (config[word])
 			say(decoder, OPEV_FOUND_FIELD, config_word_names[word], config[word]);
-	if (!roles || *roles)
-		result = say(decoder, OPEV_FOUND_NOTE,
-			     roles ? arena_printf(arena,
-						  "bits %#" PRIx64
-						  " (%s) are no part of the event: the kernel "
-						  "sets them itself",
-						  config[0] & field_bits(pmu, 0, true), roles)
-				   : NULL,
-			     0);
-	return result;
+	if (roles && *roles)
+		say(decoder, OPEV_FOUND_NOTE,
+		    arena_printf(arena,
+				 "bits %#" PRIx64 " (%s) are no part of the event: "
+				 "the kernel sets them itself",
+				 config[0] & field_bits(pmu, 0, true), roles),
+		    0);
 }
 
-static int say_names(const struct decoder *decoder, const struct names *names)
+static void say_names(const struct decoder *decoder, const struct names *names)
 {
 	for (const struct table_item *item = names->exact.first; item; item = item->next)
 		say(decoder, OPEV_FOUND_NAME, item->name, 0);
 	/* With no config1 to go by, any one of the events that need it would be a guess. */
-	if (!names->exact.first && names->nearest &&
-	    (names->config[1] || !names->other_config1.count))
+	if (names->other_config1.count && !names->config[1])
+		say(decoder, OPEV_FOUND_NOTE,
+		    arena_printf(names->arena,
+				 "config1 is needed to tell apart the events with this code, "
+				 "such as %s (%zu in all); give it as in "
+				 "cpu/config=%#" PRIx64 ",config1=N/",
+				 names->other_config1.items[0], names->other_config1.count,
+				 names->config[0]),
+		    0);
+	else if (!names->exact.first && names->nearest)
 		say(decoder, OPEV_FOUND_NEAREST, names->nearest, 0);
-	if (!names->other_config1.count || names->config[1])
-		return 0;
-	return say(decoder, OPEV_FOUND_NOTE,
-		   arena_printf(names->arena,
-				"config1 is needed to tell apart the events with this code, such "
-				"as %s (%zu in "
-				"all); give it as in cpu/config=%#" PRIx64 ",config1=N/",
-				names->other_config1.items[0], names->other_config1.count,
-				names->config[0]),
-		   0);
 }
 
 static int decode_counter(const struct decoder *decoder, const struct opev_term *term,
@@ -82,19 +75,21 @@ static int decode_counter(const struct decoder *decoder, const struct opev_term 
 
 	if (result < 0)
 		return result;
-	if (!counter_native_config(counter, names.config))
-		return say(decoder, OPEV_FOUND_NAME, counter_generic(counter)->name, 0);
+	if (!counter_native_config(counter, names.config)) {
+		say(decoder, OPEV_FOUND_NAME, counter_generic(counter)->name, 0);
+		return 0;
+	}
 	if ((counter->flags & OPEV_COUNTER_CORE) && ctx->core_count > 1)
-		result = say(decoder, OPEV_FOUND_PMU, counter->pmu->name, 0);
-	if (result == 0 && counter->pmu) {
-		result = say_fields(decoder, counter->pmu, names.config);
+		say(decoder, OPEV_FOUND_PMU, counter->pmu->name, 0);
+	if (counter->pmu) {
+		say_fields(decoder, counter->pmu, names.config);
 		if (names.modes == OPEV_MODE_ALL)
 			names.modes = register_modes(counter->pmu, names.config);
 		names.config[0] &= ~field_bits(counter->pmu, 0, true);
 	}
-	if (result == 0)
-		result = find_names(ctx, counter->core, counter->pmu, &names);
-	return result < 0 ? result : say_names(decoder, &names);
+	if ((result = find_names(ctx, counter->core, counter->pmu, &names)) == 0)
+		say_names(decoder, &names);
+	return decoder->arena->has_failed ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }
 
 /* 0x43f960 and 43f960 are r43f960, unless they are some event's name. */

@@ -172,17 +172,6 @@ static int list_catalog(struct walk *walk, struct core *core, struct catalog *ca
 	return result;
 }
 
-static int list_catalogs(struct walk *walk)
-{
-	int result = 0;
-
-	for (size_t i = 0; i < walk->ctx->core_count; i++)
-		for (size_t kind = 0; result == 0 && kind < CATALOG_KINDS; kind++)
-			result = list_catalog(walk, walk->ctx->cores[i],
-					      &walk->ctx->cores[i]->catalogs[kind]);
-	return result;
-}
-
 /* Whether the vendor's list gives one of libpfm4's names another code. */
 static bool is_corrected(struct walk *walk, struct core *core, const char *name)
 {
@@ -296,32 +285,26 @@ static int list_tracepoints(struct walk *walk)
 	return result;
 }
 
-static int list_sets(struct walk *walk, struct core *core)
-{
-	int result = 0;
-
-	TABLE_FOR_EACH(struct def, set, &core->defs.sets)
-		if (result == 0 && !defs_find(&core->defs, span_of(set->item.name), 0))
-			result = list_def(walk, core, set);
-	return result;
-}
-
 int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void *user)
 {
 	struct walk walk = { .ctx = ctx, .sources = sources, .visit = visit, .user = user };
 	int result = ctx_load_sets(ctx);
 
 	ctx->walks++;
-	for (size_t i = 0; result == 0 && i < ctx->core_count && (sources & OPEV_LIST_SETS); i++)
-		result = list_sets(&walk, ctx->cores[i]);
+	for (size_t i = 0; i < ctx->core_count && (sources & OPEV_LIST_SETS); i++)
+		TABLE_FOR_EACH(struct def, set, &ctx->cores[i]->defs.sets)
+			if (result == 0 &&
+			    !defs_find(&ctx->cores[i]->defs, span_of(set->item.name), 0))
+				result = list_def(&walk, ctx->cores[i], set);
 	for (size_t i = 0; result == 0 && i < ctx->core_count; i++)
 		result = list_files(&walk, ctx->cores[i]);
 	for (size_t i = 0;
 	     result == 0 && i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_LIBPFM); i++)
 		result = list_libpfm(&walk, ctx->cores[i]);
 	/* A name that both have is listed as libpfm4's, which has a description. */
-	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_FILE))
-		result = list_catalogs(&walk);
+	for (size_t i = 0; i < ctx->core_count && is_wanted(&walk, OPEV_SOURCE_FILE); i++)
+		for (size_t kind = 0; result == 0 && kind < CATALOG_KINDS; kind++)
+			result = list_catalog(&walk, ctx->cores[i], &ctx->cores[i]->catalogs[kind]);
 	if (result == 0)
 		result = list_builtins(&walk);
 	if (result == 0 && is_wanted(&walk, OPEV_SOURCE_SYSFS))

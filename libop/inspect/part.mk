@@ -3,6 +3,5 @@ libopev_la_SOURCES += \
 	libop/inspect/decode.c \
 	libop/inspect/explain.c \
 	libop/inspect/format.c \
-	libop/inspect/lines.c \
 	libop/inspect/list.c \
 	libop/inspect/names.c libop/inspect/names.h
