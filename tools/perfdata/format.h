@@ -67,7 +67,12 @@ enum perfdata_feature {
 	PERFDATA_FEATURE_DIR_FORMAT = 24,
 	PERFDATA_FEATURE_COMPRESSED = 27,
 	PERFDATA_FEATURE_CLOCK_DATA = 29, /* struct perfdata_clock_data */
-	/* opev's own, which perf passes over. */
+	/*
+	 * opev's own. perf inject crashes on a feature that it does not know, but copies that of
+	 * the version whole. So they follow the string there, each behind 64 bits for its number
+	 * and 64 for its size. opev 0.2 gave them feature bits.
+	 */
+	PERFDATA_FIRST_OWN_FEATURE = 240,
 	PERFDATA_FEATURE_JIT_SYMBOLS = 240, /* struct perfdata_jit_symbol, to the section's end */
 	PERFDATA_FEATURE_DOUBTS = 241,	    /* strings, likewise: what a report must warn of */
 	/*

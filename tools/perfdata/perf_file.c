@@ -294,6 +294,28 @@ static int read_counters(struct perf_file *file, const struct perfdata_header *h
 	return result;
 }
 
+static void find_own_features(struct perf_file *file, struct perfdata_section version)
+{
+	const uint64_t end = version.offset + version.size;
+	uint32_t text_size = 0;
+	uint64_t head[2];
+
+	if (pread(file->fd, &text_size, sizeof(text_size), (off_t)version.offset) < 0)
+		return;
+	for (uint64_t at = version.offset + sizeof(text_size) + text_size; at < end;
+	     at += sizeof(head) + head[1]) {
+		if (end - at < sizeof(head) ||
+		    pread(file->fd, head, sizeof(head), (off_t)at) != sizeof(head) ||
+		    head[0] < PERFDATA_FIRST_OWN_FEATURE || head[1] > end - at - sizeof(head)) {
+			file->partial = "its description is damaged";
+			return;
+		}
+		if (head[0] < PERFDATA_FEATURE_BITS)
+			file->sections[head[0]] =
+				(struct perfdata_section){ at + sizeof(head), head[1] };
+	}
+}
+
 static void read_feature_section(struct perf_file *file, unsigned feature, uint64_t position)
 {
 	struct perfdata_section section;
@@ -304,14 +326,12 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 		file->partial = cut_short;
 		return;
 	}
-	if (feature == PERFDATA_FEATURE_JIT_SYMBOLS)
-		file->jit_symbols = section;
-	if (feature == PERFDATA_FEATURE_DOUBTS)
-		file->doubts = section;
-	if (feature == PERFDATA_FEATURE_FORMULAS)
-		file->formulas = section;
+	file->sections[feature] = section;
+	if (feature == PERFDATA_FEATURE_VERSION)
+		find_own_features(file, section);
 	/* A recorder leaves a section empty when it cannot find the fact. */
 	if (section.size == 0 || feature == PERFDATA_FEATURE_TRACING_DATA ||
+	    feature == PERFDATA_FEATURE_VERSION ||
 	    (feature > PERFDATA_FEATURE_EVENT_DESC && feature != PERFDATA_FEATURE_CLOCK_DATA))
 		return;
 

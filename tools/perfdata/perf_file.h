@@ -45,7 +45,7 @@ struct perf_file {
 	const char *machine; /* as uname has it */
 	uid_t owner;
 	struct perfdata_clock_data clock; /* all zeros if the file has none */
-	struct perfdata_section jit_symbols, doubts, formulas;
+	struct perfdata_section sections[PERFDATA_FEATURE_BITS]; /* empty for a feature it lacks */
 	bool is_refused; /* for something in its records; the reason is printed */
 	bool separates_cpus, separates_threads;
 };

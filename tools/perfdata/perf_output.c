@@ -165,24 +165,39 @@ static void put_events(struct perf_output *file)
 	}
 }
 
+static void put_own_feature(struct writer *writer, const struct written_feature *feature,
+			    void *user)
+{
+	uint64_t head[] = { feature->number, 0 };
+	const uint64_t start = writer->offset;
+
+	writer_put(writer, head, sizeof(head));
+	feature->write(user, writer);
+	head[1] = writer->offset - start - sizeof(head);
+	writer_patch(writer, start, head, sizeof(head));
+}
+
 static void put_features(struct perf_output *file, const struct written_feature *features,
 			 size_t count, void *user)
 {
-	static const struct written_feature own[] = { { .number = PERFDATA_FEATURE_BUILD_ID },
-						      { .number = PERFDATA_FEATURE_EVENT_DESC },
-						      { .number = PERFDATA_FEATURE_SAMPLE_TIME } };
-	const struct written_feature *by_number[sizeof(file->header.features) * CHAR_BIT] = { 0 };
+	static const struct written_feature known[] = {
+		{ .number = PERFDATA_FEATURE_BUILD_ID },
+		{ PERFDATA_FEATURE_VERSION, .text = PACKAGE_STRING },
+		{ .number = PERFDATA_FEATURE_EVENT_DESC },
+		{ .number = PERFDATA_FEATURE_SAMPLE_TIME }
+	};
+	const struct written_feature *by_number[PERFDATA_FEATURE_BITS] = { 0 };
 	struct perfdata_section sections[ARRAY_LENGTH(by_number)] = { 0 }, *section = sections;
 	struct writer *const writer = &file->writer;
-	const size_t table_size = (count + ARRAY_LENGTH(own)) * sizeof(*sections);
 	const uint64_t table = writer->offset;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(own); i++)
-		by_number[own[i].number] = &own[i];
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++)
+		by_number[known[i].number] = &known[i];
 	for (size_t i = 0; i < count; i++)
 		by_number[features[i].number] = &features[i];
-	writer_put(writer, sections, table_size);
-	for (unsigned number = 0; number < ARRAY_LENGTH(by_number); number++) {
+	for (unsigned number = 0; number < PERFDATA_FIRST_OWN_FEATURE; number++)
+		writer_put(writer, sections, by_number[number] ? sizeof(*sections) : 0);
+	for (unsigned number = 0; number < PERFDATA_FIRST_OWN_FEATURE; number++) {
 		const struct written_feature *const feature = by_number[number];
 
 		if (!feature)
@@ -199,11 +214,14 @@ static void put_features(struct perf_output *file, const struct written_feature 
 		else
 			writer_put(writer, (uint64_t[]){ file->first_time, file->last_time },
 				   2 * sizeof(uint64_t));
+		for (size_t i = 0; number == PERFDATA_FEATURE_VERSION && i < count; i++)
+			if (features[i].number >= PERFDATA_FIRST_OWN_FEATURE)
+				put_own_feature(writer, &features[i], user);
 		section->size = writer->offset - section->offset;
 		section++;
 		file->header.features[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
 	}
-	writer_patch(writer, table, sections, table_size);
+	writer_patch(writer, table, sections, (size_t)(section - sections) * sizeof(*sections));
 }
 
 void perf_output_finish(struct perf_output *file, const struct written_feature *features,

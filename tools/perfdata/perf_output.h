@@ -79,7 +79,7 @@ void perf_output_record(struct perf_output *file, struct perf_event_header *head
 
 /*
  * Ends the data, writes the features, in any order, together with those that the file knows
- * itself (build ids, events, times), and marks the file as finished.
+ * itself (build ids, version, events, times), and marks the file as finished.
  */
 void perf_output_finish(struct perf_output *file, const struct written_feature *features,
 			size_t count, void *user);

@@ -167,7 +167,7 @@ static int choose_labels(struct collector *collector)
 static void repeat_doubts(const struct perf_file *file)
 {
 	struct cursor list = { 0 };
-	char *const bytes = perf_file_load(file, file->doubts, &list);
+	char *const bytes = perf_file_load(file, file->sections[PERFDATA_FEATURE_DOUBTS], &list);
 
 	while (list.left) {
 		const char *const doubt = cursor_string(&list);

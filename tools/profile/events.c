@@ -270,11 +270,12 @@ static bool read_formula(struct profile *profile, const struct perf_file *file,
 
 void formulas_read(struct profile *profile, struct perf_file *file)
 {
-	if (!file->formulas.size)
+	if (!file->sections[PERFDATA_FEATURE_FORMULAS].size)
 		return;
 
 	struct cursor cursor;
-	char *const bytes = perf_file_load(file, file->formulas, &cursor);
+	char *const bytes =
+		perf_file_load(file, file->sections[PERFDATA_FEATURE_FORMULAS], &cursor);
 	bool is_sound = bytes;
 
 	if (bytes)

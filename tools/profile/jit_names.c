@@ -87,7 +87,9 @@ static void read_kept(struct jit_names *names)
 	struct cursor list = { 0 };
 
 	names->has_read_kept = true;
-	names->kept = perf_file_load(&names->reader->file, names->reader->file.jit_symbols, &list);
+	names->kept =
+		perf_file_load(&names->reader->file,
+			       names->reader->file.sections[PERFDATA_FEATURE_JIT_SYMBOLS], &list);
 	while (list.left) {
 		struct perfdata_jit_symbol entry;
 

@@ -123,7 +123,6 @@ void recording_finish(struct recording *recording)
 	const struct written_feature features[] = {
 		{ PERFDATA_FEATURE_HOSTNAME, .text = system.nodename },
 		{ PERFDATA_FEATURE_OSRELEASE, .text = system.release },
-		{ PERFDATA_FEATURE_VERSION, .text = PACKAGE_STRING },
 		{ PERFDATA_FEATURE_ARCH, .text = system.machine },
 		{ PERFDATA_FEATURE_NRCPUS, .write = put_cpu_counts },
 		{ PERFDATA_FEATURE_CPUDESC, .text = cpu_model(recording->ctx) },
