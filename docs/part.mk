@@ -6,6 +6,7 @@ nobase_dist_doc_DATA = README.md NEWS examples/demo.events \
 	docs/adding-an-event.md \
 	docs/architecture.md \
 	docs/checked.md \
+	docs/doubts.md \
 	docs/estimates.md \
 	docs/from-oprofile.md \
 	docs/from-perf.md \

@@ -57,7 +57,7 @@ struct opev_meter_opts {
 	unsigned flags; /* enum opev_meter_flag bits */
 	const int *ids; /* of processes, threads or CPUs; they are copied */
 	size_t id_count;
-	opev_diag_fn *on_warning; /* doubts, found on opening and on stopping; may be NULL */
+	opev_diag_fn *on_warning; /* about the specs and their packing; may be NULL */
 	void *user;		  /* passed to on_warning */
 };
 
@@ -129,7 +129,7 @@ int opev_pack(struct opev_ctx *ctx, const struct opev_meter_opts *opts,
 /** Starts counting, or goes on from where it was stopped. */
 void opev_meter_start(struct opev_meter *meter);
 
-/** Stops counting. Doubts about the estimates go to on_warning. */
+/** Stops counting. */
 void opev_meter_stop(struct opev_meter *meter);
 
 /** Sets the counts and the elapsed time to zero. A meter that is running runs on. */
@@ -190,6 +190,8 @@ struct opev_result {
 	const char *only_cpus;		      /* NULL unless some of the target's CPUs lack it */
 	bool machine_wide;		      /* it takes in more than the target */
 	const struct opev_cgroup *cgroup;     /* NULL unless the result is for one */
+	const struct opev_doubt *doubts;      /* all that is known against the value, or NULL */
+	double low, high; /* an estimate's bounds, even if it has no value; or NAN */
 };
 
 /**

@@ -259,8 +259,24 @@ struct opev_reading {
 	uint64_t count, enabled, running;
 };
 
-/* From best to worst. */
-enum opev_status { OPEV_EXACT, OPEV_SCALED, OPEV_ESTIMATED, OPEV_NOT_COUNTED };
+enum opev_status {
+	/* These four go from best to worst. */
+	OPEV_EXACT,
+	OPEV_SCALED,
+	OPEV_ESTIMATED,
+	OPEV_NOT_COUNTED,
+	/* There is a number, for only part of what was asked. A meter's result has the doubt. */
+	OPEV_PARTIAL,
+};
+
+/* One thing that is known against a value, in a list. */
+struct opev_doubt {
+	const char *kind; /* short and stable, as "removed"; the manual lists them */
+	const char *text;
+	const char *hint; /* what to change; may be NULL */
+	bool is_partial;  /* it makes the value so */
+	const struct opev_doubt *next;
+};
 
 struct opev_value {
 	enum opev_status status;
@@ -268,7 +284,7 @@ struct opev_value {
 	uint64_t integer;
 	double real;	    /* the value, unless it was not counted */
 	double running;	    /* the share of the time counted, 0 to 1 */
-	const char *reason; /* why it was not counted; the library's are static strings */
+	const char *reason; /* why it was not counted, or is partial */
 };
 
 /**

@@ -25,19 +25,24 @@ bool opev_meter_target_ended(const struct opev_meter *meter);
  * The kernel takes every counter off a task that execs a program with other privileges.
  * @return The reason if that befell the child itself, and otherwise NULL. After its first exec,
  *	only a meter that counts can tell, as of its last read. If it befell another of the child's
- *	tasks, the results are estimates, by "part-of-command".
+ *	tasks, the results are partial.
  */
 const char *opev_meter_lost_child(const struct opev_meter *meter);
 
 /**
- * Warns if that befell any task, or if the child had far more CPU time than was counted.
- * @param meter A meter that has been stopped.
+ * Makes the results of the next read partial if the child had far more CPU time than was counted.
+ * @param meter A meter whose child has ended.
  * @param user_ns, system_ns The child's times, as wait4() gives them.
  */
-void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns);
+void opev_meter_check_child(struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns);
 
 /** @return The seconds for which the meter ran, from its last reset to its last read. */
 double opev_meter_elapsed(const struct opev_meter *meter);
+
+struct opev_collector;
+
+/* As opev_collector_read(), while the programs run on, so that an open call is no doubt. */
+int opev_collector_read_interim(struct opev_collector *collector);
 
 /* One counter in a group that the kernel schedules as one. */
 struct opev_member {

@@ -100,6 +100,12 @@ bool opev_event_is_pseudo(const struct opev_event *event);
 /* The formula's text, or NULL for a plain event. */
 const char *opev_event_formula(const struct opev_event *event);
 
+/* Whether its values for two intervals add up to that for both: a count, or a sum of counts. */
+bool opev_event_adds_up(const struct opev_event *event);
+
+/* Whether the two have the same value, whatever their names. */
+bool opev_event_same(const struct opev_event *left, const struct opev_event *right);
+
 /* The least sampling period that its file advises, or 0. */
 uint64_t opev_event_min_period(const struct opev_event *event);
 

@@ -1,6 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/events.h"
 
+#include <unistd.h>
+
+void cgroup_check(struct cgroup *cgroup, struct open_groups *groups)
+{
+	if (cgroup->view.is_removed || faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) == 0 ||
+	    errno != ENOENT)
+		return;
+	cgroup->view.is_removed = true;
+	doubts_add(&groups->arena, &cgroup->doubts,
+		   PARTIAL("removed",
+			   "the cgroup was removed, and what ran in a new one of its name may be "
+			   "missing",
+			   NULL));
+}
+
 struct opev_refusal refuse_for_cgroup(const struct meter_scope *scope,
 				      const struct opev_term *planned)
 {
@@ -100,7 +115,7 @@ void events_add_one(struct open_events *events, struct open_event event,
 	event.count = event.planned->terms.count;
 	event.terms = NEW(groups, struct open_term *, event.count);
 	event.values = NEW(groups, struct opev_value, event.count);
-	event.errors = NEW(groups, double, event.count);
+	event.margins = NEW(groups, struct margin, event.count);
 	if (!groups->arena.has_failed && LIST_ADD(&groups->arena, &events->list, event) == 0 &&
 	    is_plain(&event))
 		make_terms(events, events->list.count - 1);

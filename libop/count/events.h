@@ -9,8 +9,12 @@ struct cgroup {
 	struct opev_cgroup view;
 
 	int fd;
-	struct counted_cgroup *counted; /* NULL in a meter that samples */
+	const struct opev_doubt *doubts; /* of its results */
+	struct counted_cgroup *counted;	 /* NULL in a meter that samples */
 };
+
+/* Looks whether it has been removed, which is a doubt of all that these groups keep to it. */
+void cgroup_check(struct cgroup *cgroup, struct open_groups *groups);
 
 struct open_event {
 	const struct opev_event *planned;
@@ -21,7 +25,9 @@ struct open_event {
 	size_t count;
 	struct opev_refusal refusal; /* once it has results, its own or a term's */
 	struct opev_value *values;   /* room for each term's */
-	double *errors;
+	struct margin {
+		double error, low, high;
+	} * margins;
 };
 
 struct event_result {
@@ -74,7 +80,16 @@ struct term_value {
 	double error;		 /* of an estimate; NAN if unknown */
 	const char *model;	 /* of an estimate */
 	struct opev_parts parts; /* of a share */
+	double low, high;	 /* of an estimate, even one with no value; NAN if unknown */
+	const struct opev_doubt *doubts;
+	struct arena *arena; /* lasts until the next update */
 };
+
+/* A doubt for this result, and until the next update. */
+static inline void term_value_doubt(struct term_value *value, const struct opev_doubt *doubt)
+{
+	doubts_add(value->arena, &value->doubts, doubt);
+}
 
 /* Is given the counters' own value, and may put an estimate in its place. */
 typedef void amend_fn(const void *owner, const struct event_result *result,
@@ -83,5 +98,7 @@ typedef void amend_fn(const void *owner, const struct event_result *result,
 
 /* Works the results out from the counters' histories. `amend` may be NULL. */
 void results_update(struct open_events *events, amend_fn *amend, const void *owner);
+/* Only their lasting doubts, for a meter that gives no values. */
+void results_update_doubts(struct open_events *events);
 
 #endif

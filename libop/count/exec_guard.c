@@ -192,26 +192,26 @@ static bool explains(uint64_t counted_ns, uint64_t user_ns, uint64_t system_ns)
 	return user_ns <= most && user_ns + system_ns <= 2 * most;
 }
 
-void exec_guard_warn(const struct exec_guard *guard, uint64_t user_ns, uint64_t system_ns,
-		     opev_diag_fn *warn, void *user)
+void exec_guard_doubt(const struct exec_guard *guard, struct open_groups *groups, uint64_t user_ns,
+		      uint64_t system_ns)
 {
-	const struct opev_reading totals = read_totals(guard->log);
-	char message[160];
+	const uint64_t counted_ns = user_ns + system_ns ? read_totals(guard->log).running : 0;
+	char text[160];
 
 	if (*guard->lost_program)
-		snprintf(message, sizeof(message),
+		snprintf(text, sizeof(text),
 			 "part of the command was not measured: %s, and whatever that started",
 			 guard->lost_program);
-	else if (guard->log && !explains(totals.running, user_ns, system_ns))
-		snprintf(message, sizeof(message),
+	else if (guard->log && !explains(counted_ns, user_ns, system_ns))
+		snprintf(text, sizeof(text),
 			 "part of the command was not measured: it used %.3f s of CPU time, and "
 			 "its counters were on for %.3f s",
 			 (double)(user_ns + system_ns) / NS_PER_SECOND,
-			 (double)totals.running / NS_PER_SECOND);
+			 (double)counted_ns / NS_PER_SECOND);
 	else
 		return;
-	if (warn)
-		warn(user, &(struct opev_diag){ .message = message,
-						.hint = LOST_AT_EXEC,
-						.severity = OPEV_WARNING });
+	for (struct open_term *term = groups->terms; term; term = term->next)
+		if (term->on_tasks)
+			doubts_add_kinds(&groups->arena, &term->doubts,
+					 PARTIAL("part-of-command", text, LOST_AT_EXEC));
 }

@@ -7,9 +7,8 @@
 #ifndef OPEV_COUNT_EXEC_GUARD_H
 #define OPEV_COUNT_EXEC_GUARD_H
 
-#include "support/ids.h"
+#include "count/groups.h"
 
-#include <opev.h>
 #include <sys/types.h>
 
 enum { TASK_NAME_SIZE = 16 };
@@ -35,8 +34,11 @@ void exec_guard_follow(struct exec_guard *guard);
 /* The reason if the child itself lost its counters, or NULL. */
 const char *exec_guard_lost_child(const struct exec_guard *guard);
 
-/* Warns if any task did. The times are the child's, as wait4() gives them. */
-void exec_guard_warn(const struct exec_guard *guard, uint64_t user_ns, uint64_t system_ns,
-		     opev_diag_fn *warn, void *user);
+/*
+ * Gives the terms on tasks the doubts that it has found. Once the child has ended, the times are
+ * those that wait4() gives; until then, 0.
+ */
+void exec_guard_doubt(const struct exec_guard *guard, struct open_groups *groups, uint64_t user_ns,
+		      uint64_t system_ns);
 
 #endif

@@ -36,6 +36,7 @@ void groups_free(struct open_groups *groups)
 	groups_close(groups);
 	for (size_t i = 0; i < groups->plans.count; i++)
 		opev_plan_free(groups->plans.items[i]);
+	arena_release(&groups->read_arena);
 	arena_release(&groups->arena);
 }
 

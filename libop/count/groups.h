@@ -13,6 +13,7 @@
 #define OPEV_COUNT_GROUPS_H
 
 #include "resolve/plan.h"
+#include "support/doubts.h"
 #include "support/ids.h"
 #include <opev-private-meter.h>
 #include <opev.h>
@@ -131,6 +132,8 @@ struct open_term {
 	struct opev_refusal refusal;   /* why it did not open; none has no cause */
 	struct opev_refusal user_only; /* why it was opened without kernel mode */
 	struct opev_reading *readings; /* room for each counter's */
+
+	const struct opev_doubt *doubts; /* for good, of each result that draws on it */
 };
 
 /* Counters that the kernel schedules as one. Sites run through the threads on each CPU in turn. */
@@ -160,6 +163,9 @@ struct open_groups {
 	struct open_term *terms, *last_term;
 	unsigned clusters;
 	struct open_group *list, *stopwatches, *helpers;
+
+	const struct opev_doubt *doubts; /* for good, of each of their results */
+	struct arena read_arena;	 /* for the results' doubts, until the next update */
 
 	bool is_running;
 	bool awaits_exec; /* the child's exec will start the counters on tasks */

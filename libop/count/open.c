@@ -196,9 +196,9 @@ int groups_open(struct open_groups *groups, void (*more)(void *owner), void *own
 		if (ids_has_all(&groups->threads, &threads))
 			return groups_status(groups);
 	}
-	if (!groups->arena.has_failed)
-		scope_warn(groups->scope,
+	doubts_add(&groups->arena, &groups->doubts,
+		   PARTIAL("missed-tasks",
 			   "threads kept starting while opev attached, and those may be left out",
-			   NULL);
+			   NULL));
 	return groups_status(groups);
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The sites that get a result each, or NULL for one in all. */
 static const struct ids *sites_apart(const struct open_event *event, bool separate)
@@ -25,6 +26,34 @@ static const struct ids *sites_apart(const struct open_event *event, bool separa
 	return event->count && separate ? &event->terms[0]->sites : NULL;
 }
 
+/* Those that no read changes. */
+static const struct opev_doubt *lasting_doubts(const struct open_events *events,
+					       const struct opev_result *view)
+{
+	const struct open_event *const event = &events->list.items[view->index];
+	struct arena *const arena = &events->groups->read_arena;
+	const struct opev_doubt *doubts = event->planned->doubts;
+
+	if (view->refusal)
+		return NULL;
+	if (view->machine_wide)
+		doubts_add(arena, &doubts,
+			   DOUBT("machine-wide",
+				 "the counter cannot follow a task, and takes in all that ran",
+				 NULL));
+	for (size_t i = 0; i < event->count; i++)
+		doubts_add(arena, &doubts, event->terms[i]->doubts);
+	if (view->only_cpus)
+		doubts_add_kinds(
+			arena, &doubts,
+			DOUBT("some-cpus",
+			      arena_printf(arena, "it is counted only on CPUs %s", view->only_cpus),
+			      NULL));
+	doubts_add(arena, &doubts, event->cgroup ? event->cgroup->doubts : NULL);
+	doubts_add(arena, &doubts, events->groups->doubts);
+	return doubts;
+}
+
 static void add_result(struct open_events *events, struct opev_result view, int site)
 {
 	const struct open_event *const event = &events->list.items[view.index];
@@ -38,6 +67,7 @@ static void add_result(struct open_events *events, struct opev_result view, int 
 			view.only_cpus = term->only_cpus;
 		*(term->on_tasks ? &view.thread : &view.cpu) = site;
 	}
+	view.doubts = lasting_doubts(events, &view);
 
 	struct event_result result = { .view = view, .site = site };
 
@@ -95,6 +125,8 @@ struct opev_result result_start(struct open_events *events, size_t index)
 				    .name = name,
 				    .value = not_counted("the meter has not been read"),
 				    .error = NAN,
+				    .low = NAN,
+				    .high = NAN,
 				    .cgroup = event->cgroup ? &event->cgroup->view : NULL,
 				    .cpu = -1,
 				    .thread = -1,
@@ -133,9 +165,10 @@ static double spread_errors(const struct open_event *event, const struct opev_re
 
 		if (kept.status == OPEV_EXACT)
 			continue;
-		if (isnan(event->errors[i]))
+		if (isnan(event->margins[i].error))
 			return NAN;
-		event->values[i] = (struct opev_value){ .real = kept.real + event->errors[i] };
+		event->values[i] =
+			(struct opev_value){ .real = kept.real + event->margins[i].error };
 
 		const struct opev_value moved =
 			opev_event_value(event->planned, event->values, view->elapsed);
@@ -147,10 +180,52 @@ static double spread_errors(const struct open_event *event, const struct opev_re
 	return error;
 }
 
-static void update(const struct open_event *event, struct event_result *result, amend_fn *amend,
+/* The value with each bounded term at one end of its range, as the bits of `corner` choose. */
+static struct opev_value value_at_corner(const struct open_event *event,
+					 const struct opev_result *view, unsigned corner)
+{
+	for (size_t i = 0; i < event->count; i++) {
+		const struct margin *const margin = &event->margins[i];
+
+		if (isnan(margin->low))
+			continue;
+		event->values[i] = constant_value(corner % 2 ? margin->high : margin->low);
+		corner /= 2;
+	}
+	return opev_event_value(event->planned, event->values, view->elapsed);
+}
+
+/* A formula rises or falls with each operand, so its extremes lie at the corners. */
+static void spread_bounds(const struct open_event *event, struct opev_result *view)
+{
+	enum { MOST_BOUNDED = 10 };
+	const bool has_point = view->value.status != OPEV_NOT_COUNTED;
+	double low = has_point ? view->value.real : INFINITY;
+	double high = has_point ? view->value.real : -INFINITY;
+	unsigned bounded = 0;
+
+	view->low = view->high = NAN;
+	for (size_t i = 0; i < event->count; i++)
+		bounded += isnan(event->margins[i].low) ? 0 : 1;
+	if (bounded == 0 || bounded > MOST_BOUNDED)
+		return;
+	for (unsigned corner = 0; corner < 1U << bounded; corner++) {
+		const struct opev_value value = value_at_corner(event, view, corner);
+
+		if (value.status == OPEV_NOT_COUNTED)
+			return;
+		low = MIN(low, value.real);
+		high = MAX(high, value.real);
+	}
+	view->low = low;
+	view->high = high;
+}
+
+static void update(const struct open_events *events, struct event_result *result, amend_fn *amend,
 		   const void *owner)
 {
 	struct opev_result *const view = &result->view;
+	const struct open_event *const event = &events->list.items[view->index];
 	struct opev_value *const parts[] = { &result->parts.whole, &result->parts.user,
 					     &result->parts.kernel, &result->parts.idle };
 	const char *model = NULL;
@@ -160,12 +235,17 @@ static void update(const struct open_event *event, struct event_result *result, 
 		const struct opev_term *const planned = opev_event_term(event->planned, i);
 		const struct open_term *const term = event->terms[i];
 		struct term_value found = { .value = readings_value(term, planned, result->site),
-					    .error = NAN };
+					    .error = NAN,
+					    .low = NAN,
+					    .high = NAN,
+					    .doubts = view->doubts,
+					    .arena = &events->groups->read_arena };
 
 		if (amend)
 			amend(owner, result, term, planned, &found);
 		event->values[i] = found.value;
-		event->errors[i] = found.error;
+		event->margins[i] = (struct margin){ found.error, found.low, found.high };
+		view->doubts = found.doubts;
 		result->parts = found.parts;
 		has_parts = is_share(planned);
 		model = found.model ? found.model : model;
@@ -176,26 +256,42 @@ static void update(const struct open_event *event, struct event_result *result, 
 				(double)readings_mean_enabled(term, result->site) / NS_PER_SECOND;
 	}
 	view->value = opev_event_value(event->planned, event->values, view->elapsed);
-	view->error = view->value.status == OPEV_EXACT ? 0 : NAN;
-	view->model = NULL;
-	view->parts = NULL;
-	if (view->value.status != OPEV_ESTIMATED)
-		return;
-	view->error = spread_errors(event, view);
-	view->model = model;
-	view->parts = opev_event_formula(event->planned) || !has_parts ? NULL : &result->parts;
+
+	const bool is_estimate = view->value.status == OPEV_ESTIMATED;
+
+	view->error = is_estimate			 ? spread_errors(event, view)
+		      : view->value.status == OPEV_EXACT ? 0
+							 : NAN;
+	spread_bounds(event, view);
+	view->model = is_estimate || !isnan(view->low) ? model : NULL;
+	view->parts = is_estimate && has_parts && !opev_event_formula(event->planned)
+			      ? &result->parts
+			      : NULL;
+	view->value.status = doubted_status(view->value.status, view->doubts);
+	if (view->value.status == OPEV_PARTIAL)
+		view->value.reason = doubts_partial(view->doubts)->text;
 	/* A plain event may scale its term, and its parts must follow. */
 	for (size_t i = 0; view->parts && i < ARRAY_LENGTH(parts); i++)
 		*parts[i] = opev_event_value(event->planned, parts[i], view->elapsed);
 }
 
+void results_update_doubts(struct open_events *events)
+{
+	arena_release(&events->groups->read_arena);
+	events->groups->read_arena = (struct arena){ 0 };
+	for (size_t i = 0; i < events->results.count; i++)
+		events->results.items[i].view.doubts =
+			lasting_doubts(events, &events->results.items[i].view);
+}
+
 void results_update(struct open_events *events, amend_fn *amend, const void *owner)
 {
+	results_update_doubts(events);
 	for (size_t i = 0; i < events->results.count; i++) {
 		struct event_result *const result = &events->results.items[i];
 
 		result->view.elapsed = groups_elapsed(events->groups);
 		if (!result->view.refusal)
-			update(&events->list.items[result->view.index], result, amend, owner);
+			update(events, result, amend, owner);
 	}
 }

@@ -41,7 +41,7 @@ static struct ids one_cpu_per_package(struct open_groups *groups, const struct i
 }
 
 /* Only the driver knows which kinds of core have a generic event. */
-static void drop_kinds_that_lack_it(struct open_groups *groups, const struct open_term *term)
+static void drop_kinds_that_lack_it(struct open_groups *groups, struct open_term *term)
 {
 	int *const results = NEW(groups, int, term->count);
 	const struct open_counter *working = NULL;
@@ -59,12 +59,14 @@ static void drop_kinds_that_lack_it(struct open_groups *groups, const struct ope
 		}
 	}
 	if (dropped)
-		scope_warn(groups->scope,
-			   arena_printf(&groups->arena,
-					"%s is counted only on some cores, such as those of %s",
-					opev_term_name(term->planned),
-					opev_counter_pmu(working->planned)),
-			   NULL);
+		doubts_add(
+			&groups->arena, &term->doubts,
+			DOUBT("some-cpus",
+			      arena_printf(&groups->arena,
+					   "%s is counted only on some cores, such as those of %s",
+					   opev_term_name(term->planned),
+					   opev_counter_pmu(working->planned)),
+			      "taskset keeps a program on those"));
 }
 
 static struct ids cpus_seen(struct open_groups *groups, const struct open_term *term)

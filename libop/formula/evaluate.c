@@ -128,3 +128,29 @@ struct opev_value formula_evaluate(struct steps steps, const struct opev_value *
 	}
 	return stack[0];
 }
+
+bool formula_is_sum(struct steps steps)
+{
+	/* Zero is both. */
+	enum { SUM = 1 << 0, WEIGHT = 1 << 1 };
+	unsigned char stack[MAX_PENDING_VALUES + 1] = { 0 };
+
+	LIST_FOR_EACH(struct step, step, &steps) {
+		const unsigned left = stack[step->slot], right = stack[step->slot + 1];
+		const bool scales = step->kind == STEP_MULTIPLY || step->kind == STEP_DIVIDE;
+
+		if (step->kind == STEP_CONSTANT && step->constant >= 0)
+			stack[step->slot] = step->constant > 0 ? WEIGHT : WEIGHT | SUM;
+		else if (step->kind == STEP_OPERAND)
+			stack[step->slot] = SUM;
+		else if (step->kind == STEP_ADD)
+			stack[step->slot] = (unsigned char)(left & right);
+		else if (scales && (right & WEIGHT))
+			stack[step->slot] = (unsigned char)left;
+		else if (step->kind == STEP_MULTIPLY && (left & WEIGHT))
+			stack[step->slot] = (unsigned char)right;
+		else
+			return false;
+	}
+	return stack[0] & SUM;
+}

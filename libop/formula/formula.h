@@ -54,6 +54,8 @@ void step_save(FILE *out, struct step step);
 
 struct opev_value formula_evaluate(struct steps steps, const struct opev_value *terms,
 				   double elapsed);
+/* Whether it only adds its operands up, each with a constant weight that is not negative. */
+bool formula_is_sum(struct steps steps);
 /* One step that takes two values. */
 struct opev_value value_operate(enum step_kind kind, struct opev_value left,
 				struct opev_value right);

@@ -251,10 +251,7 @@ static void set_start(struct opev_meter *meter)
 /* The counters of a cgroup that is removed keep their counts. */
 static void after_reading(struct counted_cgroup *counted)
 {
-	struct cgroup *const cgroup = counted->cgroup;
-
-	cgroup->view.is_removed |=
-		faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) < 0 && errno == ENOENT;
+	cgroup_check(counted->cgroup, &counted->groups);
 	usage_read(&counted->usage);
 }
 

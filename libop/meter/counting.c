@@ -64,14 +64,11 @@ static void amend(const void *owner, const struct event_result *result,
 
 	if (is_share(planned))
 		estimator_apply(meter->estimator, term, planned, result->site, value);
-	if (term->on_tasks && *meter->guard.lost_program && value->value.status < OPEV_ESTIMATED) {
-		value->value.status = OPEV_ESTIMATED;
-		value->model = "part-of-command";
-	}
 }
 
 static void counting_update(struct opev_meter *meter)
 {
+	exec_guard_doubt(&meter->guard, &meter->groups, 0, 0);
 	results_update(&meter->events, amend, meter);
 }
 

@@ -314,10 +314,10 @@ const char *opev_meter_lost_child(const struct opev_meter *meter)
 	return exec_guard_lost_child(&meter->guard);
 }
 
-void opev_meter_check_child(const struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns)
+void opev_meter_check_child(struct opev_meter *meter, uint64_t user_ns, uint64_t system_ns)
 {
-	exec_guard_warn(&meter->guard, user_ns, system_ns, meter->scope.opts.on_warning,
-			meter->scope.opts.user);
+	exec_guard_follow(&meter->guard);
+	exec_guard_doubt(&meter->guard, &meter->groups, user_ns, system_ns);
 }
 
 const struct opev_result *opev_meter_result(const struct opev_meter *meter, size_t index)

@@ -5,6 +5,7 @@
 #include "support/table.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <opev-collector.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,8 @@ struct opev_collector {
 	size_t size, total_words;
 	struct pool regions; /* by name */
 	uint64_t *total;     /* room for one */
+	bool is_interim;     /* the last read: open calls may yet end */
+	const struct region *selected;
 };
 
 static struct opev_refusal refuse_in_regions(const struct meter_scope *scope,
@@ -221,12 +224,21 @@ static const char *why_no_values(const struct opev_collector *collector,
 	return NULL;
 }
 
+int opev_collector_read_interim(struct opev_collector *collector)
+{
+	const int result = opev_collector_read(collector);
+
+	collector->is_interim = true;
+	return result;
+}
+
 int opev_collector_read(struct opev_collector *collector)
 {
 	const size_t words = collector->total_words, bytes = words * sizeof(uint64_t);
 	const size_t used = collector->channel->accounts_used;
 	int result = 0;
 
+	collector->is_interim = false;
 	for (size_t i = 0; i < collector->regions.count; i++) {
 		struct region *const region = collector->regions.items[i];
 
@@ -245,6 +257,38 @@ int opev_collector_read(struct opev_collector *collector)
 	return result;
 }
 
+static void doubt_region(const void *owner, const struct event_result *result,
+			 const struct open_term *term, const struct opev_term *planned,
+			 struct term_value *value)
+{
+	const struct opev_collector *const collector = owner;
+	const struct opev_region *const region = &collector->selected->view;
+
+	(void)result, (void)term, (void)planned;
+	if (region->open && !collector->is_interim)
+		term_value_doubt(value, PARTIAL("open-region",
+						arena_printf(value->arena,
+							     "region '%s' had %" PRIu64
+							     " begin%s with no end; a call that "
+							     "is still open is not counted",
+							     region->name, region->open,
+							     region->open == 1 ? "" : "s"),
+						NULL));
+	if (region->unmatched_ends)
+		term_value_doubt(value,
+				 DOUBT("unmatched-ends",
+				       arena_printf(value->arena,
+						    "region '%s' had %" PRIu64
+						    " end%s with no begin on the same thread",
+						    region->name, region->unmatched_ends,
+						    region->unmatched_ends == 1 ? "" : "s"),
+				       "end each region on the thread that began it"));
+	/* A mark with no name belongs to no region. */
+	for (enum mishap mishap = 0; mishap < MISHAP_KINDS; mishap++)
+		if (mishap != MISHAP_NAME && has_had(collector, mishap))
+			term_value_doubt(value, PARTIAL("lost-marks", mishaps[mishap], NULL));
+}
+
 const struct opev_region *opev_collector_select(struct opev_collector *collector, size_t index)
 {
 	if (index >= collector->regions.count)
@@ -257,7 +301,8 @@ const struct opev_region *opev_collector_select(struct opev_collector *collector
 		change[i] = region->sum[i] - region->sum[collector->total_words + i];
 	layout_load(&collector->meter.groups, change + TOTAL_COUNTERS);
 	collector->meter.groups.read_ns = change[TOTAL_NS];
-	results_update(&collector->meter.events, NULL, NULL);
+	collector->selected = region;
+	results_update(&collector->meter.events, doubt_region, collector);
 	return &region->view;
 }
 

@@ -3,6 +3,7 @@
 #include "formula/facts.h"
 #include "resolve/draft.h"
 #include "support/attr.h"
+#include "support/doubts.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -182,17 +183,6 @@ struct expansion {
 };
 
 static int add_operand(const struct expansion *outer, const struct subject *subject);
-
-static bool same_term(const struct opev_term *left, const struct opev_term *right)
-{
-	if (left->counters.count != right->counters.count || left->modes != right->modes ||
-	    left->scale != right->scale)
-		return false;
-	for (size_t i = 0; i < left->counters.count; i++)
-		if (!opev_counter_same(&left->counters.items[i], &right->counters.items[i]))
-			return false;
-	return true;
-}
 
 static const char *find_approximation(const struct drafts *drafts)
 {
@@ -397,7 +387,8 @@ static int add_operand(const struct expansion *outer, const struct subject *subj
 		return result;
 	if (resolver->is_sampling)
 		prepare_for_sampling(outer, drafts.items, &term);
-	while (step.term < event->terms.count && !same_term(&event->terms.items[step.term], &term))
+	while (step.term < event->terms.count &&
+	       !terms_count_alike(&event->terms.items[step.term], &term))
 		step.term++;
 	if (step.term == event->terms.count && LIST_ADD(resolver->arena, &event->terms, term) < 0)
 		return FAIL_NO_MEMORY(resolver->fault);
@@ -432,6 +423,9 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	}
 	if (result < 0)
 		return result;
+	if (event.approximation)
+		doubts_add(resolver->arena, &event.doubts,
+			   DOUBT("approximate", event.approximation, NULL));
 	event.name = draft->about.label ? draft->about.label : name;
 	event.name_without_count = draft->about.label ? draft->about.label : name_without_count;
 	event.unit = draft->about.unit;

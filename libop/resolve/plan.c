@@ -195,6 +195,35 @@ bool opev_counter_same(const struct opev_counter *left, const struct opev_counte
 	       are_same(left->native.probe, right->native.probe);
 }
 
+bool terms_count_alike(const struct opev_term *left, const struct opev_term *right)
+{
+	if (left->counters.count != right->counters.count || left->modes != right->modes ||
+	    left->scale != right->scale)
+		return false;
+	for (size_t i = 0; i < left->counters.count; i++)
+		if (!opev_counter_same(&left->counters.items[i], &right->counters.items[i]))
+			return false;
+	return true;
+}
+
+bool opev_event_same(const struct opev_event *left, const struct opev_event *right)
+{
+	bool is_same =
+		are_same(left->formula, right->formula) && left->terms.count == right->terms.count;
+
+	for (size_t i = 0; is_same && i < left->terms.count; i++)
+		is_same = terms_count_alike(&left->terms.items[i], &right->terms.items[i]);
+	return is_same;
+}
+
+bool opev_event_adds_up(const struct opev_event *event)
+{
+	LIST_FOR_EACH(struct opev_term, term, &event->terms)
+		if (term->flags & OPEV_TERM_SNAPSHOT)
+			return false;
+	return !event->formula || (event->terms.count && formula_is_sum(event->steps));
+}
+
 const char *opev_counter_pmu(const struct opev_counter *counter)
 {
 	if (counter->pmu)

@@ -46,6 +46,7 @@ struct opev_event {
 	const char *name, *name_without_count, *unit, *description, *formula, *approximation;
 	LIST_OF(struct opev_term) terms;
 	struct steps steps;
+	const struct opev_doubt *doubts; /* of any value that it has */
 	uint64_t period, min_period;
 	enum opev_source source;
 	bool is_pseudo, is_portable;
@@ -65,6 +66,7 @@ struct opev_plan {
 
 /* The counter's bits; for a generic event, those of the native code. False if none is known. */
 bool counter_native_config(const struct opev_counter *counter, uint64_t config[CONFIG_WORDS]);
+bool terms_count_alike(const struct opev_term *left, const struct opev_term *right);
 /* The generic event that the counter is, or NULL. */
 const struct builtin *counter_generic(const struct opev_counter *counter);
 

@@ -290,6 +290,11 @@ static void sampler_stop(struct opev_meter *meter)
 	sampler->tasks.view.running = sampler->sampled_ns;
 }
 
+static void sampler_update(struct opev_meter *meter)
+{
+	results_update_doubts(&meter->events);
+}
+
 const struct meter_kind sampling_kind = {
 	.size = sizeof(struct sampler),
 	.has_rings = true,
@@ -301,4 +306,5 @@ const struct meter_kind sampling_kind = {
 	.open = sampler_open,
 	.start = sampler_start,
 	.stop = sampler_stop,
+	.update = sampler_update,
 };

@@ -6,6 +6,7 @@ libcommon_la_SOURCES = \
 	tools/common/cli.c tools/common/cli.h \
 	tools/common/columns.c tools/common/columns.h \
 	tools/common/cpu_model.c \
+	tools/common/doubts.c tools/common/doubts.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
 	tools/common/output_name.c \

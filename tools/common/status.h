@@ -8,10 +8,9 @@
 static inline const char *status_name(enum opev_status status)
 {
 	static const char *const names[] = {
-		[OPEV_EXACT] = "exact",
-		[OPEV_SCALED] = "scaled",
-		[OPEV_ESTIMATED] = "estimated",
-		[OPEV_NOT_COUNTED] = "not-counted",
+		[OPEV_EXACT] = "exact",		[OPEV_SCALED] = "scaled",
+		[OPEV_ESTIMATED] = "estimated", [OPEV_NOT_COUNTED] = "not-counted",
+		[OPEV_PARTIAL] = "partial",
 	};
 
 	return names[status];

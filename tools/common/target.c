@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/common/target.h"
 
-#include "support/table.h"
 #include "support/tasks.h"
 #include "tools/common/cli.h"
+#include "tools/common/doubts.h"
 #include "tools/common/workload.h"
 
 #include <errno.h>
@@ -19,14 +19,11 @@ int target_parse(struct target *target, enum opev_target kind, const char *const
 	return 0;
 }
 
-/* Each run of a command has a meter of its own, with the same doubts. */
+/* Each run of a command has a meter of its own, with the same warnings. */
 static void print_once(void *stream, const struct opev_diag *warning)
 {
-	static struct pool printed;
-
-	if (!pool_find(&printed, warning->message, strlen(warning->message) + 1))
+	if (is_news(warning->message))
 		cli_print_diag(stream, warning);
-	pool_string(&printed, warning->message);
 }
 
 struct opev_meter_opts target_options(const struct target *target, unsigned flags)

@@ -256,6 +256,21 @@ int workload_exit_status(const struct workload *workload)
 	return WEXITSTATUS(workload->wait_status);
 }
 
+const struct opev_doubt *workload_doubt(const struct workload *workload, struct arena *arena)
+{
+	const int stop = workload->stop.number, status = workload->wait_status;
+	const struct opev_doubt *doubt = NULL;
+
+	if (stop || (workload->ended && WIFSIGNALED(status)))
+		doubts_add(arena, &doubt,
+			   PARTIAL(stop ? "stopped" : "killed",
+				   arena_printf(arena, "%s was %s by a signal (%s) before its end",
+						workload->name, stop ? "stopped" : "killed",
+						strsignal(stop ? stop : WTERMSIG(status))),
+				   NULL));
+	return doubt;
+}
+
 void workload_repeat_interrupt(const struct workload *workload)
 {
 	if (workload->stop.from_terminal && WIFSIGNALED(workload->wait_status) &&

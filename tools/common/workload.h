@@ -9,6 +9,7 @@
 #ifndef OPEV_TOOLS_COMMON_WORKLOAD_H
 #define OPEV_TOOLS_COMMON_WORKLOAD_H
 
+#include "support/doubts.h"
 #include "support/ids.h"
 #include "tools/common/signals.h"
 
@@ -49,6 +50,9 @@ int workload_finish(struct workload *workload);
 
 /* The status with which it has ended, as a shell would give it; 0 if it has not. */
 int workload_exit_status(const struct workload *workload);
+
+/* The doubt of a run that was asked to stop, or died of a signal; otherwise NULL. */
+const struct opev_doubt *workload_doubt(const struct workload *workload, struct arena *arena);
 
 /* If Ctrl-C killed the workload, dies of it too, so that a shell's loop stops. Call it last. */
 void workload_repeat_interrupt(const struct workload *workload);

@@ -57,11 +57,6 @@ static int dry_run(const struct event_list *list)
 	return 0;
 }
 
-static bool can_run_again(const struct count_options *options)
-{
-	return options->command && !options->interval_ns;
-}
-
 static int run_all(struct counting *counting, struct output *output)
 {
 	const struct event_list *const list = counting->run.list;
@@ -79,15 +74,14 @@ static int run_all(struct counting *counting, struct output *output)
 	else
 		while (result == 0 && counting_keep_run(counting))
 			result = counting_start_run(counting);
-	if (result == 0 && options->regions)
-		run_warn_of_regions(&counting->run);
 	if (counting->store.repeats) {
-		struct rows means = store_means(&counting->store, options->repeats);
+		struct rows means = counting_means(counting);
 
-		means.exit_status = counting->exit_status;
 		output_report(output, &means);
 		rows_free(&means);
 	}
+	if (result == 0 && options->regions)
+		run_warn_of_regions(&counting->run);
 	return result;
 }
 
@@ -119,14 +113,6 @@ static int measure(struct counting *counting, struct event_list *list)
 
 	const int output_result = output_close(&output);
 
-	if (output.has_scaled && !options->no_multiplex) {
-		cli_warning("some events took turns on the PMU, and their values are scaled up");
-		cli_hint(can_run_again(options)
-				 ? "--no-multiplex counts them exactly, in several runs; --dry-run "
-				   "shows how many"
-				 : "--dry-run shows which of them fit together, and --no-multiplex "
-				   "counts a command exactly");
-	}
 	return output_result < 0 ? output_result : result;
 }
 

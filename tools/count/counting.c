@@ -48,6 +48,27 @@ static int review(struct counting *counting)
 	return event_list_review(run->list, run->meter);
 }
 
+/* The passes before it are whole, but a mean then lacks repeats that were asked for. */
+static void leave_out(struct counting *counting, uint64_t run, const char *why,
+		      const struct opev_doubt *cause)
+{
+	const struct event_list *const list = counting->run.list;
+	const struct opev_doubt doubt = {
+		.kind = cause ? cause->kind : "fewer-runs",
+		.text = arena_printf(&counting->store.arena,
+				     "run %" PRIu64 " of %" PRIu64
+				     " %s, so it is left out and is the last%s%s",
+				     run, MAX(list->options->repeats, 1) * list->passes, why,
+				     cause ? ": " : "", cause ? cause->text : ""),
+		.is_partial = true,
+	};
+
+	if (list->options->repeats > 1)
+		doubts_add(&counting->store.arena, &counting->doubts, &doubt);
+	else
+		doubts_warn(&doubt);
+}
+
 int counting_start_run(struct counting *counting)
 {
 	struct run *const run = &counting->run;
@@ -67,7 +88,11 @@ int counting_start_run(struct counting *counting)
 		result = run_open(run);
 	if (result == 0)
 		result = review(counting);
-	return result < 0 ? result : run_start(run);
+	if (result == 0)
+		result = run_start(run);
+	if (result < 0 && counting->ended_runs)
+		leave_out(counting, counting->ended_runs + 1, "could not be started", NULL);
+	return result;
 }
 
 static bool ran_whole(const struct workload *workload)
@@ -79,14 +104,12 @@ static bool ran_whole(const struct workload *workload)
 static bool is_like_the_first(struct counting *counting)
 {
 	const struct workload *const workload = &counting->run.workload;
-	const struct event_list *const list = counting->run.list;
 
 	if (counting->ended_runs++ == 0) {
 		counting->first_wait_status = workload->wait_status;
 	} else if (!ran_whole(workload) || workload->wait_status != counting->first_wait_status) {
-		cli_warning("run %" PRIu64 " of %" PRIu64 " ended in another way than the first, "
-			    "so it is left out and is the last",
-			    counting->ended_runs, MAX(list->options->repeats, 1) * list->passes);
+		leave_out(counting, counting->ended_runs, "ended in another way than the first",
+			  workload_doubt(workload, &counting->store.arena));
 		return false;
 	}
 	return true;
@@ -97,7 +120,7 @@ static bool is_on_command(const struct run *run)
 	return run->list->options->target.kind == OPEV_TARGET_CHILD;
 }
 
-static void show_drift(const struct counting *counting)
+static void show_drift(struct counting *counting)
 {
 	/* Starting a command varies by a few milliseconds. */
 	static const double tolerated_percent = 5, tolerated_seconds = 0.02;
@@ -107,11 +130,12 @@ static void show_drift(const struct counting *counting)
 	fprintf(stderr, "opev: the %s of the %zu runs was from %.3f to %.3f s, a drift of %.1f%%\n",
 		is_on_command(&counting->run) ? "CPU time" : "length", counting->store.passes,
 		counting->least_work, counting->most_work, percent);
-	if (percent > tolerated_percent && gap > tolerated_seconds) {
-		cli_warning("the runs differ, so values from different runs may not compare");
-		cli_hint("put events that are to be compared in braces or in a formula, which stay "
-			 "in one run");
-	}
+	if (percent > tolerated_percent && gap > tolerated_seconds)
+		doubts_add(&counting->store.arena, &counting->doubts,
+			   DOUBT("drift",
+				 "the runs differ, so values from different runs may not compare",
+				 "put events that are to be compared in braces or in a formula, "
+				 "which stay in one run"));
 }
 
 /* The first repeat is kept even if it was cut short, as there would be nothing to show. */
@@ -162,6 +186,15 @@ bool counting_keep_run(struct counting *counting)
 {
 	run_watch(&counting->run, keep_rows, counting);
 	return counting->wants_more;
+}
+
+struct rows counting_means(struct counting *counting)
+{
+	struct rows means = store_means(&counting->store, counting->run.list->options->repeats);
+
+	means.exit_status = counting->exit_status;
+	rows_doubt(&means, counting->doubts);
+	return means;
 }
 
 int counting_close(struct counting *counting)

@@ -5,7 +5,7 @@
  *
  *	run_prepare()		on ->run, for pass 0
  *	counting_start_run()	and then counting_keep_run(), for as long as that says so
- *	store_means()
+ *	counting_means()
  */
 #ifndef OPEV_TOOLS_COUNT_COUNTING_H
 #define OPEV_TOOLS_COUNT_COUNTING_H
@@ -66,6 +66,7 @@ struct run {
 	struct ids threads; /* those that have rows; one that has ended keeps its last name */
 	char (*thread_names)[THREAD_NAME_SIZE];
 	bool has_started; /* the delay, if any, is over */
+	bool is_last;	  /* the report in hand */
 	uint64_t started, read_at, reported_at, next_tick, next_look;
 	double seconds; /* that the reports so far cover */
 };
@@ -81,7 +82,7 @@ int run_open(struct run *run);
 int run_start(struct run *run);
 /* Waits for the end, and gives `take` the rows: once, or at each interval. */
 void run_watch(struct run *run, rows_fn *take, void *user);
-/* After the last run: tells of marks that found no partner, or were left out. */
+/* After the last run: tells of marks that no row shows. */
 void run_warn_of_regions(const struct run *run);
 /* Ends what is left of the command, and returns its exit status. */
 int run_close(struct run *run);
@@ -119,6 +120,7 @@ struct counting {
 	size_t refusals;	      /* that the user has been told of */
 	off_t input_start;	      /* of standard input before the first run; -1 for a pipe */
 	double least_work, most_work; /* the seconds by which the first repeat's passes compare */
+	const struct opev_doubt *doubts; /* of the runs as a whole */
 	bool wants_more;
 };
 
@@ -127,6 +129,9 @@ int counting_start_run(struct counting *counting);
 
 /* Waits for the run's end, and adds it to the store. Returns whether another should follow. */
 bool counting_keep_run(struct counting *counting);
+
+/* The rows of all repeats that have ended, with all their doubts. They borrow from the store. */
+struct rows counting_means(struct counting *counting);
 
 /* Returns the exit status of the last run, or else of the first. */
 int counting_close(struct counting *counting);

@@ -170,6 +170,16 @@ int event_list_pack(struct event_list *list)
 	return 0;
 }
 
+static const char *scaling_hint(const struct count_options *options)
+{
+	if (options->no_multiplex)
+		return NULL;
+	return can_run_again(options) ? "--no-multiplex counts them exactly, in several runs; "
+					"--dry-run shows how many"
+				      : "--dry-run shows which of them fit together, and "
+					"--no-multiplex counts a command exactly";
+}
+
 void event_list_collect(const struct event_list *list, size_t pass, const struct opev_meter *meter,
 			struct rows *rows)
 {
@@ -194,6 +204,12 @@ void event_list_collect(const struct event_list *list, size_t pass, const struct
 			row.result.index += entry->first - before;
 			if (refusal)
 				row.result.value.reason = reason_of(&rows->arena, refusal);
+			if (result->value.status != OPEV_NOT_COUNTED && result->value.running < 1)
+				row_doubt(&row, &rows->arena,
+					  DOUBT("scaled",
+						"some events took turns on the PMU, and their "
+						"values are scaled up",
+						scaling_hint(list->options)));
 			/* A default event that this machine lacks is no news. */
 			if (!are_defaults(list) || !refusal || refusal->kind != OPEV_REFUSED_ABSENT)
 				LIST_ADD(NULL, rows, row);

@@ -20,6 +20,11 @@ struct count_options {
 	int regions, separate, keep_going, no_multiplex, dry_run, verbose;
 };
 
+static inline bool can_run_again(const struct count_options *options)
+{
+	return options->command && !options->interval_ns;
+}
+
 /* Returns 0, or an exit status once the reason is printed. */
 int count_options_parse(int argc, const char **argv, struct count_options *options);
 

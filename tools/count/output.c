@@ -179,13 +179,34 @@ static int replace(struct output *output, const struct rows *rows)
 	return result;
 }
 
+static bool goes_with_messages(const struct output *output)
+{
+	struct stat own, messages;
+
+	return fstat(output->outlet.fd, &own) == 0 && fstat(STDERR_FILENO, &messages) == 0 &&
+	       own.st_dev == messages.st_dev && own.st_ino == messages.st_ino;
+}
+
+/* Only of what makes a value partial or can be helped, and not right below a table that has it. */
+static void warn_of(const struct output *output, const struct opev_doubt *doubts)
+{
+	FOR_EACH_DOUBT(doubt, doubts) {
+		if ((!doubt->is_partial && !doubt->hint) || !is_news(doubt->text))
+			continue;
+		if (output->printer.options->format != FORMAT_TABLE || !goes_with_messages(output))
+			cli_warning("%s", doubt->text);
+		if (doubt->hint)
+			cli_hint("%s", doubt->hint);
+	}
+}
+
 int output_report(void *user, const struct rows *rows)
 {
 	struct output *const output = user;
 	const int result = output->path ? replace(output, rows) : print(&output->printer, rows);
 
 	LIST_FOR_EACH(struct row, row, rows)
-		output->has_scaled |= row->result.value.status == OPEV_SCALED;
+		warn_of(output, row->result.doubts);
 	if (!output->error)
 		output->error = result;
 	return output->error;

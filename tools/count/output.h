@@ -31,7 +31,6 @@ struct output {
 	const char *path; /* where the name leads, if each report replaces the file */
 	bool is_own;	  /* a regular file, and not opev's standard output or error */
 	bool is_unused;	  /* it is new, and the count has not started */
-	bool has_scaled;  /* some value that was printed */
 	int error;	  /* of the first write that failed */
 	struct outlet outlet;
 	struct printer printer;

@@ -14,6 +14,7 @@ enum field_kind {
 	FIELD_SECONDS, /* CSV has it to the nanosecond */
 	FIELD_TALLY,   /* JSON leaves a 0 out */
 	FIELD_FLAG,
+	FIELD_CSV_TEXT, /* JSON has it in another form */
 };
 
 struct field {
@@ -29,10 +30,20 @@ struct field {
 #define REAL(kind, value) (kind), .number.real = (value)
 #define INTEGER(kind, value) (kind), .number.is_integer = true, .number.integer = (uint64_t)(value)
 
-typedef void fields_fn(const struct printer *printer, const struct field *fields);
+typedef void fields_fn(const struct printer *printer, const struct row *row,
+		       const struct field *fields);
+
+static const char *texts_of(struct arena *arena, const struct opev_doubt *doubts)
+{
+	const char *texts = "";
+
+	FOR_EACH_DOUBT(doubt, doubts)
+		texts = arena_printf(arena, "%s%s%s", texts, *texts ? " | " : "", doubt->text);
+	return texts;
+}
 
 /* All that is known of each row, in JSON's order. The list ends with no name. */
-static void put_rows(const struct printer *printer, const struct rows *rows, fields_fn *put)
+static void put_rows(struct printer *printer, const struct rows *rows, fields_fn *put)
 {
 	static const struct opev_parts no_parts;
 	static const struct opev_region no_region;
@@ -52,7 +63,7 @@ static void put_rows(const struct printer *printer, const struct rows *rows, fie
 			{ "reason",
 			  TEXT(status == OPEV_NOT_COUNTED ? result->value.reason : NULL) },
 			{ "model", TEXT(result->model) },
-			{ "error", status == OPEV_ESTIMATED && isfinite(result->error),
+			{ "error", result->model && isfinite(result->error),
 			  REAL(FIELD_NUMBER, result->error) },
 			{ "whole", result->parts, NUMBER(parts->whole) },
 			{ "user", result->parts, NUMBER(parts->user) },
@@ -64,7 +75,7 @@ static void put_rows(const struct printer *printer, const struct rows *rows, fie
 			{ "thread", result->thread >= 0, INTEGER(FIELD_NUMBER, result->thread) },
 			{ "thread_name", TEXT(row->thread_name) },
 			{ "cgroup", TEXT(row_cgroup(row)) },
-			{ "removed", result->cgroup && result->cgroup->is_removed, FIELD_FLAG,
+			{ "removed", doubts_find(result->doubts, "removed"), FIELD_FLAG,
 			  .text = "true" },
 			{ "time", printer->options->interval_ns, REAL(FIELD_SECONDS, rows->time) },
 			{ "elapsed", true, REAL(FIELD_SECONDS, result->elapsed) },
@@ -80,20 +91,28 @@ static void put_rows(const struct printer *printer, const struct rows *rows, fie
 			{ "min", spread->repeats, NUMBER(spread->min) },
 			{ "max", spread->repeats, NUMBER(spread->max) },
 			{ "exit_status", true, INTEGER(FIELD_TALLY, rows->exit_status) },
+			{ "low", !isnan(result->low), REAL(FIELD_NUMBER, result->low) },
+			{ "high", !isnan(result->high), REAL(FIELD_NUMBER, result->high) },
+			{ "doubts", true, FIELD_CSV_TEXT,
+			  .text = doubts_kinds(&printer->arena, result->doubts) },
+			{ "doubt_texts", true, FIELD_CSV_TEXT,
+			  .text = texts_of(&printer->arena, result->doubts) },
 			{ 0 },
 		};
 
-		put(printer, fields);
+		put(printer, row, fields);
 	}
 }
 
-static void put_json(const struct printer *printer, const struct field *field)
+static void put_json(const struct printer *printer, const struct row *row,
+		     const struct field *field)
 {
 	struct json json = { .out = printer->out };
 
 	json_open_object(&json, NULL);
 	for (; field->name; field++) {
-		if (!field->is_given || (field->kind == FIELD_TALLY && field->number.integer == 0))
+		if (!field->is_given || field->kind == FIELD_CSV_TEXT ||
+		    (field->kind == FIELD_TALLY && field->number.integer == 0))
 			continue;
 		if (field->kind == FIELD_FLAG)
 			json_put_bool(&json, field->name, true);
@@ -104,6 +123,7 @@ static void put_json(const struct printer *printer, const struct field *field)
 		else
 			json_put_real(&json, field->name, field->number.real);
 	}
+	json_put_doubts(&json, row->result.doubts);
 	json_close_object(&json);
 }
 
@@ -136,13 +156,13 @@ static void put_number(FILE *out, const struct opev_value *value)
 		fprintf(out, "%.15g", value->real);
 }
 
-/* Each option's own columns follow those that every count has. */
+/* A column keeps its place in later releases, so new ones follow those of the options. */
 static const char *csv_header(const struct count_options *options, struct arena *arena)
 {
 	return arena_printf(
 		arena,
 		"event,value,unit,status,running,reason,model,whole,user,kernel,idle,"
-		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s",
+		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s,low,high,doubts,doubt_texts",
 		options->separate && !target_is_on_cpus(&options->target) ? ",thread_name" : "",
 		options->target.cgroups ? ",cgroup,removed" : "",
 		options->regions ? ",region,calls,open,unmatched_ends" : "",
@@ -150,10 +170,12 @@ static const char *csv_header(const struct count_options *options, struct arena 
 		options->repeats ? ",runs,stddev,min,max" : "");
 }
 
-static void put_csv(const struct printer *printer, const struct field *fields)
+static void put_csv(const struct printer *printer, const struct row *row,
+		    const struct field *fields)
 {
 	struct span columns = span_of(printer->csv_header), name;
 
+	(void)row;
 	while (span_next(&columns, ',', &name)) {
 		const struct field *field = fields;
 

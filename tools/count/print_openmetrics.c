@@ -5,9 +5,18 @@
 #include "tools/count/output.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-enum family { FAMILY_EVENTS, FAMILY_VALUE, FAMILY_CALLS, FAMILY_COUNT };
+/* The bounds of each of the first two follow it. */
+enum family {
+	FAMILY_EVENTS,
+	FAMILY_EVENTS_BOUND,
+	FAMILY_VALUE,
+	FAMILY_VALUE_BOUND,
+	FAMILY_CALLS,
+	FAMILY_COUNT
+};
 
 /* The two formats name a counter's family differently. A total with no type suits both. */
 static const struct {
@@ -16,13 +25,18 @@ static const struct {
 } families[FAMILY_COUNT] = {
 	[FAMILY_EVENTS] = { "opev_events_total", "An event's count so far, in its unit.", false },
 	[FAMILY_VALUE] = { "opev_value", "A formula or a level, in the last interval.", true },
+	[FAMILY_EVENTS_BOUND] = { "opev_events_bound_total", "A bound of an estimated count.",
+				  false },
+	[FAMILY_VALUE_BOUND] = { "opev_value_bound", "A bound of an estimated formula.", true },
 	[FAMILY_CALLS] = { "opev_region_calls_total", "The calls of a region so far.", false },
 };
 
 struct series {
 	enum family family;
 	struct opev_value value;
-	char labels[]; /* apart from the status */
+	const struct opev_doubt *doubts;
+	const struct opev_event *event;
+	char labels[]; /* apart from the status and the doubts */
 };
 
 /* Bytes that are not UTF-8 stay apart, as the text \xNN. */
@@ -70,50 +84,95 @@ static char *labels_of(const struct row *row, enum family family)
 	return cli_must(labels);
 }
 
-/* Formulas and levels do not add up from one interval to the next. */
-static enum family family_of(const struct opev_event *event)
+/* One number of a row. */
+struct point {
+	enum family family;
+	struct opev_value value;
+	const char *bound; /* "low", "high" or NULL */
+};
+
+/* Its key among the series, or NULL if it has one already: an event may have been named twice. */
+static const char *key_of(struct printer *printer, const struct row *row, struct point point)
 {
-	if (!event || opev_event_formula(event))
-		return FAMILY_VALUE;
+	char *const labels = labels_of(row, point.family);
+	const char *const base = arena_printf(
+		&printer->arena, point.bound ? "%s,bound=\"%s\"" : "%s", labels, point.bound);
+	const char *key = base;
+	const struct series *other;
 
-	const struct opev_term *const term = opev_event_term(event, 0);
-
-	return term && (opev_term_flags(term) & OPEV_TERM_SNAPSHOT) ? FAMILY_VALUE : FAMILY_EVENTS;
+	free(labels);
+	for (size_t twin = 2; (other = pool_find(&printer->totals, key, strlen(key) + 1)); twin++) {
+		if (point.family == FAMILY_CALLS ||
+		    opev_event_same(other->event, row->result.event))
+			return NULL;
+		key = arena_printf(&printer->arena, "%s,twin=\"%zu\"", base, twin);
+	}
+	return key;
 }
 
 /* A total that has missed an interval would be too low for good, so it starts again. */
 static void add(struct printer *printer, const struct pool *before, const struct row *row,
-		enum family family, struct opev_value value)
+		struct point point)
 {
-	char *const labels = labels_of(row, family);
-	const size_t size = strlen(labels) + 1;
+	const char *const key = key_of(printer, row, point);
+
+	if (!key)
+		return;
+
 	const struct series *const earlier =
-		families[family].is_gauge ? NULL : pool_find(before, labels, size);
+		families[point.family].is_gauge ? NULL : pool_find(before, key, strlen(key) + 1);
+	struct series *const series = pool_intern(&printer->totals, key, strlen(key) + 1);
+	const bool goes_on = earlier && earlier->value.status != OPEV_NOT_COUNTED;
 
+	series->family = point.family;
+	series->event = row->result.event;
+	series->value = point.value;
 	/* A region whose call has not ended has missed nothing. */
-	if (earlier && row->region && row->region->calls == 0)
-		value = earlier->value;
-	else if (earlier && value.status != OPEV_NOT_COUNTED)
-		value = opev_value_add(earlier->value, value);
-	/* An event may have been named twice. */
-	if (value.status != OPEV_NOT_COUNTED && !pool_find(&printer->totals, labels, size)) {
-		struct series *const series = pool_intern(&printer->totals, labels, size);
-
-		series->family = family;
-		series->value = value;
-	}
-	free(labels);
+	if (goes_on && row->region && row->region->calls == 0)
+		series->value = earlier->value;
+	else if (goes_on)
+		series->value = opev_value_add(earlier->value, point.value);
+	if (point.family == FAMILY_CALLS)
+		return;
+	doubts_add_kinds(&printer->totals.arena, &series->doubts, goes_on ? earlier->doubts : NULL);
+	doubts_add_kinds(&printer->totals.arena, &series->doubts, row->result.doubts);
+	series->value.status = doubted_status(series->value.status, series->doubts);
 }
 
-static void print_family(FILE *out, const struct pool *totals, enum family family)
+static void add_row(struct printer *printer, const struct pool *before, const struct row *row)
 {
+	const struct opev_result *const result = &row->result;
+	const enum family family =
+		result->event && opev_event_adds_up(result->event) ? FAMILY_EVENTS : FAMILY_VALUE;
+	struct opev_value bound = { OPEV_ESTIMATED, .real = result->low };
+
+	if (result->event)
+		add(printer, before, row, (struct point){ family, result->value, NULL });
+	if (!isnan(result->low)) {
+		add(printer, before, row, (struct point){ family + 1, bound, "low" });
+		bound.real = result->high;
+		add(printer, before, row, (struct point){ family + 1, bound, "high" });
+	}
+	if (row->region)
+		add(printer, before, row,
+		    (struct point){ FAMILY_CALLS,
+				    { .is_integer = true,
+				      .integer = row->region->calls,
+				      .real = (double)row->region->calls },
+				    NULL });
+}
+
+static void print_family(struct printer *printer, enum family family)
+{
+	FILE *const out = printer->out;
+	const struct pool *const totals = &printer->totals;
 	const char *const name = families[family].name;
 	bool is_first = true;
 
 	for (size_t i = 0; i < totals->count; i++) {
 		const struct series *const series = totals->items[i];
 
-		if (series->family != family)
+		if (series->family != family || series->value.status == OPEV_NOT_COUNTED)
 			continue;
 		if (is_first)
 			fprintf(out, "# HELP %s %s\n", name, families[family].help);
@@ -123,6 +182,7 @@ static void print_family(FILE *out, const struct pool *totals, enum family famil
 		fprintf(out, "%s{%s", name, series->labels + 1);
 		if (family != FAMILY_CALLS)
 			put_label(out, "status", status_name(series->value.status));
+		put_label(out, "doubts", doubts_kinds(&printer->arena, series->doubts));
 		if (series->value.is_integer)
 			fprintf(out, "} %" PRIu64 "\n", series->value.integer);
 		else
@@ -135,16 +195,10 @@ void print_count_openmetrics(struct printer *printer, const struct rows *rows)
 	struct pool before = printer->totals;
 
 	printer->totals = POOL_OF(struct series, labels);
-	LIST_FOR_EACH(struct row, row, rows) {
-		add(printer, &before, row, family_of(row->result.event), row->result.value);
-		if (row->region)
-			add(printer, &before, row, FAMILY_CALLS,
-			    (struct opev_value){ .is_integer = true,
-						 .integer = row->region->calls,
-						 .real = (double)row->region->calls });
-	}
+	LIST_FOR_EACH(struct row, row, rows)
+		add_row(printer, &before, row);
 	pool_free(&before);
 	for (enum family family = 0; family < FAMILY_COUNT; family++)
-		print_family(printer->out, &printer->totals, family);
+		print_family(printer, family);
 	fputs("# EOF\n", printer->out);
 }

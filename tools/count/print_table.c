@@ -78,7 +78,10 @@ static void print_target(struct printer *printer)
 static void print_heading(struct printer *printer, const struct rows *rows, enum opev_status worst)
 {
 	static const char *const words[] = {
-		[OPEV_EXACT] = "actual", [OPEV_SCALED] = "scaled", [OPEV_ESTIMATED] = "estimated"
+		[OPEV_EXACT] = "actual",
+		[OPEV_SCALED] = "scaled",
+		[OPEV_ESTIMATED] = "estimated",
+		[OPEV_PARTIAL] = "partial",
 	};
 	FILE *const out = printer->out;
 
@@ -144,6 +147,15 @@ static void print_spread(struct page *page, const struct row *row)
 		fprintf(out, "  (in %" PRIu64 " of the runs)", spread->repeats);
 }
 
+static const char *bounds(struct page *page, const struct row *row)
+{
+	return arena_printf(
+		page->arena, "%s to %s",
+		number(page->arena, &(struct opev_value){ .real = row->result.low }, ""),
+		number(page->arena, &(struct opev_value){ .real = row->result.high },
+		       row_unit(row)));
+}
+
 /* All that follows a count. */
 static void print_remarks(struct page *page, const struct row *row)
 {
@@ -156,6 +168,8 @@ static void print_remarks(struct page *page, const struct row *row)
 	if (page->has_passes)
 		fprintf(out, "  (run %zu)", row->pass + 1);
 	fputs(row_marks(row, page->arena).words, out);
+	if (!isnan(row->result.low) && row->result.value.status != OPEV_NOT_COUNTED)
+		cli_print(out, "  (%s)", bounds(page, row));
 	if (parts && parts->whole.real > 0) {
 		const double to_percent = 100 / parts->whole.real;
 
@@ -171,6 +185,7 @@ static void put_row(struct page *page, const struct row *row)
 {
 	const struct opev_result *const result = &row->result;
 	const bool is_counted = result->value.status != OPEV_NOT_COUNTED;
+	const bool has_bounds = !isnan(result->low);
 	char id[32] = "all";
 
 	if (result->cpu >= 0)
@@ -178,8 +193,10 @@ static void put_row(struct page *page, const struct row *row)
 	else if (result->thread >= 0)
 		snprintf(id, sizeof(id), "%d", result->thread);
 	put_cells(page, result->name, id, result->cgroup ? result->cgroup->name : row->thread_name,
-		  is_counted ? number(page->arena, &result->value, row_unit(row)) : "not counted");
-	if (is_counted && page->columns.out)
+		  is_counted   ? number(page->arena, &result->value, row_unit(row))
+		  : has_bounds ? bounds(page, row)
+			       : "not counted");
+	if ((is_counted || has_bounds) && page->columns.out)
 		print_remarks(page, row);
 	columns_end_line(&page->columns);
 	if (!is_counted)
@@ -197,6 +214,25 @@ static void put_rows(struct page *page)
 			put_titles(page);
 		put_row(page, row);
 	}
+}
+
+/* Each once, however many rows have it. */
+static void print_doubts(struct printer *printer, const struct rows *rows)
+{
+	struct pool printed = { 0 };
+
+	LIST_FOR_EACH(struct row, row, rows)
+		FOR_EACH_DOUBT(doubt, row->result.doubts) {
+			const size_t known = printed.count;
+
+			pool_string(&printed, doubt->text);
+			if (printed.count == known)
+				continue;
+			fprintf(printer->out, "%s(%s) ", known ? "" : "\n", doubt->kind);
+			utf8_write_printable(printer->out, doubt->text, "");
+			fputc('\n', printer->out);
+		}
+	pool_free(&printed);
 }
 
 void print_count_table(struct printer *printer, const struct rows *rows)
@@ -218,5 +254,6 @@ void print_count_table(struct printer *printer, const struct rows *rows)
 	page.columns.out = printer->out;
 	print_heading(printer, rows, worst);
 	put_rows(&page);
+	print_doubts(printer, rows);
 	columns_free(&page.columns);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void mark(struct marks *marks, struct arena *arena, const char *words, const char *tag)
 {
@@ -16,19 +17,36 @@ struct marks row_marks(const struct row *row, struct arena *arena)
 	const struct opev_result *const result = &row->result;
 	struct marks marks = { "", "" };
 
-	if (result->value.status == OPEV_SCALED)
-		mark(&marks, arena, "scaled", NULL);
+	if (result->value.status == OPEV_PARTIAL)
+		mark(&marks, arena, "partial", "partial");
 	if (result->model)
 		mark(&marks, arena, arena_printf(arena, "estimated by %s", result->model),
 		     arena_printf(arena, "estimated:%s", result->model));
-	if (result->cgroup && result->cgroup->is_removed)
-		mark(&marks, arena, "removed", "removed");
-	if (result->machine_wide)
-		mark(&marks, arena, "machine-wide", "machine-wide");
-	if (result->only_cpus)
-		mark(&marks, arena, arena_printf(arena, "on CPUs %s only", result->only_cpus),
-		     "some-cpus");
+	FOR_EACH_DOUBT(doubt, result->doubts) {
+		const bool names_cpus = result->only_cpus && strcmp(doubt->kind, "some-cpus") == 0;
+
+		/* The brief format has a column for the share of the time. */
+		if (doubts_find(result->doubts, doubt->kind) == doubt)
+			mark(&marks, arena,
+			     names_cpus ? arena_printf(arena, "on CPUs %s only", result->only_cpus)
+					: doubt->kind,
+			     strcmp(doubt->kind, "scaled") == 0 ? NULL : doubt->kind);
+	}
 	return marks;
+}
+
+void row_doubt(struct row *row, struct arena *arena, const struct opev_doubt *doubts)
+{
+	struct opev_result *const result = &row->result;
+
+	doubts_add(arena, &result->doubts, doubts);
+	result->value.status = doubted_status(result->value.status, result->doubts);
+}
+
+void rows_doubt(struct rows *rows, const struct opev_doubt *doubts)
+{
+	for (size_t i = 0; doubts && i < rows->count; i++)
+		row_doubt(&rows->items[i], &rows->arena, doubts);
 }
 
 double row_percent(const struct row *row)
@@ -53,7 +71,7 @@ void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *n
 void row_withdraw(struct row *row, const char *reason)
 {
 	row->result.value = (struct opev_value){ OPEV_NOT_COUNTED, .reason = reason };
-	row->result.error = NAN;
+	row->result.error = row->result.low = row->result.high = NAN;
 	row->result.model = NULL;
 	row->result.parts = NULL;
 }
@@ -75,6 +93,11 @@ void row_keep(struct row *row, struct arena *arena)
 		copy->name = arena_strdup(arena, copy->name);
 		result->cgroup = copy;
 	}
+
+	const struct opev_doubt *const doubts = result->doubts;
+
+	result->doubts = NULL;
+	doubts_add(arena, &result->doubts, doubts);
 	result->refusal = result->user_only = NULL;
 }
 

@@ -4,6 +4,7 @@
 #define OPEV_TOOLS_COUNT_ROWS_H
 
 #include "tools/common/cli.h"
+#include "tools/common/doubts.h"
 
 #include <opev-collector.h>
 
@@ -53,6 +54,10 @@ static inline const char *row_cgroup(const struct row *row)
 struct marks row_marks(const struct row *row, struct arena *arena);
 /* The share of time counted. At two decimals it is 100 only if nothing was scaled. */
 double row_percent(const struct row *row);
+
+/* Adds doubts, which may make the value partial. */
+void row_doubt(struct row *row, struct arena *arena, const struct opev_doubt *doubts);
+void rows_doubt(struct rows *rows, const struct opev_doubt *doubts);
 
 /* Adds a row that has no value, for the event at `index`. */
 void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *name,

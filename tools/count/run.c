@@ -4,7 +4,6 @@
 #include "support/file.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -138,8 +137,11 @@ static bool wait_for_end(struct run *run, uint64_t deadline, bool with_rounds)
 static void take_readings(struct run *run)
 {
 	run->read_at = monotonic_ns();
-	if (!run->collector)
-		opev_meter_read(run->meter);
+	if (run->collector)
+		return;
+	if (run->workload.ended)
+		opev_meter_check_child(run->meter, run->workload.user_ns, run->workload.system_ns);
+	opev_meter_read(run->meter);
 }
 
 /* Each region's rows, for the calls that have ended since the last time. */
@@ -147,7 +149,8 @@ static void collect_regions(const struct run *run, struct rows *rows)
 {
 	const struct opev_region *region;
 
-	target_must(opev_collector_read(run->collector));
+	target_must(
+		(run->is_last ? opev_collector_read : opev_collector_read_interim)(run->collector));
 	for (size_t i = 0; (region = opev_collector_select(run->collector, i)); i++) {
 		size_t next = rows->count;
 
@@ -187,6 +190,7 @@ static int report(struct run *run, rows_fn *take, void *user)
 		if (!run->has_started)
 			row_withdraw(row, "the count ended before its delay did; lower --delay");
 	}
+	rows_doubt(&rows, workload_doubt(&run->workload, &rows.arena));
 
 	const int result = take(user, &rows);
 
@@ -215,7 +219,8 @@ static void report_intervals(struct run *run, rows_fn *take, void *user)
 			if (ended)
 				take_readings(run);
 		}
-		if (report(run, take, user) < 0 || ended || reports == options->interval_limit)
+		run->is_last = ended || reports == options->interval_limit;
+		if (report(run, take, user) < 0 || run->is_last)
 			return;
 		if (options->target.cgroups)
 			cgroups_refresh(run->meter, run->list->ctx, options->target.cgroups);
@@ -234,30 +239,18 @@ void run_watch(struct run *run, rows_fn *take, void *user)
 		if (run->has_started)
 			wait_for_end(run, NO_DEADLINE, true);
 		take_readings(run);
+		run->is_last = true;
 		report(run, take, user);
 	}
 	opev_meter_stop(run->meter);
-	opev_meter_check_child(run->meter, run->workload.user_ns, run->workload.system_ns);
 }
 
 void run_warn_of_regions(const struct run *run)
 {
-	const struct opev_region *region;
 	const char *warning;
 
-	for (size_t i = 0; (region = opev_collector_select(run->collector, i)); i++) {
-		if (region->unmatched_ends)
-			cli_warning("region '%s' had %" PRIu64
-				    " end%s with no begin on the same thread",
-				    region->name, region->unmatched_ends,
-				    region->unmatched_ends == 1 ? "" : "s");
-		if (region->open)
-			cli_warning("region '%s' had %" PRIu64 " begin%s with no end; a call that "
-				    "is still open is not counted",
-				    region->name, region->open, region->open == 1 ? "" : "s");
-	}
 	for (size_t i = 0; (warning = opev_collector_warning(run->collector, i)); i++)
-		cli_warning("%s", warning);
+		doubts_warn(DOUBT("lost-marks", warning, NULL));
 	if (!opev_collector_select(run->collector, 0)) {
 		cli_warning("no region was marked by %s", run->workload.name);
 		cli_hint("call opev_region_begin() and opev_region_end(), and have any launcher "

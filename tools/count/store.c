@@ -85,6 +85,19 @@ static bool is_less(struct opev_value left, struct opev_value right)
 						   : left.real < right.real;
 }
 
+/* A repeat with a value and no bounds is its own. One with neither leaves the mean none. */
+static double move_bound(double mean, double bound, const struct opev_result *into,
+			 const struct opev_result *result, uint64_t count)
+{
+	if (isnan(mean) && isnan(bound))
+		return NAN;
+	if (isnan(mean) && into->value.status != OPEV_NOT_COUNTED)
+		mean = into->value.real;
+	if (isnan(bound) && result->value.status != OPEV_NOT_COUNTED)
+		bound = result->value.real;
+	return mean + (bound - mean) / (double)count;
+}
+
 /* Takes a later repeat's result into the mean, with all that is known of it. */
 static void merge(struct store *store, struct mean *mean, const struct opev_result *result)
 {
@@ -92,7 +105,12 @@ static void merge(struct store *store, struct mean *mean, const struct opev_resu
 	struct spread *const spread = &mean->row.spread;
 	const uint64_t count = ++spread->repeats;
 	const double before = into->value.real;
+	const double low = move_bound(into->low, result->low, into, result, count);
+	const double high = move_bound(into->high, result->high, into, result, count);
 
+	doubts_add_kinds(&store->arena, &into->doubts, result->doubts);
+	into->low = low;
+	into->high = high;
 	into->elapsed += (result->elapsed - into->elapsed) / (double)count;
 	if (into->value.status == OPEV_NOT_COUNTED)
 		return;
@@ -101,6 +119,8 @@ static void merge(struct store *store, struct mean *mean, const struct opev_resu
 		row_withdraw(&mean->row, arena_printf(&store->arena, "in run %" PRIu64 ", %s",
 						      store->repeats, result->value.reason));
 		into->value.running = result->value.running;
+		into->low = low;
+		into->high = high;
 		spread->min = spread->max = into->value;
 		spread->stddev = NAN;
 		return;

@@ -77,7 +77,7 @@ static enum opev_status status_member(struct count_reader *reader)
 {
 	const char *const name = text_member(reader, "status");
 
-	for (int status = OPEV_EXACT; name && status <= OPEV_NOT_COUNTED; status++)
+	for (int status = OPEV_EXACT; name && status <= OPEV_PARTIAL; status++)
 		if (strcmp(name, status_name((enum opev_status)status)) == 0)
 			return (enum opev_status)status;
 	object_to(reader, "status", name ? "is not one that opev count gives" : "is missing");
@@ -217,6 +217,10 @@ static const char *find_obstacle(struct pool *strings, const struct counted *con
 			return text_format(strings, "not counted in %s: %s", paths[i],
 					   sides[i]->reason ? sides[i]->reason
 							    : "no reason is given");
+	for (size_t i = 0; i < SIDES; i++)
+		if (sides[i]->status == OPEV_PARTIAL &&
+		    sides[OLD]->exit_status == sides[NEW]->exit_status)
+			return text_format(strings, "partial in %s", paths[i]);
 	if (sides[OLD]->exit_status != sides[NEW]->exit_status)
 		return text_format(strings, "the command's exit status was %d, and is %d",
 				   sides[OLD]->exit_status, sides[NEW]->exit_status);
