@@ -222,7 +222,8 @@ enum opev_counter_flag {
 /**
  * @param attr, attr_size Gets the attr. All of its bytes are cleared first.
  * @return 0; -EINVAL if it does not fit in that size; or -ENOTSUP if the attr, which is filled in,
- *	counts something else unless the caller sees to its filter or its probe.
+ *	counts something else unless the caller sees to its filter or its probe. A state's time
+ *	and an event that is kept to a state take a meter.
  */
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,
 		      size_t attr_size);
@@ -321,6 +322,7 @@ enum opev_entry_kind {
 	OPEV_ENTRY_FORMULA,
 	OPEV_ENTRY_SUFFIX, /* a rule, not an event */
 	OPEV_ENTRY_SET,	   /* its name starts with '@' */
+	OPEV_ENTRY_STATE,  /* its definition is its begin event */
 };
 
 struct opev_entry {

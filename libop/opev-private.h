@@ -118,6 +118,16 @@ const char *opev_counter_pmu(const struct opev_counter *counter);
 /* Whether the two would open alike: in their attrs, their filters and their probes. */
 bool opev_counter_same(const struct opev_counter *left, const struct opev_counter *right);
 
+/* What a counter has to do with states. Either name may be NULL. */
+struct opev_state_use {
+	const char *state; /* which it begins; the value is the time in that, or its episodes */
+	const char *during;
+	uint64_t longer_ns;
+	bool counts_edges;
+};
+
+struct opev_state_use opev_counter_states(const struct opev_counter *counter);
+
 /* Lends a tracepoint's two names. False if it is no tracepoint, or was chosen by number. */
 bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
 			     const char **name);

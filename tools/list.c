@@ -11,6 +11,7 @@ static const char *const kind_names[] = {
 	[OPEV_ENTRY_NATIVE] = "native", [OPEV_ENTRY_MASK] = "mask",
 	[OPEV_ENTRY_PSEUDO] = "pseudo", [OPEV_ENTRY_FORMULA] = "formula",
 	[OPEV_ENTRY_SUFFIX] = "suffix", [OPEV_ENTRY_SET] = "set",
+	[OPEV_ENTRY_STATE] = "state",
 };
 
 static const char *const source_names[] = {
@@ -85,9 +86,10 @@ static void print_json(const struct opev_entry *entry, const char *obstacle)
 	}
 	if (entry->definition)
 		json_put_string(&json,
-				entry->kind == OPEV_ENTRY_PSEUDO ? "base"
-				: entry->kind == OPEV_ENTRY_SET	 ? "events"
-								 : "formula",
+				entry->kind == OPEV_ENTRY_PSEUDO  ? "base"
+				: entry->kind == OPEV_ENTRY_STATE ? "begin"
+				: entry->kind == OPEV_ENTRY_SET	  ? "events"
+								  : "formula",
 				entry->definition);
 	json_put_string(&json, "description", entry->description);
 	if (obstacle)

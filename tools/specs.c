@@ -118,6 +118,7 @@ static const char *estimated_mode(const struct opev_term *term)
 void put_counter_json(struct json *json, const struct counter_view *view)
 {
 	const struct perf_event_attr *const attr = &view->attr;
+	const struct opev_state_use use = opev_counter_states(view->counter);
 
 	json_put_string(json, "pmu", opev_counter_pmu(view->counter));
 	json_put_integer(json, "type", attr->type);
@@ -142,6 +143,12 @@ void put_counter_json(struct json *json, const struct counter_view *view)
 		json_put_string(json, "probe", opev_counter_probe(view->counter));
 	if (opev_counter_filter(view->counter))
 		json_put_string(json, "filter", opev_counter_filter(view->counter));
+	if (use.state)
+		json_put_string(json, use.counts_edges ? "episodes_of" : "time_in", use.state);
+	if (use.longer_ns)
+		json_put_integer(json, "longer", use.longer_ns);
+	if (use.during)
+		json_put_string(json, "during", use.during);
 	if (opev_counter_cpus(view->counter))
 		json_put_string(json, "cpus", opev_counter_cpus(view->counter));
 	if (opev_term_scale(view->term) != 1)
@@ -157,6 +164,7 @@ void put_counter_json(struct json *json, const struct counter_view *view)
 void print_counter(const struct counter_view *view)
 {
 	const struct perf_event_attr *const attr = &view->attr;
+	const struct opev_state_use use = opev_counter_states(view->counter);
 	const struct {
 		bool is_set;
 		const char *name;
@@ -186,6 +194,13 @@ void print_counter(const struct counter_view *view)
 		cli_print(stdout, " probe=%s", opev_counter_probe(view->counter));
 	if (opev_counter_filter(view->counter))
 		cli_print(stdout, " filter=\"%s\"", opev_counter_filter(view->counter));
+	if (use.state)
+		cli_print(stdout, " %s=%s", use.counts_edges ? "episodes_of" : "time_in",
+			  use.state);
+	if (use.longer_ns)
+		printf(" longer=%lluns", (unsigned long long)use.longer_ns);
+	if (use.during)
+		cli_print(stdout, " during=%s", use.during);
 	for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
 		if (flags[i].is_set)
 			printf(" %s", flags[i].name);

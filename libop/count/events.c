@@ -40,6 +40,8 @@ static struct opev_refusal refuse_term(const struct open_events *events,
 	struct arena *const arena = &events->groups->arena;
 	const char *const name = opev_term_name(planned);
 
+	if (is_stateful(planned))
+		return REFUSAL(OTHER, "this meter cannot follow a state", NULL);
 	if (refusal.cause || !is_share(planned))
 		return refusal;
 	if (is_level(planned))

@@ -29,6 +29,8 @@ struct changes {
 	struct settings fields;
 	const char *filter;		   /* NULL: add none */
 	const char *unit;		   /* NULL: keep */
+	const char *ends, *during;	   /* specs, or NULL */
+	uint64_t longer_ns;		   /* 0: keep */
 	double scale;			   /* 0: keep */
 	unsigned modes;			   /* 0: keep */
 	int8_t pinned, exclusive, precise; /* or UNSET */
@@ -53,6 +55,7 @@ struct def {
 	const char *cpus;	   /* the cpu: patterns, or NULL */
 	const char *approximation; /* how the value differs from what its name says, or NULL */
 	bool is_portable;	   /* it is from the installed sets folder */
+	bool begins_state;	   /* a pseudo event whose base is a begin: */
 	struct changes changes;
 
 	/* The base, the formula or a set's members. */
@@ -206,6 +209,9 @@ const struct def *defs_find(const struct defs *defs, struct span name, unsigned 
 const struct def *defs_find_set(const struct defs *defs, struct span name);
 /* The first suffix rule that matches the end of `name`, or NULL. */
 const struct def *defs_find_suffix(const struct defs *defs, struct span name);
+
+/* Reads the value of longer:, such as "20ms". */
+int parse_length(const char *text, struct place place, uint64_t *ns, struct fault *fault);
 
 /* Reads "user", "kernel" or "hypervisor". Returns 0 for anything else. */
 unsigned mode_by_name(struct span name);

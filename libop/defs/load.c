@@ -183,7 +183,8 @@ static int refuse_line(const struct loader *loader, struct file *file, const str
 	if (line_find(line, "events") && !fault->diag.hint)
 		fault_hint(fault, "events: belongs on a line with set:NAME");
 	if (!above || above->error || above->place.line + 1 != line->place.line ||
-	    line_find(line, "event") || line_find(line, "base") || line_find(line, "formula"))
+	    line_find(line, "event") || line_find(line, "base") || line_find(line, "begin") ||
+	    line_find(line, "formula"))
 		return -EINVAL;
 	if (!fault->diag.hint)
 		fault_hint(fault, "if it is the rest of %s, join it to the line above",

@@ -17,6 +17,8 @@ enum key {
 	KEY_NAME,
 	KEY_BASE,
 	KEY_FORMULA,
+	KEY_BEGIN,
+	KEY_END,
 	KEY_MINIMUM,
 	KEY_PMU,
 	KEY_APPROXIMATE,
@@ -31,6 +33,8 @@ enum key {
 	KEY_PRECISE,
 	KEY_SCALE,
 	KEY_UNIT,
+	KEY_LONGER,
+	KEY_DURING,
 	KEY_FIELD,
 };
 
@@ -43,6 +47,8 @@ static const char *const keys[KEY_FIELD] = {
 	[KEY_SUFFIX] = "suffix",   [KEY_CPU] = "cpu",	    [KEY_DESC] = "desc",
 	[KEY_MODE] = "mode",	   [KEY_PINNED] = "pinned", [KEY_EXCLUSIVE] = "exclusive",
 	[KEY_PRECISE] = "precise", [KEY_SCALE] = "scale",   [KEY_UNIT] = "unit",
+	[KEY_BEGIN] = "begin",	   [KEY_END] = "end",	    [KEY_LONGER] = "longer",
+	[KEY_DURING] = "during",
 };
 
 static enum key find_key(const char *name)
@@ -120,6 +126,24 @@ static int parse_scale(const struct word *word, double *scale, struct fault *fau
 		    "scale: needs a number above 0, such as 0.5 or 1e-9, not '%.80s'", word->value);
 }
 
+int parse_length(const char *text, struct place place, uint64_t *ns, struct fault *fault)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	static const double most_ns = 1e18;
+	const char *unit;
+	double length;
+
+	if (parse_real(text, &unit, &length))
+		for (size_t i = 0; i < ARRAY_LENGTH(units); i++, length *= 1000)
+			if (span_matches(span_of(unit), units[i]) && length >= 0 &&
+			    length <= most_ns) {
+				*ns = (uint64_t)(length + 0.5);
+				return 0;
+			}
+	return FAIL(fault, EINVAL, place,
+		    "longer needs a time in ns, us, ms or s, such as 1500us, not '%.80s'", text);
+}
+
 static int parse_field(const struct word *word, struct setting *setting, struct fault *fault)
 {
 	static const char prefix[] = "field.";
@@ -153,6 +177,15 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 	case KEY_EVENT:
 		def->text_place = word->place;
 		return word_number(word, 16, &def->code, fault);
+	case KEY_END:
+		def->changes.ends = word->value;
+		return 0;
+	case KEY_DURING:
+		def->changes.during = word->value;
+		return 0;
+	case KEY_LONGER:
+		return parse_length(word->value, word->place, &def->changes.longer_ns, fault);
+	case KEY_BEGIN:
 	case KEY_BASE:
 	case KEY_FORMULA:
 		take_text(word, def);
@@ -239,13 +272,16 @@ static int find_kind(const struct line *line, struct def *def, struct fault *fau
 {
 	const bool native = line_find(line, "event"), pseudo = line_find(line, "base");
 	const bool formula = line_find(line, "formula"), suffix = line_find(line, "suffix");
+	const bool state = line_find(line, "begin");
 
-	if (native + pseudo + formula + suffix > 1)
+	if (native + pseudo + formula + suffix + state > 1)
 		return FAIL(fault, EINVAL, def->place,
-			    "a line takes only one of event:, base:, formula: and suffix:");
+			    "a line takes only one of %sevent:, base:, formula: and suffix:",
+			    state ? "begin:, " : "");
 	if (!suffix)
-		def->kind = formula ? DEF_FORMULA : pseudo ? DEF_PSEUDO : DEF_NATIVE;
-	return native || pseudo || formula || suffix;
+		def->kind = formula ? DEF_FORMULA : pseudo || state ? DEF_PSEUDO : DEF_NATIVE;
+	def->begins_state = state;
+	return native || pseudo || formula || suffix || state;
 }
 
 static int check_key_applies(enum key key, const struct word *word, const struct def *def,
@@ -314,7 +350,9 @@ int parse_def(const struct parser *parser, const struct line *line, struct def *
 		return result;
 	if (!has_kind)
 		return FAIL(fault, EINVAL, def->place,
-			    "%s needs one of event:, base: and formula:", def->item.name);
+			    def->changes.ends ? "%s has an end:, and needs a begin:"
+					      : "%s needs one of event:, base: and formula:",
+			    def->item.name);
 	if (line->colon_doubt >= (def->kind == DEF_PSEUDO ? ONE_WORD : LIKE_A_MODIFIER)) {
 		fault_set(fault, def->text_place.line ? def->text_place : def->place,
 			  "':%.*s' may be a modifier or a description",

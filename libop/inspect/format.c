@@ -317,6 +317,8 @@ static int spell(FILE *out, const struct opev_counter *counter, struct opev_spel
 		return FAIL(fault, ENOTSUP, NOWHERE,
 			    "the counter cannot filter by mode, and only 'opev count' estimates "
 			    "the share");
+	if (counter_state_obstacle(counter))
+		return FAIL(fault, ENOTSUP, NOWHERE, "%s", counter_state_obstacle(counter));
 	if (counter->native.probe)
 		return FAIL(fault, ENOTSUP, NOWHERE,
 			    "no other tool takes a probe as an event's name");
@@ -363,6 +365,8 @@ const char *opev_plan_obstacle(const struct opev_plan *plan, unsigned abilities)
 
 	if (opev_term_flags(term) & OPEV_TERM_SHARE)
 		return "its counter sees every mode, so one mode's share must be estimated";
+	if (counter_state_obstacle(opev_term_counter(term, 0)))
+		return counter_state_obstacle(opev_term_counter(term, 0));
 	if (opev_counter_probe(opev_term_counter(term, 0)))
 		return "it is a probe on a function, which only opev's own commands can place";
 	if (opev_counter_filter(opev_term_counter(term, 0)) && !(abilities & OPEV_CAN_FILTER))

@@ -114,7 +114,8 @@ static int list_def(struct walk *walk, struct core *core, const struct def *def)
 						 .definition = def->text,
 						 .file = def->place.file,
 						 .line = def->place.line,
-						 .kind = kinds[def->kind] },
+						 .kind = def->begins_state ? OPEV_ENTRY_STATE
+									   : kinds[def->kind] },
 			    def->layer);
 
 	return result == 0 && walk->seen.last != last ? list_masks(walk, core, def) : result;

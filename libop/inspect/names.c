@@ -209,7 +209,7 @@ static int try_entry(void *user, const struct opev_entry *entry)
 	struct search *const search = user;
 	struct names *const names = search->names;
 	const bool is_native =
-		entry->kind != OPEV_ENTRY_PSEUDO &&
+		entry->kind != OPEV_ENTRY_PSEUDO && entry->kind != OPEV_ENTRY_STATE &&
 		(entry->source == OPEV_SOURCE_FILE || entry->source == OPEV_SOURCE_LIBPFM);
 	struct encoding encoding;
 

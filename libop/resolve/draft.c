@@ -56,6 +56,28 @@ int add_filter(struct resolver *resolver, struct span filter, struct place place
 	return 0;
 }
 
+/* The definition is in the chain meanwhile, since these name other events. */
+static int apply_state_changes(struct resolver *resolver, const struct def *def, struct place place,
+			       struct draft *draft)
+{
+	const struct changes *const changes = &def->changes;
+	const struct place outer = resolver->place;
+	int result = chain_enter(&resolver->chain, def, resolver->fault);
+
+	if (result < 0)
+		return result;
+	resolver->place = place;
+	if (changes->ends)
+		result = set_ends(resolver, span_of(changes->ends), draft);
+	if (result == 0 && changes->longer_ns)
+		result = set_longer(resolver, changes->longer_ns, draft);
+	if (result == 0 && changes->during)
+		result = set_during(resolver, span_of(changes->during), draft);
+	resolver->place = outer;
+	resolver->chain.depth--;
+	return result;
+}
+
 static int apply_changes(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
 	const struct changes *const changes = &def->changes;
@@ -76,6 +98,9 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 	if (result == 0 && changes->filter)
 		result = add_filter(resolver, span_of(changes->filter),
 				    blames_use ? resolver->place : def->place, draft);
+	if (result == 0 && (changes->ends || changes->longer_ns || changes->during))
+		result = apply_state_changes(resolver, def,
+					     blames_use ? resolver->place : def->place, draft);
 	if (changes->pinned != UNSET)
 		draft->attr.pinned = changes->pinned != 0;
 	if (changes->exclusive != UNSET)
@@ -103,9 +128,15 @@ static int resolve_base(struct resolver *resolver, const struct def *def, struct
 
 	if (result < 0)
 		return result;
-	TRACE(resolver, def->place, "%s is a pseudo event on %s", def->item.name, base);
+	TRACE(resolver, def->place,
+	      def->begins_state ? "%s is a state that begins at %s" : "%s is a pseudo event on %s",
+	      def->item.name, base);
 	resolver->place = def->text_place;
 	result = resolve_text(resolver, draft->core, base, draft);
+	if (result == 0 && def->begins_state)
+		result = begin_state(resolver, def->item.name, draft);
+	else if (result == 0 && draft->state.name)
+		draft->state.name = def->item.name;
 	resolver->place = outer;
 	resolver->chain.depth--;
 	draft->about.label = NULL;
@@ -242,6 +273,16 @@ static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, 
 	return resolve_name(resolver, text, 0, type ? core_libpfm(ctx, core) : table, draft);
 }
 
+/* A probe's spec up to its first word with a value, such as a filter. */
+static struct span probe_text(const struct spec *spec)
+{
+	struct span tail = spec_tail_after_place(spec), rest = tail;
+
+	for (struct part word; word_next(&rest, &word) && !word.value.start;)
+		tail = rest;
+	return (struct span){ spec->text.start, spec->text.length - tail.length };
+}
+
 int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 		 struct draft *draft)
 {
@@ -254,8 +295,12 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 				  "'%.255s' is not one event: it holds a '{'", text);
 	if (result < 0)
 		return result;
-	if (spec.kind == OPEV_SPEC_PROBE)
+	if (spec.kind == OPEV_SPEC_PROBE) {
+		draft->probe = probe_text(&spec);
 		return resolve_probe(resolver, &spec, draft);
+	}
+	if (strncmp(text, STATE_SPEC_START, strlen(STATE_SPEC_START)) == 0)
+		return resolve_state_spec(resolver, &spec, draft);
 	if (spec.kind == OPEV_SPEC_TERMS)
 		return resolve_with_params(resolver, &spec, draft);
 	if (spec.prefix.length)

@@ -26,6 +26,11 @@ struct draft {
 	uint64_t config[CONFIG_WORDS];
 	uint64_t touched[CONFIG_WORDS]; /* the fields that were set on top of the native event */
 	const char *filter;
+	struct span probe;  /* the spec of the probe at the bottom, less any filter; or empty */
+	struct state state; /* it has a name if the event is one */
+	const struct state *during;
+	unsigned modes_at_begin;
+	bool counts_edges;
 	unsigned modes, term_flags;
 	double scale;
 	bool has_precise, wants_most_precise, is_foreign, names_its_pmu;
@@ -66,6 +71,9 @@ struct subject {
 
 int plan_add_event(struct resolver *resolver, const char *name, const char *name_without_count,
 		   const struct subject *subject);
+
+/* Finishes the draft, and adds its counter for each PMU. */
+int add_counters(struct resolver *resolver, struct draft *draft, struct opev_term *term);
 
 /* ---- draft.c ---- */
 
@@ -218,6 +226,26 @@ int resolve_with_params(struct resolver *resolver, const struct spec *spec, stru
 /* As spec_parse(), but mem:0x10 and kprobe:f are probes too, unless a file gives such a name. */
 int parse_spec(struct resolver *resolver, struct span text, struct spec *spec);
 int resolve_probe(struct resolver *resolver, const struct spec *spec, struct draft *draft);
+
+/* ---- state.c ---- */
+
+/* Makes the draft that of a state which begins at its event. */
+int begin_state(struct resolver *resolver, const char *name, struct draft *draft);
+/* A state that no file defines: this, an event, and modifiers. */
+#define STATE_SPEC_START "state:begin="
+int resolve_state_spec(struct resolver *resolver, const struct spec *spec, struct draft *draft);
+int set_ends(struct resolver *resolver, struct span list, struct draft *draft);
+int set_longer(struct resolver *resolver, uint64_t ns, struct draft *draft);
+int set_during(struct resolver *resolver, struct span text, struct draft *draft);
+/* The same for a state that is resolved already, or NULL. */
+int put_during(struct resolver *resolver, const struct state *during, struct draft *draft);
+/* Those three as modifiers. */
+bool is_state_word(struct span name);
+int apply_state_word(struct resolver *resolver, const struct part *word, struct draft *draft);
+int set_state_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
+		    struct draft *draft);
+/* Gives the counter of a finished draft its states. */
+int attach_states(struct resolver *resolver, struct draft *draft, struct opev_counter *counter);
 
 /* ---- fields.c and finish.c: what goes on top, and what the PMU makes of it ---- */
 

@@ -25,8 +25,11 @@ static int inherit(struct resolver *resolver, const struct draft *formula, struc
 	draft->names_its_pmu |= formula->names_its_pmu;
 	if (formula->has_precise)
 		set_precision(draft, formula->attr.precise_ip);
-	if (formula->modes == OPEV_MODE_ALL)
-		return 0;
+
+	const int result = put_during(resolver, formula->during, draft);
+
+	if (result < 0 || formula->modes == OPEV_MODE_ALL)
+		return result;
 	return narrow_modes(resolver, formula->modes, resolver->place, draft);
 }
 
@@ -110,9 +113,9 @@ static int draft_on_cores(struct resolver *resolver, const struct subject *subje
 	return drafts->count ? 0 : miss;
 }
 
-static int add_counters(struct resolver *resolver, struct draft *draft, struct opev_term *term)
+int add_counters(struct resolver *resolver, struct draft *draft, struct opev_term *term)
 {
-	const int result = finish_draft(resolver, draft);
+	int result = finish_draft(resolver, draft);
 	struct opev_counter counter = { .attr = draft->attr,
 					.ctx = resolver->ctx,
 					.core = draft->core,
@@ -122,7 +125,7 @@ static int add_counters(struct resolver *resolver, struct draft *draft, struct o
 					.wants_most_precise = draft->wants_most_precise,
 					.is_share = draft->term_flags & OPEV_TERM_SHARE };
 
-	if (result < 0)
+	if (result < 0 || (result = attach_states(resolver, draft, &counter)) < 0)
 		return result;
 	if (is_on_core(draft)) {
 		const bool is_generic = draft->attr.type != draft->pmu->type;

@@ -141,6 +141,9 @@ static int make_native(struct resolver *resolver, struct span name, struct place
 int set_field(struct resolver *resolver, struct span name, uint64_t value, struct place place,
 	      struct draft *draft)
 {
+	if (draft->state.name)
+		return set_state_field(resolver, name, value, place, draft);
+
 	int result = load_fields(resolver->ctx, draft->core, draft->pmu);
 	const struct field *const field = find_field(draft->pmu, name);
 

@@ -34,7 +34,8 @@ bool is_modifier(struct opev_ctx *ctx, struct core *core, const struct part *wor
 {
 	uint64_t value;
 
-	if (word->separator != '.' && word->value.start && span_matches(word->name, FILTER_WORD))
+	if (word->separator != '.' && word->value.start &&
+	    (span_matches(word->name, FILTER_WORD) || is_state_word(word->name)))
 		return true;
 	if (word->separator == '.' || !part_number(word, &value))
 		return false;
@@ -233,6 +234,8 @@ static int apply_part(struct resolver *resolver, const struct part *part, bool i
 				  span_equals(part->value, "\"\"") ? span_of("")
 								   : part_unquoted(part),
 				  resolver->place, draft);
+	if (part->value.start && is_state_word(name))
+		return apply_state_word(resolver, part, draft);
 	if (!part_number(part, &value))
 		return REFUSE(resolver, EINVAL,
 			      "'%.*s' needs a number of at most 64 bits after its '='",

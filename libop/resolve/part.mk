@@ -17,4 +17,5 @@ libopev_la_SOURCES += \
 	libop/resolve/probe.c \
 	libop/resolve/resolver.c \
 	libop/resolve/resolver.h \
+	libop/resolve/state.c \
 	libop/resolve/unknown.c

@@ -167,7 +167,9 @@ int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr
 	    !copy_sized(attr, attr_size, &counter->attr, sizeof(counter->attr)))
 		return -EINVAL;
 	attr->size = (uint32_t)attr_size;
-	return counter->filter || counter->native.probe ? -ENOTSUP : 0;
+	return counter->filter || counter->native.probe || counter_state_obstacle(counter)
+		       ? -ENOTSUP
+		       : 0;
 }
 
 const char *opev_counter_filter(const struct opev_counter *counter)
@@ -191,7 +193,10 @@ bool opev_counter_same(const struct opev_counter *left, const struct opev_counte
 	const void *const left_attr = &left->attr, *const right_attr = &right->attr;
 
 	return memcmp(left_attr, right_attr, sizeof(left->attr)) == 0 &&
-	       left->flags == right->flags && are_same(left->filter, right->filter) &&
+	       left->flags == right->flags && left->counts_edges == right->counts_edges &&
+	       states_are_same(left->state, right->state) &&
+	       states_are_same(left->during, right->during) &&
+	       are_same(left->filter, right->filter) &&
 	       are_same(left->native.probe, right->native.probe);
 }
 

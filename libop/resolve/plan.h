@@ -30,9 +30,29 @@ struct opev_counter {
 	struct pmu *pmu; /* NULL for software events and tracepoints */
 	struct native native;
 	const char *filter; /* may be NULL */
+	/* If there is a state, the counter is its begin event, and the value is the time in it. */
+	const struct state *state;
+	const struct state *during; /* that its thread must be in, or NULL */
+	bool counts_edges;	    /* the value is the number of the state's episodes instead */
 	bool is_share;
 	bool wants_most_precise; /* :P, so it may be less precise than the attr says */
 	unsigned flags;
+};
+
+/* Why a thread is off its CPU. The wait for a CPU after a wake-up is part of being blocked. */
+enum wait { WAIT_BLOCKED = 1 << 0, WAIT_PREEMPTED = 1 << 1 };
+
+/* A condition of one thread, from a begin event to any of its end events. */
+struct state {
+	const char *name;
+	const struct opev_counter *begin;
+	LIST_OF(struct opev_counter) ends;
+	/* If any, it begins at such a context switch and has no ends: it lasts until the thread
+	 * runs. */
+	unsigned waits;
+	uint64_t longer_ns; /* shorter episodes do not count */
+	bool ends_on_return;
+	bool nests; /* it may begin again inside an episode, which adds nothing */
 };
 
 struct opev_term {
@@ -69,5 +89,18 @@ bool counter_native_config(const struct opev_counter *counter, uint64_t config[C
 bool terms_count_alike(const struct opev_term *left, const struct opev_term *right);
 /* The generic event that the counter is, or NULL. */
 const struct builtin *counter_generic(const struct opev_counter *counter);
+
+/* Either may be NULL. */
+bool states_are_same(const struct state *left, const struct state *right);
+/* The same for two states, apart from their longer_ns. */
+bool states_have_same_marks(const struct state *left, const struct state *right);
+/* Why the counter's states keep it from being opened as a plain event, or NULL. */
+const char *counter_state_obstacle(const struct opev_counter *counter);
+
+/* Whether its value takes following a state. */
+static inline bool is_stateful(const struct opev_term *planned)
+{
+	return planned->counters.items[0].state || planned->counters.items[0].during;
+}
 
 #endif

@@ -102,6 +102,11 @@ int print_suffixes(struct resolver *resolver, const char *suffixes, const char *
 		if (changes->filter)
 			words = KEEP_PRINTF(resolver, "%s:" FILTER_WORD "=\"%s\"", words,
 					    changes->filter);
+		if (changes->during)
+			words = KEEP_PRINTF(resolver, "%s:during=\"%s\"", words, changes->during);
+		if (changes->longer_ns)
+			words = KEEP_PRINTF(resolver, "%s:longer=%" PRIu64 "ns", words,
+					    changes->longer_ns);
 		for (size_t i = 0; i < changes->fields.count; i++)
 			words = KEEP_PRINTF(resolver, "%s:%s=%" PRIu64, words,
 					    changes->fields.items[i].field,
