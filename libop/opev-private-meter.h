@@ -40,6 +40,13 @@ void opev_meter_check_child(struct opev_meter *meter, uint64_t user_ns, uint64_t
 double opev_meter_elapsed(const struct opev_meter *meter);
 
 struct opev_collector;
+struct opev_stream;
+
+/* The stream that leads its group, which may be itself. The meter must be open. */
+const struct opev_stream *opev_stream_leader(const struct opev_stream *stream);
+
+/* What a 32-bit program among the target's tasks does to the counter's value, or NULL. */
+const struct opev_doubt *opev_counter_compat_doubt(const struct opev_counter *counter);
 
 /* As opev_collector_read(), while the programs run on, so that an open call is no doubt. */
 int opev_collector_read_interim(struct opev_collector *collector);
@@ -90,6 +97,13 @@ int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const ch
  * @return The cgroup, which lasts until it is dropped, or NULL past the last.
  */
 const struct opev_cgroup *opev_meter_cgroup(const struct opev_meter *meter, size_t index);
+
+/**
+ * Moves the streams of each cgroup that was removed to a new one in the same folder.
+ * @param meter A meter that samples, and runs.
+ * @return Whether any is still gone.
+ */
+bool opev_meter_renew_cgroups(struct opev_meter *meter);
 
 /**
  * Closes a cgroup's counters and frees its results. The cgroups after it move up.

@@ -5,6 +5,8 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 /* Whether this is cpu-clock or task-clock, whose counts ignore the exclude bits. */
 static inline bool attr_is_clock(const struct perf_event_attr *attr)
@@ -17,6 +19,13 @@ static inline bool attr_is_clock(const struct perf_event_attr *attr)
 static inline bool attr_is_generic(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+/* Whether a mapping shows a 32-bit program on a 64-bit machine. */
+static inline bool mapping_is_compat(uint64_t start, const char *name)
+{
+	return sizeof(long) > sizeof(uint32_t) && start <= UINT32_MAX &&
+	       strcmp(name, "[vdso]") == 0;
 }
 
 #endif

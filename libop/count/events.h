@@ -9,6 +9,7 @@ struct cgroup {
 	struct opev_cgroup view;
 
 	int fd;
+	const char *folder;
 	const struct opev_doubt *doubts; /* of its results */
 	struct counted_cgroup *counted;	 /* NULL in a meter that samples */
 };

@@ -8,8 +8,11 @@
 
 #include "count/groups.h"
 #include "count/ring.h"
+#include "support/attr.h"
 #include "support/clock.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +45,10 @@ struct record_start {
 	union {
 		char name[TASK_NAME_SIZE];
 		uint32_t ended_thread;
+		struct {
+			uint64_t start, length, offset;
+			char name[8];
+		} mapping;
 	};
 };
 
@@ -88,6 +95,22 @@ void exec_guard_open(struct exec_guard *guard, pid_t child, const struct ids *cp
 		exec_guard_open(guard, child, NULL);
 }
 
+void exec_guard_look_at(struct exec_guard *guard, pid_t task)
+{
+	char path[sizeof("/proc/-2147483648/exe")];
+	unsigned char start[EI_NIDENT] = { 0 };
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", task);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	guard->saw_compat |= read(fd, start, sizeof(start)) > 0 && start[EI_CLASS] == ELFCLASS32 &&
+			     sizeof(long) > sizeof(uint32_t);
+	close(fd);
+}
+
 void exec_guard_close(struct exec_guard *guard)
 {
 	for (size_t i = 0; guard->log && i < guard->log->count; i++) {
@@ -104,6 +127,8 @@ static void take_record(struct exec_guard *guard, const struct record_start *rec
 	const uint32_t thread = type == PERF_RECORD_EXIT ? record->ended_thread : record->thread;
 	struct pending_exec *const exec = &guard->log->pending[thread % PENDING_EXECS];
 
+	guard->saw_compat |= type == PERF_RECORD_MMAP &&
+			     mapping_is_compat(record->mapping.start, record->mapping.name);
 	if (type == PERF_RECORD_COMM && (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		exec->thread = thread;
 		memcpy(exec->name, record->name, sizeof(exec->name) - 1);
@@ -192,12 +217,28 @@ static bool explains(uint64_t counted_ns, uint64_t user_ns, uint64_t system_ns)
 	return user_ns <= most && user_ns + system_ns <= 2 * most;
 }
 
+const struct opev_doubt *opev_counter_compat_doubt(const struct opev_counter *counter)
+{
+	static const struct opev_doubt doubt = {
+		.kind = "32-bit",
+		.text = "a 32-bit program ran, and the syscalls: tracepoints do not see its calls",
+		.hint = "count raw_syscalls:sys_enter, with a filter on that program's own numbers",
+		.is_partial = true,
+	};
+
+	return native_is_system_call(&counter->native) ? &doubt : NULL;
+}
+
 void exec_guard_doubt(const struct exec_guard *guard, struct open_groups *groups, uint64_t user_ns,
 		      uint64_t system_ns)
 {
 	const uint64_t counted_ns = user_ns + system_ns ? read_totals(guard->log).running : 0;
 	char text[160];
 
+	for (struct open_term *term = groups->terms; guard->saw_compat && term; term = term->next)
+		if (term->on_tasks)
+			doubts_add(&groups->arena, &term->doubts,
+				   opev_counter_compat_doubt(term->counters->planned));
 	if (*guard->lost_program)
 		snprintf(text, sizeof(text),
 			 "part of the command was not measured: %s, and whatever that started",

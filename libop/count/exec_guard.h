@@ -19,6 +19,7 @@ struct exec_guard {
 	struct exec_log *log;
 	char lost_program[TASK_NAME_SIZE]; /* the last that any task lost its counters to, or "" */
 	bool child_is_lost;
+	bool saw_compat; /* a 32-bit program */
 };
 
 /*
@@ -27,6 +28,8 @@ struct exec_guard {
  */
 void exec_guard_open(struct exec_guard *guard, pid_t child, const struct ids *cpus);
 void exec_guard_close(struct exec_guard *guard);
+/* For a task that runs already. The guard may be closed. */
+void exec_guard_look_at(struct exec_guard *guard, pid_t task);
 
 /* Takes in the kernel's records. If too many come between two calls, those are passed over. */
 void exec_guard_follow(struct exec_guard *guard);

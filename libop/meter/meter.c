@@ -131,6 +131,8 @@ int opev_meter_open_child(struct opev_meter *meter, pid_t child)
 		exec_guard_open(&meter->guard, child,
 				meter->groups.has_rings ? NULL : &scope->online);
 	}
+	LIST_FOR_EACH(int, task, &scope->tasks)
+		exec_guard_look_at(&meter->guard, *task);
 	meter_plan(meter);
 	result = meter->kind->open(meter);
 	meter->is_open = result >= 0;
@@ -197,7 +199,7 @@ int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const ch
 		return FAIL(fault, EINVAL, NOWHERE, "this meter takes no cgroup");
 
 	const size_t name_size = strlen(name) + 1;
-	struct cgroup *const cgroup = calloc(1, sizeof(*cgroup) + name_size);
+	struct cgroup *const cgroup = calloc(1, sizeof(*cgroup) + name_size + strlen(folder) + 1);
 
 	if (!cgroup ||
 	    list_grow(NULL, &meter->cgroups.items, meter->cgroups.count, sizeof(void *)) < 0) {
@@ -205,6 +207,7 @@ int opev_meter_add_cgroup(struct opev_meter *meter, const char *folder, const ch
 		return FAIL_NO_MEMORY(fault);
 	}
 	cgroup->view.name = memcpy(cgroup + 1, name, name_size);
+	cgroup->folder = memcpy((char *)(cgroup + 1) + name_size, folder, strlen(folder) + 1);
 
 	int result = open_cgroup(cgroup, folder, fault);
 

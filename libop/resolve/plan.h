@@ -72,6 +72,12 @@ struct opev_event {
 	bool is_pseudo, is_portable;
 };
 
+/* The tracepoints of single system calls, which the kernel treats unlike the rest. */
+static inline bool native_is_system_call(const struct native *native)
+{
+	return native->system && strcmp(native->system, "syscalls") == 0;
+}
+
 /* A plan of one event or one group is an item. Any other has items, which share its lists. */
 struct opev_plan {
 	struct arena arena;

@@ -2,8 +2,11 @@
 /* The kind of meter that samples: a stream for each counter of the open groups. */
 #include "count/meter.h"
 #include "sample/stream.h"
+#include "support/clock.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <unistd.h>
 
 enum {
 	KIB = 1024,
@@ -156,9 +159,31 @@ static void open_tasks(void *owner)
 			term->refusal = refusal_explain(groups, &failure.request, result);
 }
 
+/* NULL for a leader that the driver demands. */
+static struct stream *stream_of(const struct sampler *sampler, const struct open_counter *counter)
+{
+	FOR_EACH_STREAM(stream, sampler)
+		if (stream->counter == counter)
+			return stream;
+	return NULL;
+}
+
+static void find_leaders(const struct sampler *sampler)
+{
+	for (const struct open_group *group = sampler->meter.groups.list; group;
+	     group = group->next)
+		for (size_t i = 1; i < group->members.count; i++) {
+			struct stream *const member = stream_of(sampler, group->members.items[i]);
+
+			if (member)
+				member->leader = stream_of(sampler, group->members.items[0]);
+		}
+}
+
 static int sampler_open(struct opev_meter *meter)
 {
 	groups_open(&meter->groups, open_tasks, meter);
+	find_leaders(sampler_of(meter));
 	return results_make(&meter->events);
 }
 
@@ -260,6 +285,78 @@ void opev_meter_wait(struct opev_meter *meter, int other_fd, int timeout_ms)
 			stream->rings[i].polled += (next++->revents & (POLLHUP | POLLERR)) != 0;
 }
 
+static bool renew_group(struct sampler *sampler, struct open_group *group)
+{
+	struct open_failure failure;
+
+	for (size_t i = 0; i < group->members.count; i++)
+		if (stream_of(sampler, group->members.items[i]))
+			stream_retire(stream_of(sampler, group->members.items[i]));
+	group_close(group);
+	/* Its room is used again. */
+	group->is_open = true;
+	if (group_open(&sampler->meter.groups, group, &failure) < 0)
+		return false;
+	for (size_t i = 0; i < group->members.count; i++)
+		if (stream_of(sampler, group->members.items[i]))
+			stream_reconnect(stream_of(sampler, group->members.items[i]));
+	group_switch(group, true);
+	return true;
+}
+
+static void renew_cgroup(struct sampler *sampler, struct cgroup *cgroup)
+{
+	const int fd = open(cgroup->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	close(cgroup->fd);
+	cgroup->fd = fd;
+	cgroup->view.is_removed = false;
+	for (struct open_group *group = sampler->meter.groups.list; group; group = group->next)
+		if (group->members.items[0]->term->cgroup == &cgroup->fd &&
+		    !renew_group(sampler, group))
+			cgroup->view.is_removed = true;
+}
+
+bool opev_meter_renew_cgroups(struct opev_meter *meter)
+{
+	bool any_gone = false;
+
+	for (size_t i = 0; meter->groups.is_running && i < meter->cgroups.count; i++) {
+		struct cgroup *const cgroup = meter->cgroups.items[i];
+
+		cgroup_check(cgroup, &meter->groups);
+		if (cgroup->view.is_removed)
+			renew_cgroup(sampler_of(meter), cgroup);
+		any_gone |= cgroup->view.is_removed;
+	}
+	return any_gone;
+}
+
+/* A CPU that goes offline loses its counters for good, which can be told only while others run. */
+static void check_cpus(struct sampler *sampler)
+{
+	struct open_groups *const groups = &sampler->meter.groups;
+	const uint64_t ns = groups->start_ns + monotonic_ns() - groups->started_at;
+	struct ids stopped = { 0 };
+
+	LIST_FOR_EACH(int, cpu, &groups->scope->cpus)
+		if (sampler->polls && stream_has_stopped(&sampler->tasks, *cpu, ns))
+			ids_add(&groups->arena, &stopped, *cpu);
+
+	const char *const cpus = stopped.count ? ids_format(&groups->arena, &stopped) : NULL;
+
+	if (cpus)
+		doubts_add(&groups->arena, &groups->doubts,
+			   PARTIAL("offline-cpu",
+				   arena_printf(&groups->arena,
+						"CPU %s went offline or was suspended, and has no "
+						"samples from then on",
+						cpus),
+				   NULL));
+}
+
 static uint64_t read_tasks_time(struct sampler *sampler)
 {
 	const struct meter_scope *const scope = &sampler->meter.scope;
@@ -282,6 +379,9 @@ static void sampler_stop(struct opev_meter *meter)
 {
 	struct sampler *const sampler = sampler_of(meter);
 
+	check_cpus(sampler);
+	for (size_t i = 0; i < meter->cgroups.count; i++)
+		cgroup_check(meter->cgroups.items[i], &meter->groups);
 	sampler->sampled_ns = read_tasks_time(sampler) - sampler->unsampled_ns;
 	groups_stop(&meter->groups);
 	group_switch(sampler->tasks_group, false);

@@ -56,6 +56,8 @@ int stream_map(struct open_groups *groups, struct stream *stream, size_t bytes)
 		return -ENOMEM;
 	stream->thread_count = threads;
 	stream->ring_count = cpus;
+	for (size_t i = 0; i < cpus; i++)
+		stream->rings[i].owner = -1;
 	stream->view.ids = ids;
 	for (size_t site = 0; result == 0 && site < cpus * threads; site++)
 		if (counter->fds[site] >= 0)
@@ -71,8 +73,11 @@ int stream_map(struct open_groups *groups, struct stream *stream, size_t bytes)
 
 void stream_unmap(struct stream *stream)
 {
-	for (size_t i = 0; i < stream->ring_count; i++)
+	for (size_t i = 0; i < stream->ring_count; i++) {
 		ring_unmap(&stream->rings[i].ring);
+		if (stream->rings[i].owner >= 0)
+			close(stream->rings[i].owner);
+	}
 	stream->ring_count = stream->view.id_count = stream->view.ring_bytes = 0;
 }
 
@@ -113,26 +118,70 @@ bool opev_stream_drain(struct opev_stream *view, opev_record_fn *visit, void *us
 }
 
 /* A pinned counter that found no place reads as nothing. */
+static void add_reading(struct stream_reading *sum, int fd)
+{
+	struct stream_reading reading = { 0 };
+
+	if (fd < 0 || read(fd, &reading, sizeof(reading)) <= 0)
+		return;
+	sum->count += reading.count;
+	sum->enabled += reading.enabled;
+	sum->running += reading.running;
+	sum->lost += reading.lost;
+}
+
+void stream_retire(struct stream *stream)
+{
+	for (size_t i = 0; i < stream->ring_count; i++) {
+		int *const fd = &stream->counter->fds[i];
+
+		add_reading(&stream->replaced, *fd);
+		if (stream->rings[i].owner < 0)
+			stream->rings[i].owner = *fd;
+		else if (*fd >= 0)
+			close(*fd);
+		*fd = -1;
+	}
+}
+
+void stream_reconnect(const struct stream *stream)
+{
+	for (size_t i = 0; i < stream->ring_count; i++) {
+		ioctl(stream->counter->fds[i], PERF_EVENT_IOC_SET_OUTPUT, stream->rings[i].owner);
+		stream->rings[i].polled = 0;
+	}
+}
+
+bool stream_has_stopped(const struct stream *stream, int cpu, uint64_t ns)
+{
+	/* The counters' clock may be as coarse as a tick. */
+	enum { SLACK_NS = 20 * 1000 * 1000 };
+	const int fd = stream->counter->fds[ids_find(&stream->counter->cpus, cpu)];
+	struct stream_reading first = { 0 }, second = { 0 };
+
+	add_reading(&first, fd);
+	add_reading(&second, fd);
+	return first.enabled + SLACK_NS < ns && second.enabled == first.enabled;
+}
+
 void stream_read(struct stream *stream, const struct ids *cpus)
 {
 	struct opev_stream *const view = &stream->view;
-	uint64_t lost = 0;
+	struct stream_reading sum = stream->replaced;
 
-	view->count = view->enabled = view->running = 0;
-	for (size_t site = 0; site < stream->ring_count * stream->thread_count; site++) {
-		struct {
-			uint64_t count, enabled, running, id, lost;
-		} reading = { 0 };
-
-		if (stream->counter->fds[site] < 0 ||
-		    !ids_has(cpus, stream->counter->cpus.items[site / stream->thread_count]) ||
-		    read(stream->counter->fds[site], &reading, sizeof(reading)) <= 0)
-			continue;
-		view->count += reading.count;
-		view->enabled += reading.enabled;
-		view->running += reading.running;
-		lost += reading.lost;
-	}
+	for (size_t site = 0; site < stream->ring_count * stream->thread_count; site++)
+		if (ids_has(cpus, stream->counter->cpus.items[site / stream->thread_count]))
+			add_reading(&sum, stream->counter->fds[site]);
+	view->count = sum.count;
+	view->enabled = sum.enabled;
+	view->running = sum.running;
 	/* The rings tell of the same losses, except for the last ones. */
-	view->lost = MAX(view->lost, lost);
+	view->lost = MAX(view->lost, sum.lost);
+}
+
+const struct opev_stream *opev_stream_leader(const struct opev_stream *stream)
+{
+	const struct stream *const leader = ((const struct stream *)stream)->leader;
+
+	return leader ? &leader->view : stream;
 }

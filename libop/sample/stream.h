@@ -9,6 +9,7 @@
 /* The counters of all threads on a CPU write to the first one's ring. */
 struct cpu_ring {
 	struct ring ring;
+	int owner;     /* once its counter has been replaced, the first one, which keeps the ring */
 	size_t polled; /* the first thread that has not hung up */
 	bool was_full; /* when it last held anything */
 };
@@ -20,12 +21,23 @@ struct stream {
 	size_t thread_count, ring_count;
 	struct cpu_ring *rings;
 	void *unsplit;
+	const struct stream *leader;
 	uint64_t told_lost;
+	struct stream_reading {
+		uint64_t count, enabled, running, id, lost;
+	} replaced; /* the sum of the counters that it had before */
 };
 
 /* Maps all its rings or none. Returns 0 or a negative errno. */
 int stream_map(struct open_groups *groups, struct stream *stream, size_t bytes);
 void stream_unmap(struct stream *stream);
+
+/* On CPUs: takes the counters away, and then sends the records of new ones to the same rings. */
+void stream_retire(struct stream *stream);
+void stream_reconnect(const struct stream *stream);
+
+/* On CPUs, while it runs: whether the counter on that one has stopped, short of that time. */
+bool stream_has_stopped(const struct stream *stream, int cpu, uint64_t ns);
 
 /* The descriptor to poll for a ring, or -1 if every thread has ended. */
 int stream_live_fd(const struct stream *stream, size_t ring);

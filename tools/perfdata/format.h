@@ -61,6 +61,8 @@ enum perfdata_feature {
 	PERFDATA_FEATURE_CMDLINE = 11, /* a list of strings */
 	/* uint32_t count, attr size; for each, the attr, uint32_t id count, its name, the ids */
 	PERFDATA_FEATURE_EVENT_DESC = 12,
+	/* a list of: a string, and uint32_t for the leader's index and the number of members */
+	PERFDATA_FEATURE_GROUP_DESC = 17,
 	PERFDATA_FEATURE_AUXTRACE = 18,
 	PERFDATA_FEATURE_STAT = 19,
 	PERFDATA_FEATURE_SAMPLE_TIME = 21, /* uint64_t first, last */
@@ -74,13 +76,18 @@ enum perfdata_feature {
 	 */
 	PERFDATA_FIRST_OWN_FEATURE = 240,
 	PERFDATA_FEATURE_JIT_SYMBOLS = 240, /* struct perfdata_jit_symbol, to the section's end */
-	PERFDATA_FEATURE_DOUBTS = 241,	    /* strings, likewise: what a report must warn of */
+	PERFDATA_FEATURE_WARNINGS = 241,    /* strings, likewise: release 0.2's doubts */
 	/*
 	 * 64 bits of nanoseconds recorded, and then for each formula: the strings of its name,
 	 * unit, definition and opev_formula_save(); 32 bits for the number of its operands; and 32
 	 * for the index of each one's attr.
 	 */
 	PERFDATA_FEATURE_FORMULAS = 242,
+	/*
+	 * For each doubt: 32 bits for the index of its attr, or all ones for every attr; 32 that
+	 * are 1 if it is partial; and the strings of its kind and its text.
+	 */
+	PERFDATA_FEATURE_DOUBTS = 243,
 };
 
 enum { PERFDATA_MAX_FORMULAS = 256, PERFDATA_MAX_OPERANDS = 64 };

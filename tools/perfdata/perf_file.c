@@ -136,6 +136,18 @@ static void read_event_names(struct perf_file *file, struct cursor *list)
 	}
 }
 
+static void read_groups(struct perf_file *file, struct cursor *list)
+{
+	for (uint32_t left = cursor_u32(list); left && !list->failed; left--) {
+		cursor_string(list);
+
+		const uint64_t leader = cursor_u32(list), count = cursor_u32(list);
+
+		for (size_t i = 0; i < count && leader + i < file->counters.count; i++)
+			file->counters.items[leader + i].behind = i;
+	}
+}
+
 /* The format has no other place for the options of opev record that shape a report. */
 static void read_command_line(struct perf_file *file, struct cursor *list)
 {
@@ -182,6 +194,8 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
 		cursor_copy(contents, &file->clock, sizeof(file->clock));
 	else if (feature == PERFDATA_FEATURE_CMDLINE)
 		read_command_line(file, contents);
+	else if (feature == PERFDATA_FEATURE_GROUP_DESC)
+		read_groups(file, contents);
 	else if (feature == PERFDATA_FEATURE_EVENT_DESC)
 		read_event_names(file, contents);
 }
@@ -332,7 +346,8 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 	/* A recorder leaves a section empty when it cannot find the fact. */
 	if (section.size == 0 || feature == PERFDATA_FEATURE_TRACING_DATA ||
 	    feature == PERFDATA_FEATURE_VERSION ||
-	    (feature > PERFDATA_FEATURE_EVENT_DESC && feature != PERFDATA_FEATURE_CLOCK_DATA))
+	    (feature > PERFDATA_FEATURE_EVENT_DESC && feature != PERFDATA_FEATURE_CLOCK_DATA &&
+	     feature != PERFDATA_FEATURE_GROUP_DESC))
 		return;
 
 	char *const bytes = perf_file_load(file, section, &contents);

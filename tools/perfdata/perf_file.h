@@ -25,6 +25,7 @@ struct perf_counter {
 	const char *name;    /* NULL if the file has none */
 	struct event *event; /* its column in the profile */
 	struct counter_losses losses;
+	size_t behind; /* its place in its group, if the file says */
 };
 
 /* Its texts are kept in `strings`, and outlive it. */

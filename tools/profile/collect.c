@@ -164,37 +164,28 @@ static int choose_labels(struct collector *collector)
 	return 0;
 }
 
-static void repeat_doubts(const struct perf_file *file)
-{
-	struct cursor list = { 0 };
-	char *const bytes = perf_file_load(file, file->sections[PERFDATA_FEATURE_DOUBTS], &list);
-
-	while (list.left) {
-		const char *const doubt = cursor_string(&list);
-
-		if (*doubt)
-			cli_warning("%s: %s", file->name, doubt);
-	}
-	free(bytes);
-}
-
 static void account_for_file(struct collector *collector)
 {
 	struct profile *const profile = collector->reader.profile;
-	const struct perf_file *const file = &collector->reader.file;
+	struct perf_file *const file = &collector->reader.file;
 
+	doubts_read(profile, file);
 	if (file->partial)
-		cli_warning("%s is partial: %s", file->name, file->partial);
+		doubt_damage(profile, file, file->partial);
 	if (collector->unreadable)
-		cli_warning("%s is partial: %" PRIu64 " damaged samples are left out", file->name,
-			    collector->unreadable);
+		doubt_damage(profile, file,
+			     text_format(&profile->strings,
+					 "%" PRIu64 " damaged samples are left out",
+					 collector->unreadable));
 	if (collector->reader.history.has_outsiders)
-		cli_warning("%s: tasks outside the recorder's PID namespace cannot be told apart, "
-			    "and are shown with the idle task as [no pid]",
-			    file->name);
+		profile_doubt(
+			profile, file, NULL,
+			DOUBT("outsiders",
+			      "tasks outside the recorder's PID namespace cannot be told apart, "
+			      "and are shown with the idle task as [no pid]",
+			      NULL));
 	losses_account(file, profile);
-	repeat_doubts(file);
-	profile->is_partial |= file->partial || collector->unreadable;
+	doubts_give_formulas(profile);
 	if (profile->file_count++ == 0) {
 		profile->first_file = pool_string(&profile->strings, file->name);
 		profile->cpu_model = file->cpu_model;

@@ -2,6 +2,7 @@
 /* What a file says of its events: their names, their lost samples, and formulas over them. */
 #include "tools/profile/reader.h"
 
+#include "support/attr.h"
 #include "tools/perfdata/registers.h"
 
 #include <inttypes.h>
@@ -156,25 +157,59 @@ bool losses_note(struct perf_file *file, const struct record *record)
 	return !body.failed;
 }
 
-static void account_for_event(const struct perf_file *file, const struct perf_counter *counter,
-			      uint64_t lost)
+#define DOUBT_EVENT(kind, is_partial, ...)                                                         \
+	profile_doubt(profile, file, event,                                                        \
+		      &(struct opev_doubt){ kind, text_format(&profile->strings, __VA_ARGS__),     \
+					    NULL, is_partial, NULL })
+
+/*
+ * Linux 7.3 counts the periods that a late clock skips as lost, though no ring was full. It does so
+ * whatever their mode, so they say nothing of how much a clock for one mode lacks.
+ */
+static void account_for_losses(struct profile *profile, const struct perf_file *file,
+			       const struct perf_counter *counter, uint64_t lost)
+{
+	enum { TOLERATED_PARTS = 50 };
+	struct event *const event = counter->event;
+	const struct perf_event_attr *const attr = &counter->attr;
+	const uint64_t in_rings = counter->losses.in_rings;
+	const uint64_t skipped = attr_is_clock(attr) && lost > in_rings ? lost - in_rings : 0;
+	const bool is_telling = skipped > event->recorded.samples / TOLERATED_PARTS;
+
+	if (skipped && (attr->exclude_user || attr->exclude_kernel)) {
+		lost = in_rings;
+		DOUBT_EVENT("missed-periods", is_telling,
+			    "%s skipped %" PRIu64
+			    " periods, of which an unknown share was in its mode",
+			    event->name, skipped);
+	}
+	event->lost += lost;
+	if (lost)
+		DOUBT_EVENT("lost-samples", lost > skipped || is_telling,
+			    "%" PRIu64 " samples of %s were lost in recording", lost, event->name);
+}
+
+static void account_for_pauses(struct profile *profile, const struct perf_file *file,
+			       const struct perf_counter *counter)
 {
 	const struct counter_losses *const losses = &counter->losses;
+	/* From Linux 6.16 on, a whole group is throttled, and only its leader tells. */
+	const uint64_t throttled = losses->throttled
+					   ? losses->throttled
+					   : (counter - counter->behind)->losses.throttled;
 	struct event *const event = counter->event;
 
-	event->lost += lost;
-	event->throttled += losses->throttled;
+	event->throttled += throttled;
 	if (event->time_off < losses->time_off)
 		event->time_off = losses->time_off;
-	if (lost)
-		cli_warning("%s: %" PRIu64 " samples of %s were lost in recording", file->name,
-			    lost, event->name);
-	if (losses->throttled)
-		cli_warning("%s: the kernel throttled %s %" PRIu64 " times, so samples are missing",
-			    file->name, event->name, losses->throttled);
+	if (throttled)
+		DOUBT_EVENT("throttled", true,
+			    "the kernel throttled %s %" PRIu64 " times, so samples are missing",
+			    event->name, throttled);
 	if (losses->time_off > 0)
-		cli_warning("%s: %s was sampled for only %.1f%% of the time, and is not scaled",
-			    file->name, event->name, 100 * (1 - losses->time_off));
+		DOUBT_EVENT("took-turns", losses->time_off >= 1,
+			    "%s was sampled for only %.1f%% of the time, and is not scaled",
+			    event->name, 100 * (1 - losses->time_off));
 }
 
 void losses_account(const struct perf_file *file, struct profile *profile)
@@ -200,14 +235,21 @@ void losses_account(const struct perf_file *file, struct profile *profile)
 
 		if (counter->event->is_dummy)
 			continue;
-		account_for_event(file, counter, losses->in_hardware + in_ring);
+		account_for_losses(profile, file, counter, losses->in_hardware + in_ring);
+		account_for_pauses(profile, file, counter);
 		others -= losses->in_hardware + in_ring;
 	}
 	profile->lost_records += others;
 	if (others)
-		cli_warning("%s: %" PRIu64 " records were lost in recording, so samples may be "
-			    "missing or in the wrong image",
-			    file->name, others);
+		profile_doubt(
+			profile, file, NULL,
+			PARTIAL("lost-records",
+				text_format(&profile->strings,
+					    "%" PRIu64
+					    " records were lost in recording, so samples may be "
+					    "missing or in the wrong image",
+					    others),
+				NULL));
 }
 
 static bool read_operands(struct formula *formula, const struct perf_file *file,

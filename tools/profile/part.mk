@@ -2,6 +2,7 @@ if WITH_ELFUTILS
 noinst_LTLIBRARIES += libprofile.la
 libprofile_la_SOURCES = \
 	tools/profile/collect.c \
+	tools/profile/doubts.c \
 	tools/profile/events.c \
 	tools/profile/frames.c \
 	tools/profile/history.c \

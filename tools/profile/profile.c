@@ -20,6 +20,7 @@ void profile_free(struct profile *profile)
 	for (size_t i = 0; i < profile->formulas.count; i++)
 		opev_formula_free(((struct formula *)profile->formulas.items[i])->loaded);
 	pool_free(&profile->formulas);
+	pool_free(&profile->warnings);
 	pool_free(&profile->strings);
 	pool_free(&profile->events);
 	pool_free(&profile->images);
@@ -29,6 +30,7 @@ void profile_free(struct profile *profile)
 	pool_free(&profile->stacks);
 	pool_free(&profile->unwind_rules);
 	arena_release(&profile->inlined_locations);
+	arena_release(&profile->doubts);
 }
 
 struct stack *profile_stack(struct profile *profile, const struct stack *like)

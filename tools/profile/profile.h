@@ -7,6 +7,7 @@
 #ifndef OPEV_TOOLS_PROFILE_PROFILE_H
 #define OPEV_TOOLS_PROFILE_PROFILE_H
 
+#include "support/doubts.h"
 #include "support/ids.h"
 #include "tools/perfdata/format.h"
 #include "tools/symbols/symbols.h"
@@ -27,6 +28,7 @@ struct event {
 	struct tally recorded;
 	uint64_t period; /* of each sample, unless they vary */
 	bool periods_vary;
+	const struct opev_doubt *doubts; /* all that is known against it, or against its files */
 	uint64_t lost, throttled;
 	uint64_t cut_chains; /* samples with as many frames as the kernel keeps, or truncated */
 	uint64_t truncated, truncated_by_size; /* those that could not be unwound to the end */
@@ -49,8 +51,9 @@ struct formula {
 	struct opev_formula *loaded;
 	struct event *operands[PERFDATA_MAX_OPERANDS];
 	size_t operand_count;
-	size_t file_count; /* the files, from the first on, that define it alike */
-	bool splits_modes; /* its operands differ in their modes */
+	size_t file_count;		 /* the files, from the first on, that define it alike */
+	const struct opev_doubt *doubts; /* its operands' */
+	bool splits_modes;		 /* its operands differ in their modes */
 	const char *name;
 };
 
@@ -128,9 +131,9 @@ struct stack {
 
 struct profile {
 	struct pool strings, events, images, functions, locations, labels, stacks;
-	struct pool unwind_rules, formulas;
+	struct pool unwind_rules, formulas, warnings;
 	double formula_seconds; /* their `elapsed` */
-	struct arena inlined_locations;
+	struct arena inlined_locations, doubts;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
 	size_t file_count;

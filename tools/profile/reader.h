@@ -107,6 +107,14 @@ bool losses_note(struct perf_file *file, const struct record *record);
 int events_assign(struct profile *profile, struct perf_file *file);
 /* The next two are for after that. This one warns of the losses too. */
 void losses_account(const struct perf_file *file, struct profile *profile);
+/* Warns of a doubt, and gives it to that event or, for NULL, to each of the file's. */
+void profile_doubt(struct profile *profile, const struct perf_file *file, struct event *event,
+		   const struct opev_doubt *doubt);
+void doubt_damage(struct profile *profile, const struct perf_file *file, const char *damage);
+/* Those that the recorder stored. Damage makes the file partial. */
+void doubts_read(struct profile *profile, struct perf_file *file);
+/* Once the events have all theirs. */
+void doubts_give_formulas(struct profile *profile);
 /* Damage makes the file partial. */
 void formulas_read(struct profile *profile, struct perf_file *file);
 

@@ -89,8 +89,12 @@ static void put_doubts(void *user, struct writer *writer)
 {
 	const struct recording *const recording = user;
 
-	for (size_t i = 0; i < recording->doubts.count; i++)
-		writer_put_string(writer, recording->doubts.items[i]);
+	LIST_FOR_EACH(struct stored_doubt, stored, &recording->doubts) {
+		writer_put_u32(writer, stored->stream);
+		writer_put_u32(writer, stored->doubt->is_partial);
+		writer_put_string(writer, stored->doubt->kind);
+		writer_put_string(writer, stored->doubt->text);
+	}
 }
 
 static void put_formulas(void *user, struct writer *writer)

@@ -12,6 +12,8 @@
 enum {
 	/* The longest that a sample waits in a ring, and so the most that SIGKILL can take. */
 	ROUND_MS = 100,
+	/* While a cgroup is gone, so that little is missed when it is made again. */
+	QUICK_ROUND_MS = 10,
 	/* With its NUL. */
 	TASK_NAME_SIZE = 16,
 };
@@ -122,7 +124,10 @@ static void follow(struct recorder *recorder)
 		fprintf(stderr, "opev: recording; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
 	do {
-		opev_meter_wait(recorder->streams.meter, recorder->signal_fd, ROUND_MS);
+		const bool awaits_cgroup = opev_meter_renew_cgroups(recorder->streams.meter);
+
+		opev_meter_wait(recorder->streams.meter, recorder->signal_fd,
+				awaits_cgroup ? QUICK_ROUND_MS : ROUND_MS);
 		recording_drain(&recorder->recording);
 		if (!options->quiet)
 			progress_show(&progress, &recorder->recording, monotonic_ns() - started);
@@ -137,6 +142,11 @@ static int finish_file(struct recorder *recorder)
 	struct recording *const recording = &recorder->recording;
 
 	recording_drain(recording);
+	if (recorder->workload.ended && !recorder->workload.stop.number &&
+	    !opev_meter_lost_child(recorder->streams.meter))
+		opev_meter_check_child(recorder->streams.meter, recorder->workload.user_ns,
+				       recorder->workload.system_ns);
+	recording_doubt(recording, NULL, workload_doubt(&recorder->workload, &cli_arena));
 	summary_save_gaps(recording);
 	recording_finish(recording);
 
@@ -168,9 +178,6 @@ static int check_followed(const struct recorder *recorder)
 
 	if (lost)
 		cli_error("cannot sample %s: %s", recorder->workload.name, lost);
-	else
-		opev_meter_check_child(recorder->streams.meter, recorder->workload.user_ns,
-				       recorder->workload.system_ns);
 	return lost ? -EPERM : 0;
 }
 

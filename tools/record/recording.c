@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/record/recording.h"
 
+#include "support/attr.h"
 #include "support/clock.h"
 
 /* How each sample of opev's starts. */
@@ -9,6 +10,11 @@ struct sample_start {
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
+};
+
+struct throttle_start {
+	struct perf_event_header header;
+	uint64_t time, id;
 };
 
 void recording_begin(struct recording *recording, int fd)
@@ -33,12 +39,29 @@ void recording_put(struct recording *recording, const struct opev_stream *stream
 			   &recording->file.events.items[stream->number]);
 }
 
+void recording_doubt(struct recording *recording, const struct opev_stream *stream,
+		     const struct opev_doubt *doubts)
+{
+	FOR_EACH_DOUBT(doubt, doubts) {
+		struct stored_doubt stored = { stream ? (uint32_t)stream->number : UINT32_MAX,
+					       NULL };
+		struct opev_doubt one = *doubt;
+
+		one.next = NULL;
+		doubts_add(&cli_arena, &stored.doubt, &one);
+		LIST_ADD(&cli_arena, &recording->doubts, stored);
+		if (one.is_partial || one.hint)
+			doubts_warn(&one);
+	}
+}
+
 static void look_at_mapping(struct recording *recording, const struct perfdata_mmap2 *mapping,
 			    const char *name)
 {
 	if ((mapping->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
 	    (mapping->header.misc & PERF_RECORD_MISC_MMAP_DATA))
 		return;
+	recording->saw_compat |= mapping_is_compat(mapping->start, name);
 	generators_note_mapping(&recording->generators, mapping->pid, name);
 	/* On whole CPUs, this would copy every container on the machine, sampled or not. */
 	if (recording->streams->tasks->attr->inherit)
@@ -94,6 +117,12 @@ static void copy_record(void *user, const struct perf_event_header *record, uint
 		note_sample(recording, copy, id);
 	else if (record->type == PERF_RECORD_MMAP2)
 		note_mapping(recording, copy);
+	/* A counter that took another's place, in a cgroup made again, is not in the file's list.
+	 */
+	else if (record->type == PERF_RECORD_LOST)
+		((struct perfdata_lost *)copy)->id = id;
+	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		((struct throttle_start *)copy)->id = id;
 	else if (record->type == PERF_RECORD_FORK)
 		generators_note_fork(&recording->generators, task->parent_pid, task->pid);
 }

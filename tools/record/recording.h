@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_RECORD_RECORDING_H
 #define OPEV_TOOLS_RECORD_RECORDING_H
 
+#include "tools/common/doubts.h"
 #include "tools/perfdata/perf_output.h"
 #include "tools/record/streams.h"
 #include <time.h>
@@ -48,6 +49,11 @@ void generators_note_fork(struct generators *generators, uint32_t parent, uint32
 /* The contents of PERFDATA_FEATURE_JIT_SYMBOLS. Some programs write their map only as they exit. */
 void generators_write(const struct generators *generators, struct writer *writer);
 
+struct stored_doubt {
+	uint32_t stream; /* its number, or all ones */
+	const struct opev_doubt *doubt;
+};
+
 /* Start with the streams, which must be open, the options and the context. */
 struct recording {
 	struct perf_output file;
@@ -57,8 +63,9 @@ struct recording {
 	struct perfdata_clock_data clock;
 	struct generators generators;
 	struct contained_files contained;
-	LIST_OF(const char *) doubts; /* for reports to repeat */
+	LIST_OF(struct stored_doubt) doubts;
 	uint64_t elapsed_ns;
+	bool saw_compat;    /* a 32-bit program */
 	bool saw_outsiders; /* user code of tasks that have no number in this PID namespace */
 };
 
@@ -76,6 +83,13 @@ void recording_drain(struct recording *recording);
 /* Adds one of opev's own records, of `size` bytes and then `text` if any, in a stream's name. */
 void recording_put(struct recording *recording, const struct opev_stream *stream,
 		   struct perf_event_header *header, size_t size, const char *text);
+
+/*
+ * Stores doubts about a stream's event or, for NULL, about all. It warns of those that are partial
+ * or can be helped.
+ */
+void recording_doubt(struct recording *recording, const struct opev_stream *stream,
+		     const struct opev_doubt *doubts);
 
 /* These two add the mappings of the kernel, and of the target's tasks; or warn of hidden ones. */
 void kernel_describe(struct recording *recording);

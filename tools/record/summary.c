@@ -98,38 +98,64 @@ static void save_running_time(struct recording *recording, const struct opev_str
 		      sizeof(record) - (has_lost ? 0 : sizeof(uint64_t)), NULL);
 }
 
-static void add_doubt(struct recording *recording, const char *doubt, const char *hint)
-{
-	cli_warning("%s", doubt);
-	cli_hint("%s", hint);
-	LIST_ADD(&cli_arena, &recording->doubts, doubt);
-}
-
 /*
- * A new task's counter starts a whole period, and what is left of one when the task ends is lost.
- * That is at most a sample for each task, and at most what was counted and is in no sample.
+ * Sets the samples beside what was counted. A new task's counter starts a whole period, and what
+ * is left of one when the task ends is lost: at most a sample for each task. And a clock that fires
+ * late skips the periods between, of which only Linux 7.3 tells.
  */
-static void doubt_brief_tasks(struct recording *recording, const struct opev_stream *first)
+static void doubt_missing_samples(struct recording *recording, const struct opev_stream *first)
 {
 	enum { TELLING_SAMPLES = 20, TELLING_PERCENT = 10 };
 	const struct perf_event_attr *const attr = first->attr;
 	const struct opev_stream total = sum_of_event(recording->streams, first);
-	const double tasks = (double)recording->streams->tasks->forks;
+	const struct opev_stream *const all = recording->streams->tasks;
+	const double tasks = attr->inherit ? (double)all->forks : 0;
 	const double due =
 		attr->freq ? (double)total.running * (double)attr->sample_freq / NS_PER_SECOND
 			   : (double)total.count / (double)attr->sample_period;
 	const double taken = (double)(total.samples + total.lost);
 	const double missed = due - taken < tasks ? due - taken : tasks;
+	const double skipped = due - taken - tasks * (double)all->cpu_count - (double)all->id_count;
 
-	if (!attr->inherit || !total.samples || total.throttled || missed < TELLING_SAMPLES ||
-	    100 * missed < TELLING_PERCENT * (taken + missed))
+	if (!total.samples || total.throttled)
 		return;
-	add_doubt(recording,
-		  arena_printf(&cli_arena,
-			       "%s: up to %.0f%% is in no sample, so brief tasks weigh too little: "
-			       "each of %.0f new threads and processes started a period of its own",
-			       first->name, 100 * missed / (taken + missed), tasks),
-		  "sample more often, or sample whole CPUs with -s");
+	if (missed >= TELLING_SAMPLES && 100 * missed >= TELLING_PERCENT * (taken + missed))
+		recording_doubt(
+			recording, first,
+			PARTIAL("brief-tasks",
+				arena_printf(&cli_arena,
+					     "%s: up to %.0f%% is in no sample, so brief tasks "
+					     "weigh too little: "
+					     "each of %.0f new threads and processes started a "
+					     "period of its own",
+					     first->name, 100 * missed / (taken + missed), tasks),
+				"sample more often, or sample whole CPUs with -s"));
+	/* A clock's count takes in the modes that it does not sample, and an idle CPU's time. */
+	if (attr_is_clock(attr) && !attr->exclude_user && !attr->exclude_kernel &&
+	    !attr->exclude_idle && (attr->inherit || first->cgroup) && skipped >= TELLING_SAMPLES &&
+	    100 * skipped >= TELLING_PERCENT * due)
+		recording_doubt(recording, first,
+				PARTIAL("missed-periods",
+					arena_printf(&cli_arena,
+						     "%s: the clock fired late, and skipped %.0f%% "
+						     "of its periods",
+						     first->name, 100 * skipped / due),
+					"sample less often"));
+}
+
+/* From Linux 6.16 on, a whole group is throttled, and only its leader tells. */
+static void doubt_throttled_group(struct recording *recording, const struct opev_stream *first)
+{
+	const struct opev_stream *const leader = opev_stream_leader(first);
+
+	if (leader->throttled && !first->throttled)
+		recording_doubt(recording, first,
+				PARTIAL("throttled",
+					arena_printf(&cli_arena,
+						     "%s: the kernel throttled its group, so "
+						     "samples are missing",
+						     first->name),
+					NULL));
 }
 
 static bool missed_new_tasks(const struct streams *streams, const struct opev_stream *first)
@@ -137,26 +163,60 @@ static bool missed_new_tasks(const struct streams *streams, const struct opev_st
 	return streams->tasks->attr->inherit && !first->attr->inherit && streams->tasks->forks;
 }
 
-void summary_save_gaps(struct recording *recording)
+static void doubt_event(struct recording *recording, const struct opev_stream *first)
 {
 	const struct streams *const streams = recording->streams;
+	const struct opev_stream total = sum_of_event(streams, first);
 
-	FOR_EACH_EVENT(first, streams->first) {
-		const struct opev_stream total = sum_of_event(streams, first);
-
-		if (ran_part_time(first, &total))
-			save_running_time(recording, first, &total);
-		doubt_brief_tasks(recording, first);
-		if (missed_new_tasks(streams, first))
-			add_doubt(
-				recording,
+	if (ran_part_time(first, &total))
+		save_running_time(recording, first, &total);
+	recording_doubt(recording, first, opev_meter_result(streams->meter, first->index)->doubts);
+	doubt_missing_samples(recording, first);
+	doubt_throttled_group(recording, first);
+	if (recording->saw_compat)
+		recording_doubt(recording, first, opev_counter_compat_doubt(first->counter));
+	if (total.may_have_lost && !total.lost)
+		recording_doubt(recording, first,
+				PARTIAL("may-have-lost",
+					arena_printf(&cli_arena,
+						     "%s: a buffer was full at the end, so samples "
+						     "may have been lost",
+						     first->name),
+					"sample less often, or raise --buffer-size"));
+	if (missed_new_tasks(streams, first))
+		recording_doubt(
+			recording, first,
+			PARTIAL("missed-tasks",
 				arena_printf(
 					&cli_arena,
 					"%s has no samples from the %" PRIu64 " threads and "
 					"processes that were started, which a probe cannot follow",
 					first->name, streams->tasks->forks),
-				"sample their cgroup with -G, or whole CPUs with -s");
-	}
+				"sample their cgroup with -G, or whole CPUs with -s"));
+}
+
+void summary_save_gaps(struct recording *recording)
+{
+	const struct streams *const streams = recording->streams;
+
+	opev_meter_read(streams->meter);
+	FOR_EACH_EVENT(first, streams->first)
+		doubt_event(recording, first);
+	LIST_FOR_EACH(struct sampled_formula, formula, &streams->formulas)
+		if (opev_event_approximation(formula->event))
+			recording_doubt(
+				recording, formula->operands.items[0],
+				DOUBT("approximate",
+				      arena_printf(&cli_arena, "%s is approximate: %s",
+						   formula->name,
+						   opev_event_approximation(formula->event)),
+				      NULL));
+	if (streams->tasks->may_have_lost && !streams->tasks->lost)
+		recording_doubt(recording, NULL,
+				PARTIAL("may-have-lost",
+					"records of new tasks and mappings may have been lost, so "
+					"samples may be given to the wrong program",
+					"raise --buffer-size"));
 	for (const struct opev_stream *stream = streams->first; stream; stream = stream->next) {
 		struct perfdata_lost_samples losses = { .header.type = PERF_RECORD_LOST_SAMPLES,
 							.count = stream->lost };
@@ -166,16 +226,22 @@ void summary_save_gaps(struct recording *recording)
 	}
 }
 
-static void warn_of_losses(const char *name, const struct opev_stream *total)
+static void warn_of_losses(const struct opev_stream *first, const struct opev_stream *total)
 {
-	if (total->lost)
+	const struct perf_event_attr *const attr = first->attr;
+	const char *const name = first->name;
+
+	if (total->lost && attr_is_clock(attr) && (attr->exclude_user || attr->exclude_kernel) &&
+	    !total->overflowed) {
+		cli_warning("%s: the clock fired late, and skipped %" PRIu64
+			    " periods in all modes",
+			    name, total->lost);
+	} else if (total->lost) {
 		cli_warning("%s: %s%" PRIu64 " of %" PRIu64 " samples were lost", name,
 			    total->may_have_lost ? "at least " : "", total->lost,
 			    total->lost + total->samples);
-	else if (total->may_have_lost)
-		cli_warning("%s: a buffer was full at the end, so samples may have been lost",
-			    name);
-	if (total->lost || total->may_have_lost)
+	}
+	if (total->lost)
 		cli_hint("sample less often%s",
 			 total->overflowed ? ", or raise --buffer-size" : "");
 	if (total->throttled) {
@@ -204,6 +270,10 @@ static void explain_emptiness(const struct opev_stream *first, uint64_t count)
 	if (is_clock && (attr->exclude_user || attr->exclude_kernel))
 		cli_warning("%s has no samples: none fell in its mode, in %" PRIu64
 			    " ns of CPU time",
+			    first->name, count);
+	else if (attr->type == PERF_TYPE_TRACEPOINT && !attr->freq && attr->sample_period == 1)
+		cli_warning("%s has no samples: other tasks caused all %" PRIu64
+			    " hits, which the kernel also counts for the task that they are about",
 			    first->name, count);
 	else if (attr->freq)
 		cli_warning("%s has no samples: it counted only %" PRIu64 "%s", first->name, count,
@@ -236,7 +306,7 @@ static void warn_of_event(const struct streams *streams, const struct opev_strea
 {
 	const struct opev_stream total = sum_of_event(streams, first);
 
-	warn_of_losses(first->name, &total);
+	warn_of_losses(first, &total);
 	if (ran_part_time(first, &total)) {
 		cli_warning(
 			"%s was on the PMU for %.1f%% of the time, and has samples only from then",
@@ -265,10 +335,9 @@ void summary_warn_of_gaps(const struct recording *recording)
 	const struct streams *const streams = recording->streams;
 	const struct opev_stream *const tasks = streams->tasks;
 
-	if (tasks->lost || tasks->may_have_lost) {
-		cli_warning("records of new tasks and mappings %s lost, so samples may be given to "
-			    "the wrong program",
-			    tasks->lost ? "were" : "may have been");
+	if (tasks->lost) {
+		cli_warning("records of new tasks and mappings were lost, so samples may be given "
+			    "to the wrong program");
 		cli_hint("raise --buffer-size");
 	}
 	if (recording->saw_outsiders) {

@@ -2,6 +2,7 @@
 /* An object for each row and each event or formula. A sample is in the "samples" of only one. */
 #include "tools/report/report.h"
 
+#include "tools/common/doubts.h"
 #include "tools/common/json.h"
 #include "tools/common/status.h"
 #include "tools/view/rows.h"
@@ -81,8 +82,10 @@ static void put_value(struct json_page *page, const struct view_row *row)
 	put_code(page, row);
 	json_put_real(&page->json, "value", derived.value);
 	json_put_string(&page->json, "unit", page->formula->unit);
-	json_put_string(&page->json, "status",
-			status_name(derived.reason ? OPEV_NOT_COUNTED : OPEV_ESTIMATED));
+	json_put_string(
+		&page->json, "status",
+		status_name(doubted_status(derived.reason ? OPEV_NOT_COUNTED : OPEV_ESTIMATED,
+					   page->formula->doubts)));
 	json_put_real(&page->json, "error", derived.error);
 	if (derived.reason)
 		json_put_string(&page->json, "reason", derived.reason);
@@ -120,13 +123,14 @@ static void put_labels(struct json_page *page, const struct labels *labels)
 	}
 }
 
-static void put_gaps(struct json_page *page)
+static void put_gaps(struct json_page *page, const struct opev_doubt *doubts)
 {
 	const struct profile *const profile = page->selection->profile;
 	struct json *const json = &page->json;
 
-	if (profile->is_partial)
+	if (doubts_partial(doubts))
 		json_put_bool(json, "partial", true);
+	json_put_doubts(json, doubts);
 	if (profile->lost_records)
 		json_put_integer(json, "lost_records", profile->lost_records);
 }
@@ -156,7 +160,7 @@ static void put_row(struct json_page *page, const struct view_row *row)
 	if (row->has_total)
 		put_tally(page, "total_samples", "total_percent", cell.total);
 	put_labels(page, row->key.labels);
-	put_gaps(page);
+	put_gaps(page, event->doubts);
 	if (event->lost)
 		json_put_integer(json, "lost", event->lost);
 	if (event->time_off > 0)
@@ -178,7 +182,7 @@ static void put_formula_row(struct json_page *page, const struct view_row *row)
 	json_put_string(&page->json, "event", page->formula->name);
 	put_value(page, row);
 	put_labels(page, row->key.labels);
-	put_gaps(page);
+	put_gaps(page, page->formula->doubts);
 	for (size_t i = 0; i < page->formula->operand_count; i++)
 		throttled += page->formula->operands[i]->throttled;
 	if (throttled)

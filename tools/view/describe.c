@@ -67,6 +67,28 @@ static void put_line(FILE *out, const char *prefix, const char *label, char *tex
 	free(text);
 }
 
+/* Each once, apart from those that the lines above have put in figures. */
+static void put_doubts(FILE *out, const char *prefix, const struct selection *selection)
+{
+	static const char *const told[] = { "lost-samples", "lost-records", "throttled",
+					    "took-turns", "damaged" };
+	struct pool printed = { 0 };
+
+	for (size_t i = 0; i < selection->column_count; i++)
+		FOR_EACH_DOUBT(doubt, selection->columns[i].event->doubts) {
+			bool is_told = pool_find(&printed, doubt->text, strlen(doubt->text) + 1);
+
+			for (size_t j = 0; j < ARRAY_LENGTH(told); j++)
+				is_told |= strcmp(doubt->kind, told[j]) == 0;
+			pool_string(&printed, doubt->text);
+			if (!is_told)
+				put_line(out, prefix,
+					 doubt->is_partial ? "This profile is partial " : "Doubt ",
+					 cli_format("(%s): %s", doubt->kind, doubt->text));
+		}
+	pool_free(&printed);
+}
+
 void describe_selection(FILE *out, const char *prefix, const struct selection *selection)
 {
 	const struct profile *const profile = selection->profile;
@@ -84,4 +106,5 @@ void describe_selection(FILE *out, const char *prefix, const struct selection *s
 			"samples are too few\n",
 			prefix);
 	put_line(out, prefix, "", describe_gaps(profile));
+	put_doubts(out, prefix, selection);
 }
