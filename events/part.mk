@@ -12,6 +12,7 @@ nobase_dist_pkgdata_DATA = \
 	events/common/events \
 	events/common/stalls.events \
 	events/cpu-map \
+	events/likwid-names \
 	events/ppc64/architected/events \
 	events/ppc64/common/edge.events \
 	events/ppc64/common/events \

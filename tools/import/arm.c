@@ -29,7 +29,7 @@ static void add_event(json_t *rows, const char *name, const json_t *event)
 	json_array_append_new(rows, row);
 }
 
-static void add_metrics(json_t *rows, json_t *top)
+static void add_metrics(json_t *rows, const json_t *top)
 {
 	json_t *const groups = json_object_get(json_object_get(top, "groups"), "metrics");
 	json_t *const metrics = json_object_get(top, "metrics"), *metric, *group;
@@ -48,19 +48,34 @@ static void add_metrics(json_t *rows, json_t *top)
 	}
 }
 
-json_t *arm_rows(json_t *top)
+static void add_all(json_t *rows, const json_t *top)
 {
 	json_t *const events = json_object_get(top, "events"), *event;
 	const char *name;
-
-	if (!json_is_object(events) && !json_is_array(events))
-		return NULL;
-
-	json_t *const rows = cli_must(json_array());
 
 	json_object_foreach(events, name, event) add_event(rows, name, event);
 	for (size_t i = 0; (event = json_array_get(events, i)); i++)
 		add_event(rows, row_text(event, "name"), event);
 	add_metrics(rows, top);
+}
+
+json_t *arm_rows(json_t *top)
+{
+	json_t *const events = json_object_get(top, "events"), *part;
+	json_t *const components = json_object_get(top, "components");
+	const char *name;
+
+	if (!json_is_object(events) && !json_is_array(events) && !json_is_object(components))
+		return NULL;
+
+	json_t *const rows = cli_must(json_array());
+
+	add_all(rows, top);
+	json_object_foreach(components, name, part) add_all(rows, part);
+	/* Even the events and metrics of the system as a whole are not the core's. */
+	for (size_t i = 0; json_object_size(components) && i < json_array_size(rows); i++)
+		row_refuse(json_array_get(rows, i),
+			   "the file describes a system of components, and does not say how Linux "
+			   "reaches them; opev list has the kernel's names");
 	return rows;
 }

@@ -9,11 +9,13 @@
 
 /* Together these keep a line under the 16 KiB that an event file allows. */
 enum { MAX_VALUE_BYTES = 255, MAX_WORDS_BYTES = 12000, MAX_TEXT_BYTES = 3072 };
-enum { NAMES_SHOWN = 3 };
+enum { SKIPS_SHOWN = 3, DOUBTS_SHOWN = 12 };
 
-struct definitions definitions_start(const char *cpus, const struct import_options *options)
+struct definitions definitions_start(struct opev_ctx *ctx, const char *cpus,
+				     const struct import_options *options)
 {
-	return (struct definitions){ .cpus = cpus,
+	return (struct definitions){ .ctx = ctx,
+				     .cpus = cpus,
 				     .options = options,
 				     .by_name = cli_must(json_object()),
 				     .pmus = cli_must(json_object()),
@@ -151,6 +153,14 @@ static const char *find_fault(const struct definitions *all, const struct defini
 	return "an earlier row gives the name another meaning; import one CPU's lists at a time";
 }
 
+bool hides_shipped(const struct definitions *all, const char *name)
+{
+	enum opev_entry_kind kind;
+
+	return opev_find_definition(all->ctx, name, &kind) == OPEV_LAYER_INSTALLED &&
+	       kind != OPEV_ENTRY_NATIVE;
+}
+
 int definitions_add(struct definitions *all, const struct definition *definition)
 {
 	const char *const fault = find_fault(all, definition), *unit;
@@ -169,6 +179,10 @@ int definitions_add(struct definitions *all, const struct definition *definition
 					       definition->pmu, "scale", scale)));
 	json_object_set_new(all->pmus, definition->pmu, json_true());
 	print_line(all, definition, scale, unit);
+	if (!all->options->table && hides_shipped(all, definition->name))
+		definitions_doubt(
+			all, definition->name,
+			"imported in place of a shipped name, also for the sets that use it");
 	return 0;
 }
 
@@ -192,20 +206,26 @@ void definitions_add_set(struct definitions *all, const char *name, json_t *memb
 		}
 		printf("\"%s%s\n", all->cpus ? " cpu:" : "", all->cpus ? all->cpus : "");
 		all->sets++;
+		if (hides_shipped(all, FORMAT("@%s", name)))
+			definitions_doubt(
+				all, FORMAT("@%s", name),
+				"imported in place of a shipped set, whatever the letter case");
 	}
 }
 
 static void print_remark(const char *remark, const json_t *names)
 {
 	const size_t count = json_array_size(names);
+	/* The file has a comment for each skip, and for nothing else. */
+	const size_t most = patterns_match("skipped*", remark) ? SKIPS_SHOWN : DOUBTS_SHOWN;
 
 	fprintf(stderr, "opev: warning: %zu ", count);
 	print_on_one_line(stderr, remark);
-	for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
+	for (size_t i = 0; i < count && i < most; i++) {
 		fputs(i ? ", " : " (", stderr);
 		print_on_one_line(stderr, json_string_value(json_array_get(names, i)));
 	}
-	fputs(count > NAMES_SHOWN ? ", ...)\n" : ")\n", stderr);
+	fputs(count > most ? ", ...)\n" : ")\n", stderr);
 }
 
 int definitions_finish(struct definitions *all)

@@ -7,6 +7,8 @@
 #include "tools/import/options.h"
 
 struct definitions {
+	struct opev_ctx *ctx;
+	bool is_for_ctx;  /* the lists are known to be for the context's CPU */
 	const char *cpus; /* for each line's cpu: key, or NULL */
 	const struct import_options *options;
 	json_t *by_name;
@@ -29,20 +31,23 @@ enum other_events {
 	OTHER_EVENTS_ANY,	/* there is nothing to check a name against */
 };
 
-struct definitions definitions_start(const char *cpus, const struct import_options *options);
+struct definitions definitions_start(struct opev_ctx *ctx, const char *cpus,
+				     const struct import_options *options);
 
 /* Defines a native event for each row with an EventName. */
 void import_events(struct definitions *all, const struct list *list);
 
 /* Defines a formula for each row with a MetricName, and a set for each of their groups. */
-void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_events others,
-		    const struct lists *lists);
+void import_metrics(struct definitions *all, enum other_events others, const struct lists *lists);
 
 /* Prints a line, or skips it and returns -EINVAL. */
 int definitions_add(struct definitions *all, const struct definition *definition);
 
 /* Likewise for a set, whose members are the keys of an object. */
 void definitions_add_set(struct definitions *all, const char *name, json_t *members);
+
+/* Whether opev ships a set, a formula or a pseudo event of this name. */
+bool hides_shipped(const struct definitions *all, const char *name);
 
 /* The scale of what `name` means on `pmu`, or 0 if it has not been defined. */
 double definitions_scale(const struct definitions *all, const char *name, const char *pmu);

@@ -258,6 +258,46 @@ static bool is_known_key(const char *key)
 	return list_has(other_keys, span_of(key));
 }
 
+/*
+ * The shipped tables correct Linux's lists, and so perf's, from the vendors'. Any other list is the
+ * user's own choice.
+ */
+static void compare_with_shipped(struct event *event)
+{
+	struct opev_ctx *const ctx = event->all->ctx;
+	const bool gives_way = row_has(event->row, ROW_IS_PERFS);
+	const bool is_kind = *event->pmu && is_core_pmu(event->pmu);
+	enum opev_entry_kind kind;
+	struct opev_plan *plan;
+	bool differs = false;
+
+	if (opev_find_definition(ctx, event->name, &kind) != OPEV_LAYER_INSTALLED ||
+	    kind != OPEV_ENTRY_NATIVE ||
+	    opev_resolve(ctx, is_kind ? FORMAT("%s/%s/", event->pmu, event->name) : event->name,
+			 &plan) < 0)
+		return;
+
+	const struct opev_counter *const counter =
+		opev_term_counter(opev_event_term(opev_plan_event(plan, 0), 0), 0);
+	uint64_t config = 0, value;
+
+	/* A code that is too wide for its field is the whole config. */
+	opev_counter_field(counter, "config", &config);
+	for (size_t i = 0; i < ARRAY_LENGTH(fields) && config != event->values[EVENT]; i++) {
+		if (opev_counter_field(counter, fields[i].field, &value) < 0 ||
+		    value == event->values[i])
+			continue;
+		differs = true;
+		event->values[i] = gives_way ? value : event->values[i];
+	}
+	opev_plan_free(plan);
+	if (differs)
+		definitions_doubt(event->all, event->name,
+				  gives_way ? "imported with the shipped code, which is the "
+					      "vendor's, in place of perf's"
+					    : "imported with another code than the shipped one");
+}
+
 static void define(const struct event *event)
 {
 	char *words = NULL;
@@ -287,6 +327,11 @@ static void import_event(struct definitions *all, json_t *row, const char *core_
 		return;
 	if (counter >= 0)
 		use_fixed_counter(&event, survey, (unsigned)counter);
+	/* perf has already replaced the pseudo-codes that it does not mean. */
+	if (row_has(row, ROW_IS_PERFS))
+		event.is_literal = is_core_pmu(event.pmu) && !event.values[EVENT];
+	if (all->is_for_ctx && counter < 0 && !event.is_literal && !*event.filter)
+		compare_with_shipped(&event);
 	define(&event);
 	/* A newer list may have a key that sets bits. */
 	json_object_foreach(row, key, unused)

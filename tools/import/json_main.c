@@ -68,7 +68,7 @@ static void drop_unusable_rows(struct definitions *all, const struct list *list)
 static int import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct lists *lists,
 			const char *cpus, const struct import_options *options)
 {
-	struct definitions all = definitions_start(cpus, options);
+	struct definitions all = definitions_start(ctx, cpus, options);
 
 	lists_add_standard_events(lists);
 	printf("# Printed by opev import %s.%s\n", lists->likwid_ctx ? "likwid" : "json",
@@ -81,6 +81,11 @@ static int import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct list
 			print_on_one_line(stdout, basename(list->path));
 			putchar('\n');
 		}
+		/* What perf lists is for this machine, if that has any core PMU. */
+		all.is_for_ctx =
+			!options->table &&
+			(is_for_ctx || (!cpus && opev_ctx_has_core_pmu(ctx) &&
+					row_has(json_array_get(list->rows, 0), ROW_IS_PERFS)));
 		drop_unusable_rows(&all, list);
 		import_events(&all, list);
 	}
@@ -88,11 +93,12 @@ static int import_lists(struct opev_ctx *ctx, bool is_for_ctx, const struct list
 		const bool is_unchecked = !is_for_ctx && !all.events;
 
 		putchar('\n');
-		import_metrics(&all, ctx,
+		import_metrics(&all,
 			       is_for_ctx     ? OTHER_EVENTS_INSTALLED
 			       : is_unchecked ? OTHER_EVENTS_ANY
 					      : OTHER_EVENTS_NONE,
 			       lists);
+		fflush(stdout);
 		if (is_unchecked && all.formulas)
 			fputs("opev: note: the metrics' events are taken on trust; --cpu-type "
 			      "checks them\n",

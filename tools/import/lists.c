@@ -61,8 +61,10 @@ static void report_unread(const char *path, const struct input *input, const jso
 static json_t *find_rows(json_t *top)
 {
 	json_t *const array = json_is_object(top) ? json_object_get(top, "Events") : top;
-	json_t *const rows = json_is_array(array) ? json_incref(array) : intel_metric_rows(top);
+	json_t *rows = perf_list_rows(top);
 
+	if (!rows)
+		rows = json_is_array(array) ? json_incref(array) : intel_metric_rows(top);
 	return rows ? rows : arm_rows(top);
 }
 
@@ -149,7 +151,7 @@ static int read_file(struct lists *lists, const char *path, const char *core_pmu
 					     : read_rows(path, true, &rows);
 
 	if (result == 0)
-		LIST_ADD(NULL, lists,
+		LIST_ADD(&cli_arena, lists,
 			 (struct list){ path, rows, core_pmu ? core_pmu : find_core_pmu(path) });
 	return result;
 }
@@ -257,5 +259,4 @@ void lists_free(struct lists *lists)
 {
 	for (size_t i = 0; i < lists->count; i++)
 		json_decref(lists->items[i].rows);
-	free(lists->items);
 }

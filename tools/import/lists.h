@@ -32,6 +32,7 @@ void lists_free(struct lists *lists);
 /* A file of another format as new rows with the kernel's keys; NULL if it is not of that format. */
 json_t *arm_rows(json_t *top);
 json_t *intel_metric_rows(json_t *top);
+json_t *perf_list_rows(json_t *top);
 
 /* Likewise one of LIKWID's groups, on the events of the context's CPU. It prints why it fails. */
 int likwid_rows(struct opev_ctx *ctx, const char *path, json_t **rows);

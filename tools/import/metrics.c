@@ -14,7 +14,6 @@ static const char too_deep[] = "the metric is nested too deeply";
 
 struct metrics {
 	struct definitions *all;
-	struct opev_ctx *ctx;
 	enum other_events others;
 	/* Both are by definition_key(). */
 	json_t *pending; /* the [row, PMU] of the metrics not yet tried */
@@ -27,7 +26,7 @@ struct translation {
 	struct metrics *metrics;
 	struct operand_scope scope;
 	const json_t *row;
-	bool is_in_alias, tests_events;
+	bool tests_events;
 };
 
 static void import_pending(struct metrics *metrics, const char *name, const char *pmu);
@@ -44,10 +43,11 @@ static double installed_scale(const struct metrics *metrics, const char *name)
 {
 	struct opev_plan *plan;
 
-	if (opev_resolve(metrics->ctx, name, &plan) < 0)
+	if (opev_resolve(metrics->all->ctx, name, &plan) < 0)
 		return metrics->others == OTHER_EVENTS_ANY ||
 		       (metrics->others == OTHER_EVENTS_INSTALLED &&
-			opev_find_definition(metrics->ctx, name, NULL) == OPEV_LAYER_INSTALLED);
+			opev_find_definition(metrics->all->ctx, name, NULL) ==
+				OPEV_LAYER_INSTALLED);
 
 	const struct opev_event *const event = opev_plan_sole_event(plan);
 	const bool is_kernels = event && (opev_event_source(event) == OPEV_SOURCE_GENERIC ||
@@ -112,18 +112,19 @@ static const char *translate(struct translation *self, const char *expression);
 static const char *write_operand(void *user, const struct opev_operand *operand)
 {
 	struct translation *const self = user;
-	const char *const meaning = self->is_in_alias ? NULL : row_alias(self->row, operand->text);
+	const char *const meaning =
+		self->scope.is_in_alias ? NULL : row_alias(self->row, operand->text);
 
 	if (!meaning)
 		return operand_text(&self->scope, operand);
-	self->is_in_alias = true;
+	self->scope.is_in_alias = true;
 	/* Intel's formulas ask "( b > = 0 )" of a retire latency, or else take a fixed cost. */
 	self->scope.is_guarded =
 		strstr(row_text(self->row, "MetricExpr"), FORMAT("( %s > = 0 )", operand->text));
 
 	const char *const text = translate(self, meaning);
 
-	self->is_in_alias = self->scope.is_guarded = false;
+	self->scope.is_in_alias = self->scope.is_guarded = false;
 	return text && strchr(meaning, ' ') ? FORMAT("(%s)", text) : text;
 }
 
@@ -147,19 +148,24 @@ static const char *translate(struct translation *self, const char *expression)
 }
 
 /* One set serves every kind of core: each member is counted on those that define it. */
-static void join_set(json_t *sets, struct span group, const char *member)
+static void join_set(const struct metrics *metrics, struct span group,
+		     const struct definition *member)
 {
-	char *const name = FORMAT("%.*s", SPAN_ARGS(group));
+	json_t *const sets = metrics->sets;
+	char *name = FORMAT("%.*s", SPAN_ARGS(group));
 
 	for (char *blank = name; (blank = strpbrk(blank, BLANKS));)
 		*blank = '_';
+	/* Nobody chose perf's groups, so they give way. */
+	if (row_has(member->row, ROW_IS_PERFS) && hides_shipped(metrics->all, FORMAT("@%s", name)))
+		name = FORMAT("%s_metrics", name);
 
 	const char *const key = definition_key(name, "");
 
 	if (!json_object_get(sets, key))
 		json_object_set_new(sets, key,
 				    cli_must(json_pack("{ss s{}}", "name", name, "members")));
-	json_object_set_new(json_object_get(json_object_get(sets, key), "members"), member,
+	json_object_set_new(json_object_get(json_object_get(sets, key), "members"), member->name,
 			    json_true());
 }
 
@@ -178,7 +184,7 @@ static void define(struct translation *self, struct definition definition, const
 	for (struct span groups = span_of(row_text(self->row, "MetricGroup")), group;
 	     span_next(&groups, ';', &group);)
 		if (span_trim(group).length)
-			join_set(metrics->sets, span_trim(group), definition.name);
+			join_set(metrics, span_trim(group), &definition);
 	if (self->scope.is_approximate)
 		definitions_doubt(metrics->all, definition.name,
 				  "imported as approximate, with a constant for a retire latency");
@@ -194,9 +200,12 @@ static void import_metric(struct metrics *metrics, const json_t *row, const char
 		.row = row,
 		.tests_events = strstr(expression, "has_event"),
 	};
-	const char *const formula =
-		++metrics->depth > MAX_METRIC_DEPTH ? NULL : translate(&self, expression);
+	const char *formula = row_text(row, ROW_FORMULA);
 
+	if (++metrics->depth > MAX_METRIC_DEPTH)
+		formula = NULL;
+	else if (!*formula)
+		formula = translate(&self, expression);
 	metrics->depth--;
 	if (formula)
 		define(&self, definition, formula);
@@ -256,11 +265,9 @@ static void index_row(struct metrics *metrics, json_t *queue, json_t *row, const
 			latency);
 }
 
-void import_metrics(struct definitions *all, struct opev_ctx *ctx, enum other_events others,
-		    const struct lists *lists)
+void import_metrics(struct definitions *all, enum other_events others, const struct lists *lists)
 {
 	struct metrics metrics = { .all = all,
-				   .ctx = ctx,
 				   .others = others,
 				   .pending = cli_must(json_object()),
 				   .named = cli_must(json_object()),

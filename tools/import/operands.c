@@ -22,6 +22,9 @@ static const struct {
 	{ "#system_tsc_freq", "#system_tsc_freq" },
 	/* The branch for one thread of a core holds for any target, and the other does not. */
 	{ "#core_wide", "0" },
+	/* It chooses between two clocks that opev takes alike. */
+	{ "#target_cpu", "0" },
+	{ "NaN", "(0 / 0)" },
 	/* The branch for persistent memory holds without any, since its events then count 0. */
 	{ "#has_pmem", "1" },
 };
@@ -111,8 +114,14 @@ static const char *write_for_sysfs(struct operand_scope *scope, const struct ope
 {
 	const char *text = FORMAT("%s/", full_pmu_name(scope, spec->head));
 
+	/* perf's metrics see the count before the kernel's scale, and opev gives joules. */
+	if (!scope->is_in_alias && strcmp(spec->head, "power") == 0)
+		return refuse(scope, "the metric takes energy in the driver's own steps; @energy "
+				     "has it in joules");
 	for (const struct opev_part *const *term = spec->terms; *term; term++)
-		text = FORMAT("%s%s%s", text, term == spec->terms ? "" : ",", (*term)->text);
+		if (strcmp((*term)->name, "name") != 0)
+			text = FORMAT("%s%s%s", text, term == spec->terms ? "" : ",",
+				      (*term)->text);
 	return add_modes(scope, FORMAT("%s/", text), spec->words);
 }
 
@@ -124,7 +133,8 @@ static const char *write_with_terms(struct operand_scope *scope, const struct op
 	const bool is_own = strcmp(spec->head, *scope->pmu ? scope->pmu : "cpu") == 0;
 
 	for (const struct opev_part *const *term = spec->terms; *term; term++)
-		if ((*term)->value && !((*term)->flags & OPEV_PART_NUMBER))
+		if ((*term)->value && !((*term)->flags & OPEV_PART_NUMBER) &&
+		    strcmp((*term)->name, "name") != 0)
 			return refuse(scope,
 				      "the metric leaves a field's value for perf to fill in");
 	if (!first || (is_core && !is_own && *scope->pmu))

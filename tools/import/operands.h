@@ -17,7 +17,8 @@ struct operand_scope {
 	/* Whether an imported event is on this PMU. */
 	bool (*has_pmu)(void *user, const char *pmu);
 	void *user;
-	bool is_guarded; /* the metric has a branch for when the operand in hand is below 0 */
+	bool is_guarded;  /* the metric has a branch for when the operand in hand is below 0 */
+	bool is_in_alias; /* the operand in hand is from the importer, not from a list */
 	bool is_approximate;
 	const char *fault; /* why the last operand gave NULL */
 };

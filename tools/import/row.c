@@ -25,14 +25,14 @@ bool row_has(const json_t *row, const char *key)
 
 static const char refusal_key[] = "Skipped", aliases_key[] = "Aliases";
 
-static void set_text(json_t *object, const char *key, const char *text)
+void row_set_text(json_t *row, const char *key, const char *text)
 {
-	json_object_set_new_nocheck(object, key, cli_must(json_string_nocheck(text)));
+	json_object_set_new_nocheck(row, key, cli_must(json_string_nocheck(text)));
 }
 
 void row_refuse(json_t *row, const char *reason)
 {
-	set_text(row, refusal_key, reason);
+	row_set_text(row, refusal_key, reason);
 }
 
 const char *row_refusal(const json_t *row)
@@ -45,12 +45,12 @@ json_t *row_new_metric(const char *name, const char *expression, const char *uni
 {
 	json_t *const row = cli_must(json_pack("{s{}}", aliases_key));
 
-	set_text(row, "MetricName", name);
-	set_text(row, "MetricExpr", expression);
+	row_set_text(row, "MetricName", name);
+	row_set_text(row, "MetricExpr", expression);
 	/* The tab keeps a unit that starts with a digit or an e out of the number. */
-	set_text(row, "ScaleUnit",
-		 FORMAT("1\t%s", patterns_match("percent,percent of *", unit) ? "%" : unit));
-	set_text(row, "BriefDescription", description);
+	row_set_text(row, "ScaleUnit",
+		     FORMAT("1\t%s", patterns_match("percent,percent of *", unit) ? "%" : unit));
+	row_set_text(row, "BriefDescription", description);
 	return row;
 }
 
@@ -58,13 +58,13 @@ void row_add_group(json_t *row, const char *groups)
 {
 	char *const all = cli_format("%s;%s", row_text(row, "MetricGroup"), groups);
 
-	set_text(row, "MetricGroup", all);
+	row_set_text(row, "MetricGroup", all);
 	free(all);
 }
 
 void row_add_alias(json_t *row, const char *alias, const char *expression)
 {
-	set_text(json_object_get(row, aliases_key), alias, expression);
+	row_set_text(json_object_get(row, aliases_key), alias, expression);
 }
 
 const char *row_alias(const json_t *row, const char *alias)
@@ -150,6 +150,7 @@ const char *row_pmu(const json_t *row, const char *core_pmu)
 	} renamed[] = {
 		{ "cpu", "" },
 		{ "CPU-M-CF", "" },
+		{ "cpum_cf", "" },
 		{ "CPU-M-SF", "cpum_sf" },
 		{ "PAI-CRYPTO", "pai_crypto" },
 		{ "PAI-EXT", "pai_ext" },
@@ -177,5 +178,5 @@ const char *row_pmu(const json_t *row, const char *core_pmu)
 
 bool is_core_pmu(const char *pmu)
 {
-	return !*pmu || strncasecmp(pmu, "cpu_", 4) == 0;
+	return !*pmu || patterns_match("cpu_*,armv[789]_*,apple_*_pmu", pmu);
 }

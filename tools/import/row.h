@@ -11,10 +11,16 @@
 #include "tools/common/cli.h"
 
 /* An import is short and its text grows in step with its input, so all of that lasts until exit. */
-#define FORMAT(...) ((char *)cli_must(arena_printf(&cli_arena, __VA_ARGS__)))
+#define FORMAT(...) arena_printf(&cli_arena, __VA_ARGS__)
 
 /* Event files read it as a blank. */
 #define NO_BREAK_SPACE "\xc2\xa0"
+
+/* Keys that only converted rows have: one that came from perf list, and a finished formula. */
+#define ROW_IS_PERFS "from perf"
+#define ROW_FORMULA "opev's formula"
+
+void row_set_text(json_t *row, const char *key, const char *text);
 
 /* "" if the row lacks the key, or its value is not a string. */
 const char *row_text(const json_t *row, const char *key);
