@@ -333,6 +333,7 @@ struct opev_entry {
 	unsigned line;
 	enum opev_entry_kind kind;
 	enum opev_source source;
+	bool is_hidden; /* its line has hidden:1, as that of a helper for other names does */
 };
 
 /* Return 0 to go on. Anything else ends the walk and becomes its result. */

@@ -47,6 +47,11 @@ int opev_read_lines(struct opev_ctx *ctx, const char *path, const char *const *k
 
 /* ---- Names ---- */
 
+/* The command that gives names, descriptions and metrics on any CPU that perf knows. */
+#define IMPORT_FROM_PERF                                                                           \
+	"mkdir -p ~/.config/opev/events.d && perf list --json | opev import json - "               \
+	">~/.config/opev/events.d/perf.events"
+
 enum opev_letter_class {
 	OPEV_LETTERS_MODE,	 /* user, kernel and hypervisor */
 	OPEV_LETTERS_FILTER,	 /* those, and guest and host */
@@ -68,7 +73,7 @@ enum opev_layer {
 	OPEV_LAYER_INSTALLED,  /* opev's own tree */
 };
 
-/* Finds the line that defines exactly this name, even a bad one. `kind` may be NULL. */
+/* Finds the line that defines exactly this name or set, even a bad one. `kind` may be NULL. */
 enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 				     enum opev_entry_kind *kind);
 

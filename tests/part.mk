@@ -13,7 +13,7 @@ EXTRA_DIST += tests/tap.sh tests/guest
 cli_tests = tests/unit/unit.test tests/cli/encode.test tests/cli/files.test \
 	tests/cli/machines.test tests/cli/inspect.test tests/cli/oprofile.test \
 	tests/cli/drivers.test tests/cli/formulas.test tests/cli/sets.test \
-	tests/cli/shipped-sets.test tests/cli/tables.test
+	tests/cli/shipped-sets.test tests/cli/tables.test tests/cli/finding.test
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/common.sh
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "support/table.h"
+#include "support/text.h"
 #include "tools/commands.h"
 #include "tools/common/cli.h"
+#include "tools/common/columns.h"
 #include "tools/specs.h"
 
 #include <stdlib.h>
@@ -14,16 +16,32 @@ struct tally {
 	size_t errors, warnings;
 };
 
+/* The names in the files against the types. The contexts stay until it is printed. */
+struct survey {
+	const char *const *files;
+	LIST_OF(const char *) types;
+	LIST_OF(const char *) names;
+	LIST_OF(struct opev_ctx *) contexts;
+	struct pool seen;
+};
+
+static bool is_first(struct pool *seen, const char *key)
+{
+	const size_t before = seen->count;
+
+	pool_string(seen, key);
+	return seen->count > before;
+}
+
 /* Many CPUs read the same file. */
 static bool is_new(struct tally *tally, const struct opev_diag *diag)
 {
 	char *const key = cli_format("%s:%u:%u:%s", diag->file ? diag->file : "", diag->line,
 				     diag->column, diag->message);
-	const size_t before = tally->seen.count;
+	const bool is_unseen = is_first(&tally->seen, key);
 
-	pool_string(&tally->seen, key);
 	free(key);
-	return tally->seen.count > before;
+	return is_unseen;
 }
 
 static void report(void *user, const struct opev_diag *diag)
@@ -49,7 +67,8 @@ static void report(void *user, const struct opev_diag *diag)
 	json_close_object(&json);
 }
 
-static void check_cpu(const struct opev_opts *opts)
+/* Returns the context, or NULL if there can be none. */
+static struct opev_ctx *check_cpu(const struct opev_opts *opts)
 {
 	struct tally *const tally = opts->user;
 	const size_t errors_before = tally->errors;
@@ -57,11 +76,79 @@ static void check_cpu(const struct opev_opts *opts)
 
 	if (opev_ctx_new(opts, &ctx) < 0) {
 		tally->errors += tally->errors == errors_before;
-		return;
+		return NULL;
 	}
 	if (opev_check(ctx, report, tally) < 0)
 		report(tally, opev_ctx_error(ctx));
-	opev_ctx_free(ctx);
+	return ctx;
+}
+
+static int note_name(void *user, const struct opev_entry *entry)
+{
+	struct survey *const survey = user;
+
+	for (const char *const *file = survey->files; *file && entry->file; file++)
+		if (strcmp(*file, entry->file) == 0 && entry->kind != OPEV_ENTRY_SUFFIX &&
+		    entry->kind != OPEV_ENTRY_MASK && is_first(&survey->seen, entry->name))
+			LIST_ADD(&cli_arena, &survey->names, arena_strdup(&cli_arena, entry->name));
+	return 0;
+}
+
+static const char *find_verdict(struct opev_ctx *ctx, const char *name)
+{
+	struct opev_plan *plan;
+
+	if (opev_find_definition(ctx, name, NULL) == OPEV_LAYER_NONE)
+		return "-";
+
+	const int result = opev_resolve(ctx, name, &plan);
+
+	opev_plan_free(plan);
+	/* An event may need its user to choose a mask. */
+	return result == 0 || result == -ENODATA ? "yes" : "fails";
+}
+
+static void print_survey(const struct survey *survey)
+{
+	struct columns columns = { .gap = 2 };
+
+	/* No verdict is wider than this, so the first pass needs none. */
+	for (int pass = 0; pass < 2; pass++, columns.out = stdout) {
+		columns_put(&columns, "Name");
+		for (size_t i = 0; i < survey->contexts.count; i++)
+			columns_put(&columns, opev_ctx_cpu_name(survey->contexts.items[i], 0));
+		columns_end_line(&columns);
+		for (size_t row = 0; row < survey->names.count; row++) {
+			columns_put(&columns, survey->names.items[row]);
+			for (size_t i = 0; i < survey->contexts.count; i++)
+				columns_put(&columns, pass ? find_verdict(survey->contexts.items[i],
+									  survey->names.items[row])
+							   : "fails");
+			columns_end_line(&columns);
+		}
+	}
+	columns_free(&columns);
+}
+
+/* A pattern stands for the types that it matches. */
+static void add_types(struct survey *survey, struct opev_ctx *ctx, const char *wanted,
+		      struct tally *tally)
+{
+	const bool is_pattern = strpbrk(wanted, "*?[");
+	size_t matched = 0;
+	const char *type;
+
+	for (size_t i = 0; is_pattern && (type = opev_ctx_cpu_type(ctx, i)); i++)
+		if (patterns_match(wanted, type) && ++matched)
+			LIST_ADD(&cli_arena, &survey->types, arena_strdup(&cli_arena, type));
+	if (!is_pattern)
+		LIST_ADD(&cli_arena, &survey->types, wanted);
+	else if (!matched)
+		report(tally,
+		       &(struct opev_diag){ .severity = OPEV_ERROR,
+					    .message = arena_printf(
+						    &cli_arena, "no CPU type matches '%s'", wanted),
+					    .hint = "'opev list --cpu-types' shows them" });
 }
 
 /* A tree need have no folder for this machine's own CPU. */
@@ -71,35 +158,58 @@ static void report_errors(void *user, const struct opev_diag *diag)
 		report(user, diag);
 }
 
-static void check_all_cpus(struct opev_opts opts)
+/* `lists` are those of --cpu-type; without them, every type is checked. */
+static void check_cpus(struct opev_opts opts, const char *const *lists)
 {
+	struct survey survey = { .files = opts.event_files };
 	struct tally *const tally = opts.user;
+	const bool wants_table = lists && !tally->as_json;
 	struct opev_ctx *ctx;
 	struct stat status;
-	size_t count = 0;
 
 	for (const char *const *file = opts.event_files; *file; file++)
 		if (stat(*file, &status) == 0 && S_ISFIFO(status.st_mode)) {
-			report(tally,
-			       &(struct opev_diag){ .file = *file,
-						    .severity = OPEV_ERROR,
-						    .message = "--all-cpus reads a file many "
-							       "times, so it cannot take a pipe" });
+			report(tally, &(struct opev_diag){
+					      .file = *file,
+					      .severity = OPEV_ERROR,
+					      .message = "each CPU type reads the file again, so "
+							 "check cannot take a pipe" });
 			return;
 		}
 	opts.on_diag = report_errors;
+	opts.cpu_type = NULL;
 	if (opev_ctx_new(&opts, &ctx) < 0) {
 		tally->errors += !tally->errors;
 		return;
 	}
-	opts.on_diag = report;
-	for (; (opts.cpu_type = tally->cpu_type = opev_ctx_cpu_type(ctx, count)); count++)
-		check_cpu(&opts);
-	if (count == 0)
+	if (!lists && !opev_ctx_cpu_type(ctx, 0))
 		report(tally,
 		       &(struct opev_diag){ .severity = OPEV_ERROR,
 					    .message = "the tree has no ARCH/CPU/events files" });
+	else if (!lists)
+		add_types(&survey, ctx, "*", tally);
+	for (; lists && *lists; lists++)
+		for (struct span list = span_of(*lists), type; span_next(&list, ',', &type);)
+			add_types(&survey, ctx,
+				  arena_printf(&cli_arena, "%.*s", SPAN_ARGS(span_trim(type))),
+				  tally);
 	opev_ctx_free(ctx);
+	opts.on_diag = report;
+	for (size_t i = 0; i < survey.types.count; i++) {
+		opts.cpu_type = tally->cpu_type = survey.types.items[i];
+		if ((ctx = check_cpu(&opts)) && wants_table) {
+			opev_list(ctx, OPEV_SOURCE_BIT(OPEV_SOURCE_FILE) | OPEV_LIST_SETS,
+				  note_name, &survey);
+			LIST_ADD(&cli_arena, &survey.contexts, ctx);
+		} else {
+			opev_ctx_free(ctx);
+		}
+	}
+	if (survey.names.count)
+		print_survey(&survey);
+	for (size_t i = 0; i < survey.contexts.count; i++)
+		opev_ctx_free(survey.contexts.items[i]);
+	pool_free(&survey.seen);
 }
 
 int check_main(int argc, const char **argv)
@@ -131,10 +241,10 @@ int check_main(int argc, const char **argv)
 	opts.event_files = files.items;
 	opts.on_diag = report;
 	opts.user = &tally;
-	if (all_cpus)
-		check_all_cpus(opts);
+	if (all_cpus || (opts.cpu_type && (cli_cpu_types()[1] || strpbrk(opts.cpu_type, ",*?["))))
+		check_cpus(opts, cli_cpu_types());
 	else
-		check_cpu(&opts);
+		opev_ctx_free(check_cpu(&opts));
 	free(files.items);
 	pool_free(&tally.seen);
 	if (!tally.as_json && (tally.errors || tally.warnings))

@@ -54,6 +54,7 @@ struct def {
 	const char *pmu;	   /* NULL: the core PMU */
 	const char *cpus;	   /* the cpu: patterns, or NULL */
 	const char *approximation; /* how the value differs from what its name says, or NULL */
+	int8_t is_hidden;	   /* from lists for people */
 	bool is_portable;	   /* it is from the installed sets folder */
 	bool begins_state;	   /* a pseudo event whose base is a begin: */
 	struct changes changes;

@@ -22,6 +22,7 @@ enum key {
 	KEY_MINIMUM,
 	KEY_PMU,
 	KEY_APPROXIMATE,
+	KEY_HIDDEN,
 	/* For suffix rules too. */
 	KEY_SUFFIX,
 	KEY_CPU,
@@ -48,7 +49,7 @@ static const char *const keys[KEY_FIELD] = {
 	[KEY_MODE] = "mode",	   [KEY_PINNED] = "pinned", [KEY_EXCLUSIVE] = "exclusive",
 	[KEY_PRECISE] = "precise", [KEY_SCALE] = "scale",   [KEY_UNIT] = "unit",
 	[KEY_BEGIN] = "begin",	   [KEY_END] = "end",	    [KEY_LONGER] = "longer",
-	[KEY_DURING] = "during",
+	[KEY_DURING] = "during",   [KEY_HIDDEN] = "hidden",
 };
 
 static enum key find_key(const char *name)
@@ -210,6 +211,8 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 	case KEY_APPROXIMATE:
 		def->approximation = word->value;
 		return 0;
+	case KEY_HIDDEN:
+		return parse_small(word, 1, &def->is_hidden, fault);
 	case KEY_DESC:
 		def->description = word->value;
 		return 0;

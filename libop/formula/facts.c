@@ -96,6 +96,13 @@ static double read_slots(const struct asked *asked)
 	return slots > 0 ? slots : NAN;
 }
 
+/* What a process gets unless it asks for another length. */
+static double read_sve_bytes(const struct asked *asked)
+{
+	return number_in(file_read_value(asked->scratch,
+					 "%s/proc/sys/abi/sve_default_vector_length", asked->root));
+}
+
 static double read_has_core_pmu(const struct asked *asked)
 {
 	return asked->core_pmu->in_sysfs;
@@ -183,6 +190,7 @@ static const struct fact facts[] = {
 	{ "#num_packages", count_online, package_ids, 1, false },
 	{ "#has_core_pmu", read_has_core_pmu, NULL, 0, false },
 	{ "#slots", read_slots, NULL, NAN, true },
+	{ "#sve_bytes", read_sve_bytes, NULL, NAN, false },
 	{ "#system_tsc_freq", read_tsc_rate, NULL, 1e9, false },
 };
 

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/pmu.h"
 
+#include <strings.h>
+#include <sys/param.h>
+
 #define HARDWARE(name, other_name, id, description)                                                \
 	{                                                                                          \
 		name, other_name, PERF_TYPE_HARDWARE, BUILTIN_PLAIN, PERF_COUNT_HW_##id,           \
@@ -64,6 +67,8 @@ static const struct builtin builtins[] = {
 		 "Instructions that the kernel emulated"),
 	SOFTWARE("cgroup-switches", NULL, CGROUP_SWITCHES, KERNEL_ONLY,
 		 "Switches to a task in another cgroup"),
+	SOFTWARE("bpf-output", NULL, BPF_OUTPUT, PLAIN,
+		 "Carries what BPF programs write; counts nothing"),
 	SOFTWARE("dummy", NULL, DUMMY, PLAIN, "Counts nothing"),
 	CACHE("L1-dcache", L1D, "the level 1 data cache"),
 	LOADS("L1-icache", L1I, "the level 1 instruction cache"),
@@ -89,6 +94,54 @@ const char *builtin_name_at(size_t index)
 	return index % 2 && builtin->other_name ? builtin->other_name : builtin->name;
 }
 
+/* Takes one of the words off the front. Returns the index of its list, or -ENOENT. */
+static int take_word(struct span *name, const char *const *lists, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (struct span list = span_of(lists[i]), word; span_next(&list, ',', &word);)
+			if (word.length <= name->length &&
+			    strncasecmp(name->start, word.start, word.length) == 0 &&
+			    (word.length == name->length || name->start[word.length] == '-')) {
+				*name = span_from(*name,
+						  word.length + (word.length < name->length));
+				return (int)i;
+			}
+	return -ENOENT;
+}
+
+/*
+ * perf's CACHE-OPERATION-RESULT, in which one of the last two may be left out. Its L2, which
+ * means LLC, is not taken.
+ */
+static const struct builtin *builtin_by_cache_words(struct span name)
+{
+	/* In the order of the kernel's numbers. */
+	static const char *const caches[] = { "L1-dcache,l1-d,l1d,L1-data",
+					      "L1-icache,l1-i,l1i,L1-instruction",
+					      "LLC",
+					      "dTLB,d-tlb,Data-TLB",
+					      "iTLB,i-tlb,Instruction-TLB",
+					      "branch,bpu,btb,bpc",
+					      "node" };
+	static const char *const operations[] = {
+		"load,loads,read", "store,stores,write",
+		"prefetch,prefetches,speculative-read,speculative-load"
+	};
+	static const char *const results[] = { "refs,Reference,ops,access", "misses,miss" };
+	const int cache = take_word(&name, caches, ARRAY_LENGTH(caches));
+
+	if (cache < 0 || !name.length)
+		return NULL;
+
+	const int operation = take_word(&name, operations, ARRAY_LENGTH(operations));
+	const int result = take_word(&name, results, ARRAY_LENGTH(results));
+
+	return name.length ? NULL
+			   : builtin_by_code(PERF_TYPE_HW_CACHE,
+					     (unsigned)(cache | MAX(operation, 0) << 8 |
+							MAX(result, 0) << 16));
+}
+
 const struct builtin *builtin_by_name(struct span name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
@@ -96,7 +149,7 @@ const struct builtin *builtin_by_name(struct span name)
 		    (builtins[i].other_name && span_matches(name, builtins[i].other_name)) ||
 		    (builtins[i].constant && span_matches(name, builtins[i].constant)))
 			return &builtins[i];
-	return NULL;
+	return memchr(name.start, '-', name.length) ? builtin_by_cache_words(name) : NULL;
 }
 
 const struct builtin *builtin_by_code(uint32_t type, uint64_t config)

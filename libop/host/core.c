@@ -22,6 +22,9 @@ static void read_cpuinfo_line(struct arena *arena, struct span key, struct span 
 		{ "CPU implementer", TRAIT_IMPLEMENTER },
 		{ "CPU part", TRAIT_PART },
 		{ "isa", TRAIT_ISA },
+		{ "mvendorid", TRAIT_IMPLEMENTER },
+		{ "marchid", TRAIT_PART },
+		{ "mimpid", TRAIT_REVISION },
 	};
 	static const char pvr_label[] = "(pvr ", machine_label[] = "machine = ";
 	/* "revision : 2.0 (pvr 004e 1200)" is the chip's own, even in a compatibility mode. */

@@ -104,14 +104,15 @@ static void check_near_miss(const struct checker *checker, const struct def *def
 }
 
 static void report_failure(const struct checker *checker, const struct def *def, int error,
-			   bool lacks_hardware)
+			   const struct resolver *resolver)
 {
+	const bool lacks_hardware = resolver->lacks_hardware;
 	struct fault *const fault = &checker->ctx->fault;
 
 	/* An event may need its user to choose a mask, and shipped files serve every machine. */
 	if ((error == -ENODATA && def->kind == DEF_NATIVE) ||
 	    (error == -ENOLINK && def->is_portable) ||
-	    (lacks_hardware && is_shipped(checker, def->place)))
+	    ((lacks_hardware || resolver->lacks_feature) && is_shipped(checker, def->place)))
 		return;
 	if (fault->diag.file != def->place.file || fault->diag.line != def->place.line) {
 		if (fault->diag.file) {
@@ -141,7 +142,7 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 
 	*failures += result < 0;
 	if (result < 0 && result != -ENOMEM)
-		report_failure(checker, def, result, resolver.lacks_hardware);
+		report_failure(checker, def, result, &resolver);
 	/* A member's doubts are told with its own line. */
 	for (size_t i = 0; result == 0 && def->kind != DEF_SET &&
 			   !is_shipped(checker, def->place) && i < resolver.plan->warnings.count;

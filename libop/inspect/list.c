@@ -114,6 +114,7 @@ static int list_def(struct walk *walk, struct core *core, const struct def *def)
 						 .definition = def->text,
 						 .file = def->place.file,
 						 .line = def->place.line,
+						 .is_hidden = def->is_hidden,
 						 .kind = def->begins_state ? OPEV_ENTRY_STATE
 									   : kinds[def->kind] },
 			    def->layer);
@@ -325,7 +326,9 @@ enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 		const struct defs *const defs = &ctx->cores[i]->defs;
 		const struct def *def = defs_find(defs, span_of(name), 0);
 
-		if (!def && !strchr(name, '-') && !builtin_by_name(span_of(name)))
+		if (!def && name[0] == SET_SIGN)
+			def = defs_find_set(defs, span_of(name));
+		else if (!def && !strchr(name, '-') && !builtin_by_name(span_of(name)))
 			catalogs_find(ctx->cores[i]->catalogs, span_of(name), &def, &ctx->fault);
 		if (!def)
 			continue;

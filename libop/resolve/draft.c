@@ -252,6 +252,9 @@ static int resolve_prefixed(struct resolver *resolver, const struct spec *spec, 
 	struct core *core = draft->core;
 	int result = 0;
 
+	/* That table of libpfm4's has no names, and takes any raw code. */
+	if (span_matches(spec->prefix, "perf_raw") && text[0] == 'r')
+		return resolve_name(resolver, text, 0, NULL, draft);
 	if (!type) {
 		result = find_other_table(resolver, prefix, &table);
 		/* A table that stands for a type of CPU may be empty on another: files fill in. */

@@ -314,7 +314,7 @@ static int answer(void *user, const struct node *node)
 	struct opev_event event = { 0 };
 
 	aside.trace.report = NULL;
-	aside.suggests = false;
+	aside.suggests = aside.lacks_feature = false;
 
 	const int result = add_name(
 		&(struct expansion){ &aside, &event, expansion->compiler, expansion->operand },
@@ -323,7 +323,8 @@ static int answer(void *user, const struct node *node)
 	resolver->plan->warnings.count = warnings;
 	expansion->compiler->steps->count = steps;
 	resolver->lacks_hardware |= wants_count && aside.lacks_hardware;
-	if (result < 0 && (wants_count || (result != -ENOLINK && result != -ENODEV)))
+	if (result < 0 &&
+	    (wants_count || (result != -ENOLINK && result != -ENODEV && !aside.lacks_feature)))
 		return result;
 
 	const struct opev_term *const term = result == 0 ? event.terms.items : NULL;

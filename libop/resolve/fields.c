@@ -38,6 +38,7 @@ static int check_settable(struct resolver *resolver, struct span name, uint64_t 
 {
 	if (!field) {
 		describe_missing_field(resolver, name, place, draft);
+		resolver->lacks_feature = draft->pmu && !resolver->fault->has_suggestion;
 		return -ENOTSUP;
 	}
 	if (field->role != ROLE_NONE) {
@@ -106,6 +107,7 @@ static int check_rules(struct resolver *resolver, struct span name, const struct
 		    rule->action == RULE_SET || !list_has(rule->fields, name) ||
 		    !conditions_hold(rule, draft->pmu, before))
 			continue;
+		resolver->lacks_feature |= rule->action == RULE_REFUSE;
 		if (rule->action == RULE_REFUSE)
 			return FAIL(resolver->fault, ENOTSUP, place, "%.*s cannot be set on %s: %s",
 				    SPAN_ARGS(name), draft->core->type.name, rule->reason);

@@ -66,7 +66,7 @@ static void go_back(const struct level *level, struct mark mark)
 	level->holder->specs.count = mark.specs;
 }
 
-/* opev_expand() looks up only a set's members: the rest may be another tool's. */
+/* opev_expand() looks up only sets and their members: the rest may be another tool's. */
 static bool is_passed_on(const struct level *level)
 {
 	return (level->walk->resolver->flags & RESOLVE_ONLY_EXPANDS) && !level->walk->sets.depth;
@@ -146,7 +146,8 @@ static int add_named_event(const struct level *level, struct named_event event)
 	if (is_repeat(level, event.spec))
 		return 0;
 
-	const int result = is_passed_on(level) ? 0 : resolve_event(level, event);
+	const int result =
+		is_passed_on(level) && event.text[0] != SET_SIGN ? 0 : resolve_event(level, event);
 
 	if (result == 0)
 		return keep_spec(level, event.spec, false);
@@ -394,12 +395,13 @@ static int add_member(struct level level, const struct def *set, struct span mem
 			    "a set, with those it uses, may have at most %d members",
 			    MAX_SET_EVENTS);
 	resolver->suggests &= !is_optional;
-	resolver->lacks_hardware = resolver->lacks_tracefs = false;
+	resolver->lacks_hardware = resolver->lacks_tracefs = resolver->lacks_feature = false;
 
 	const int result = add_spec(&level, member);
 
 	resolver->suggests = suggested;
-	if (result != -ENOENT && result != -ENOLINK)
+	if (result != -ENOENT && result != -ENOLINK &&
+	    !(is_optional && result == -ENOTSUP && resolver->lacks_feature))
 		return result;
 	if (!is_optional)
 		return -ENOLINK;

@@ -121,6 +121,10 @@ static int resolve_native_def(struct resolver *resolver, const struct def *def, 
 	TRACE(resolver, def->place, "%s is the native event %#" PRIx64, def->item.name,
 	      draft->config[0]);
 	trace_notes(resolver, def);
+	if (def->notes.errata)
+		draft->about.approximation =
+			KEEP_PRINTF(resolver, "the vendor's errata apply to %s: %s", def->item.name,
+				    def->notes.errata);
 	if (!def->literal)
 		replace_placeholder(resolver, draft);
 	return 0;

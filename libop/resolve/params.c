@@ -4,19 +4,36 @@
 
 #include <inttypes.h>
 
+/* As in perf, uncore_imc, uncore_imc_* and imc are all of uncore_imc_N. Gives the first. */
+static struct pmu *find_instances(struct resolver *resolver, struct span name)
+{
+	const struct sysfs *const sysfs = &resolver->ctx->sysfs;
+
+	if (name.length > 2 && name.start[name.length - 1] == '*')
+		name.length -= name.start[name.length - 2] == '_' ? 2 : 1;
+
+	struct pmu *const first = sysfs_next_instance(sysfs, name, NULL);
+
+	return first ? first
+		     : sysfs_next_instance(
+			       sysfs,
+			       span_of(KEEP_PRINTF(resolver, "uncore_%.*s", SPAN_ARGS(name))),
+			       NULL);
+}
+
 int choose_pmu(struct resolver *resolver, struct span name, struct place place, struct draft *draft)
 {
 	const struct sysfs *const sysfs = &resolver->ctx->sysfs;
 	const char *const text = keep_span(resolver, name);
 
-	if (span_matches(name, draft->core->pmu->name) ||
+	if (span_matches(name, draft->core->pmu->name) || span_matches(name, "default_core") ||
 	    (draft->core->defs.core.name && span_matches(name, draft->core->defs.core.name)) ||
 	    (name.length && patterns_match(draft->core->scope.own_pmus, text))) {
 		use_core_pmu(draft);
 		return 0;
 	}
 	draft->pmu = sysfs_find_pmu(sysfs, name);
-	if (!draft->pmu && (draft->pmu = sysfs_next_instance(sysfs, name, NULL)))
+	if (!draft->pmu && (draft->pmu = find_instances(resolver, name)))
 		draft->instances = pmu_stem(draft->pmu);
 	if (draft->pmu && !draft->pmu->is_core) {
 		draft->attr.type = draft->pmu->type;
@@ -25,12 +42,6 @@ int choose_pmu(struct resolver *resolver, struct span name, struct place place, 
 	if (draft->pmu)
 		return FAIL(resolver->fault, ENOENT, place, "%s is not the PMU of %s", text,
 			    draft->core->type.name);
-
-	if (span_matches(name, "tool"))
-		return FAIL(
-			resolver->fault, ENOENT, place,
-			"'tool' is a PMU of perf's own; opev takes duration_time, user_time and "
-			"system_time by name");
 
 	struct suggestion suggestion = { .typed = name };
 
@@ -68,7 +79,7 @@ static int apply_param(struct resolver *resolver, const struct part *param, bool
 	    !span_matches(param->name, "name") && !find_field(draft->pmu, param->name))
 		return FAIL(resolver->fault, EINVAL, place,
 			    "'%.*s' is a term of perf's that opev does not take; its commands have "
-			    "options for sampling",
+			    "options for sampling and for choosing CPUs",
 			    SPAN_ARGS(param->name));
 	if (!part_number(param, &value))
 		return FAIL(resolver->fault, EINVAL, place,
@@ -164,7 +175,31 @@ static const struct part *find_event_param(const struct pmu *pmu, const struct p
 	return NULL;
 }
 
-/* A param that is no field names the event: an alias, a raw code, or any event of the core. */
+/* A name whose event is on the draft's PMU, or on every instance of it, where it is one. */
+static int resolve_name_on_pmu(struct resolver *resolver, struct span name, struct draft *draft)
+{
+	const struct draft chosen = *draft;
+	const bool suggested = resolver->suggests;
+
+	resolver->suggests = false;
+
+	const int result = resolve_text(resolver, chosen.core, keep_span(resolver, name), draft);
+	const struct span stem = pmu_stem(chosen.pmu);
+
+	resolver->suggests = suggested;
+	if (result == 0 && !draft->formula && draft->attr.type == chosen.attr.type &&
+	    !draft->instances.length)
+		return 0;
+	if (result < 0 || draft->instances.length != stem.length ||
+	    memcmp(draft->instances.start, stem.start, stem.length) != 0)
+		return result == -ENOMEM ? result : refuse_param(resolver, name, chosen.pmu);
+	draft->pmu = chosen.pmu;
+	draft->instances = chosen.instances;
+	draft->attr.type = chosen.attr.type;
+	return load_fields(resolver->ctx, draft->core, draft->pmu);
+}
+
+/* A param that is no field names the event: an alias, a raw code, or any event of the PMU. */
 static int resolve_event_param(struct resolver *resolver, struct span name,
 			       const struct parts *params, struct draft *draft)
 {
@@ -177,13 +212,43 @@ static int resolve_event_param(struct resolver *resolver, struct span name,
 		if (name.length && name.start[0] == 'r' &&
 		    parse_number(span_from(name, 1), 16, &draft->config[0]))
 			return 0;
-		return refuse_param(resolver, name, pmu);
+		return resolve_name_on_pmu(resolver, name, draft);
 	}
 
 	const int result = resolve_text(resolver, draft->core, keep_span(resolver, name), draft);
 
 	if (result == 0 && draft->pmu != pmu && !draft->formula)
 		return refuse_param(resolver, name, pmu);
+	return result;
+}
+
+/* perf's legacy-hardware-config=N and legacy-cache-config=N become the generic event's name. */
+static void name_generic_events(struct parts *params)
+{
+	for (struct part *param = params->items; param < params->items + params->count; param++) {
+		const bool is_cache = span_equals(param->name, "legacy-cache-config");
+		const struct builtin *generic;
+		uint64_t config;
+
+		if ((is_cache || span_equals(param->name, "legacy-hardware-config")) &&
+		    part_number(param, &config) &&
+		    (generic = builtin_by_code(is_cache ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE,
+					       config)))
+			*param = (struct part){ .text = param->text,
+						.name = span_of(generic->name) };
+	}
+}
+
+/* perf's tool/NAME/ is a name that the shipped files define. */
+static int resolve_tool_event(struct resolver *resolver, const struct parts *params,
+			      struct draft *draft)
+{
+	const int result = resolve_text(resolver, draft->core,
+					keep_span(resolver, params->items[0].text), draft);
+
+	if (result == 0 && (!draft->about.is_pseudo || draft->pmu))
+		return REFUSE(resolver, ENOENT, "opev has no event for perf's tool/%.*s/",
+			      SPAN_ARGS(params->items[0].text));
 	return result;
 }
 
@@ -244,6 +309,11 @@ int resolve_with_params(struct resolver *resolver, const struct spec *spec, stru
 
 	if (result < 0)
 		return result;
+	name_generic_events(&params);
+	if (span_equals(spec->head, "tool") && params.count == 1) {
+		result = resolve_tool_event(resolver, &params, draft);
+		return result < 0 ? result : apply_tail(resolver, spec->tail, draft);
+	}
 	result = choose_pmu(resolver, spec->head, resolver->place, draft);
 	if (result == 0)
 		result = resolve_on_pmu(resolver, spec->head, &params, draft);

@@ -29,6 +29,7 @@ struct resolver {
 	bool is_weak;  /* the item in hand has :W */
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
+	bool lacks_feature;  /* the CPU has no such field, or a rule refuses it */
 	bool lacks_tracefs;  /* and a name may have been a tracepoint */
 	bool cores_differ;   /* an event is not one value for every kind of core */
 	struct place place;  /* of the text being resolved */

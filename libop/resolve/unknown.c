@@ -12,7 +12,9 @@ static void offer(struct nearest *nearest, const char *name)
 {
 	struct suggestion one = { .typed = nearest->items[0].typed };
 
-	suggestion_offer(&one, name);
+	/* A mistyped set is near only to sets. */
+	if (one.typed.start[0] != SET_SIGN || name[0] == SET_SIGN)
+		suggestion_offer(&one, name);
 	if (!one.best[0] || (nearest->count && one.distance > nearest->items[0].distance))
 		return;
 	if (one.distance < nearest->items[0].distance)
@@ -120,6 +122,24 @@ bool hint_other_cpus(struct resolver *resolver, const struct core *core, const c
 	return count;
 }
 
+static void hint_elsewhere(struct resolver *resolver, const struct core *core,
+			   const struct def *first)
+{
+	enum { MOST_NAMED = 16 };
+	const char *cpus = "";
+	size_t count = 0;
+
+	for (const struct def *def = first; def && count++ <= MOST_NAMED;
+	     def = (const struct def *)def->item.next_alike)
+		cpus = KEEP_PRINTF(resolver, "%s%s%s", cpus, *cpus ? "," : "",
+				   count > MOST_NAMED ? "..."
+				   : def->cpus	      ? def->cpus
+						      : def->pmu);
+	fault_hint(resolver->fault, "%s:%u %s it only for %s, and this is %s", first->place.file,
+		   first->place.line, count > 1 ? "and other lines define" : "defines", cpus,
+		   core->type.name);
+}
+
 /* Tries the name whole and with each suffix off, then with one of the suffixes mistyped. */
 static bool hint_near_name(struct resolver *resolver, struct core *core, struct span name)
 {
@@ -129,10 +149,7 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 		const struct def *const elsewhere = table_find(&core->defs.elsewhere, stem);
 
 		if (elsewhere) {
-			fault_hint(resolver->fault, "%s:%u defines it only for %s, and this is %s",
-				   elsewhere->place.file, elsewhere->place.line,
-				   elsewhere->cpus ? elsewhere->cpus : elsewhere->pmu,
-				   core->type.name);
+			hint_elsewhere(resolver, core, elsewhere);
 			return true;
 		}
 
@@ -170,6 +187,16 @@ static bool hint_near_name(struct resolver *resolver, struct core *core, struct 
 	return false;
 }
 
+/* Whether `name` could be one of this machine's core events, which no shipped table gives. */
+static bool lacks_table(const struct resolver *resolver, struct core *core, struct span name)
+{
+	struct catalog *const table = &core->catalogs[CATALOG_CORE];
+
+	return resolver->suggests && core->pmu->in_sysfs && !core->is_foreign &&
+	       !name.start[name.length] && !memchr(name.start, '-', name.length) &&
+	       catalog_parse(table, &(struct fault){ 0 }) == 0 && !table->events.first;
+}
+
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text)
 {
 	struct fault *const fault = resolver->fault;
@@ -188,7 +215,15 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 	const bool is_near = hint_near_name(resolver, core, span_of(text)) ||
 			     (text[name.length] && hint_near_name(resolver, core, name));
 
-	if (hint_other_cpus(resolver, core, text) || is_near)
+	const bool is_elsewhere = hint_other_cpus(resolver, core, text);
+
+	/* A name that is not near one of its few may well be in the vendor's list. */
+	if (!is_near && text[0] != SET_SIGN && lacks_table(resolver, core, name))
+		fault_hint(fault,
+			   "opev has no table for this CPU (%s); if perf has one, "
+			   "run: " IMPORT_FROM_PERF,
+			   core->type.name);
+	if (is_elsewhere || is_near || fault->diag.hint)
 		return -ENOENT;
 
 	const bool may_be_tracepoint =

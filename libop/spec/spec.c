@@ -181,6 +181,11 @@ int spec_parse(struct span text, struct place place, struct spec *spec, struct f
 			    MAX_SPEC_BYTES);
 	if (joint == '/' && !names_a_path(text) && !names_an_address(text))
 		return parse_params(spec, plain, place, fault);
+	/* Terms may follow an address and its length, as in mem:0x1000/8:w/name=x/. */
+	for (size_t i = plain; joint == '/' && names_an_address(text) && i + 1 < text.length; i++)
+		if (text.start[i] == '/' && !is_digit(text.start[i + 1]) &&
+		    memchr(text.start + i + 1, '/', text.length - i - 1))
+			return parse_params(spec, i, place, fault);
 	if (joint && joint != '/')
 		return FAIL_ABOUT(fault, text, EINVAL, place_after(place, plain),
 				  "'%.*s' is not one event: it holds a '%c'", SHORT_ARGS(text),
@@ -312,7 +317,7 @@ bool is_perf_term(struct span name)
 		"aux-action", "aux-output", "aux-sample-size", "branch_type", "call-graph",
 		"cpu",	      "freq",	    "inherit",	       "max-stack",   "metric-id",
 		"name",	      "no-inherit", "no-overwrite",    "nr",	      "overwrite",
-		"percore",    "period",	    "stack-size",      "time",
+		"percore",    "period",	    "ratio-to-prev",   "stack-size",  "time",
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)

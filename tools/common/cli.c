@@ -10,8 +10,8 @@
 
 enum { OPTION_HELP = 1, OPTION_USAGE, OPTION_VERSION, OPTION_U, OPTION_V };
 
-static const char **event_files;
-static char *events_dir, *cpu_type, *sysroot;
+static const char **event_files, **cpu_types;
+static char *events_dir, *sysroot;
 static const char *command_name = "opev";
 /* Owns the operands, which commands use until they exit. */
 static poptContext parser;
@@ -21,8 +21,8 @@ struct poptOption cli_common_options[] = {
 	  "read event definitions from FILE; may be repeated", "FILE" },
 	{ "events-dir", '\0', POPT_ARG_STRING, &events_dir, 0,
 	  "put a tree of CPU folders above the installed one", "DIR" },
-	{ "cpu-type", '\0', POPT_ARG_STRING, &cpu_type, 0,
-	  "encode for this CPU, such as ppc64/power7 or skx", "TYPE" },
+	{ "cpu-type", '\0', POPT_ARG_ARGV, &cpu_types, 0,
+	  "encode for this CPU, such as x86/spr or graviton3", "TYPE" },
 	{ "sysroot", '\0', POPT_ARG_STRING, &sysroot, 0,
 	  "read the machine's description from DIR/sys and DIR/proc", "DIR" },
 	{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help", NULL },
@@ -72,8 +72,17 @@ const char **cli_parse(int argc, const char **argv, const struct poptOption *opt
 	exit(cli_finish(EXIT_SUCCESS));
 }
 
+const char *const *cli_cpu_types(void)
+{
+	return cpu_types;
+}
+
 struct opev_opts cli_context_options(void)
 {
+	const char *cpu_type = NULL;
+
+	for (size_t i = 0; cpu_types && cpu_types[i]; i++)
+		cpu_type = cpu_types[i];
 	return (struct opev_opts){
 		.size = sizeof(struct opev_opts),
 		.sysroot = sysroot,

@@ -36,6 +36,9 @@ const char **cli_parse(int argc, const char **argv, const struct poptOption *opt
 /* The context options that the command line gave; bad lines go to standard error. */
 struct opev_opts cli_context_options(void);
 
+/* Each --cpu-type, NULL-terminated, or NULL. The context options have the last. */
+const char *const *cli_cpu_types(void);
+
 /* A context from cli_context_options(), or NULL once the reason is printed. */
 struct opev_ctx *cli_open_context(void);
 
