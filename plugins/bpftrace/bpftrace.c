@@ -4,7 +4,10 @@
 #include "plugins/common/plugin.h"
 #include "support/file.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_@$"
@@ -35,7 +38,8 @@ struct scan {
 	unsigned depth;				    /* of braces and brackets */
 	/* Of the list of probes in hand, and the action that follows it. */
 	const char *swapped; /* one of opev's as it was typed, or NULL */
-	bool has_several;
+	bool has_several, is_macro;
+	bool macro_shows_probe;
 	bool has_failed;
 };
 
@@ -125,6 +129,8 @@ static void put_probe(struct scan *scan, struct span word)
 /* The builtin would give the stand-in's name. */
 static void put_builtin(struct scan *scan, struct span word)
 {
+	scan->is_macro |= !scan->depth && span_equals(word, "macro");
+	scan->macro_shows_probe |= scan->is_macro && span_equals(word, "probe");
 	if (!scan->swapped || !span_equals(word, "probe"))
 		return;
 	if (scan->has_several)
@@ -142,7 +148,7 @@ static void follow_punctuation(struct scan *scan, char c)
 		scan->depth++;
 	if (strchr("})]", c) && scan->depth && !--scan->depth && c == '}') {
 		scan->swapped = NULL;
-		scan->has_several = false;
+		scan->has_several = scan->is_macro = false;
 	}
 }
 
@@ -174,13 +180,17 @@ static const char *rewrite_program(const char *program)
 
 	for (const char *rest = program; *rest;)
 		rest += read_token(&scan, rest);
+	if (scan.macro_shows_probe && scan.out.count)
+		say(OPEV_WARNING, "in a macro, 'probe' will show a stand-in's name for opev's "
+				  "events: pass it as an argument");
 	texts_add(&scan.out, scan.copied);
 	return scan.has_failed ? NULL : scan.out.count > 1 ? texts_join(&scan.out, "") : program;
 }
 
 static const struct syntax syntax = {
 	.letters = "B:c:e:f:I:lo:p:",
-	.words = "emit-elf: emit-llvm: include: info",
+	.words = "cmd: debug: debuginfo: dwarf-pid: emit-elf: emit-llvm: include: info list mode: "
+		 "no-feature: output: pid: probe-filter: traceable-functions:",
 	.is_mixed = true,
 };
 
@@ -189,16 +199,48 @@ struct run {
 	bool only_lists;
 };
 
+static bool is_stage(const struct found_option *operand)
+{
+	return strcmp(launch->argv[operand->index - 1], "-d") == 0 &&
+	       !file_exists("%s", operand->value);
+}
+
 static int note_option(void *user, const struct found_option *option)
 {
 	struct run *const run = user;
 
 	if (option_is(option, "e"))
 		run->text = *option;
-	if (option_is(option, "") && !run->file.value)
+	/* -d takes a stage in later versions, and nothing in earlier ones. */
+	if (option_is(option, "") && !run->file.value && !is_stage(option))
 		run->file = *option;
-	run->only_lists |= option_is_either(option, "l", "info");
+	run->only_lists |= option_is_either(option, "l", "list") || option_is(option, "info");
 	return 0;
+}
+
+/* bpftrace looks for an import beside the script, where a copy has none. */
+static const char *with_absolute_imports(const char *program, const char *script)
+{
+	struct scan scan = { .program = program, .copied = program };
+	char folder[PATH_MAX];
+
+	if (!realpath(text_of("%.*s.", (int)(basename(script) - script), script), folder) ||
+	    strpbrk(folder, "\"\\"))
+		return program;
+	for (const char *rest = program; *rest;) {
+		const struct span word = { rest, strspn(rest, NAME_BYTES) };
+
+		rest += word.length ? word.length : MAX(inert_length(rest), 1);
+
+		const char *const quote =
+			span_equals(word, "import") ? rest + strspn(rest, BLANKS) : "";
+
+		if (*quote == '"' && quote[1] != '/' &&
+		    file_exists("%s/%.*s", folder, (int)strcspn(quote + 1, "\""), quote + 1))
+			replace(&scan, (struct span){ quote + 1, 0 }, text_of("%s/", folder));
+	}
+	texts_add(&scan.out, scan.copied);
+	return texts_join(&scan.out, "");
 }
 
 /* The copy keeps the file's name and lines, for bpftrace's messages. */
@@ -214,7 +256,7 @@ static int pass_copy(size_t index, const char *program)
 	const char *const path = text_of("%s/%s", copy_folder, basename(given));
 	FILE *const out = mkdir(copy_folder, S_IRWXU) == 0 ? fopen(path, "wxe") : NULL;
 
-	if (!out || (fputs(program, out) < 0) + (fclose(out) != 0))
+	if (!out || (fputs(with_absolute_imports(program, given), out) < 0) + (fclose(out) != 0))
 		return say_cannot("write", path);
 	launch->replace_arg(launch, index, path);
 	if (strstr(program, "#include"))

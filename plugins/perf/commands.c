@@ -15,7 +15,7 @@ static const struct syntax stat_syntax = {
 		 "cputype: delay: event: field-separator: filter: for-each-cgroup: "
 		 "interval-count: interval-print: json-output log-fd: metrics: no-aggr "
 		 "output: per-thread pfm-events: pid: "
-		 "pmu-filter: post: pre: repeat: td-level: tid: timeout: verbose",
+		 "pmu-filter: post: pre: repeat: td-level: tid: timeout: tpebs-mode: verbose",
 };
 
 static const struct syntax record_syntax = {

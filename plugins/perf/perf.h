@@ -73,7 +73,7 @@ struct request {
 /* For each event or group of a list, what perf should get. */
 struct rewritten {
 	struct texts specs, filters; /* a filter is NULL if there is none */
-	bool is_changed, has_filter;
+	bool is_changed, has_filter, is_single;
 };
 
 /* Reports every event that perf cannot be given, and then fails. */

@@ -4,12 +4,15 @@
 #include <stdlib.h>
 
 /* opev ships stand-ins for these, but perf has the real thing. */
-#define PERF_TOOL_EVENTS "duration_time,user_time,system_time"
+#define PERF_TOOL_EVENTS                                                                           \
+	"duration_time,user_time,system_time,num_cpus,num_cpus_online,num_cores,num_dies,"         \
+	"num_packages,smt_on,system_tsc_freq"
 
 /* One event of the list. */
 struct member {
 	struct spelling spelling;
-	bool is_ours;
+	bool is_ours, is_formula;
+	bool is_alone;	   /* in its list, so there is no point in counting a part of it */
 	bool reads_counts; /* perf's :S, with which a sample holds the counter's reading */
 	struct opev_plan *plan;
 	const char *plan_key; /* what it was resolved from */
@@ -67,6 +70,8 @@ static bool has_perf_modifiers(const struct spelling *spelling, const struct ope
 
 static bool is_perf_tool_event(const char *name)
 {
+	if (strcmp(name, "tool") == 0)
+		return true;
 	for (struct span rest = span_of(PERF_TOOL_EVENTS), own; span_next(&rest, ',', &own);)
 		if (span_equals(own, name))
 			return opev_find_definition(launch->ctx, name, NULL) ==
@@ -164,7 +169,7 @@ static int put_counter(const struct request *request, struct member *member,
 		return -EINVAL;
 	if (opev_counter_spell(launch->ctx, counter, &how, &text) < 0)
 		return refuse(request, spelling->spec, opev_ctx_error(launch->ctx)->message);
-	if (type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT)
+	if (!member->is_formula && (type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT))
 		say(OPEV_NOTE, "perf will show %s under its %s, as %s", spelling->typed->text,
 		    type == PERF_TYPE_TRACEPOINT ? "tracepoint's name" : "address", text);
 	if (opev_counter_filter(counter))
@@ -216,6 +221,51 @@ static int put_counters(const struct request *request, struct member *member, co
 	return result;
 }
 
+/* An operand's name has none of the modes that its formula was given. */
+static const char *operand_label(const struct opev_term *term)
+{
+	const char *const name = opev_term_name(term);
+	const unsigned modes = opev_term_modes(term);
+	const char *const mode = modes == OPEV_MODE_USER     ? ":u"
+				 : modes == OPEV_MODE_KERNEL ? ":k"
+							     : "";
+
+	return strstr(name, mode) ? name : text_of("%s%s", name, mode);
+}
+
+/* perf works out no formula of ours, but it can count the operands. */
+static int put_operands(const struct request *request, const struct member *formula,
+			const struct group *group, struct texts *out)
+{
+	const struct opev_event *const event = opev_plan_sole_event(formula->plan);
+	struct member operand = *formula;
+	struct texts labels = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && opev_event_operand(event, i, &operand.plan) == 0; i++) {
+		const char *const label = operand_label(plan_sole_term(operand.plan));
+		const char *const obstacle = opev_counter_filter(plan_sole_counter(operand.plan))
+						     ? "it has a filter"
+						     : find_obstacle(request, operand.plan, group);
+
+		operand.spelling.has_label = false;
+		if (obstacle && formula->is_alone)
+			result = refuse(request, opev_event_name(event), "it is a formula");
+		else if (obstacle)
+			say(OPEV_WARNING, "perf cannot count %s, an operand of %s: %s", label,
+			    opev_event_name(event), obstacle);
+		else if ((result = put_counters(request, &operand, label, out)) == 0)
+			texts_add(&labels, text_of("%s", label));
+		opev_plan_free(operand.plan);
+	}
+	if (result < 0 || !labels.count)
+		return result < 0 ? result
+				  : refuse(request, opev_event_name(event), "it is a formula");
+	say(OPEV_NOTE, "%s is a formula, so perf will count its operands: %s",
+	    opev_event_name(event), texts_join(&labels, ", "));
+	return 0;
+}
+
 static int put_opev_event(const struct request *request, struct member *member,
 			  const struct group *group, struct texts *out)
 {
@@ -238,6 +288,9 @@ static int put_opev_event(const struct request *request, struct member *member,
 	const char *const obstacle = find_obstacle(request, member->plan, group);
 
 	say_plan_warnings(member->plan);
+	member->is_formula = event && opev_event_formula(event);
+	if (member->is_formula && request->use == EVENTS_COUNTED)
+		return put_operands(request, member, group, out);
 	return obstacle ? refuse(request, event ? opev_event_name(event) : spec, obstacle)
 			: put_counters(request, member, label, out);
 }
@@ -283,9 +336,23 @@ static int rewrite_event(const struct request *request, const struct opev_spec *
 {
 	struct member member = read_member(request, typed);
 	struct texts out = { 0 };
+
+	member.is_alone = list->is_single;
+
 	const int result = put_member(request, &member, NULL, &out);
 
-	add_spec(list, texts_join(&out, ","), member.filter, member.is_ours);
+	/* Formulas share operands, which need counting only once. */
+	for (size_t i = 0; member.is_formula && i < out.count; i++) {
+		size_t earlier = 0;
+
+		while (earlier < list->specs.count &&
+		       strcmp(list->specs.items[earlier], out.items[i]) != 0)
+			earlier++;
+		if (earlier == list->specs.count)
+			add_spec(list, out.items[i], NULL, true);
+	}
+	if (!member.is_formula)
+		add_spec(list, texts_join(&out, ","), member.filter, member.is_ours);
 	return result;
 }
 
@@ -334,6 +401,7 @@ int rewrite_list(const struct request *request, const char *typed, struct rewrit
 	struct opev_spec *const list = spec_list(typed, OPEV_PARSE_SKIP_BLANKS);
 	int result = 0;
 
+	out->is_single = !list->members[1];
 	for (const struct opev_spec *const *member = list->members; *member; member++)
 		if ((*(*member)->members ? rewrite_group : rewrite_event)(request, *member, out) <
 		    0)

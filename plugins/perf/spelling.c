@@ -40,10 +40,6 @@ static const char *edit_part(void *user, const struct opev_part *part)
 
 const char *spelling_for_opev(const struct spelling *spelling, const char *letters)
 {
-	/* perf lists names in this PMU, though the kernel does not. */
-	if (strcmp(spelling->typed->head, "software") == 0 && *spelling->name &&
-	    spelling->typed->kind == OPEV_SPEC_TERMS && spelling->typed->words[0] == spelling->last)
-		return text_of("%s%s%s", spelling->name, *letters ? ":" : "", letters);
 	return spec_edited(spelling->typed, edit_part, &(struct edit){ spelling, false }, letters);
 }
 
