@@ -77,6 +77,7 @@ void opev_meter_describe(const struct opev_meter *meter, opev_member_fn *visit, 
 struct opev_cgroup {
 	const char *name;
 	bool is_removed;   /* as of the last read; it keeps the counts that it had */
+	bool is_starved;   /* it came late, and found no descriptors; its results say so */
 	bool is_remainder; /* no cgroup, but "(other)" or "(idle)": the rest of a package's count */
 };
 

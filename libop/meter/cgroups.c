@@ -195,6 +195,25 @@ static void counted_free(struct counted_cgroup *counted)
 	free(counted);
 }
 
+/* It gives back what it got, so that a later cgroup can at least be looked at. */
+static void starve_if_short(struct counted_cgroup *counted)
+{
+	struct cgroup *const cgroup = counted->cgroup;
+	const struct open_term *refused = counted->groups.terms;
+
+	while (refused && refused->refusal.error != EMFILE && refused->refusal.error != ENFILE)
+		refused = refused->next;
+	if (!refused)
+		return;
+	for (struct open_term *term = counted->groups.terms; term; term = term->next)
+		term->refusal = refused->refusal;
+	groups_close(&counted->groups);
+	counted->groups.list = NULL;
+	close(cgroup->fd);
+	cgroup->fd = -1;
+	cgroup->view.is_starved = true;
+}
+
 static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 {
 	struct counted_cgroup *const counted = calloc(1, sizeof(*counted));
@@ -211,6 +230,7 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 	if (meter->is_open) {
 		plan_cgroup(counted);
 		groups_open(&counted->groups, NULL, NULL);
+		starve_if_short(counted);
 		if (results_make(&counted->events) < 0) {
 			counted_free(counted);
 			return -ENOMEM;

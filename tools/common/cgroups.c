@@ -2,6 +2,7 @@
 /* The cgroups of -G: from lists of names and patterns to a meter's cgroups. */
 #include "support/table.h"
 #include "tools/common/cli.h"
+#include "tools/common/doubts.h"
 #include "tools/common/target.h"
 
 #include <errno.h>
@@ -199,7 +200,7 @@ void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char 
 		struct match *const match =
 			pool_find(&search.matches, cgroup->name, strlen(cgroup->name) + 1);
 
-		if (cgroup->is_removed && (!match || match->folder)) {
+		if (cgroup->is_starved || (cgroup->is_removed && (!match || match->folder))) {
 			opev_meter_drop_cgroup(meter, i);
 			continue;
 		}
@@ -215,9 +216,15 @@ void cgroups_refresh(struct opev_meter *meter, struct opev_ctx *ctx, const char 
 				: 0;
 
 		/* It may have gone again already. */
-		if (result < 0 && result != -ENOENT)
+		if (result < 0 && result != -ENOENT && is_news(opev_ctx_error(ctx)->message))
 			cli_warning("%s", opev_ctx_error(ctx)->message);
 	}
+	for (size_t i = 0; (cgroup = opev_meter_cgroup(meter, i)); i++)
+		if (cgroup->is_starved)
+			doubts_warn(DOUBT("",
+					  "the limit on open files leaves no counters for some new "
+					  "cgroups, which have no values until others go",
+					  "raise it with 'ulimit -n', or ask for fewer events"));
 	pool_free(&search.matches);
 	arena_release(&search.arena);
 }

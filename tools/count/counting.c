@@ -1,25 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/count/counting.h"
+#include "tools/count/input.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* So that every run reads the same input, if that can be done. */
-static void mark_input(struct counting *counting)
-{
-	int waiting = 0;
-
-	counting->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-	if (counting->input_start >= 0 || isatty(STDIN_FILENO) ||
-	    ioctl(STDIN_FILENO, FIONREAD, &waiting) < 0 || !waiting)
-		return;
-	cli_warning("standard input is a pipe, so what one run reads, the next does not get");
-	cli_hint("redirect it from a file, which is read from the start each time");
-}
 
 static void describe_member(void *stream, const struct opev_member *member)
 {
@@ -78,12 +65,10 @@ int counting_start_run(struct counting *counting)
 	/* Each run has a meter of its own, as its counters follow one child. */
 	if (counting->ended_runs) {
 		run_close(run);
-		if (counting->input_start >= 0)
-			lseek(STDIN_FILENO, counting->input_start, SEEK_SET);
 		result = run_prepare(run, list, counting->store.passes);
-	} else if (list->options->repeats > 1 || list->passes > 1) {
-		mark_input(counting);
 	}
+	if (result == 0 && (list->options->repeats > 1 || list->passes > 1))
+		result = input_rewind();
 	if (result == 0)
 		result = run_open(run);
 	if (result == 0)
@@ -201,6 +186,7 @@ int counting_close(struct counting *counting)
 {
 	const int status = run_close(&counting->run);
 
+	input_close();
 	store_free(&counting->store);
 	return status ? status : WEXITSTATUS(counting->first_wait_status);
 }

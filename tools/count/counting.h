@@ -22,6 +22,7 @@ struct list_entry {
 	const struct opev_plan *item;
 	size_t first, count; /* its events' places in the whole list */
 	size_t pass;
+	bool may_be_absent; /* only a set asked for it */
 };
 
 /* Start with a context and the options. */
@@ -118,7 +119,6 @@ struct counting {
 	int first_wait_status;
 	int exit_status;	      /* the first that was not 0, as a shell gives it */
 	size_t refusals;	      /* that the user has been told of */
-	off_t input_start;	      /* of standard input before the first run; -1 for a pipe */
 	double least_work, most_work; /* the seconds by which the first repeat's passes compare */
 	const struct opev_doubt *doubts; /* of the runs as a whole */
 	bool wants_more;

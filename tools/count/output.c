@@ -2,6 +2,7 @@
 #include "tools/count/output.h"
 
 #include "tools/common/lock.h"
+#include "tools/perfdata/perf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,6 +91,10 @@ static int open_file(struct output *output, bool replaces)
 		cli_error("another count or recording is being written to %s", output->name);
 		cli_hint("give each its own name, as with -f 'counts.%%h.%%p'");
 		result = -EBUSY;
+	} else if (output->is_own && !output->is_unused && is_perf_data(output->name)) {
+		cli_error("%s is a profile, and is not overwritten", output->name);
+		cli_hint("give the count another name, or remove the profile first");
+		result = -EEXIST;
 	} else if (output->is_own && replaces) {
 		result = prepare_to_replace(output);
 	}

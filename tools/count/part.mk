@@ -2,6 +2,7 @@ opev_SOURCES += \
 	tools/count/count.c \
 	tools/count/counting.c tools/count/counting.h \
 	tools/count/event_list.c \
+	tools/count/input.c tools/count/input.h \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
 	tools/count/print_fields.c \
