@@ -90,6 +90,15 @@ int opev_libpfm_table(struct opev_ctx *ctx, const char *pmu, opev_code_fn *visit
 
 /* ---- Plans ---- */
 
+/*
+ * With OPEV_RESOLVE_KEEP_GOING: a set's member that this machine lacks becomes an item with an
+ * error, and the others are kept.
+ */
+enum { OPEV_RESOLVE_ABSENT_MEMBERS = 1 << 29 };
+
+/* Whether an item came from a set. */
+bool opev_plan_in_set(const struct opev_plan *item);
+
 /* opev_event_name() without OProfile's COUNT. */
 const char *opev_event_name_without_count(const struct opev_event *event);
 

@@ -34,6 +34,7 @@ struct open_event {
 struct event_result {
 	struct opev_result view;
 	struct opev_parts parts;
+	struct coverage coverage;
 	int site;
 };
 

@@ -106,7 +106,20 @@ static void close_site(const struct open_group *group, size_t site)
 	}
 }
 
-static int open_site(const struct open_groups *groups, const struct open_group *group, size_t site,
+/* The kernel demands it of a driver that sees no guests, and while a guest has the PMU to itself.
+ */
+static void doubt_guests(struct open_groups *groups, const struct open_counter *counter)
+{
+	if (counter->term && counter->planned->core &&
+	    counter->planned->core->defs.core.guests == GUESTS_ALWAYS && counter_is_core(counter))
+		doubts_add(&groups->arena, &counter->term->doubts,
+			   DOUBT("host-only",
+				 "the kernel took the event only without guests, so virtual "
+				 "machines are left out",
+				 "add :H to ask for just that, or count inside the guests"));
+}
+
+static int open_site(struct open_groups *groups, const struct open_group *group, size_t site,
 		     struct open_failure *failure)
 {
 	for (size_t i = 0; i < group->members.count; i++) {
@@ -118,6 +131,8 @@ static int open_site(const struct open_groups *groups, const struct open_group *
 			*failure = (struct open_failure){ i, request };
 			return counter->fds[site];
 		}
+		if (request.attr.exclude_guest && !counter->attr.exclude_guest)
+			doubt_guests(groups, counter);
 		/* Keep to the form that the kernel took. */
 		counter->attr.read_format = request.attr.read_format;
 		counter->attr.precise_ip = request.attr.precise_ip;

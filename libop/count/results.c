@@ -3,6 +3,7 @@
 #include "count/events.h"
 #include "support/attr.h"
 #include "support/clock.h"
+#include "support/table.h"
 
 #include <errno.h>
 #include <math.h>
@@ -54,6 +55,55 @@ static const struct opev_doubt *lasting_doubts(const struct open_events *events,
 	return doubts;
 }
 
+static void count_domains(const struct meter_scope *scope, const struct ids *cpus,
+			  struct coverage *coverage)
+{
+	struct pool seen[DOMAIN_COUNT] = { 0 };
+
+	LIST_FOR_EACH(int, cpu, cpus) {
+		int key[DOMAIN_COUNT] = { 0 };
+
+		for (enum cpu_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+			key[domain] = scope_domain(scope, &seen[domain].arena, *cpu, domain);
+			pool_intern(&seen[domain], key, sizeof(key));
+		}
+	}
+	for (enum cpu_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+		coverage->counts[EXTENT_PACKAGES + domain] = seen[domain].count;
+		pool_free(&seen[domain]);
+	}
+	coverage->counts[EXTENT_CPUS] = cpus->count;
+}
+
+/* Tasks may run anywhere, and a machine-wide counter's sites share the machine out. */
+static struct coverage coverage_of(const struct meter_scope *scope, const struct open_event *event,
+				   int site)
+{
+	struct coverage coverage = { 0 };
+	bool asks = false, is_wide = false, on_tasks = scope->cpus.count == 0;
+
+	LIST_FOR_EACH(struct step, step, &event->planned->steps)
+		asks |= step->extent != EXTENT_NONE;
+	for (size_t i = 0; asks && i < event->count; i++)
+		is_wide |= event->terms[i]->machine_wide;
+	if (!asks || (on_tasks && !is_wide) || (is_wide && site == ALL_SITES))
+		return coverage;
+	if (is_wide || (site != ALL_SITES && is_per_package(event->terms[0]->planned)))
+		coverage.parts = event->terms[0]->sites.count;
+	else if (site != ALL_SITES)
+		count_domains(scope, &(struct ids){ &site, 1 }, &coverage);
+	else if (scope->cpus.count < scope->online.count)
+		count_domains(scope, &scope->cpus, &coverage);
+	return coverage;
+}
+
+static struct opev_value evaluate(const struct open_event *event, const struct event_result *result)
+{
+	return event->planned->formula ? formula_evaluate(event->planned->steps, event->values,
+							  result->view.elapsed, &result->coverage)
+				       : event->values[0];
+}
+
 static void add_result(struct open_events *events, struct opev_result view, int site)
 {
 	const struct open_event *const event = &events->list.items[view.index];
@@ -71,6 +121,8 @@ static void add_result(struct open_events *events, struct opev_result view, int 
 
 	struct event_result result = { .view = view, .site = site };
 
+	if (!view.refusal)
+		result.coverage = coverage_of(events->groups->scope, event, site);
 	LIST_ADD(&events->groups->arena, &events->results, result);
 }
 
@@ -156,7 +208,7 @@ int results_make(struct open_events *events)
 }
 
 /* What each term's error does to the value, added up, since shares of one count err together. */
-static double spread_errors(const struct open_event *event, const struct opev_result *view)
+static double spread_errors(const struct open_event *event, const struct event_result *result)
 {
 	double error = 0;
 
@@ -170,11 +222,11 @@ static double spread_errors(const struct open_event *event, const struct opev_re
 		event->values[i] =
 			(struct opev_value){ .real = kept.real + event->margins[i].error };
 
-		const struct opev_value moved =
-			opev_event_value(event->planned, event->values, view->elapsed);
+		const struct opev_value moved = evaluate(event, result);
 
-		error += moved.status == OPEV_NOT_COUNTED ? NAN
-							  : fabs(moved.real - view->value.real);
+		error += moved.status == OPEV_NOT_COUNTED
+				 ? NAN
+				 : fabs(moved.real - result->view.value.real);
 		event->values[i] = kept;
 	}
 	return error;
@@ -182,7 +234,7 @@ static double spread_errors(const struct open_event *event, const struct opev_re
 
 /* The value with each bounded term at one end of its range, as the bits of `corner` choose. */
 static struct opev_value value_at_corner(const struct open_event *event,
-					 const struct opev_result *view, unsigned corner)
+					 const struct event_result *result, unsigned corner)
 {
 	for (size_t i = 0; i < event->count; i++) {
 		const struct margin *const margin = &event->margins[i];
@@ -192,13 +244,14 @@ static struct opev_value value_at_corner(const struct open_event *event,
 		event->values[i] = constant_value(corner % 2 ? margin->high : margin->low);
 		corner /= 2;
 	}
-	return opev_event_value(event->planned, event->values, view->elapsed);
+	return evaluate(event, result);
 }
 
 /* A formula rises or falls with each operand, so its extremes lie at the corners. */
-static void spread_bounds(const struct open_event *event, struct opev_result *view)
+static void spread_bounds(const struct open_event *event, struct event_result *result)
 {
 	enum { MOST_BOUNDED = 10 };
+	struct opev_result *const view = &result->view;
 	const bool has_point = view->value.status != OPEV_NOT_COUNTED;
 	double low = has_point ? view->value.real : INFINITY;
 	double high = has_point ? view->value.real : -INFINITY;
@@ -210,7 +263,7 @@ static void spread_bounds(const struct open_event *event, struct opev_result *vi
 	if (bounded == 0 || bounded > MOST_BOUNDED)
 		return;
 	for (unsigned corner = 0; corner < 1U << bounded; corner++) {
-		const struct opev_value value = value_at_corner(event, view, corner);
+		const struct opev_value value = value_at_corner(event, result, corner);
 
 		if (value.status == OPEV_NOT_COUNTED)
 			return;
@@ -226,8 +279,6 @@ static void update(const struct open_events *events, struct event_result *result
 {
 	struct opev_result *const view = &result->view;
 	const struct open_event *const event = &events->list.items[view->index];
-	struct opev_value *const parts[] = { &result->parts.whole, &result->parts.user,
-					     &result->parts.kernel, &result->parts.idle };
 	const char *model = NULL;
 	bool has_parts = false;
 
@@ -255,14 +306,14 @@ static void update(const struct open_events *events, struct event_result *result
 			view->elapsed =
 				(double)readings_mean_enabled(term, result->site) / NS_PER_SECOND;
 	}
-	view->value = opev_event_value(event->planned, event->values, view->elapsed);
+	view->value = evaluate(event, result);
 
 	const bool is_estimate = view->value.status == OPEV_ESTIMATED;
 
-	view->error = is_estimate			 ? spread_errors(event, view)
+	view->error = is_estimate			 ? spread_errors(event, result)
 		      : view->value.status == OPEV_EXACT ? 0
 							 : NAN;
-	spread_bounds(event, view);
+	spread_bounds(event, result);
 	view->model = is_estimate || !isnan(view->low) ? model : NULL;
 	view->parts = is_estimate && has_parts && !opev_event_formula(event->planned)
 			      ? &result->parts
@@ -270,9 +321,6 @@ static void update(const struct open_events *events, struct event_result *result
 	view->value.status = doubted_status(view->value.status, view->doubts);
 	if (view->value.status == OPEV_PARTIAL)
 		view->value.reason = doubts_partial(view->doubts)->text;
-	/* A plain event may scale its term, and its parts must follow. */
-	for (size_t i = 0; view->parts && i < ARRAY_LENGTH(parts); i++)
-		*parts[i] = opev_event_value(event->planned, parts[i], view->elapsed);
 }
 
 void results_update_doubts(struct open_events *events)

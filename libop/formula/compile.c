@@ -14,7 +14,7 @@ static struct step *constant_at(const struct compiler *compiler, size_t depth)
 	struct step *const step =
 		depth < steps->count ? &steps->items[steps->count - 1 - depth] : NULL;
 
-	return step && step->kind == STEP_CONSTANT ? step : NULL;
+	return step && step->kind == STEP_CONSTANT && !step->extent ? step : NULL;
 }
 
 static bool settle(struct compiler *compiler, enum step_kind kind)

@@ -105,8 +105,17 @@ struct opev_value value_operate(enum step_kind kind, struct opev_value left,
 	return isfinite(result.real) ? result : not_counted("the formula's value is out of range");
 }
 
+static double constant_of(const struct step *step, const struct coverage *coverage)
+{
+	if (step->extent && coverage && coverage->counts[step->extent])
+		return (double)coverage->counts[step->extent];
+	if (step->extent && coverage && coverage->parts)
+		return MAX(step->constant / (double)coverage->parts, 1);
+	return step->constant;
+}
+
 struct opev_value formula_evaluate(struct steps steps, const struct opev_value *terms,
-				   double elapsed)
+				   double elapsed, const struct coverage *coverage)
 {
 	struct opev_value stack[MAX_PENDING_VALUES];
 
@@ -117,8 +126,8 @@ struct opev_value formula_evaluate(struct steps steps, const struct opev_value *
 		if (step->kind == STEP_OPERAND)
 			*value = terms[step->term];
 		else if (step->kind == STEP_CONSTANT || step->kind == STEP_ELAPSED)
-			*value = constant_value(step->kind == STEP_ELAPSED ? elapsed
-									   : step->constant);
+			*value = constant_value(
+				step->kind == STEP_ELAPSED ? elapsed : constant_of(step, coverage));
 		else if (step->kind == STEP_NEGATE)
 			*value = value_operate(STEP_SUBTRACT, constant_value(0), *value);
 		else if (step->kind != STEP_CHOOSE)

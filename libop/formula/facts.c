@@ -181,17 +181,17 @@ static const char *const core_ids[] = { "physical_package_id", "die_id", "core_i
 					"thread_siblings_list", NULL };
 
 static const struct fact facts[] = {
-	{ "#smt_on", read_smt, core_ids, 0, false },
-	{ "#num_cpus", count_online, NULL, 1, false },
-	{ "#num_cpus_online", count_online, NULL, 1, false },
-	{ "#threads_per_core", count_threads, core_ids, 1, false },
-	{ "#num_cores", count_online, core_ids, 1, false },
-	{ "#num_dies", count_online, die_ids, 1, false },
-	{ "#num_packages", count_online, package_ids, 1, false },
-	{ "#has_core_pmu", read_has_core_pmu, NULL, 0, false },
-	{ "#slots", read_slots, NULL, NAN, true },
-	{ "#sve_bytes", read_sve_bytes, NULL, NAN, false },
-	{ "#system_tsc_freq", read_tsc_rate, NULL, 1e9, false },
+	{ "#smt_on", read_smt, core_ids, 0, false, EXTENT_NONE },
+	{ "#num_cpus", count_online, NULL, 1, false, EXTENT_CPUS },
+	{ "#num_cpus_online", count_online, NULL, 1, false, EXTENT_CPUS },
+	{ "#threads_per_core", count_threads, core_ids, 1, false, EXTENT_NONE },
+	{ "#num_cores", count_online, core_ids, 1, false, EXTENT_CORES },
+	{ "#num_dies", count_online, die_ids, 1, false, EXTENT_DIES },
+	{ "#num_packages", count_online, package_ids, 1, false, EXTENT_PACKAGES },
+	{ "#has_core_pmu", read_has_core_pmu, NULL, 0, false, EXTENT_NONE },
+	{ "#slots", read_slots, NULL, NAN, true, EXTENT_NONE },
+	{ "#sve_bytes", read_sve_bytes, NULL, NAN, false, EXTENT_NONE },
+	{ "#system_tsc_freq", read_tsc_rate, NULL, 1e9, false, EXTENT_NONE },
 };
 
 const struct fact *fact_find(struct span name)

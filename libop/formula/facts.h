@@ -3,6 +3,7 @@
 #ifndef OPEV_FORMULA_FACTS_H
 #define OPEV_FORMULA_FACTS_H
 
+#include "formula/formula.h"
 #include "host/context.h"
 
 struct asked;
@@ -13,6 +14,7 @@ struct fact {
 	const char *const *ids; /* for a count of CPUs, the topology files that tell two apart */
 	double by_default;	/* for a machine that is only described; NAN if there is none */
 	bool is_per_core;	/* kinds of core may differ in it */
+	enum extent extent;
 };
 
 /* NULL if there is no such fact. */

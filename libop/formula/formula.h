@@ -9,11 +9,28 @@
 
 enum { MAX_PENDING_VALUES = 512 };
 
+/* The facts that count parts of the machine. Each lies inside the one before. */
+enum extent {
+	EXTENT_PACKAGES = 1,
+	EXTENT_DIES,
+	EXTENT_CORES,
+	EXTENT_CPUS,
+	EXTENTS,
+	EXTENT_NONE = 0
+};
+
+/* What a value covers, if less than the machine. All zeros is the whole. */
+struct coverage {
+	size_t counts[EXTENTS]; /* of a set of CPUs */
+	size_t parts;		/* or else it is one of so many equal ones */
+};
+
 struct step {
 	enum step_kind kind;
 	unsigned slot; /* where on the stack its operands start, and its value goes */
 	size_t term;
 	double constant;
+	enum extent extent; /* that the constant counts, for the whole machine */
 };
 
 /* In postfix order. */
@@ -52,8 +69,9 @@ int compiler_add(struct compiler *compiler, struct step step);
 /* Adds a step to the text that opev_formula_load() reads. */
 void step_save(FILE *out, struct step step);
 
+/* `coverage` may be NULL. */
 struct opev_value formula_evaluate(struct steps steps, const struct opev_value *terms,
-				   double elapsed);
+				   double elapsed, const struct coverage *coverage);
 /* Whether it only adds its operands up, each with a constant weight that is not negative. */
 bool formula_is_sum(struct steps steps);
 /* One step that takes two values. */

@@ -97,5 +97,5 @@ void opev_formula_free(struct opev_formula *formula)
 struct opev_value opev_formula_value(const struct opev_formula *formula,
 				     const struct opev_value *counts, double elapsed)
 {
-	return formula_evaluate(formula->steps, counts, elapsed);
+	return formula_evaluate(formula->steps, counts, elapsed, NULL);
 }

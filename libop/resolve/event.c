@@ -172,8 +172,13 @@ static int build_term(struct resolver *resolver, const struct subject *subject,
 	if (first->names_its_pmu)
 		return 0;
 	resolver->cores_differ = ctx->core_count > 1;
+
+	/* A meter has the doubt, if it touches the target. */
+	const struct opev_doubt *const others = resolver->doubts;
+
 	WARN(resolver, NOWHERE, "%s is counted only on some cores, such as those of %s",
 	     subject->text, first->pmu->name);
+	resolver->doubts = others;
 	return 0;
 }
 
@@ -247,7 +252,10 @@ static int add_fact(const struct expansion *expansion, const struct fact *fact)
 	struct core *const core = expansion->operand.formula->core;
 	const int result = core_load_sets(resolver->ctx, core);
 	const struct def *const def = defs_find(&core->defs, span_of(fact->name), 0);
-	struct step step = { .kind = STEP_CONSTANT };
+	/* A condition chooses among events, and does so once for all rows. */
+	struct step step = { .kind = STEP_CONSTANT,
+			     .extent = expansion->compiler->in_condition ? EXTENT_NONE
+									 : fact->extent };
 
 	if (result < 0)
 		return result;
@@ -406,6 +414,9 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	struct opev_term term;
 	struct drafts drafts;
 	const struct draft *const draft = &drafts.items[0];
+
+	resolver->doubts = NULL;
+
 	int result = draft_on_cores(resolver, subject, &drafts);
 
 	if (result < 0)
@@ -427,6 +438,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	}
 	if (result < 0)
 		return result;
+	event.doubts = resolver->doubts;
 	if (event.approximation)
 		doubts_add(resolver->arena, &event.doubts,
 			   DOUBT("approximate", event.approximation, NULL));

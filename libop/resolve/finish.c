@@ -235,9 +235,18 @@ static int check_other_filters(struct resolver *resolver, const struct draft *dr
 
 static void warn_of_modes(struct resolver *resolver, const struct draft *draft)
 {
-	if (draft->attr.type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL))
+	/* The kernel never reads exclude_user here, and gives a system call the caller's registers.
+	 */
+	if (native_is_system_call(&draft->native)) {
+		if (!(draft->modes & OPEV_MODE_USER))
+			WARN(resolver, resolver->place,
+			     "a system call's tracepoint has the same count in kernel mode as in "
+			     "user mode, so the two do not add up");
+	} else if (draft->attr.type == PERF_TYPE_TRACEPOINT && !(draft->modes & OPEV_MODE_KERNEL)) {
 		WARN(resolver, resolver->place,
-		     "in user mode, a tracepoint reads 0 unless it is a system call's or a uprobe");
+		     "in user mode, a tracepoint reads 0 unless it is one of syscalls: or a "
+		     "uprobe");
+	}
 	if (!draft->native.register_modes || draft->native.register_modes == USER_AND_KERNEL ||
 	    draft->native.register_modes == draft->modes)
 		return;

@@ -72,11 +72,18 @@ static bool is_passed_on(const struct level *level)
 	return (level->walk->resolver->flags & RESOLVE_ONLY_EXPANDS) && !level->walk->sets.depth;
 }
 
-/* A member is taken once, however often it is named. */
+/* A member is taken once, however often it is named, and by however many sets. */
 static bool is_repeat(const struct level *level, const char *spec)
 {
-	for (size_t i = 0; level->walk->sets.depth && i < level->holder->specs.count; i++)
+	const struct opev_plan *const plan = level->walk->resolver->plan;
+
+	if (!level->walk->sets.depth)
+		return false;
+	for (size_t i = 0; level->holder->group.length && i < level->holder->specs.count; i++)
 		if (strcmp(level->holder->specs.items[i], spec) == 0)
+			return true;
+	for (size_t i = 0; !level->holder->group.length && i < plan->items.count; i++)
+		if (strcmp(plan->items.items[i].spec, spec) == 0)
 			return true;
 	return false;
 }
@@ -91,6 +98,7 @@ static int keep_spec(const struct level *level, const char *spec, bool is_group)
 			    "a group may have at most %d events", MAX_GROUP_EVENTS);
 	if (holder->group.length || level->walk->sets.depth)
 		KEEP_IN(resolver, &holder->specs, spec);
+	resolver->in_set = level->walk->sets.depth > 0;
 	if (!holder->group.length)
 		plan_end_item(resolver, spec, is_group, NULL);
 	return 0;
@@ -381,6 +389,27 @@ static struct span find_set_name(struct opev_ctx *ctx, const struct spec *spec)
 	return found;
 }
 
+/* Not for a name that nothing defines, which is a mistake in the set. */
+static bool may_be_absent(const struct level *level)
+{
+	const struct resolver *const resolver = level->walk->resolver;
+
+	return (resolver->flags & OPEV_RESOLVE_ABSENT_MEMBERS) && !level->holder->group.length &&
+	       (resolver->lacks_hardware || resolver->lacks_tracefs);
+}
+
+static int add_absent(const struct level *level, struct span member)
+{
+	struct resolver *const resolver = level->walk->resolver;
+	const struct opev_diag *const error = fault_keep(resolver->fault, resolver->arena);
+	const char *const spec = keep_span(resolver, member);
+
+	resolver->in_set = true;
+	if (!is_repeat(level, spec))
+		plan_end_item(resolver, spec, false, error);
+	return error ? 0 : FAIL_NO_MEMORY(resolver->fault);
+}
+
 /* Returns 1 if the member is optional and was left out. */
 static int add_member(struct level level, const struct def *set, struct span member)
 {
@@ -403,9 +432,11 @@ static int add_member(struct level level, const struct def *set, struct span mem
 	if (result != -ENOENT && result != -ENOLINK &&
 	    !(is_optional && result == -ENOTSUP && resolver->lacks_feature))
 		return result;
-	if (!is_optional)
+	if (!is_optional && !may_be_absent(&level))
 		return -ENOLINK;
 	go_back(&level, mark);
+	if (!is_optional)
+		return add_absent(&level, member);
 	level.walk->left_out_tracepoints |= resolver->lacks_tracefs;
 	fault_prefix(resolver->fault, "left out: ");
 	fault_report(resolver->fault, OPEV_NOTE, resolver->trace);
@@ -578,6 +609,7 @@ static int add_listed(struct resolver *resolver, struct span text, size_t offset
 
 	const struct opev_diag *const error = fault_keep(resolver->fault, resolver->arena);
 
+	resolver->in_set = false;
 	plan_end_item(resolver, keep_span(resolver, text), false, error);
 	return error ? 0 : FAIL_NO_MEMORY(resolver->fault);
 }

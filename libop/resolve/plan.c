@@ -79,6 +79,11 @@ bool opev_plan_is_group(const struct opev_plan *plan)
 	return plan->is_group;
 }
 
+bool opev_plan_in_set(const struct opev_plan *item)
+{
+	return item->in_set;
+}
+
 const struct opev_event *opev_plan_sole_event(const struct opev_plan *plan)
 {
 	return plan->is_group || plan->items.count ? NULL : opev_plan_event(plan, 0);
@@ -157,7 +162,7 @@ double opev_term_scale(const struct opev_term *term)
 struct opev_value opev_event_value(const struct opev_event *event, const struct opev_value *terms,
 				   double elapsed)
 {
-	return event->formula ? formula_evaluate(event->steps, terms, elapsed) : terms[0];
+	return event->formula ? formula_evaluate(event->steps, terms, elapsed, NULL) : terms[0];
 }
 
 int opev_counter_attr(const struct opev_counter *counter, struct perf_event_attr *attr,

@@ -88,6 +88,7 @@ struct opev_plan {
 	LIST_OF(const struct opev_diag *) warnings;
 	bool is_group, lacks_memory;
 	bool is_weak; /* :W, so the group may be split */
+	bool in_set;
 };
 
 /* The counter's bits; for a generic event, those of the native code. False if none is known. */

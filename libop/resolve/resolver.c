@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A plan in the making: its items, its warnings, and where its faults are. */
 #include "resolve/resolver.h"
+#include "support/doubts.h"
 
 int plan_start(struct opev_ctx *ctx, struct resolver *resolver)
 {
@@ -26,6 +27,7 @@ void plan_end_item(struct resolver *resolver, const char *spec, bool is_group,
 					.events.count = plan->events.count,
 					.warnings.count = plan->warnings.count,
 					.is_group = is_group,
+					.in_set = resolver->in_set,
 					.is_weak = resolver->is_weak };
 
 	KEEP_IN(resolver, &plan->items, item);
@@ -75,6 +77,8 @@ void keep_warning(struct resolver *resolver)
 	struct opev_plan *const plan = resolver->plan;
 	const size_t items = plan->items.count;
 
+	doubts_add(resolver->arena, &resolver->doubts,
+		   DOUBT("definition", resolver->fault->message, NULL));
 	for (size_t i = items ? plan->items.items[items - 1].warnings.count : 0;
 	     i < plan->warnings.count; i++)
 		if (strcmp(plan->warnings.items[i]->message, resolver->fault->message) == 0)

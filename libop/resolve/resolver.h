@@ -27,6 +27,7 @@ struct resolver {
 	bool is_sampling;
 	bool has_set;  /* the plan is no item, even if it has only one */
 	bool is_weak;  /* the item in hand has :W */
+	bool in_set;   /* and is a member of a set */
 	bool suggests; /* "did you mean" reads every name, so a walk over many leaves it out */
 	bool lacks_hardware; /* a PMU or tracefs was missing, which is no fault of the files */
 	bool lacks_feature;  /* the CPU has no such field, or a rule refuses it */
@@ -35,6 +36,7 @@ struct resolver {
 	struct place place;  /* of the text being resolved */
 	struct span typed;   /* that text, while it is the caller's and not a file's */
 	struct chain chain;  /* of pseudo events and formulas */
+	const struct opev_doubt *doubts; /* of the event in hand */
 };
 
 #define TRACE(resolver, ...)                                                                       \
@@ -71,7 +73,7 @@ const char *keep_span(const struct resolver *resolver, struct span text);
 #define KEEP_IN(resolver, list, ...)                                                               \
 	((resolver)->plan->lacks_memory |= LIST_ADD((resolver)->arena, list, __VA_ARGS__) < 0)
 
-/* Turns the fault that was just set into a warning on the item in hand. */
+/* Turns the fault that was just set into a warning on the item in hand, and its event's doubt. */
 void keep_warning(struct resolver *resolver);
 #define WARN(resolver, ...) (fault_set((resolver)->fault, __VA_ARGS__), keep_warning(resolver))
 /* FAIL() at the place of the text in hand. */

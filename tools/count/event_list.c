@@ -3,32 +3,52 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool are_defaults(const struct event_list *list)
 {
 	return !list->options->event_lists;
 }
 
+/* A set's member has one row, whoever else names it. */
+static bool merges(const struct event_list *list, const struct opev_plan *item)
+{
+	for (struct list_entry *entry = list->items; entry && entry < list->items + list->count;
+	     entry++) {
+		if ((opev_plan_in_set(item) || entry->may_be_absent) &&
+		    strcmp(opev_plan_spec(entry->item), opev_plan_spec(item)) == 0 &&
+		    (opev_plan_in_set(item) || !opev_plan_error(item))) {
+			entry->may_be_absent &= opev_plan_in_set(item);
+			return true;
+		}
+	}
+	return false;
+}
+
 static int add_item(struct event_list *list, const struct opev_plan *item, size_t *place)
 {
-	struct list_entry entry = { .item = item, .first = *place };
-	const struct opev_diag *const error = opev_plan_error(item);
+	struct list_entry entry = { .item = item,
+				    .first = *place,
+				    .may_be_absent = opev_plan_in_set(item) };
+	const struct opev_diag *const error = opev_plan_error(item), *warning;
+	const bool goes_on = list->options->keep_going || entry.may_be_absent;
 
-	if (error && are_defaults(list))
+	if ((error && are_defaults(list)) || merges(list, item))
 		return 0;
 	if (error) {
 		struct opev_diag diag = *error;
 
-		diag.severity = list->options->keep_going ? OPEV_WARNING : diag.severity;
+		diag.severity = goes_on ? OPEV_WARNING : diag.severity;
 		cli_print_diag(NULL, &diag);
-	} else {
-		cli_print_warnings(item);
 	}
+	for (size_t i = 0; !error && (warning = opev_plan_warning(item, i)); i++)
+		if (is_news(warning->message))
+			cli_print_diag(NULL, warning);
 	while (opev_plan_event(item, entry.count))
 		entry.count++;
 	*place += error ? 1 : entry.count;
 	LIST_ADD(NULL, list, entry);
-	return error && !list->options->keep_going ? -EINVAL : 0;
+	return error && !goes_on ? -EINVAL : 0;
 }
 
 int event_list_resolve(struct event_list *list)
@@ -50,7 +70,9 @@ int event_list_resolve(struct event_list *list)
 		struct opev_plan *plan;
 
 		opev_resolve_narrowed(list->ctx, *text, NULL,
-				      OPEV_RESOLVE_LIST | OPEV_RESOLVE_KEEP_GOING, &plan);
+				      OPEV_RESOLVE_LIST | OPEV_RESOLVE_KEEP_GOING |
+					      OPEV_RESOLVE_ABSENT_MEMBERS,
+				      &plan);
 		LIST_ADD(NULL, &list->plans, cli_must(plan));
 		for (size_t i = 0; opev_plan_item(plan, i); i++)
 			if (add_item(list, opev_plan_item(plan, i), &place) < 0)
@@ -71,26 +93,55 @@ static const char *reason_of(struct arena *arena, const struct opev_refusal *ref
 	return reason_with_hint(arena, refusal->cause, refusal_hint(refusal));
 }
 
+/* The names of all events from that result on that have its cause; NULL if an earlier one has it.
+ */
+static const char *names_refused(const struct opev_meter *meter, size_t first)
+{
+	const struct opev_result *const own = opev_meter_result(meter, first), *result;
+	const char *names = own->name;
+	size_t named = own->index;
+
+	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++) {
+		if (!result->refusal || strcmp(result->refusal->cause, own->refusal->cause) != 0)
+			continue;
+		if (i < first)
+			return NULL;
+		/* An event has a result for each cgroup. */
+		if (result->index != named)
+			names = arena_printf(&cli_arena, "%s, %s", names, result->name);
+		named = result->index;
+	}
+	return names;
+}
+
 static void print_refusals(const struct event_list *list, const struct opev_meter *meter,
 			   bool fatal)
 {
 	const struct opev_result *result;
-	size_t told = SIZE_MAX;
 
 	for (size_t i = 0; (result = opev_meter_result(meter, i)); i++) {
-		/* An event has a result for each cgroup. */
-		if (!result->refusal || result->index == told)
+		struct opev_result all = *result;
+
+		if (!result->refusal || !(all.name = names_refused(meter, i)))
 			continue;
-		told = result->index;
 		if (fatal)
-			refusal_print(result, "count");
+			refusal_print(are_defaults(list) ? result : &all, "count");
 		else
-			cli_warning("cannot count %s: %s", result->name,
+			cli_warning("cannot count %s: %s", all.name,
 				    reason_of(&cli_arena, result->refusal));
 		/* What stops the whole default set is one cause. */
 		if (are_defaults(list))
 			return;
 	}
+}
+
+static bool may_be_absent(const struct event_list *list, const struct opev_event *event)
+{
+	LIST_FOR_EACH(struct list_entry, entry, list)
+		for (size_t i = 0; i < entry->count; i++)
+			if (opev_plan_event(entry->item, i) == event)
+				return entry->may_be_absent;
+	return false;
 }
 
 int event_list_review(const struct event_list *list, const struct opev_meter *meter)
@@ -105,7 +156,7 @@ int event_list_review(const struct event_list *list, const struct opev_meter *me
 			!result->refusal || result->refusal->kind == OPEV_REFUSED_IN_REGIONS;
 
 		any_open |= is_open;
-		all_open &= is_open;
+		all_open &= is_open || may_be_absent(list, result->event);
 	}
 
 	const bool go_ahead = any_open && (all_open || keep_going || are_defaults(list));
@@ -114,7 +165,7 @@ int event_list_review(const struct event_list *list, const struct opev_meter *me
 		print_refusals(list, meter, !go_ahead);
 	if (go_ahead)
 		warn_of_user_mode(meter, "counted");
-	else if (keep_going)
+	else if (keep_going || !opev_meter_result(meter, 0))
 		cli_error("none of the events can be counted");
 	return go_ahead ? 0 : -EINVAL;
 }
