@@ -8,6 +8,9 @@ tests_count_probed_LDADD = libopev.la
 # A breakpoint needs an address that is known beforehand.
 tests_count_probed_LDFLAGS = -pthread -no-install -Wc,-no-pie
 tests_count_threads_LDFLAGS = -pthread
+check_PROGRAMS += tests/count/known
+tests_count_known_LDADD = libopev.la
+tests_count_known_LDFLAGS = $(tests_count_probed_LDFLAGS)
 
 count_tests = \
 	tests/count/attach.test \
@@ -23,6 +26,7 @@ count_tests = \
 	tests/count/refusals.test \
 	tests/count/regions.test \
 	tests/count/repeat.test \
+	tests/count/seams.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)
