@@ -5,7 +5,8 @@ Name:           opev
 Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Performance events defined in text files, for every profiler
-License:        MIT
+# libiberty is linked statically into the programs that read profiles.
+License:        MIT AND LGPL-2.0-or-later
 Source0:        opev-%{version}.tar.gz
 
 BuildRequires:  binutils-devel
@@ -24,6 +25,7 @@ BuildRequires:  pkgconfig(cunit)
 
 # The commands and plugins use the library's private symbols.
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
+Requires:       %{name}-data = %{version}-%{release}
 Suggests:       binutils
 Suggests:       perf
 %if %{with oprofile_names}
@@ -39,7 +41,7 @@ be counted, sampled, or given to an unmodified perf, OProfile or PAPI program.
 
 %package libs
 Summary:        Shared library of opev
-Requires:       %{name}-data = %{version}-%{release}
+Requires:       %{name}-data >= %{version}-%{release}
 # It is loaded with dlopen(), which the dependency generator cannot see.
 Requires:       libpfm%{?_isa}
 

@@ -1,7 +1,7 @@
 plugindir = $(pkglibdir)/plugins
 plugin_ldflags = -module -avoid-version -shared
 plugin_LTLIBRARIES = plugins/async-profiler.la plugins/bpftrace.la plugins/libpfm-preload.la \
-	plugins/opev.la plugins/oprofile.la plugins/perf.la
+	plugins/opev-preload.la plugins/oprofile.la plugins/perf.la
 
 knowndir = $(pkgdatadir)/plugins
 dist_known_DATA = plugins/stock.tools
@@ -18,9 +18,9 @@ plugins_libcommon_la_SOURCES = \
 	plugins/common/plugin.c plugins/common/plugin.h
 
 # It goes into every process of a run, so it needs nothing but the C library.
-plugins_opev_la_LDFLAGS = $(plugin_ldflags) -shrext .preload
-plugins_opev_la_LIBADD = libsupport.la
-plugins_opev_la_SOURCES = plugins/preload/preload.c
+plugins_opev_preload_la_LDFLAGS = $(plugin_ldflags)
+plugins_opev_preload_la_LIBADD = libsupport.la
+plugins_opev_preload_la_SOURCES = plugins/preload/preload.c
 
 plugins_async_profiler_la_LDFLAGS = $(plugin_ldflags)
 plugins_async_profiler_la_LIBADD = plugins/libcommon.la libopev.la

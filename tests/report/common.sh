@@ -67,7 +67,8 @@ rows() {
 	local fields
 
 	fields=$(printf '.%s,' "$@")
-	jq -rs "map([${fields%,}] | map(tostring) | join(\" \")) | join(\", \")" <<<"$out"
+	# From 1.7 on, jq keeps a number as it was written, 50.0 say, until it calculates with it.
+	jq -rs "map([${fields%,}] | map((numbers + 0) // . | tostring) | join(\" \")) | join(\", \")" <<<"$out"
 }
 
 # reports 'FIELD...' EXPECTED ARGUMENT...: compares the rows of opev report --json.

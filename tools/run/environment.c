@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 /* It lies among the plugins, and this name keeps it from being loaded as one. */
-#define PRELOAD_FILE "opev.preload"
 
 const char *environment_absolute(const char *path)
 {

@@ -74,7 +74,7 @@ const struct plugin *plugins_load(void)
 			cli_warning("cannot read the plugins in %.*s: %s", SPAN_ARGS(folder),
 				    strerror(errno));
 		for (; name && *name; name++)
-			if (fnmatch("*.so", *name, 0) == 0)
+			if (fnmatch("*.so", *name, 0) == 0 && strcmp(*name, PRELOAD_FILE) != 0)
 				load_file(&plugins, text_of("%.*s/%s", SPAN_ARGS(folder), *name));
 	}
 	return plugins;

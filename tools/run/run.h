@@ -82,6 +82,8 @@ int environment_preload(struct opev_launch *launch, const char *path);
 /* ---- plugins.c: finds and loads the plugins ---- */
 
 #define PLUGIN_FOLDER PKGLIBDIR "/plugins"
+/* It lies among the plugins, and is none. */
+#define PRELOAD_FILE "opev-preload.so"
 
 struct plugin {
 	const struct opev_plugin *table;

@@ -28,6 +28,7 @@ const char *work_loop(size_t n)
 #elif defined(__powerpc64__)
 	LOOP("1: xori %1, %1, 1; xori %2, %2, 1; addic. %0, %0, -1; bne 1b", "cr0", "xer");
 #else
+	(void)(n + first + second);
 	return "there is no loop of known length for this architecture";
 #endif
 	return NULL;
