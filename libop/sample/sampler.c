@@ -16,6 +16,8 @@ enum {
 	SHARED_RING_BYTES = 64 * KIB,
 	/* Samples that hold a copy of the stack come at some 30 MB a second. */
 	STACK_COPY_FACTOR = 8,
+	BURST_FACTOR = 8,
+	BURST_CPUS = 16,
 	TASKS_RING_BYTES = 256 * KIB,
 	LEAST_TASKS_RING_BYTES = 8 * KIB,
 };
@@ -227,6 +229,9 @@ static int map_largest(struct sampler *sampler)
 
 	if (sampler->first->attr->sample_stack_user)
 		bytes *= STACK_COPY_FACTOR;
+	/* Without a frequency they may come in bursts. Many CPUs would lock too much for that. */
+	if (sampler->first->attr->sample_stack_user && !sampler->first->attr->freq)
+		bytes *= sampler->first->cpu_count <= BURST_CPUS ? BURST_FACTOR : 1;
 	for (size_t tasks_bytes = TASKS_RING_BYTES;; bytes /= 2) {
 		if (bytes < usual_bytes)
 			tasks_bytes /= 2;

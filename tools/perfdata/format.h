@@ -36,6 +36,14 @@ enum {
 	PERFDATA_FORMAT_LOST = 1 << 4,
 };
 
+/*
+ * Call chains that opev unwound are plain ones, whose attr has a sample_stack_user but no
+ * sample_regs_user. One that does not reach the start of its thread ends in one of these, which
+ * no code can have as its address. The second says that a larger copy would have helped.
+ */
+#define PERFDATA_CHAIN_LOST UINT64_C(0x7fffffffffffff00)
+#define PERFDATA_CHAIN_PAST_COPY UINT64_C(0x7fffffffffffff01)
+
 struct perfdata_section {
 	uint64_t offset, size;
 };

@@ -36,45 +36,45 @@ void mapped_files_add(struct pool *files, const char *name, uint16_t mode,
  * A linker's output often gets the inode number of the file that it replaces, but not its
  * generation. Devices are not compared: stat() gives another on btrfs and overlayfs.
  */
-static struct build_id read_if_same_file(const char *path, const struct perfdata_mmap2 *mapping)
+static bool is_mapped(int fd, const struct stat *status, const struct perfdata_mmap2 *mapping)
 {
-	struct build_id id = { 0 };
-	struct stat status;
 	/* The request's number says long, and file systems write an int. */
 	uint32_t generation[2] = { 0 };
 
-	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    status.st_ino != mapping->inode.number)
-		return id;
+	if (mapping->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		const struct build_id id = build_id_of_elf(fd);
 
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return id;
-	if (!mapping->inode.generation || ioctl(fd, FS_IOC_GETVERSION, generation) < 0 ||
-	    generation[0] == mapping->inode.generation)
-		id = build_id_of_elf(fd);
-	close(fd);
-	return id;
+		return id.size == mapping->build_id.size &&
+		       memcmp(id.bytes, mapping->build_id.bytes, id.size) == 0;
+	}
+	return status->st_ino == mapping->inode.number &&
+	       (!mapping->inode.generation || ioctl(fd, FS_IOC_GETVERSION, generation) < 0 ||
+		generation[0] == mapping->inode.generation);
 }
 
-/* The process may be in a container, and the file may have been deleted. */
-static struct build_id read_mapped_file(const struct perfdata_mmap2 *mapping, const char *name)
+int mapping_open(const struct perfdata_mmap2 *mapping, const char *name)
 {
+	/* Only a privileged user may follow the third. */
 	char *const paths[] = {
 		cli_format("%s", name),
 		cli_format("/proc/%" PRIu32 "/root%s", mapping->pid, name),
 		cli_format("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
 			   mapping->start, mapping->start + mapping->length),
+		cli_format("/proc/%" PRIu32 "/exe", mapping->pid),
 	};
-	struct build_id id = { 0 };
+	struct stat status;
+	int fd = -1;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
-		if (!id.size)
-			id = read_if_same_file(paths[i], mapping);
+		if (fd < 0 && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode) &&
+		    (fd = open(paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0 &&
+		    !is_mapped(fd, &status, mapping)) {
+			close(fd);
+			fd = -1;
+		}
 		free(paths[i]);
 	}
-	return id;
+	return fd;
 }
 
 void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id *id)
@@ -105,7 +105,12 @@ void mapped_files_identify(struct pool *files, struct perfdata_mmap2 *mapping, c
 		id.size = mapping->build_id.size;
 		memcpy(id.bytes, mapping->build_id.bytes, sizeof(id.bytes));
 	} else if (name[0] == '/' && mapping->inode.number) {
-		id = read_mapped_file(mapping, name);
+		const int fd = mapping_open(mapping, name);
+
+		if (fd >= 0) {
+			id = build_id_of_elf(fd);
+			close(fd);
+		}
 		mapping_set_build_id(mapping, &id);
 	}
 	mapped_files_add(files, name, PERF_RECORD_MISC_USER, &id);

@@ -10,6 +10,7 @@ libperfdata_la_SOURCES = \
 	tools/perfdata/perf_file.c tools/perfdata/perf_file.h \
 	tools/perfdata/perf_output.c tools/perfdata/perf_output.h \
 	tools/perfdata/records.c \
-	tools/perfdata/registers.c tools/perfdata/registers.h
+	tools/perfdata/registers.c tools/perfdata/registers.h \
+	tools/perfdata/spool.c tools/perfdata/spool.h
 # Only the reader calls zstd, so only the programs that read link it.
 libperfdata_la_CFLAGS = $(AM_CFLAGS) $(ZSTD_CFLAGS)

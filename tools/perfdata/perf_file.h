@@ -107,6 +107,26 @@ struct perf_sample {
 	struct cursor registers, stack;
 };
 
+/* The bytes that these fields take, if they are all one word long. */
+static inline size_t size_of_fields(uint64_t fields)
+{
+	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+}
+
+/* `body` is at the user's registers, or at the copy of the stack if there are none. */
+static inline void sample_read_stack(const struct perf_event_attr *attr, struct cursor *body,
+				     struct perf_sample *sample)
+{
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		sample->registers_abi = cursor_u64(body);
+	sample->registers = cursor_take(
+		body, sample->registers_abi ? size_of_fields(attr->sample_regs_user) : 0);
+
+	struct cursor room = cursor_take(body, cursor_u64(body));
+
+	sample->stack = room.left ? cursor_take(&room, cursor_u64(body)) : room;
+}
+
 /* False at the end. Damage ends the file's data there, and marks the file as partial. */
 bool records_next(struct records *records, struct record *record);
 /* Does the same for a record that makes no sense. */

@@ -38,6 +38,8 @@ void mapped_files_add(struct pool *files, const char *name, uint16_t mode,
 /* The contents of PERFDATA_FEATURE_BUILD_ID. */
 void mapped_files_write(const struct pool *files, struct writer *writer);
 
+/* The very file, or -1. The process may be in a container, and the file may have been deleted. */
+int mapping_open(const struct perfdata_mmap2 *mapping, const char *name);
 void mapping_set_build_id(struct perfdata_mmap2 *mapping, const struct build_id *id);
 
 /* All of it is borrowed. */

@@ -228,12 +228,6 @@ void records_free(struct records *records)
 	free(records->buffer);
 }
 
-/* The bytes that these fields take, if they are all one word long. */
-static size_t size_of_fields(uint64_t fields)
-{
-	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
-}
-
 static uint64_t word_at(struct cursor body, uint64_t offset)
 {
 	cursor_take(&body, offset);
@@ -276,14 +270,7 @@ static void read_stack_dump(const struct perf_event_attr *attr, struct cursor *b
 			    count * (sizeof(struct perf_branch_entry) +
 				     size_of_fields(attr->branch_sample_type & branch_counters)));
 	}
-	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
-		sample->registers_abi = cursor_u64(body);
-	sample->registers = cursor_take(
-		body, sample->registers_abi ? size_of_fields(attr->sample_regs_user) : 0);
-
-	struct cursor room = cursor_take(body, cursor_u64(body));
-
-	sample->stack = room.left ? cursor_take(&room, cursor_u64(body)) : room;
+	sample_read_stack(attr, body, sample);
 }
 
 bool record_sample(const struct perf_file *file, const struct record *record,

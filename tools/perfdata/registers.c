@@ -38,6 +38,7 @@ static const struct register_set sets[] = {
 	  .sampled_pc = 32,
 	  .stack_pointer = 31,
 	  .frame_pointer = 29,
+	  .link = 30,
 	  .alike_count = 32 },
 	{ .machines = "ppc64*",
 	  .abi = PERF_SAMPLE_REGS_ABI_64,
@@ -47,6 +48,7 @@ static const struct register_set sets[] = {
 	  .sampled_pc = 32,
 	  .stack_pointer = 1,
 	  .frame_pointer = NO_REGISTER,
+	  .link = 65,
 	  .alike_count = 32,
 	  .others = { [4] = 65 } },
 };

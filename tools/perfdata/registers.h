@@ -17,6 +17,7 @@ struct register_set {
 	uint8_t sampled_pc; /* by the kernel's number; the next two by DWARF's */
 	uint8_t stack_pointer;
 	uint8_t frame_pointer; /* to the caller's, and then the return address; or NO_REGISTER */
+	uint8_t link;	       /* which a call leaves the return address in; 0 for the stack */
 	uint8_t alike_count;   /* so many registers, from 0, have the same number in both */
 	uint8_t others[23];    /* DWARF's numbers for those that follow; 0 for none */
 };

@@ -23,7 +23,7 @@ struct collector {
 	struct frame_maker *frames;
 };
 
-static int read_history(struct reader *reader)
+int reader_read_history(struct reader *reader)
 {
 	struct perf_file *const file = &reader->file;
 	struct records records = { .file = file, .position = file->data_start };
@@ -214,7 +214,7 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 	int result = perf_file_open(file, fd, name, &profile->strings);
 
 	if (result == 0)
-		result = read_history(&collector.reader);
+		result = reader_read_history(&collector.reader);
 	if (result == 0)
 		result = events_assign(profile, file);
 	if (result == 0)

@@ -88,7 +88,7 @@ static void assign(struct profile *profile, const struct perf_file *file,
 	event->is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 	event->has_chains |= has_chains;
 	event->lacks_chains |= !has_chains;
-	event->has_stack_copies |= (attr->sample_type & PERF_SAMPLE_STACK_USER) != 0;
+	event->has_stack_copies |= attr_is_unwound(attr);
 	if (unread_chains(file, attr))
 		event->unread_chains = unread_chains(file, attr);
 }

@@ -2,12 +2,13 @@
 /* Turns the addresses of a sample, and its copy of the stack, into the frames of a stack. */
 #include "tools/profile/reader.h"
 
+#include "tools/perfdata/spool.h"
 #include "tools/symbols/unwind.h"
 
 #include <stdlib.h>
 
 /* More than a record has room for, in a chain and a copy of the stack together. */
-enum { MAX_DEPTH = UINT16_MAX / sizeof(uint32_t) + 8 };
+enum { MAX_DEPTH = UINT16_MAX / sizeof(uint32_t) + SPOOL_STACK_BYTES / sizeof(uint32_t) + 8 };
 
 /* PERF_CONTEXT_USER_DEFERRED, in newer kernels: the user's frames come in a later record. */
 #define CONTEXT_DEFERRED ((uint64_t)-640)
@@ -32,6 +33,7 @@ struct frame_maker {
 	const struct perf_sample *sample;
 	address_map user_map, kernel_map;
 	struct stack *stack;
+	uint64_t *chain;
 };
 
 struct frame_maker *frames_new(const struct reader *reader)
@@ -46,6 +48,7 @@ struct frame_maker *frames_new(const struct reader *reader)
 		.jit_names = jit_names_new(reader),
 		.locator = locator_new(reader->search, &profile->strings),
 		.stack = cli_must(malloc(sizeof(struct stack) + MAX_DEPTH * sizeof(void *))),
+		.chain = cli_must(malloc(MAX_DEPTH * sizeof(uint64_t))),
 	};
 	/* Its warnings would come again when the samples are named. */
 	maker->locator.is_quiet = true;
@@ -74,6 +77,7 @@ void frames_free(struct frame_maker *maker)
 	jit_names_free(maker->jit_names);
 	locator_free(&maker->locator);
 	free(maker->stack);
+	free(maker->chain);
 	free(maker);
 }
 
@@ -142,25 +146,33 @@ static unsigned mode_of_context(uint64_t context)
 	}
 }
 
-static void add_chain(struct frame_maker *maker, unsigned sample_mode, bool leaves_user_frames)
+static void add_chain(struct frame_maker *maker, unsigned sample_mode, struct cursor chain)
 {
 	const struct perf_counter *const counter = maker->sample->counter;
 	const unsigned limit = counter->attr.sample_max_stack;
 	unsigned mode = sample_mode, depth = 0;
 	bool starts_chain = true, starts_context = true, ends_in_code = true;
 
-	for (struct cursor chain = maker->sample->chain; chain.left;) {
+	while (chain.left) {
 		const uint64_t address = cursor_u64(&chain);
 
-		if (address == CONTEXT_DEFERRED && !leaves_user_frames)
+		if (address == CONTEXT_DEFERRED)
 			counter->event->unread_chains = "deferred call chains";
 		if (address >= PERF_CONTEXT_MAX) {
 			mode = mode_of_context(address);
 			starts_context = true;
 			continue;
 		}
-		if (leaves_user_frames && mode == PERF_RECORD_MISC_USER)
-			break;
+		if (address == PERFDATA_CHAIN_LOST || address == PERFDATA_CHAIN_PAST_COPY) {
+			maker->stack->frames[maker->stack->depth++] =
+				location_in(maker, maker->truncated, 0);
+			counter->event->cut_chains++;
+			counter->event->truncated++;
+			counter->event->truncated_by_size += address == PERFDATA_CHAIN_PAST_COPY;
+			return;
+		}
+		/* The limit does not hold for what was unwound. */
+		depth += mode != PERF_RECORD_MISC_USER || !attr_is_unwound(&counter->attr);
 		/*
 		 * A chain starts with the sample's own frame, and a context with the interrupted
 		 * instruction. The rest are return addresses, which may lie past their function.
@@ -169,7 +181,6 @@ static void add_chain(struct frame_maker *maker, unsigned sample_mode, bool leav
 			ends_in_code = address && add_frame(maker, mode,
 							    starts_context ? address : address - 1);
 		starts_chain = starts_context = false;
-		depth++;
 	}
 	/* Garbage often loops until the limit, and a higher one would not help. */
 	counter->event->cut_chains +=
@@ -206,58 +217,99 @@ static const struct unwind_rule *find_rule(struct frame_maker *maker, struct loc
 	return binary_unwind_rule(binary, address, &maker->profile->unwind_rules);
 }
 
-static enum unwind_result add_unwound_frames(struct frame_maker *maker, bool has_first)
+/* NULL if the address is in no mapped code. */
+static const struct unwind_rule *rule_at(struct frame_maker *maker, uint64_t address)
+{
+	struct location *const location = find_location(maker, PERF_RECORD_MISC_USER, address);
+
+	if (location && !location->rule)
+		location->rule = find_rule(maker, location->key);
+	return location ? location->rule : NULL;
+}
+
+/* The kernel's chain holds for as long as each function keeps a frame pointer. */
+static enum unwind_result follow_chain(struct frame_maker *maker, const struct unwinding *state,
+				       uint64_t **end)
+{
+	const size_t place = unwind_place_in_chain(state);
+	struct cursor chain = maker->sample->chain;
+
+	while (chain.left && cursor_u64(&chain) != PERF_CONTEXT_USER)
+		continue;
+	cursor_take(&chain, place * sizeof(uint64_t));
+	while (place && chain.left) {
+		const uint64_t address = cursor_u64(&chain);
+		const struct unwind_rule *const rule = rule_at(maker, address - 1);
+
+		if (!rule)
+			break;
+		*(*end)++ = address;
+		if (rule == &unwind_outermost)
+			return UNWIND_OUTERMOST;
+		if (!unwind_keeps_frame_pointer(state->set, rule))
+			break;
+	}
+	return UNWIND_PAST_COPY;
+}
+
+/* Each address after the first is just past its instruction, as a return address is. */
+static enum unwind_result unwind(struct frame_maker *maker, uint64_t **end)
 {
 	const struct perf_sample *const sample = maker->sample;
 	const struct register_set *const set =
 		sample->registers_abi < ARRAY_LENGTH(maker->registers)
 			? maker->registers[sample->registers_abi]
 			: NULL;
-	struct stack *const stack = maker->stack;
 	enum unwind_result result = UNWIND_CALLER;
 	struct unwinding state;
 
 	if (!set || !unwind_start(&state, set, sample))
 		return UNWIND_LOST;
-	for (; result == UNWIND_CALLER; has_first = false) {
-		struct location *const location =
-			find_location(maker, PERF_RECORD_MISC_USER,
-				      state.is_interrupted ? state.pc : state.pc - 1);
+	for (bool is_first = true; result == UNWIND_CALLER; is_first = false) {
+		const uint64_t address = state.is_interrupted ? state.pc : state.pc - 1;
+		const struct unwind_rule *const rule = rule_at(maker, address);
 
-		if (!location)
+		if (rule || is_first)
+			*(*end)++ = address + !is_first;
+		if (!rule)
 			return UNWIND_LOST;
-		if (!has_first)
-			stack->frames[stack->depth++] = location;
-		if (!location->rule)
-			location->rule = find_rule(maker, location->key);
-		result = unwind_step(&state, location->rule);
+		result = unwind_step(&state, rule);
 	}
-	return result;
+	return result == UNWIND_PAST_COPY ? follow_chain(maker, &state, end) : result;
 }
 
-static void unwind(struct frame_maker *maker, unsigned mode)
+struct cursor frames_unwind(struct frame_maker *maker, const struct perf_sample *sample,
+			    unsigned mode, const struct task_state *process)
 {
-	const struct perf_counter *const counter = maker->sample->counter;
-	const enum unwind_result result = add_unwound_frames(maker, mode == PERF_RECORD_MISC_USER);
+	uint64_t *end = maker->chain;
 
-	if (result == UNWIND_OUTERMOST)
-		return;
-	maker->stack->frames[maker->stack->depth++] = location_in(maker, maker->truncated, 0);
-	counter->event->cut_chains++;
-	counter->event->truncated++;
+	/* A guest's samples have the host's registers. */
+	if (!sample->registers_abi ||
+	    (mode != PERF_RECORD_MISC_USER && mode != PERF_RECORD_MISC_KERNEL))
+		return sample->chain;
+	maker->sample = sample;
+	maker->user_map = process->map;
+	for (struct cursor chain = sample->chain; chain.left; end++)
+		if ((*end = cursor_u64(&chain)) == PERF_CONTEXT_USER)
+			break;
+	*end++ = PERF_CONTEXT_USER;
+
+	const enum unwind_result result = unwind(maker, &end);
+
 	/* A short copy ended at a page that was not there, and more room would not help. */
-	counter->event->truncated_by_size +=
-		result == UNWIND_PAST_COPY &&
-		maker->sample->stack.left > counter->attr.sample_stack_user / 2;
+	if (result != UNWIND_OUTERMOST)
+		*end++ = result == UNWIND_PAST_COPY &&
+					 sample->stack.left >
+						 sample->counter->attr.sample_stack_user / 2
+				 ? PERFDATA_CHAIN_PAST_COPY
+				 : PERFDATA_CHAIN_LOST;
+	return (struct cursor){ (const char *)maker->chain,
+				(size_t)(end - maker->chain) * sizeof(*end), false };
 }
 
 struct stack *frames_of_sample(struct frame_maker *maker, const struct perf_sample *sample,
 			       unsigned mode, const struct task_state *process, bool wants_callers)
 {
-	/* A guest's samples have the host's registers. */
-	const bool unwinds = sample->registers_abi &&
-			     (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_KERNEL);
-
 	maker->sample = sample;
 	maker->user_map = process->map;
 	if (mode == PERF_RECORD_MISC_KERNEL || wants_callers)
@@ -265,8 +317,6 @@ struct stack *frames_of_sample(struct frame_maker *maker, const struct perf_samp
 	maker->stack->depth = 0;
 	add_frame(maker, mode, sample->address);
 	if (wants_callers)
-		add_chain(maker, mode, unwinds);
-	if (wants_callers && unwinds)
-		unwind(maker, mode);
+		add_chain(maker, mode, frames_unwind(maker, sample, mode, process));
 	return maker->stack;
 }

@@ -56,7 +56,7 @@ struct jit_names *jit_names_new(const struct reader *reader)
 void jit_names_free(struct jit_names *names)
 {
 	POOL_FOR_EACH(struct jit_process, process, &names->processes) {
-		if (process->doubtful) {
+		if (process->doubtful && !names->reader->is_quiet) {
 			cli_warning("%s: process %" PRIu64
 				    " put several functions at the addresses of %" PRIu64
 				    " frames, which get the latest name",

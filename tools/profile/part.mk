@@ -14,3 +14,9 @@ libprofile_la_SOURCES = \
 libprofile_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 libprofile_la_LIBADD = libsymbols.la
 endif
+
+if WITH_ELFUTILS
+pkglibexec_PROGRAMS += opev-unwind
+opev_unwind_SOURCES = tools/profile/unwind_main.c
+opev_unwind_LDADD = libprofile.la libperfdata.la libcommon.la $(ZSTD_LIBS) -lm
+endif

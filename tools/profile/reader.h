@@ -99,7 +99,11 @@ struct reader {
 	const struct search_options *search;
 	struct perf_file file;
 	struct task_history history;
+	bool is_quiet; /* about names */
 };
+
+/* The first pass over the file's records. It prints why it fails. */
+int reader_read_history(struct reader *reader);
 
 /* Notes a record if it is about samples that are not in the file. False if it is damaged. */
 bool losses_note(struct perf_file *file, const struct record *record);
@@ -124,6 +128,16 @@ void frames_free(struct frame_maker *maker);
 /* The stack is valid until the next call, and has no labels yet. `mode` is the record's. */
 struct stack *frames_of_sample(struct frame_maker *maker, const struct perf_sample *sample,
 			       unsigned mode, const struct task_state *process, bool wants_callers);
+
+/* Its call chain, with the user's part unwound if it has a copy of the stack; valid likewise. */
+struct cursor frames_unwind(struct frame_maker *maker, const struct perf_sample *sample,
+			    unsigned mode, const struct task_state *process);
+
+static inline bool attr_is_unwound(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+	       (attr->sample_stack_user && !attr->sample_regs_user);
+}
 
 /* Nothing is read until a sample needs it. */
 struct jit_names *jit_names_new(const struct reader *reader);

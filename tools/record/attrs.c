@@ -6,6 +6,7 @@
 #include "support/file.h"
 #include "tools/common/cli.h"
 #include "tools/perfdata/registers.h"
+#include "tools/perfdata/spool.h"
 
 #include <inttypes.h>
 
@@ -64,8 +65,9 @@ static void choose_rate(const struct opev_stream *stream, uint64_t frequency,
 	}
 }
 
-static void choose_fields(const struct record_options *options, struct perf_event_attr *attr)
+static void choose_fields(const struct record_options *options, const struct opev_stream *stream)
 {
+	struct perf_event_attr *const attr = stream->attr;
 	const bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 
 	attr->sample_type = PERF_SAMPLE_IP;
@@ -81,12 +83,17 @@ static void choose_fields(const struct record_options *options, struct perf_even
 		/* It is the default, but a report needs it to tell which chains were cut. */
 		attr->sample_max_stack = limit > 0 && limit <= UINT16_MAX ? (uint16_t)limit : 0;
 	}
-	if (options->stack_bytes) {
+	if (options->stack_bytes || options->unwinds) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = register_set_find(NULL, 0)->mask;
 		attr->sample_stack_user = options->stack_bytes;
-		attr->exclude_callchain_user = 1;
+		/* With frame pointers, the kernel's chain goes on where the copy ends. */
+		attr->exclude_callchain_user = !options->unwinds;
 	}
+	/* A burst must find room in the ring. */
+	if (options->unwinds)
+		attr->sample_stack_user =
+			is_occasional(stream) ? SPOOL_STACK_BYTES / 2 : SPOOL_STACK_BYTES;
 	/* Newer kernels want privileges for a kernel chain, even if no sample could have one. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }
@@ -158,7 +165,7 @@ int attrs_choose(struct opev_stream *first, const struct record_options *options
 
 	for (const struct opev_stream *stream = first; stream->event; stream = stream->next) {
 		choose_rate(stream, options->frequency, top_frequency);
-		choose_fields(options, stream->attr);
+		choose_fields(options, stream);
 	}
 	choose_sample_id(first, options);
 	FOR_EACH_EVENT(stream, first)

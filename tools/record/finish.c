@@ -46,7 +46,7 @@ static void put_command_line(void *user, struct writer *writer)
 	if (options->stack_bytes)
 		ADD_WORD(&words, "--call-graph=dwarf,%" PRIu32, options->stack_bytes);
 	else if (options->call_graph)
-		ADD_WORD(&words, "--callgraph");
+		ADD_WORD(&words, "%s", options->unwinds ? "--callgraph" : "--call-graph=fp");
 	if (options->frequency)
 		ADD_WORD(&words, "--frequency=%" PRIu64, options->frequency);
 	for (const char *const *list = options->event_lists; list && *list; list++)
@@ -141,5 +141,5 @@ void recording_finish(struct recording *recording)
 
 	perf_output_finish(&recording->file, features,
 			   ARRAY_LENGTH(features) - !tracing_count(recording->streams), recording);
-	contained_files_keep(&recording->contained, recording->options->quiet);
+	builds_keep(&recording->builds);
 }

@@ -2,9 +2,11 @@
 #include "tools/record/options.h"
 
 #include "support/text.h"
+#include "tools/common/cache.h"
 #include "tools/common/cli.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
+#include "tools/record/recording.h"
 
 #include <stdlib.h>
 
@@ -18,7 +20,8 @@ enum {
 static struct {
 	const char **events, **processes, **cpus, **cgroups;
 	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity, *unwinding;
-	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a, tree;
+	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a, tree,
+		no_cache;
 } given;
 
 static const struct poptOption table[] = {
@@ -29,9 +32,9 @@ static const struct poptOption table[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0,
 	  "take HZ samples a second of each event that has no COUNT", "HZ" },
 	{ "callgraph", 'g', POPT_ARG_NONE, &given.call_graph, 0,
-	  "record call chains, by frame pointers", NULL },
+	  "record call chains, which need no frame pointers", NULL },
 	{ "call-graph", '\0', POPT_ARG_STRING, &given.unwinding, 0,
-	  "record them by 'fp', or by 'dwarf' from a copy of BYTES of the stack (8192)",
+	  "record them by frame pointers alone, or keep BYTES of each stack (8192) for later",
 	  "fp|dwarf[,BYTES]" },
 	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0, "sample all CPUs", NULL },
 	{ "cpu-list", 'C', POPT_ARG_ARGV, &given.cpus, 0, "sample these CPUs, as in 0-3,8",
@@ -56,6 +59,8 @@ static const struct poptOption table[] = {
 	  "keep threads apart in reports", NULL },
 	{ "vmlinux", 'k', POPT_ARG_STRING, &given.vmlinux, 0,
 	  "have reports take the kernel's symbols from FILE", "FILE" },
+	{ "no-cache", '\0', POPT_ARG_NONE, &given.no_cache, 0,
+	  "keep no copies of the binaries that are sampled", NULL },
 	{ "buffer-size", '\0', POPT_ARG_STRING, &given.ring_size, 0,
 	  "buffer this many KiB for each event on each CPU", "KIB" },
 	{ "quiet", 'q', POPT_ARG_NONE, &given.quiet, 0, "print only warnings and errors", NULL },
@@ -244,6 +249,11 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 		status = parse_output(options);
 	if (status == 0 && given.unwinding)
 		status = parse_unwinding(options);
+	else if (status == 0 && given.call_graph && !(options->unwinds = unwinding_is_possible()))
+		cli_warning("this opev cannot unwind here, so -g follows frame pointers, and may "
+			    "miss callers");
+	if (status == 0 && !given.no_cache && cache_limit(&options->cache_bytes) < 0)
+		status = EXIT_USAGE;
 	if (status == 0)
 		point_out_perf_habits(options);
 	return status == 0 && given.vmlinux ? find_vmlinux(options) : status;

@@ -14,9 +14,11 @@ struct record_options {
 	uint64_t frequency;	 /* 0 if none was given */
 	size_t ring_bytes;	 /* likewise */
 	uint32_t stack_bytes;	 /* copied with each sample, for DWARF; otherwise 0 */
+	uint64_t cache_bytes;	 /* the limit for kept binaries */
 	const char *session_dir; /* exactly one of these two is set */
 	const char *output_file;
 	char *vmlinux; /* an absolute path, to be freed; or NULL */
+	bool unwinds;  /* those copies, when recording ends */
 	bool append, call_graph, separate_cpu, separate_thread, quiet, verbose;
 };
 

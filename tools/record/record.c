@@ -149,6 +149,7 @@ static int finish_file(struct recorder *recorder)
 	recording_doubt(recording, NULL, workload_doubt(&recorder->workload, &cli_arena));
 	summary_save_gaps(recording);
 	recording_finish(recording);
+	unwinding_finish(recording, recorder->destination.made_file);
 
 	const int late_error = destination_close(&recorder->destination);
 
@@ -191,6 +192,7 @@ static int record(struct recorder *recorder)
 	*recording = (struct recording){ .streams = &recorder->streams,
 					 .options = options,
 					 .ctx = recorder->ctx };
+	unwinding_begin(recording, destination->made_file);
 	recording_begin(recording, destination->fd);
 	if (recording->file.writer.error) {
 		cli_error("cannot write %s: %s", destination->path,

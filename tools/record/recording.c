@@ -24,11 +24,19 @@ void recording_begin(struct recording *recording, int fd)
 							 .wall_time = clock_ns(CLOCK_REALTIME),
 							 .sample_time = monotonic_ns() };
 	recording->generators = generators_new();
+	recording->builds = builds_new(recording->options->cache_bytes);
 	for (const struct opev_stream *stream = recording->streams->first; stream;
-	     stream = stream->next)
+	     stream = stream->next) {
+		struct perf_event_attr *const attr =
+			arena_copy(&cli_arena, stream->attr, sizeof(*attr));
+
+		if (recording->options->unwinds)
+			attr->sample_type &=
+				~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 		LIST_ADD(NULL, &recording->file.events,
-			 (struct written_event){ stream->attr, stream->name, stream->ids,
+			 (struct written_event){ attr, stream->name, stream->ids,
 						 stream->id_count });
+	}
 	perf_output_begin(&recording->file, fd);
 }
 
@@ -63,9 +71,7 @@ static void look_at_mapping(struct recording *recording, const struct perfdata_m
 		return;
 	recording->saw_compat |= mapping_is_compat(mapping->start, name);
 	generators_note_mapping(&recording->generators, mapping->pid, name);
-	/* On whole CPUs, this would copy every container on the machine, sampled or not. */
-	if (recording->streams->tasks->attr->inherit)
-		contained_files_note(&recording->contained, mapping, name);
+	builds_note_mapping(&recording->builds, mapping, name);
 }
 
 void recording_add_mapping(struct recording *recording, struct perfdata_mmap2 mapping,
@@ -83,6 +89,45 @@ void recording_add_thread(struct recording *recording, int process, int thread, 
 				      .tid = (uint32_t)thread };
 
 	recording_put(recording, recording->streams->tasks, &comm.header, sizeof(comm), name);
+}
+
+/* The record's size in the profile, which is less if its copy of the stack goes to the spool. */
+static uint16_t look_at_sample(struct recording *recording, const struct sample_start *start)
+{
+	const struct perf_event_attr *const attr = recording->draining->attr;
+	const uint64_t fields = attr->sample_type;
+	struct cursor rest = { (const char *)(start + 1), start->header.size - sizeof(*start),
+			       false };
+	struct perf_sample sample = { .tid = start->tid };
+
+	builds_note_addresses(
+		&recording->builds,
+		(struct cursor){ (const char *)&start->address, sizeof(uint64_t), false },
+		sizeof(uint64_t));
+	if (!(fields & PERF_SAMPLE_CALLCHAIN))
+		return start->header.size;
+	cursor_take(&rest, size_of_fields(fields & (PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)));
+	builds_note_addresses(&recording->builds,
+			      cursor_take(&rest, cursor_u64(&rest) * sizeof(uint64_t)),
+			      sizeof(uint64_t));
+	if (!(fields & PERF_SAMPLE_STACK_USER))
+		return start->header.size;
+	if (fields & PERF_SAMPLE_RAW)
+		cursor_take(&rest, cursor_u32(&rest));
+
+	const uint16_t size = (uint16_t)(start->header.size - rest.left);
+
+	sample_read_stack(attr, &rest, &sample);
+
+	const struct cursor news =
+		!recording->spool
+			? sample.stack
+			: spool_put(recording->spool, recording->file.writer.offset, &sample);
+
+	builds_note_addresses(&recording->builds, news,
+			      sample.registers_abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t)
+									      : sizeof(uint64_t));
+	return recording->options->unwinds ? size : start->header.size;
 }
 
 static void note_sample(struct recording *recording, struct sample_start *sample, uint64_t id)
@@ -109,10 +154,16 @@ static void note_mapping(struct recording *recording, struct perfdata_mmap2 *map
 static void copy_record(void *user, const struct perf_event_header *record, uint64_t id)
 {
 	struct recording *const recording = user;
+	struct perf_event_header header = *record;
+
+	if (header.type == PERF_RECORD_SAMPLE)
+		header.size = look_at_sample(recording, (const void *)record);
+
 	void *const copy =
-		memcpy(writer_reserve(&recording->file.writer, record->size), record, record->size);
+		memcpy(writer_reserve(&recording->file.writer, header.size), record, header.size);
 	const struct perfdata_task *const task = copy;
 
+	memcpy(copy, &header, sizeof(header));
 	if (record->type == PERF_RECORD_SAMPLE)
 		note_sample(recording, copy, id);
 	else if (record->type == PERF_RECORD_MMAP2)
@@ -135,8 +186,10 @@ void recording_drain(struct recording *recording)
 	/* Mappings go first, so that a file that is cut short has those of its samples. */
 	opev_stream_drain(recording->streams->tasks, copy_record, recording);
 	for (struct opev_stream *stream = recording->streams->first; stream->event;
-	     stream = stream->next)
+	     stream = stream->next) {
+		recording->draining = stream;
 		opev_stream_drain(stream, copy_record, recording);
+	}
 	if (recording->file.writer.offset != start)
 		perf_output_record(&recording->file, &round, sizeof(round), NULL, NULL);
 	writer_flush(&recording->file.writer);
@@ -145,6 +198,7 @@ void recording_drain(struct recording *recording)
 void recording_free(struct recording *recording)
 {
 	generators_free(&recording->generators);
-	contained_files_free(&recording->contained);
+	builds_free(&recording->builds);
+	spool_free(recording->spool);
 	perf_output_free(&recording->file);
 }

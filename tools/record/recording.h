@@ -5,30 +5,26 @@
 
 #include "tools/common/doubts.h"
 #include "tools/perfdata/perf_output.h"
+#include "tools/perfdata/spool.h"
 #include "tools/record/streams.h"
 #include <time.h>
 
-/* Copies the binaries that only a container has to the cache, since they go when it does. */
-
-/* Start with { 0 }. */
-struct contained_files {
-	struct pool seen; /* build ids */
-	struct {
-		struct contained_file {
-			struct build_id id;
-			int fd;
-		} * items;
-		size_t count;
-	} held;
-	size_t left_out;
+/* The binaries that were mapped, and which of them were sampled. */
+struct builds {
+	uint64_t limit; /* of the cache, in bytes; with 0 nothing is done */
+	struct pool all, strings;
+	size_t held;
+	uint64_t *pages; /* a bit for each that a sample points into */
 };
 
-/* Holds the file open if its path leads to something else here, or to nothing. */
-void contained_files_note(struct contained_files *files, const struct perfdata_mmap2 *mapping,
-			  const char *name);
-/* Copying waits until sampling is over. Warns of the files that it could not keep. */
-void contained_files_keep(struct contained_files *files, bool is_quiet);
-void contained_files_free(struct contained_files *files);
+struct builds builds_new(uint64_t limit);
+/* Holds the file open, as it may be gone by the end. */
+void builds_note_mapping(struct builds *builds, const struct perfdata_mmap2 *mapping,
+			 const char *name);
+void builds_note_addresses(struct builds *builds, struct cursor words, size_t word_size);
+/* Copying waits until sampling is over. Warns of the files that a report will miss. */
+void builds_keep(struct builds *builds);
+void builds_free(struct builds *builds);
 
 /*
  * Keeps the names of generated code in the profile. The files that have them are in /tmp, perhaps
@@ -62,7 +58,9 @@ struct recording {
 	struct opev_ctx *ctx;
 	struct perfdata_clock_data clock;
 	struct generators generators;
-	struct contained_files contained;
+	struct builds builds;
+	struct spool *spool; /* for the copies of stacks, if they are to be unwound at the end */
+	const struct opev_stream *draining;
 	LIST_OF(struct stored_doubt) doubts;
 	uint64_t elapsed_ns;
 	bool saw_compat;    /* a 32-bit program */
@@ -103,6 +101,12 @@ feature_fn tracing_write;
 
 /* Writes the sections after the data, and marks the file as finished. */
 void recording_finish(struct recording *recording);
+/* Whether the stacks can be unwound when recording ends. */
+bool unwinding_is_possible(void);
+/* Call it before recording_begin(). `path` is the profile's, or NULL if that is no regular file. */
+void unwinding_begin(struct recording *recording, const char *path);
+/* Replaces the finished profile by one with the unwound call chains, or warns. */
+void unwinding_finish(struct recording *recording, const char *path);
 void recording_free(struct recording *recording);
 
 /* What the user is told: progress, totals, and whatever the profile lacks. */

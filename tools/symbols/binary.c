@@ -338,5 +338,11 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 	if (gelf_getehdr(binary->elf, &header) && header.e_entry &&
 	    address - header.e_entry < ENTRY_BYTES)
 		return &unwind_outermost;
-	return &unwind_by_frame_pointer;
+
+	/* lld writes no rules for its stubs. */
+	const struct symbol *const symbol = symbol_table_find(binary_symbols(binary), address);
+
+	return symbol && *symbol->name == '.' && strstr(symbol->name, "plt")
+		       ? &unwind_just_called
+		       : &unwind_by_frame_pointer;
 }

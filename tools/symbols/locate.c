@@ -172,7 +172,7 @@ static struct binary *try_elsewhere(struct locator *locator, const struct image 
 	if (found || (found = try_container(locator, image)))
 		return found;
 
-	/* opev record keeps a copy of what it finds only in a container. */
+	/* opev record keeps a copy of what it samples. */
 	char *const copy =
 		image->key.build_id ? cache_path(CACHE_BINARIES, image->key.build_id) : NULL;
 

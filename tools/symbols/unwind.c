@@ -13,6 +13,7 @@ enum {
 	OP_OUTERMOST,
 	OP_LOST,
 	OP_FRAME_POINTER,
+	OP_JUST_CALLED,
 };
 
 enum { MAX_OPERATIONS = 256, MAX_OPERANDS = 16 };
@@ -24,6 +25,7 @@ struct unwind_rule {
 };
 
 const struct unwind_rule unwind_by_frame_pointer = { .atom = OP_FRAME_POINTER };
+const struct unwind_rule unwind_just_called = { .atom = OP_JUST_CALLED };
 const struct unwind_rule unwind_outermost = { .atom = OP_OUTERMOST };
 const struct unwind_rule unwind_lost = { .atom = OP_LOST };
 
@@ -139,6 +141,11 @@ bool unwind_start(struct unwinding *state, const struct register_set *set,
 	if (!(mask >> set->sampled_pc & 1) || !state->is_known[set->stack_pointer])
 		return false;
 	state->is_interrupted = true;
+	state->came_by_frame_pointer = false;
+	state->first_frame =
+		set->frame_pointer != NO_REGISTER && state->is_known[set->frame_pointer]
+			? state->values[set->frame_pointer]
+			: 0;
 	state->stack = sample->stack;
 	state->stack_address = state->values[set->stack_pointer];
 	/* Each caller has its return address on the stack, but for the first. */
@@ -290,6 +297,11 @@ static enum unwind_result follow_frame_pointer(struct unwinding *state)
 
 	const uint64_t frame = state->values[set->frame_pointer];
 
+	/* That is how a chain of them ends. */
+	if (!frame && state->came_by_frame_pointer)
+		return UNWIND_OUTERMOST;
+	state->came_by_frame_pointer = true;
+	state->last_frame = frame;
 	if (frame - state->values[set->stack_pointer] > LARGEST_FRAME || frame % set->word_size)
 		return UNWIND_LOST;
 	if (!load(state, frame, &state->values[set->frame_pointer]) ||
@@ -301,6 +313,41 @@ static enum unwind_result follow_frame_pointer(struct unwinding *state)
 	return state->pc ? UNWIND_CALLER : UNWIND_LOST;
 }
 
+static enum unwind_result return_at_once(struct unwinding *state)
+{
+	const struct register_set *const set = state->set;
+
+	if (!state->is_interrupted || (set->link && !state->is_known[set->link]))
+		return UNWIND_LOST;
+	if (set->link)
+		state->pc = state->values[set->link] & set->code_bits;
+	else if (load(state, state->values[set->stack_pointer], &state->pc))
+		state->values[set->stack_pointer] += set->word_size;
+	else
+		return UNWIND_PAST_COPY;
+	state->is_interrupted = false;
+	return UNWIND_CALLER;
+}
+
+bool unwind_keeps_frame_pointer(const struct register_set *set, const struct unwind_rule *rule)
+{
+	return rule->atom == OP_FRAME_POINTER ||
+	       (rule->atom == DW_OP_bregx && rule->reg == set->frame_pointer &&
+		rule->number == UINT64_C(2) * set->word_size && rule[1].atom == OP_SET_CFA);
+}
+
+size_t unwind_place_in_chain(const struct unwinding *state)
+{
+	uint64_t frame = state->first_frame, caller;
+	size_t place = 1;
+
+	/* As the kernel went, which may have started from something that is no frame pointer. */
+	for (; frame != state->last_frame; frame = caller, place++)
+		if (!load(state, frame, &caller) || caller <= frame)
+			return 0;
+	return frame ? place : 0;
+}
+
 enum unwind_result unwind_step(struct unwinding *state, const struct unwind_rule *rule)
 {
 	struct evaluation run;
@@ -309,6 +356,13 @@ enum unwind_result unwind_step(struct unwinding *state, const struct unwind_rule
 		return UNWIND_LOST;
 	if (rule->atom == OP_FRAME_POINTER)
 		return follow_frame_pointer(state);
+	state->came_by_frame_pointer = false;
+	state->last_frame =
+		unwind_keeps_frame_pointer(state->set, rule) && state->is_known[rule->reg]
+			? state->values[rule->reg]
+			: 0;
+	if (rule->atom == OP_JUST_CALLED)
+		return return_at_once(state);
 	run.cfa = run.depth = run.change_count = 0;
 	for (; rule->atom != OP_END; rule++) {
 		const enum unwind_result result = execute(state, &run, rule);

@@ -22,6 +22,8 @@ struct unwinding {
 	struct cursor stack;
 	uint64_t stack_address;
 	size_t steps_left;
+	uint64_t first_frame, last_frame; /* frame pointers: the sample's; the last step's, or 0 */
+	bool came_by_frame_pointer;
 };
 
 enum unwind_result {
@@ -35,6 +37,8 @@ enum unwind_result {
 const struct unwind_rule *unwind_rule_of_frame(struct pool *rules, Dwarf_Frame *frame);
 /* For code without call frame information, which at best keeps a frame pointer. */
 extern const struct unwind_rule unwind_by_frame_pointer;
+/* For a linker's stub, which is like the first instruction of a function. */
+extern const struct unwind_rule unwind_just_called;
 /* For where a program starts, and for code of which nothing is known. */
 extern const struct unwind_rule unwind_outermost, unwind_lost;
 
@@ -42,5 +46,12 @@ extern const struct unwind_rule unwind_outermost, unwind_lost;
 bool unwind_start(struct unwinding *state, const struct register_set *set,
 		  const struct perf_sample *sample);
 enum unwind_result unwind_step(struct unwinding *state, const struct unwind_rule *rule);
+
+bool unwind_keeps_frame_pointer(const struct register_set *set, const struct unwind_rule *rule);
+/*
+ * After a step that went past the copy: the index of the caller that it sought among the user's
+ * addresses in the kernel's chain, or 0 if it is not there.
+ */
+size_t unwind_place_in_chain(const struct unwinding *state);
 
 #endif

@@ -41,8 +41,7 @@ static int check_chains(const struct profile *profile, const struct view_options
 		if (event->unread_chains) {
 			cli_error("%s has %s, which opev report cannot read", event->name,
 				  event->unread_chains);
-			cli_hint(
-				"-l, -g and -d work; for callers, record with frame pointers (-g)");
+			cli_hint("-l, -g and -d work; for callers, record with -g");
 			return -EINVAL;
 		}
 		if (event->lacks_chains)
@@ -93,7 +92,8 @@ void view_check_depth(const struct profile *profile)
 	cli_warning("%.0f%% of the stacks stop after a frame or two, as in code that was built "
 		    "without frame pointers",
 		    100.0 * (double)shallow / (double)all);
-	cli_hint("record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
+	cli_hint("record with opev's -g or perf's --call-graph dwarf, or build with "
+		 "-fno-omit-frame-pointer");
 }
 
 static bool is_operand(const struct formula *formula, const struct event *event)
@@ -131,7 +131,8 @@ static void check_callers(const struct profile *profile, const struct formula *f
 		    " samples of %s entered the kernel from a library; by frame pointers, "
 		    "the function that called it is often missing from their stacks",
 		    doubtful, formula->name);
-	cli_hint("to give that function its share, record with --call-graph dwarf");
+	cli_hint("to give that function its share, record with opev's -g or perf's --call-graph "
+		 "dwarf");
 }
 
 static void check_formula(const struct profile *profile, const struct view_options *options,
