@@ -144,7 +144,8 @@ void opev_meter_next_interval(struct opev_meter *meter);
 /**
  * Gives the estimates a slice. With no ticks, all that lies between two reads is one slice, and
  * one with over a second of CPU time may overflow its buffer: the result then has that reason.
- * A child's execs are followed here too.
+ * A child's execs are followed here too, and so are states: from the opening on, even while the
+ * meter is stopped, and with no value if the ticks come too late for their buffers.
  * @return The nanoseconds until the next call is due, or 0 if the meter needs no ticks.
  */
 uint64_t opev_meter_tick(struct opev_meter *meter);
@@ -175,6 +176,14 @@ struct opev_parts {
 	struct opev_value whole, user, kernel, idle;
 };
 
+#define OPEV_BUCKETS 64
+
+/* A state's episodes by length. Bucket N is from 2 to the power of N nanoseconds, the first from 0.
+ */
+struct opev_histogram {
+	double counts[OPEV_BUCKETS];
+};
+
 struct opev_result {
 	const struct opev_event *event;
 	size_t index;		 /* the event's number in the meter */
@@ -192,6 +201,7 @@ struct opev_result {
 	const struct opev_cgroup *cgroup;     /* NULL unless the result is for one */
 	const struct opev_doubt *doubts;      /* all that is known against the value, or NULL */
 	double low, high; /* an estimate's bounds, even if it has no value; or NAN */
+	const struct opev_histogram *histogram; /* NULL unless the value is the time in a state */
 };
 
 /**

@@ -83,12 +83,21 @@ void tasks_list_threads(struct arena *arena, int process, struct ids *threads)
 	list_numbers(arena, path, threads);
 }
 
+char tasks_state(int thread)
+{
+	struct arena arena = { 0 };
+	const char *const stat = task_stat(&arena, thread);
+	const char letter = *(stat ? stat : "X");
+
+	arena_release(&arena);
+	return letter;
+}
+
 bool tasks_is_alive(int id, bool whole_process)
 {
 	struct arena arena = { 0 };
 	struct ids threads = { 0 };
-	const char *const stat = task_stat(&arena, id);
-	const bool alive = stat && !strchr("ZX", *stat);
+	const bool alive = !strchr("ZX", tasks_state(id));
 
 	/* A process outlives its first thread if that calls pthread_exit(). */
 	if (!alive && whole_process)

@@ -18,6 +18,9 @@ void tasks_add_descendants(struct arena *arena, struct ids *processes);
 /* Adds the present threads of a process. */
 void tasks_list_threads(struct arena *arena, int process, struct ids *threads);
 
+/* The letter of its state, such as R for running or ready; X if it is gone. */
+char tasks_state(int thread);
+
 /* Whether a thread, or any thread of a process, has yet to end. */
 bool tasks_is_alive(int id, bool whole_process);
 

@@ -40,8 +40,6 @@ static struct opev_refusal refuse_term(const struct open_events *events,
 	struct arena *const arena = &events->groups->arena;
 	const char *const name = opev_term_name(planned);
 
-	if (is_stateful(planned))
-		return REFUSAL(OTHER, "this meter cannot follow a state", NULL);
 	if (refusal.cause || !is_share(planned))
 		return refusal;
 	if (is_level(planned))
@@ -78,6 +76,11 @@ static struct open_term *take_term(const struct open_events *events, size_t inde
 	if (other)
 		return other;
 	term->cgroup = event->cgroup ? &event->cgroup->fd : NULL;
+	/* Whoever follows the states opens such a term, in groups of their own. */
+	if (is_stateful(term->planned) && !events->groups->has_rings) {
+		term->cluster = ++events->groups->clusters;
+		return term;
+	}
 	term->braces = event->is_weak ? NULL : event->braces;
 	return (is_plain(event) ? term_add : term_share)(events->groups, term);
 }

@@ -83,6 +83,7 @@ struct term_value {
 	const char *model;	 /* of an estimate */
 	struct opev_parts parts; /* of a share */
 	double low, high;	 /* of an estimate, even one with no value; NAN if unknown */
+	const struct opev_histogram *histogram; /* of a state's time */
 	const struct opev_doubt *doubts;
 	struct arena *arena; /* lasts until the next update */
 };

@@ -44,6 +44,8 @@ struct meter_kind {
 	/* These two follow the same call on the meter's own groups. */
 	void (*read)(struct opev_meter *meter);
 	void (*next_interval)(struct opev_meter *meter);
+	/* Follows its states. Returns the nanoseconds until that is due again, or UINT64_MAX. */
+	uint64_t (*follow)(struct opev_meter *meter);
 	/* Makes the results from what was read. */
 	void (*update)(struct opev_meter *meter);
 	const struct opev_result *(*result)(const struct opev_meter *meter, size_t index);

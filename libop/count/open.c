@@ -190,7 +190,8 @@ int groups_open(struct open_groups *groups, void (*more)(void *owner), void *own
 		groups_close(groups);
 		groups->threads = threads;
 		open_and_keep_spares(groups, more, owner);
-		if (!groups->list || groups->scope->opts.target != OPEV_TARGET_PROCESSES)
+		if ((!groups->list && !groups->helpers) ||
+		    groups->scope->opts.target != OPEV_TARGET_PROCESSES)
 			return groups_status(groups);
 		threads = list_threads(groups);
 		if (ids_has_all(&groups->threads, &threads))

@@ -297,6 +297,7 @@ static void update(const struct open_events *events, struct event_result *result
 		event->values[i] = found.value;
 		event->margins[i] = (struct margin){ found.error, found.low, found.high };
 		view->doubts = found.doubts;
+		view->histogram = opev_event_formula(event->planned) ? NULL : found.histogram;
 		result->parts = found.parts;
 		has_parts = is_share(planned);
 		model = found.model ? found.model : model;

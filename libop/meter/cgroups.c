@@ -5,6 +5,7 @@
  */
 #include "count/meter.h"
 #include "estimate/shares.h"
+#include "state/states.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -14,16 +15,18 @@
 struct counted_cgroup {
 	struct open_events events;
 	struct open_groups groups;
-	const struct cgroup_set *set;
+	struct cgroup_set *set;
 	struct cgroup *cgroup;
 	size_t index;
 	bool is_enclosed; /* in another, whose usage takes in its own */
 	struct usage usage;
+	struct states states;
 };
 
 struct cgroup_set {
 	struct opev_meter meter;
 	struct estimator estimator;
+	struct floors floors;
 	bool knows_nesting; /* no cgroup has come or gone since it was worked out */
 	/* The kernel's cpu-clock, which no event file or sysroot can change or hide. */
 	struct opev_counter clock_counter;
@@ -87,13 +90,20 @@ static void set_plan(struct opev_meter *meter)
 
 static void plan_cgroup(struct counted_cgroup *counted)
 {
-	const struct cgroup_set *const set = counted->set;
+	struct cgroup_set *const set = counted->set;
 
 	counted->groups.cpu_clock = set->open_clock->counters;
 	LIST_FOR_EACH(struct open_event, event, &set->meter.events.list)
 		events_add_one(&counted->events, *event, counted->cgroup);
 	events_complete(&counted->events);
 	usage_plan(&counted->usage, &counted->events, &set->clock);
+	set->floors.arena = &set->meter.groups.arena;
+	states_plan(&counted->states, &counted->events, &set->floors, set->meter.cgroups.count);
+}
+
+static void open_states(void *counted)
+{
+	states_open(&((struct counted_cgroup *)counted)->states);
 }
 
 /*
@@ -128,8 +138,10 @@ static void open_the_rest(void *meter)
 		groups_arrange(&counted->groups);
 	}
 	on_each_cpu(meter, groups_open_on_cpu);
-	FOR_EACH_CGROUP(counted, meter)
+	FOR_EACH_CGROUP(counted, meter) {
 		groups_open_arranged(&counted->groups);
+		open_states(counted);
+	}
 }
 
 /* An event that has only levels is no cgroup's. */
@@ -184,6 +196,7 @@ static int set_open(struct opev_meter *meter)
 /* The kernel's account of a cgroup runs on while the meter does not. */
 static void start_cgroup(struct counted_cgroup *counted)
 {
+	states_start(&counted->states);
 	groups_start(&counted->groups);
 	usage_read(&counted->usage);
 	counted->usage.times_before = counted->usage.times;
@@ -191,8 +204,14 @@ static void start_cgroup(struct counted_cgroup *counted)
 
 static void counted_free(struct counted_cgroup *counted)
 {
+	states_close(&counted->states);
 	groups_free(&counted->groups);
 	free(counted);
+}
+
+static bool lacks_descriptors(const struct open_term *term)
+{
+	return term->refusal.error == EMFILE || term->refusal.error == ENFILE;
 }
 
 /* It gives back what it got, so that a later cgroup can at least be looked at. */
@@ -201,12 +220,17 @@ static void starve_if_short(struct counted_cgroup *counted)
 	struct cgroup *const cgroup = counted->cgroup;
 	const struct open_term *refused = counted->groups.terms;
 
-	while (refused && refused->refusal.error != EMFILE && refused->refusal.error != ENFILE)
+	while (refused && !lacks_descriptors(refused))
 		refused = refused->next;
+	LIST_FOR_EACH(struct state_term, own, &counted->states.terms)
+		refused = lacks_descriptors(own->term) ? own->term : refused;
 	if (!refused)
 		return;
 	for (struct open_term *term = counted->groups.terms; term; term = term->next)
 		term->refusal = refused->refusal;
+	LIST_FOR_EACH(struct state_term, own, &counted->states.terms)
+		own->term->refusal = refused->refusal;
+	states_close(&counted->states);
 	groups_close(&counted->groups);
 	counted->groups.list = NULL;
 	close(cgroup->fd);
@@ -229,7 +253,7 @@ static int set_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 	counted->usage.cgroup = counted->cgroup = cgroup;
 	if (meter->is_open) {
 		plan_cgroup(counted);
-		groups_open(&counted->groups, NULL, NULL);
+		groups_open(&counted->groups, open_states, counted);
 		starve_if_short(counted);
 		if (results_make(&counted->events) < 0) {
 			counted_free(counted);
@@ -281,6 +305,7 @@ static void set_stop(struct opev_meter *meter)
 	estimator_slice(&set_of(meter)->estimator);
 	FOR_EACH_CGROUP(counted, meter) {
 		groups_stop(&counted->groups);
+		states_stop(&counted->states);
 		after_reading(counted);
 	}
 }
@@ -291,6 +316,7 @@ static void set_read(struct opev_meter *meter)
 		estimator_slice(&set_of(meter)->estimator);
 	FOR_EACH_CGROUP(counted, meter) {
 		groups_read(&counted->groups);
+		states_read(&counted->states);
 		if (meter->groups.is_running)
 			after_reading(counted);
 	}
@@ -300,8 +326,33 @@ static void set_next_interval(struct opev_meter *meter)
 {
 	FOR_EACH_CGROUP(counted, meter) {
 		groups_next_interval(&counted->groups);
+		states_next_interval(&counted->states);
 		counted->usage.times_before = counted->usage.times;
 	}
+}
+
+static uint64_t set_follow(struct opev_meter *meter)
+{
+	uint64_t least = UINT64_MAX;
+
+	FOR_EACH_CGROUP(counted, meter) {
+		const uint64_t wait = states_tick(&counted->states);
+
+		least = wait < least ? wait : least;
+	}
+	return least;
+}
+
+static void amend_cgroup(const void *owner, const struct event_result *result,
+			 const struct open_term *term, const struct opev_term *planned,
+			 struct term_value *value)
+{
+	const struct counted_cgroup *const counted = owner;
+
+	if (is_stateful(planned))
+		states_apply(&counted->states, term, result->site, value);
+	else
+		shares_apply(&counted->usage, result, term, planned, value);
 }
 
 static void set_update(struct opev_meter *meter)
@@ -323,7 +374,7 @@ static void set_update(struct opev_meter *meter)
 	results_update(&meter->events, shares_apply,
 		       &(struct usage){ .estimator = &set->estimator });
 	FOR_EACH_CGROUP(counted, &set->meter)
-		results_update(&counted->events, shares_apply, &counted->usage);
+		results_update(&counted->events, amend_cgroup, counted);
 }
 
 /* For each event: its result in each cgroup, and then the meter's own. */
@@ -367,6 +418,7 @@ const struct meter_kind cgroups_kind = {
 	.stop = set_stop,
 	.read = set_read,
 	.next_interval = set_next_interval,
+	.follow = set_follow,
 	.update = set_update,
 	.result = set_result,
 	.describe = set_describe,

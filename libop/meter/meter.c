@@ -285,10 +285,10 @@ void opev_meter_reset(struct opev_meter *meter)
 	opev_meter_next_interval(meter);
 }
 
-uint64_t opev_meter_tick(struct opev_meter *meter)
+static uint64_t tick_slices(struct opev_meter *meter)
 {
 	if (!meter->guard.child && !(meter->estimator && meter->estimator->estimates.count))
-		return 0;
+		return UINT64_MAX;
 
 	const uint64_t now = monotonic_ns();
 
@@ -299,6 +299,16 @@ uint64_t opev_meter_tick(struct opev_meter *meter)
 	exec_guard_follow(&meter->guard);
 	meter->next_tick_at = monotonic_ns() + SLICE_NS;
 	return SLICE_NS;
+}
+
+uint64_t opev_meter_tick(struct opev_meter *meter)
+{
+	const uint64_t for_states =
+		meter->is_open && meter->kind->follow ? meter->kind->follow(meter) : UINT64_MAX;
+	const uint64_t for_slices = tick_slices(meter);
+	const uint64_t wait = for_states < for_slices ? for_states : for_slices;
+
+	return wait == UINT64_MAX ? 0 : wait;
 }
 
 bool opev_meter_target_ended(const struct opev_meter *meter)

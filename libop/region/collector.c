@@ -40,6 +40,11 @@ static struct opev_refusal refuse_in_regions(const struct meter_scope *scope,
 	if (is_machine_wide(planned))
 		return REFUSAL(IN_REGIONS,
 			       "its counter is machine-wide, and cannot follow a region", NULL);
+	if (is_stateful(planned))
+		return REFUSAL(
+			IN_REGIONS,
+			"a region reads counters, and a state is followed outside the program",
+			"count it without --regions");
 	if (is_share(planned))
 		return REFUSAL(IN_REGIONS,
 			       "its counter cannot filter by mode, and a region has no estimate",

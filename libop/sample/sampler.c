@@ -135,6 +135,9 @@ static int sampler_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 static struct opev_refusal refuse_sampling(const struct meter_scope *scope,
 					   const struct opev_term *planned)
 {
+	if (is_stateful(planned))
+		return REFUSAL(SAMPLING, "a state can be counted, but not sampled",
+			       "use 'opev count'");
 	if (is_machine_wide(planned) && scope->cpus.count == 0)
 		return REFUSAL(SAMPLING, "its counter is machine-wide, and cannot follow a task",
 			       "use 'opev count'");

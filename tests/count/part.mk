@@ -2,6 +2,8 @@ check_PROGRAMS += tests/count/bursts tests/count/churn tests/count/confine tests
 	tests/count/marked tests/count/may-count tests/count/modes tests/count/probed tests/count/threads
 tests_count_bursts_LDFLAGS = -pthread
 tests_count_churn_LDFLAGS = -pthread
+check_PROGRAMS += tests/count/episodes
+tests_count_episodes_LDFLAGS = -pthread
 tests_count_marked_LDADD = libopev.la
 tests_count_marked_LDFLAGS = -pthread -no-install
 tests_count_probed_LDADD = libopev.la

@@ -51,6 +51,23 @@ static int add_item(struct event_list *list, const struct opev_plan *item, size_
 	return error && !goes_on ? -EINVAL : 0;
 }
 
+static bool times_a_state(const struct event_list *list)
+{
+	bool found = false;
+
+	LIST_FOR_EACH(struct list_entry, entry, list)
+		for (size_t i = 0; i < entry->count; i++) {
+			const struct opev_event *const event = opev_plan_event(entry->item, i);
+			const struct opev_state_use use =
+				opev_event_formula(event) ? (struct opev_state_use){ 0 }
+							  : opev_counter_states(opev_term_counter(
+								    opev_event_term(event, 0), 0));
+
+			found |= use.state && !use.counts_edges && !use.during;
+		}
+	return found;
+}
+
 int event_list_resolve(struct event_list *list)
 {
 	const struct count_options *const options = list->options;
@@ -77,6 +94,11 @@ int event_list_resolve(struct event_list *list)
 		for (size_t i = 0; opev_plan_item(plan, i); i++)
 			if (add_item(list, opev_plan_item(plan, i), &place) < 0)
 				result = -EINVAL;
+	}
+	if (result == 0 && options->histogram && !times_a_state(list)) {
+		cli_error("--histogram needs a state among the events");
+		cli_hint("name the state itself, as in -e BLOCKED");
+		return -EINVAL;
 	}
 	return result;
 }
@@ -252,6 +274,8 @@ void event_list_collect(const struct event_list *list, size_t pass, const struct
 			const struct opev_refusal *const refusal = result->refusal;
 			struct row row = { .result = *result, .pass = pass };
 
+			if (!list->options->histogram)
+				row.result.histogram = NULL;
 			row.result.index += entry->first - before;
 			if (refusal)
 				row.result.value.reason = reason_of(&rows->arena, refusal);

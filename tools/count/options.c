@@ -36,6 +36,8 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "regions", '\0', POPT_ARG_NONE, &parsed.regions, 0,
 	  "print a row for each region that the command marks", NULL },
+	{ "histogram", '\0', POPT_ARG_NONE, &parsed.histogram, 0,
+	  "print each state's episodes by length", NULL },
 	{ "repeat", '\0', POPT_ARG_ARGV, &given.repeats, 0,
 	  "run the command N times, and print means and spreads", "N" },
 	{ "delay", 'D', POPT_ARG_ARGV, &given.delays, 0, "start counting after MS milliseconds",

@@ -17,7 +17,7 @@ struct count_options {
 	const char *output_file;
 	uint64_t interval_ns, interval_limit; /* 0 if not given */
 	uint64_t delay_ns, repeats;	      /* likewise */
-	int regions, separate, keep_going, no_multiplex, dry_run, verbose;
+	int regions, separate, histogram, keep_going, no_multiplex, dry_run, verbose;
 };
 
 static inline bool can_run_again(const struct count_options *options)

@@ -42,6 +42,32 @@ static const char *texts_of(struct arena *arena, const struct opev_doubt *doubts
 	return texts;
 }
 
+/* Each as FROM:COUNT, after a blank and the prefix. */
+static const char *buckets_of(struct arena *arena, const struct row *row, const char *prefix)
+{
+	const char *text = "";
+
+	for (struct bucket bucket = { 0 }; row_next_bucket(row, &bucket);)
+		text = arena_printf(arena, "%s %s%" PRIu64 ":%.15g", text, prefix, bucket.from,
+				    bucket.count.real);
+	return text;
+}
+
+static void json_put_buckets(struct json *json, const struct row *row)
+{
+	json_open_array(json, "buckets");
+	for (struct bucket bucket = { 0 }; row_next_bucket(row, &bucket);) {
+		json_open_object(json, NULL);
+		json_put_integer(json, "from", bucket.from);
+		if (bucket.count.is_integer)
+			json_put_integer(json, "count", bucket.count.integer);
+		else
+			json_put_real(json, "count", bucket.count.real);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
 /* All that is known of each row, in JSON's order. The list ends with no name. */
 static void put_rows(struct printer *printer, const struct rows *rows, fields_fn *put)
 {
@@ -54,6 +80,7 @@ static void put_rows(struct printer *printer, const struct rows *rows, fields_fn
 		const struct opev_region *const region = row->region ? row->region : &no_region;
 		const struct spread *const spread = &row->spread;
 		const enum opev_status status = result->value.status;
+		const char *const buckets = buckets_of(&printer->arena, row, "");
 		const struct field fields[] = {
 			{ "event", TEXT(result->name) },
 			{ "value", true, NUMBER(result->value) },
@@ -97,6 +124,7 @@ static void put_rows(struct printer *printer, const struct rows *rows, fields_fn
 			  .text = doubts_kinds(&printer->arena, result->doubts) },
 			{ "doubt_texts", true, FIELD_CSV_TEXT,
 			  .text = texts_of(&printer->arena, result->doubts) },
+			{ "buckets", *buckets, FIELD_CSV_TEXT, .text = buckets + 1 },
 			{ 0 },
 		};
 
@@ -123,6 +151,8 @@ static void put_json(const struct printer *printer, const struct row *row,
 		else
 			json_put_real(&json, field->name, field->number.real);
 	}
+	if (row->result.histogram)
+		json_put_buckets(&json, row);
 	json_put_doubts(&json, row->result.doubts);
 	json_close_object(&json);
 }
@@ -162,12 +192,12 @@ static const char *csv_header(const struct count_options *options, struct arena 
 	return arena_printf(
 		arena,
 		"event,value,unit,status,running,reason,model,whole,user,kernel,idle,"
-		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s,low,high,doubts,doubt_texts",
+		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s,low,high,doubts,doubt_texts%s",
 		options->separate && !target_is_on_cpus(&options->target) ? ",thread_name" : "",
 		options->target.cgroups ? ",cgroup,removed" : "",
 		options->regions ? ",region,calls,open,unmatched_ends" : "",
-		options->no_multiplex ? ",run" : "",
-		options->repeats ? ",runs,stddev,min,max" : "");
+		options->no_multiplex ? ",run" : "", options->repeats ? ",runs,stddev,min,max" : "",
+		options->histogram ? ",buckets" : "");
 }
 
 static void put_csv(const struct printer *printer, const struct row *row,
@@ -246,6 +276,7 @@ static void put_brief(struct printer *printer, const struct row *row)
 				    row->spread.stddev, tags);
 	if (row->region)
 		tags = arena_printf(arena, " calls:%" PRIu64 "%s", row->region->calls, tags);
+	tags = arena_printf(arena, "%s%s", tags, buckets_of(arena, row, "bucket:"));
 	put_number(out, &result->value);
 	fprintf(out, ",%.2f%s%s\n", row_percent(row), *tags ? "," : "", *tags ? tags + 1 : "");
 }

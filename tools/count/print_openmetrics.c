@@ -15,6 +15,7 @@ enum family {
 	FAMILY_VALUE,
 	FAMILY_VALUE_BOUND,
 	FAMILY_CALLS,
+	FAMILY_EPISODES,
 	FAMILY_COUNT
 };
 
@@ -29,6 +30,10 @@ static const struct {
 				  false },
 	[FAMILY_VALUE_BOUND] = { "opev_value_bound", "A bound of an estimated formula.", true },
 	[FAMILY_CALLS] = { "opev_region_calls_total", "The calls of a region so far.", false },
+	[FAMILY_EPISODES] = { "opev_episodes_total",
+			      "A state's episodes so far, of a length from `from` ns to twice "
+			      "that.",
+			      false },
 };
 
 struct series {
@@ -88,15 +93,15 @@ static char *labels_of(const struct row *row, enum family family)
 struct point {
 	enum family family;
 	struct opev_value value;
-	const char *bound; /* "low", "high" or NULL */
+	const char *label; /* that tells it from the row's others, with its comma; or NULL */
 };
 
 /* Its key among the series, or NULL if it has one already: an event may have been named twice. */
 static const char *key_of(struct printer *printer, const struct row *row, struct point point)
 {
 	char *const labels = labels_of(row, point.family);
-	const char *const base = arena_printf(
-		&printer->arena, point.bound ? "%s,bound=\"%s\"" : "%s", labels, point.bound);
+	const char *const base =
+		arena_printf(&printer->arena, "%s%s", labels, point.label ? point.label : "");
 	const char *key = base;
 	const struct series *other;
 
@@ -139,6 +144,28 @@ static void add(struct printer *printer, const struct pool *before, const struct
 	series->value.status = doubted_status(series->value.status, series->doubts);
 }
 
+/* A bucket's total goes on through intervals in which it is empty. */
+static void add_buckets(struct printer *printer, const struct pool *before, const struct row *row)
+{
+	struct bucket bucket = { 0 };
+	bool has_more = row_next_bucket(row, &bucket);
+
+	for (unsigned i = 0; row->result.histogram && i < OPEV_BUCKETS; i++) {
+		const bool is_filled = has_more && bucket.next == i + 1;
+		const struct point point = { FAMILY_EPISODES,
+					     is_filled ? bucket.count
+						       : (struct opev_value){ .is_integer = true },
+					     arena_printf(&printer->arena, ",from=\"%" PRIu64 "\"",
+							  i ? UINT64_C(1) << i : 0) };
+		const char *const key = key_of(printer, row, point);
+
+		if (is_filled || (key && pool_find(before, key, strlen(key) + 1)))
+			add(printer, before, row, point);
+		if (is_filled)
+			has_more = row_next_bucket(row, &bucket);
+	}
+}
+
 static void add_row(struct printer *printer, const struct pool *before, const struct row *row)
 {
 	const struct opev_result *const result = &row->result;
@@ -149,10 +176,11 @@ static void add_row(struct printer *printer, const struct pool *before, const st
 	if (result->event)
 		add(printer, before, row, (struct point){ family, result->value, NULL });
 	if (!isnan(result->low)) {
-		add(printer, before, row, (struct point){ family + 1, bound, "low" });
+		add(printer, before, row, (struct point){ family + 1, bound, ",bound=\"low\"" });
 		bound.real = result->high;
-		add(printer, before, row, (struct point){ family + 1, bound, "high" });
+		add(printer, before, row, (struct point){ family + 1, bound, ",bound=\"high\"" });
 	}
+	add_buckets(printer, before, row);
 	if (row->region)
 		add(printer, before, row,
 		    (struct point){ FAMILY_CALLS,

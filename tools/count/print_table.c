@@ -156,6 +156,27 @@ static const char *bounds(struct page *page, const struct row *row)
 		       row_unit(row)));
 }
 
+static void print_buckets(struct page *page, const struct row *row)
+{
+	static const char bar[] = "########################################";
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double most = 0;
+
+	for (struct bucket bucket = { 0 }; row_next_bucket(row, &bucket);)
+		most = bucket.count.real > most ? bucket.count.real : most;
+	for (struct bucket bucket = { 0 }; row_next_bucket(row, &bucket);) {
+		double from = (double)bucket.from;
+		size_t unit = 0;
+
+		for (; from >= 1000 && unit < ARRAY_LENGTH(units) - 1; unit++)
+			from /= 1000;
+		fprintf(page->columns.out, "\n\t    from %4.*f %-2s %12s  %.*s",
+			from < 100 && unit ? 1 : 0, from, units[unit],
+			number(page->arena, &bucket.count, ""),
+			1 + (int)(bucket.count.real / most * (sizeof(bar) - 2)), bar);
+	}
+}
+
 /* All that follows a count. */
 static void print_remarks(struct page *page, const struct row *row)
 {
@@ -170,6 +191,7 @@ static void print_remarks(struct page *page, const struct row *row)
 	fputs(row_marks(row, page->arena).words, out);
 	if (!isnan(row->result.low) && row->result.value.status != OPEV_NOT_COUNTED)
 		cli_print(out, "  (%s)", bounds(page, row));
+	print_buckets(page, row);
 	if (parts && parts->whole.real > 0) {
 		const double to_percent = 100 / parts->whole.real;
 

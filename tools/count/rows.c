@@ -57,6 +57,25 @@ double row_percent(const struct row *row)
 	return row->result.value.running < 1 && percent > nearly_all ? nearly_all : percent;
 }
 
+bool row_next_bucket(const struct row *row, struct bucket *bucket)
+{
+	const struct opev_histogram *const histogram = row->result.histogram;
+
+	while (histogram && bucket->next < OPEV_BUCKETS && histogram->counts[bucket->next] == 0)
+		bucket->next++;
+	if (!histogram || bucket->next == OPEV_BUCKETS)
+		return false;
+
+	const double count = histogram->counts[bucket->next];
+
+	bucket->from = bucket->next ? UINT64_C(1) << bucket->next : 0;
+	bucket->count = (struct opev_value){ .is_integer = count == (double)(uint64_t)count,
+					     .integer = (uint64_t)count,
+					     .real = count };
+	bucket->next++;
+	return true;
+}
+
 void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *name,
 		     const char *reason)
 {
@@ -74,6 +93,7 @@ void row_withdraw(struct row *row, const char *reason)
 	row->result.error = row->result.low = row->result.high = NAN;
 	row->result.model = NULL;
 	row->result.parts = NULL;
+	row->result.histogram = NULL;
 }
 
 void row_keep(struct row *row, struct arena *arena)
@@ -87,6 +107,9 @@ void row_keep(struct row *row, struct arena *arena)
 			*texts[i] = arena_strdup(arena, *texts[i]);
 	if (result->parts)
 		result->parts = arena_copy(arena, result->parts, sizeof(*result->parts));
+	if (result->histogram)
+		result->histogram =
+			arena_copy(arena, result->histogram, sizeof(*result->histogram));
 	if (result->cgroup) {
 		struct opev_cgroup *const copy = arena_copy(arena, result->cgroup, sizeof(*copy));
 

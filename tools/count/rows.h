@@ -59,6 +59,16 @@ double row_percent(const struct row *row);
 void row_doubt(struct row *row, struct arena *arena, const struct opev_doubt *doubts);
 void rows_doubt(struct rows *rows, const struct opev_doubt *doubts);
 
+/* A state's episodes from some length to twice that. Start with { 0 }. */
+struct bucket {
+	unsigned next;
+	uint64_t from; /* in nanoseconds */
+	struct opev_value count;
+};
+
+/* Goes on to the row's next bucket that is not empty. Returns false after the last. */
+bool row_next_bucket(const struct row *row, struct bucket *bucket);
+
 /* Adds a row that has no value, for the event at `index`. */
 void rows_add_absent(struct rows *rows, size_t index, size_t pass, const char *name,
 		     const char *reason);

@@ -94,6 +94,8 @@ int run_start(struct run *run)
 	run->next_look = target_is_on_cpus(&options->target) || options->command
 				 ? NO_DEADLINE
 				 : monotonic_ns() + LOOK_NS;
+	/* States are followed during a delay too. */
+	run->next_tick = 0;
 	if (!options->delay_ns)
 		start_counting(run);
 	return options->command ? workload_release(&run->workload) : 0;

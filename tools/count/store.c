@@ -24,6 +24,7 @@ struct subject {
 struct mean {
 	struct row row;
 	struct opev_parts parts;
+	struct opev_histogram *histogram; /* the row's */
 	double squares; /* of the differences from the mean, by Welford's method */
 	size_t order;
 	struct subject subject;
@@ -135,6 +136,9 @@ static void merge(struct store *store, struct mean *mean, const struct opev_resu
 		spread->max = result->value;
 	if (!into->model && result->model)
 		into->model = arena_strdup(&store->arena, result->model);
+	for (size_t i = 0; mean->histogram && result->histogram && i < OPEV_BUCKETS; i++)
+		mean->histogram->counts[i] +=
+			(result->histogram->counts[i] - mean->histogram->counts[i]) / (double)count;
 	if (!result->parts) {
 		into->parts = NULL;
 		return;
@@ -164,6 +168,9 @@ static void add_row(struct store *store, const struct row *row)
 	row_keep(&mean->row, &store->arena);
 	mean->row.region = region ? &region->mean : NULL;
 	mean->row.spread = (struct spread){ 1, NAN, result->value, result->value };
+	if (result->histogram)
+		mean->row.result.histogram = mean->histogram =
+			arena_copy(&store->arena, result->histogram, sizeof(*result->histogram));
 	if (result->parts) {
 		mean->parts = *result->parts;
 		mean->row.result.parts = &mean->parts;
