@@ -12,6 +12,12 @@
 
 /* ---- Contexts ---- */
 
+/* As opev_ctx_new(), but OProfile's names win over opev's, and its installed tree is read. */
+int opev_ctx_new_for_oprofile(const struct opev_opts *opts, struct opev_ctx **out);
+
+/* The folder of the shipped event files. */
+const char *opev_ctx_installed_tree(const struct opev_ctx *ctx);
+
 /* The CPU's names, its own first and then libpfm4's and OProfile's. NULL past the last. */
 const char *opev_ctx_cpu_name(const struct opev_ctx *ctx, size_t index);
 
@@ -76,6 +82,25 @@ enum opev_layer {
 /* Finds the line that defines exactly this name or set, even a bad one. `kind` may be NULL. */
 enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 				     enum opev_entry_kind *kind);
+
+struct opev_mask {
+	uint64_t value;
+	const char *name, *description; /* the name may be NULL */
+};
+
+/* A native event's line, in the terms of OProfile's files. */
+struct opev_native {
+	uint64_t code, min_period;
+	bool is_index;	       /* the code is only a group's index */
+	const char *counters;  /* a comma list, or NULL */
+	const char *mask_type; /* "mandatory", "exclusive" or "bitmask"; NULL if it has no masks */
+	struct opev_mask default_mask; /* it has a name only if it is chosen by that */
+	const struct opev_mask *masks;
+	size_t mask_count;
+};
+
+/* False unless a good line defines exactly this native event. `out` lasts as the context does. */
+bool opev_find_native(struct opev_ctx *ctx, const char *name, struct opev_native *out);
 
 /* The name of an event that the kernel defines for every CPU, as "branch-misses", or NULL. */
 const char *opev_generic_name(uint32_t type, uint64_t config);

@@ -5,7 +5,8 @@ dist_bashcompletion_DATA = packaging/bash/opev
 endif
 
 if OPROFILE_NAMES
-oprofile_names = ocount operf opreport opannotate ophelp
+oprofile_names = ocount operf opreport opannotate ophelp oparchive opgprof opimport \
+	op-check-perfevents
 endif
 
 # Without -f, so that a stock OProfile in the same folder is never replaced.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/commands.h"
-#include "tools/common/cli.h"
+#include "tools/common/oprofile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,27 +8,26 @@
 struct command {
 	const char *name;
 	int (*run)(int argc, const char **argv); /* NULL if it is a program, opev-NAME */
-	const char *link; /* OProfile's name for it, under which opev is that command */
-	const char *summary;
+	const char *summary;			 /* NULL if only a link with its name runs it */
 };
 
 static const struct command commands[] = {
-	{ "list", list_main, NULL, "show the events of this CPU" },
-	{ "encode", encode_main, NULL, "turn names into codes" },
-	{ "decode", decode_main, NULL, "turn codes into names" },
-	{ "explain", explain_main, NULL, "show each step from a name to its bits" },
-	{ "check", check_main, NULL, "find mistakes in event files" },
-	{ "import", import_main, NULL,
-	  "make an event file from a vendor's list or a libpfm4 table" },
-	{ "count", count_main, "ocount", "count events" },
-	{ "record", record_main, "operf", "sample events into a perf.data file" },
-	{ "report", NULL, "opreport", "show where the samples of a profile fell" },
-	{ "annotate", NULL, "opannotate", "list source or assembly with the samples beside it" },
-	{ "diff", NULL, NULL, "compare two counts or two profiles" },
-	{ "verify", verify_main, NULL,
-	  "check this machine's counters on work with a known answer" },
-	{ "run", run_main, NULL, "run another profiler with these events" },
-	{ "list", ophelp_main, "ophelp", NULL },
+	{ "list", list_main, "show the events of this CPU" },
+	{ "encode", encode_main, "turn names into codes" },
+	{ "decode", decode_main, "turn codes into names" },
+	{ "explain", explain_main, "show each step from a name to its bits" },
+	{ "check", check_main, "find mistakes in event files" },
+	{ "import", import_main, "make an event file from a vendor's list or a libpfm4 table" },
+	{ "count", count_main, "count events" },
+	{ "record", record_main, "sample events into a perf.data file" },
+	{ "report", NULL, "show where the samples of a profile fell" },
+	{ "annotate", NULL, "list source or assembly with the samples beside it" },
+	{ "diff", NULL, "compare two counts or two profiles" },
+	{ "verify", verify_main, "check this machine's counters on work with a known answer" },
+	{ "run", run_main, "run another profiler with these events" },
+	{ "ophelp", ophelp_main, NULL },
+	{ "opimport", opimport_main, NULL },
+	{ "op-check-perfevents", check_perfevents_main, NULL },
 };
 
 static void print_help(FILE *out)
@@ -43,12 +42,9 @@ static void print_help(FILE *out)
 
 static const struct command *find_command(const char *word, bool by_link)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
-		const char *const name = by_link ? commands[i].link : commands[i].name;
-
-		if (name && strcmp(word, name) == 0)
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+		if (strcmp(word, commands[i].name) == 0 && (by_link || commands[i].summary))
 			return &commands[i];
-	}
 	return NULL;
 }
 
@@ -74,7 +70,7 @@ static int skip_common_options(int argc, const char *const *argv)
 
 static int run_command(const struct command *command, int argc, const char **argv)
 {
-	argv[0] = arena_printf(&cli_arena, "opev %s", command->name);
+	cli_name_command(argv, command->name);
 	if (!command->run)
 		return external_run(arena_printf(&cli_arena, "opev-%s", command->name), argc, argv);
 	return cli_finish(command->run(argc, argv));
@@ -82,11 +78,11 @@ static int run_command(const struct command *command, int argc, const char **arg
 
 int main(int argc, const char **argv)
 {
-	const struct command *const linked =
-		argc > 0 ? find_command(basename(argv[0]), true) : NULL;
+	const struct oprofile_program *const linked =
+		argc > 0 ? oprofile_find(basename(argv[0])) : NULL;
 
 	if (linked)
-		return run_command(linked, argc, argv);
+		return run_command(find_command(linked->command, true), argc, argv);
 
 	const int index = skip_common_options(argc, argv);
 
@@ -100,6 +96,7 @@ int main(int argc, const char **argv)
 
 	if (command) {
 		memmove(argv + 2, argv + 1, (size_t)(index - 1) * sizeof(*argv));
+		argv[1] = "opev";
 		return run_command(command, argc - 1, argv + 1);
 	}
 	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)

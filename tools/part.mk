@@ -9,11 +9,12 @@ include tools/diff/part.mk
 
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
-	tools/list.c tools/ophelp.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
+	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
 opev_LDADD = libperfdata.la libcommon.la -lpthread
 
 include tools/record/part.mk
 include tools/count/part.mk
 include tools/import/part.mk
+include tools/oprofile/part.mk
 include tools/run/part.mk
 include tools/verify/part.mk

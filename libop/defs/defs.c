@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-static const struct def *find_in(const struct table *table, struct span name, unsigned layer)
+const struct def *defs_find_in(const struct table *table, struct span name, unsigned layer)
 {
 	const struct def *first = NULL;
 
@@ -23,12 +23,12 @@ static const struct def *find_in(const struct table *table, struct span name, un
 
 const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer)
 {
-	return find_in(&defs->events, name, layer);
+	return defs_find_in(&defs->events, name, layer);
 }
 
 const struct def *defs_find_set(const struct defs *defs, struct span name)
 {
-	return find_in(&defs->sets, name, 0);
+	return defs_find_in(&defs->sets, name, 0);
 }
 
 const struct def *defs_find_suffix(const struct defs *defs, struct span name)

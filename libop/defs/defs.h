@@ -207,6 +207,9 @@ struct defs {
 /* In the highest layer from `layer` down that has the name: the exact spelling, or the first. */
 const struct def *defs_find(const struct defs *defs, struct span name, unsigned layer);
 
+/* The same, in any table of definitions. */
+const struct def *defs_find_in(const struct table *table, struct span name, unsigned layer);
+
 const struct def *defs_find_set(const struct defs *defs, struct span name);
 /* The first suffix rule that matches the end of `name`, or NULL. */
 const struct def *defs_find_suffix(const struct defs *defs, struct span name);

@@ -401,6 +401,43 @@ static int load_user_tree(struct loader *loader, const char *tree)
 	return result;
 }
 
+/* The first of OProfile's installed trees that knows the CPU, as a layer. */
+static int load_stock_tree(struct loader *loader, const struct sources *sources)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(sources->stock_trees); i++) {
+		loader->trees[0] = sources->stock_trees[i];
+		if (find_folder(loader->scope, loader->trees[0]))
+			return load_user_tree(loader, loader->trees[0]);
+	}
+	return 0;
+}
+
+static int load_shipped_names(struct loader *loader, const struct sources *sources)
+{
+	const char *const tree =
+		arena_printf(loader->parser->arena, "%s/oprofile", sources->installed_tree);
+	const char *const folder = find_folder(loader->scope, tree);
+
+	if (!tree)
+		return FAIL_NO_MEMORY(loader->parser->fault);
+	return folder ? load_tree_folder(loader, tree, folder) : 0;
+}
+
+int load_oprofile_names(struct parser *parser, const struct sources *sources,
+			const struct scope *scope, struct table *names)
+{
+	struct loader loader = { .parser = parser, .scope = scope, .is_installed = true };
+	const struct table events = parser->defs->events;
+
+	parser->defs->events = (struct table){ 0 };
+
+	const int result = load_shipped_names(&loader, sources);
+
+	*names = parser->defs->events;
+	parser->defs->events = events;
+	return result;
+}
+
 int load_layers(struct parser *parser, const struct sources *sources, const struct scope *scope,
 		struct reporter reporter)
 {
@@ -419,9 +456,16 @@ int load_layers(struct parser *parser, const struct sources *sources, const stru
 	if (result == 0 && sources->user_tree)
 		result = load_user_tree(&loader, sources->user_tree);
 	next_layer(&loader);
+	loader.trees[0] = sources->lower_tree;
+	if (result == 0)
+		result = sources->lower_tree ? load_user_tree(&loader, sources->lower_tree)
+					     : load_stock_tree(&loader, sources);
+	next_layer(&loader);
 	loader.trees[0] = NULL;
 	loader.is_installed = true;
 	parser->defs->installed_layer = parser->layer;
+	if (result == 0 && sources->is_for_oprofile)
+		result = load_shipped_names(&loader, sources);
 	if (result == 0 && tree_has_folder(sources->installed_tree, scope->folder))
 		result = load_tree_folder(&loader, sources->installed_tree, scope->folder);
 	return result < 0 ? result : load_tree_folder(&loader, sources->installed_tree, "common");
@@ -506,6 +550,34 @@ static int add_named_files(struct sources *sources, struct arena *arena, const c
 	return result;
 }
 
+/* OPROFILE_EVENTS_DIR takes the place of an installed tree, as it does for OProfile. */
+static int find_oprofile_trees(struct sources *sources, const char *data, struct arena *arena,
+			       struct fault *fault)
+{
+	const char *const tree = variable("OPROFILE_EVENTS_DIR");
+
+	if (tree && !file_exists("%s/.", tree))
+		return FAIL(fault, ENOTDIR, NOWHERE,
+			    "cannot read the folder %s, which OPROFILE_EVENTS_DIR names: %s", tree,
+			    strerror(errno));
+	if (tree && sources->user_tree && file_is_same(tree, sources->user_tree))
+		return 0;
+	if (tree) {
+		const char **const kept =
+			sources->user_tree ? &sources->lower_tree : &sources->user_tree;
+
+		return (*kept = arena_strdup(arena, tree)) ? 0 : FAIL_NO_MEMORY(fault);
+	}
+	if (!sources->is_for_oprofile)
+		return 0;
+	if (!variable("OPEV_DATA_DIR")) {
+		sources->stock_trees[1] = "/usr/local/share/oprofile";
+		sources->stock_trees[2] = "/usr/share/oprofile";
+	}
+	sources->stock_trees[0] = arena_printf(arena, "%s/../oprofile", data);
+	return sources->stock_trees[0] ? 0 : FAIL_NO_MEMORY(fault);
+}
+
 int sources_find(struct sources *sources, const struct opev_opts *opts, struct arena *arena,
 		 struct fault *fault)
 {
@@ -520,8 +592,10 @@ int sources_find(struct sources *sources, const struct opev_opts *opts, struct a
 	    (tree && !(sources->user_tree = arena_strdup(arena, tree))))
 		return FAIL_NO_MEMORY(fault);
 
-	int result = add_drop_ins(sources, arena, data, "", fault);
+	int result = find_oprofile_trees(sources, data, arena, fault);
 
+	if (result == 0)
+		result = add_drop_ins(sources, arena, data, "", fault);
 	/* A build tree's tests must not see what the administrator has defined. */
 	if (result == 0 && !variable("OPEV_DATA_DIR"))
 		result = add_drop_ins(sources, arena, PKGSYSCONFDIR, "", fault);

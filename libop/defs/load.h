@@ -45,7 +45,10 @@ int parse_mask(const struct parser *parser, char *text, struct place place,
 /* Where definitions come from. */
 struct sources {
 	const char *installed_tree;
-	const char *user_tree; /* may be NULL */
+	const char *user_tree;	/* may be NULL */
+	const char *lower_tree; /* $OPROFILE_EVENTS_DIR if that is not user_tree; may be NULL */
+	bool is_for_oprofile;	/* OProfile's names win over opev's. Set it before sources_find() */
+	const char *stock_trees[3]; /* where OProfile may then be installed; each may be NULL */
 	/*
 	 * Lowest first; the last `named_files` came from the caller. Each is read once, and copied
 	 * for every kind of core: it may be a pipe.
@@ -78,5 +81,12 @@ int load_layers(struct parser *parser, const struct sources *sources, const stru
 /* Adds the shipped sets, and the portable names in them, to the end of the installed layer. */
 int load_portable(struct parser *parser, const struct sources *sources, const struct scope *scope,
 		  struct reporter reporter);
+
+/*
+ * Reads what OProfile calls this CPU's events into `names`. Their masks join the definitions, in
+ * the parser's layer.
+ */
+int load_oprofile_names(struct parser *parser, const struct sources *sources,
+			const struct scope *scope, struct table *names);
 
 #endif

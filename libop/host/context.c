@@ -41,7 +41,7 @@ static int set_up(struct opev_ctx *ctx, const struct opev_opts *opts)
 	return result < 0 ? result : cores_set_up(ctx, opts->cpu_type);
 }
 
-int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
+static int new_context(const struct opev_opts *opts, bool is_for_oprofile, struct opev_ctx **out)
 {
 	struct opev_opts own = { 0 };
 
@@ -56,6 +56,7 @@ int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
 	if (!ctx)
 		return -ENOMEM;
 	ctx->reporter = (struct reporter){ own.on_diag, own.user };
+	ctx->sources.is_for_oprofile = is_for_oprofile;
 
 	const int result = set_up(ctx, &own);
 
@@ -67,6 +68,16 @@ int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
 	fault_set(&ctx->fault, NOWHERE, "no error");
 	*out = ctx;
 	return 0;
+}
+
+int opev_ctx_new(const struct opev_opts *opts, struct opev_ctx **out)
+{
+	return new_context(opts, false, out);
+}
+
+int opev_ctx_new_for_oprofile(const struct opev_opts *opts, struct opev_ctx **out)
+{
+	return new_context(opts, true, out);
 }
 
 void opev_ctx_free(struct opev_ctx *ctx)
@@ -110,6 +121,11 @@ unsigned opev_ctx_core_modes(const struct opev_ctx *ctx)
 const char *opev_ctx_events_dir(const struct opev_ctx *ctx)
 {
 	return ctx->sources.user_tree;
+}
+
+const char *opev_ctx_installed_tree(const struct opev_ctx *ctx)
+{
+	return ctx->sources.installed_tree;
 }
 
 int opev_read_lines(struct opev_ctx *ctx, const char *path, const char *const *keys,

@@ -15,7 +15,8 @@ struct core {
 	struct catalog catalogs[CATALOG_KINDS]; /* below every layer of `defs` */
 	struct pmu *pmu;
 	bool is_foreign;
-	bool has_sets;
+	bool has_sets, has_oprofile_names;
+	struct table oprofile_names; /* see core_oprofile_names() */
 	bool has_listed_codes;
 	uint64_t listed_codes; /* see listed_codes() */
 	bool has_asked_libpfm;
@@ -51,6 +52,15 @@ int core_for_guest(struct opev_ctx *ctx, const struct cpu_type *type, struct cor
 /* Reads the shipped sets and their portable names, unless that has been done. */
 int core_load_sets(struct opev_ctx *ctx, struct core *core);
 int ctx_load_sets(struct opev_ctx *ctx);
+
+/* The layer of OProfile's names where they only fill gaps, which is below the catalogs. */
+static inline unsigned oprofile_layer(const struct core *core)
+{
+	return core->defs.installed_layer + 1 + CATALOG_KINDS;
+}
+
+/* Those names, read once. It is empty where they are in the installed layer. */
+const struct table *core_oprofile_names(struct opev_ctx *ctx, struct core *core);
 
 /* The name of libpfm4's table for the core, or NULL. */
 const char *core_libpfm_name(const struct core *core);

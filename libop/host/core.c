@@ -222,6 +222,7 @@ static int load_foreign_core(struct opev_ctx *ctx, const char *name)
 	const struct cpu_type folder_only = { .name = name, .folder = name };
 
 	if (!type && (tree_has_folder(ctx->sources.user_tree, name) ||
+		      tree_has_folder(ctx->sources.lower_tree, name) ||
 		      tree_has_folder(ctx->sources.installed_tree, name)))
 		type = &folder_only;
 	if (!type)
@@ -281,6 +282,20 @@ int core_load_sets(struct opev_ctx *ctx, struct core *core)
 
 	core->has_sets = true;
 	return load_portable(&parser, &ctx->sources, &core->scope, ctx->reporter);
+}
+
+const struct table *core_oprofile_names(struct opev_ctx *ctx, struct core *core)
+{
+	struct fault ignored;
+	struct parser parser = { .arena = &ctx->arena,
+				 .defs = &core->defs,
+				 .fault = &ignored,
+				 .layer = oprofile_layer(core) };
+
+	if (!core->has_oprofile_names && !ctx->sources.is_for_oprofile)
+		load_oprofile_names(&parser, &ctx->sources, &core->scope, &core->oprofile_names);
+	core->has_oprofile_names = true;
+	return &core->oprofile_names;
 }
 
 int ctx_load_sets(struct opev_ctx *ctx)

@@ -318,6 +318,55 @@ int opev_list(struct opev_ctx *ctx, unsigned sources, opev_entry_fn *visit, void
 	return result;
 }
 
+/* Tables that are merged have one type, and their defaults add up. */
+static bool add_masks(struct opev_ctx *ctx, const struct mask_set *set, struct opev_native *out)
+{
+	static const char *const types[] = { [MASK_MANDATORY] = "mandatory",
+					     [MASK_EXCLUSIVE] = "exclusive",
+					     [MASK_BITMASK] = "bitmask" };
+	LIST_OF(struct opev_mask) masks = { 0 };
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct mask_table *const table = set->tables[i];
+		const struct span chosen = span_of(table->default_mask ? table->default_mask : "");
+		uint64_t value = 0;
+
+		if (parse_number(chosen, 0, &value))
+			out->default_mask.value |= value;
+		LIST_FOR_EACH(struct mask, mask, &table->masks) {
+			const struct opev_mask copy = { mask->value, mask->name,
+							mask->description };
+
+			if (mask->name && !out->default_mask.name &&
+			    span_matches(chosen, mask->name))
+				out->default_mask = copy;
+			if (LIST_ADD(&ctx->arena, &masks, copy) < 0)
+				return false;
+		}
+		if (!span_matches(span_of(table->item.name), "zero"))
+			out->mask_type = types[table->type];
+	}
+	out->masks = masks.items;
+	out->mask_count = masks.count;
+	return true;
+}
+
+bool opev_find_native(struct opev_ctx *ctx, const char *name, struct opev_native *out)
+{
+	struct core *const core = ctx->cores[0];
+	const struct def *def = defs_find(&core->defs, span_of(name), 0);
+	struct mask_set set = { .count = 0 };
+
+	if (!def)
+		catalogs_find(core->catalogs, span_of(name), &def, &ctx->fault);
+	if (!def || def->error || def->kind != DEF_NATIVE ||
+	    (def->mask_tables && find_mask_tables(&core->defs, def, &set, &ctx->fault) < 0))
+		return false;
+	*out = (struct opev_native){ def->code, def->min_period, def->code_is_index,
+				     .counters = def->notes.counters };
+	return add_masks(ctx, &set, out);
+}
+
 enum opev_layer opev_find_definition(struct opev_ctx *ctx, const char *name,
 				     enum opev_entry_kind *kind)
 {

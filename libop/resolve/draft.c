@@ -116,9 +116,6 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 	return result;
 }
 
-static int resolve_name(struct resolver *resolver, const char *text, unsigned layer,
-			struct libpfm_table *first, struct draft *draft);
-
 static int resolve_base(struct resolver *resolver, const struct def *def, struct draft *draft)
 {
 	const struct place outer = resolver->place;
@@ -207,8 +204,16 @@ static bool name_holds_mask(const struct match *match, const struct words *words
 	       !(words->all.count >= 3 && is_digit(words->all.items[2].text.start[0]));
 }
 
-static int resolve_name(struct resolver *resolver, const char *text, unsigned layer,
-			struct libpfm_table *first, struct draft *draft)
+static int apply_suffix(struct resolver *resolver, const struct def *suffix, struct draft *draft)
+{
+	TRACE(resolver, suffix->place, "the suffix rule %s applies", suffix->item.name);
+	draft->about.is_pseudo = true;
+	return suffix->error ? refuse_bad_line(resolver, suffix)
+			     : apply_changes(resolver, suffix, draft);
+}
+
+int resolve_name(struct resolver *resolver, const char *text, unsigned layer,
+		 struct libpfm_table *first, struct draft *draft)
 {
 	struct match match;
 	struct words words;
@@ -223,14 +228,16 @@ static int resolve_name(struct resolver *resolver, const char *text, unsigned la
 					    : resolve_native(resolver, &match, &words, draft);
 	if (result == 0 && match.target == TARGET_LIBPFM)
 		result = prefer_file(resolver, layer, draft);
-	for (size_t i = 0; result == 0 && i < match.suffix_count; i++) {
-		const struct def *const suffix = match.suffixes[i];
+	if (result == 0 && match.target == TARGET_LIBPFM && !first && !words.taken)
+		compare_default(resolver, &match, draft);
 
-		TRACE(resolver, suffix->place, "the suffix rule %s applies", suffix->item.name);
-		draft->about.is_pseudo = true;
-		result = suffix->error ? refuse_bad_line(resolver, suffix)
-				       : apply_changes(resolver, suffix, draft);
-	}
+	const struct def *const hidden =
+		result == 0 ? find_hidden_suffix(resolver, &match, draft) : NULL;
+
+	if (hidden)
+		result = apply_suffix(resolver, hidden, draft);
+	for (size_t i = 0; result == 0 && i < match.suffix_count; i++)
+		result = apply_suffix(resolver, match.suffixes[i], draft);
 	if (result == 0)
 		result = apply_modifiers(resolver, &words, draft);
 	/* EVENT.MASK may be a whole name elsewhere. */
@@ -308,5 +315,8 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 		return resolve_with_params(resolver, &spec, draft);
 	if (spec.prefix.length)
 		return resolve_prefixed(resolver, &spec, draft);
-	return resolve_name(resolver, text, 0, NULL, draft);
+
+	const int error = resolve_name(resolver, text, 0, NULL, draft);
+
+	return error < 0 ? fill_gap(resolver, text, error, draft) : 0;
 }

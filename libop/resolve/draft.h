@@ -91,6 +91,10 @@ int resolve_text(struct resolver *resolver, struct core *core, const char *text,
 /* Resolves a definition itself, whatever its name would find. */
 int resolve_def(struct resolver *resolver, const struct def *def, struct draft *draft);
 
+/* What a spec names without a PMU's prefix, from `layer` down. `first` is as for match_name(). */
+int resolve_name(struct resolver *resolver, const char *text, unsigned layer,
+		 struct libpfm_table *first, struct draft *draft);
+
 /* ---- lookup.c and unknown.c: what a name means ---- */
 
 enum target {
@@ -134,6 +138,17 @@ int match_name(struct resolver *resolver, struct core *core, const char *text, u
 int refuse_unknown_name(struct resolver *resolver, struct core *core, const char *text);
 /* Puts in front of the fault's hint which CPUs' tables have the name, if any but this one's do. */
 bool hint_other_cpus(struct resolver *resolver, const struct core *core, const char *text);
+
+/* ---- oprofile.c: what OProfile's users mean by a name ---- */
+
+/* Tries OProfile's name where `text` gave `error`. If that is no better, the error stands. */
+int fill_gap(struct resolver *resolver, const char *text, int error, struct draft *draft);
+/* Warns if OProfile has another default mask for a name that libpfm4 has just encoded. */
+void compare_default(struct resolver *resolver, const struct match *match,
+		     const struct draft *draft);
+/* The rule whose suffix is in the name of a user's line that has only the plain event's bits. */
+const struct def *find_hidden_suffix(struct resolver *resolver, const struct match *match,
+				     const struct draft *draft);
 
 /* ---- modifiers.c: the words after a name, which masks and modifiers take in turn ---- */
 
@@ -213,6 +228,10 @@ bool is_other_libpfm_mask(struct resolver *resolver, const struct draft *draft, 
 int find_other_table(struct resolver *resolver, const char *name, struct libpfm_table **out);
 int resolve_libpfm_event(struct resolver *resolver, struct libpfm_event *event, struct words *words,
 			 struct draft *draft);
+/* The mask that libpfm4 chose in making `config` of an event that was given none, or NULL. */
+const struct libpfm_mask *find_libpfm_default(struct resolver *resolver,
+					      const struct libpfm_event *event,
+					      const uint64_t config[CONFIG_WORDS]);
 int prefer_file(struct resolver *resolver, unsigned layer, struct draft *draft);
 
 /* Puts the draft on a PMU, or on every instance of one. */

@@ -217,18 +217,29 @@ static int dispute_mask(struct resolver *resolver, const struct draft *draft,
 		code->config, out);
 }
 
-/* With no mask named, libpfm4 has chosen one. */
-static int correct_default(struct resolver *resolver, const struct draft *draft,
-			   const struct def **out)
+const struct libpfm_mask *find_libpfm_default(struct resolver *resolver,
+					      const struct libpfm_event *event,
+					      const uint64_t config[CONFIG_WORDS])
 {
-	const struct libpfm_event *const event = draft->native.libpfm;
 	struct libpfm_code code;
 
 	LIST_FOR_EACH(struct libpfm_mask, mask, &event->masks)
 		if (encode_libpfm_mask(resolver, event, mask, &code) &&
-		    memcmp(code.config, draft->config, sizeof(draft->config)) == 0)
-			return dispute_mask(resolver, draft, mask, &code, out);
-	return 0;
+		    memcmp(code.config, config, sizeof(code.config)) == 0)
+			return mask;
+	return NULL;
+}
+
+/* With no mask named, libpfm4 has chosen one. */
+static int correct_default(struct resolver *resolver, const struct draft *draft,
+			   const struct def **out)
+{
+	const struct libpfm_mask *const mask =
+		find_libpfm_default(resolver, draft->native.libpfm, draft->config);
+	struct libpfm_code code;
+
+	memcpy(code.config, draft->config, sizeof(code.config));
+	return mask ? dispute_mask(resolver, draft, mask, &code, out) : 0;
 }
 
 static int doubt_mixture(struct resolver *resolver, const struct draft *draft, struct span masks)

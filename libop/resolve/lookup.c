@@ -77,6 +77,10 @@ static bool offer(struct search *search, struct match *match)
 static const struct def *find_def(const struct search *search, struct span name, unsigned layer)
 {
 	const struct resolver *const resolver = search->resolver;
+
+	if (layer == oprofile_layer(search->core))
+		return defs_find_in(core_oprofile_names(resolver->ctx, search->core), name, layer);
+
 	const struct def *const def = defs_find(&search->core->defs, name, layer);
 
 	/* "name:CYCLES base:cycles" is no cycle. */
@@ -277,6 +281,8 @@ static bool search_text(struct search *search, const char *text)
 	tail = span_from(tail, cuts.ends[0]);
 	for (cuts.count = 1; cuts.count < ARRAY_LENGTH(cuts.ends) && word_next(&tail, &word);)
 		cuts.ends[cuts.count++] = (size_t)(tail.start - text);
+	if (search->layer == oprofile_layer(search->core))
+		return search_files(search, &cuts) || search_suffixes(search, &cuts);
 	return search_libpfm(search, search->first, (struct span){ text, cuts.ends[0] }) ||
 	       search_files(search, &cuts) || search_portable(search, &cuts) ||
 	       search_lowest_layer(search, &cuts) || search_suffixes(search, &cuts);
@@ -293,6 +299,8 @@ int match_name(struct resolver *resolver, struct core *core, const char *text, u
 				 .best_strangeness = SIZE_MAX };
 
 	search_text(&search, text);
+	if (layer == oprofile_layer(core))
+		return search.best_strangeness == 0 ? 0 : -ENOENT;
 	LIST_FOR_EACH(struct extra_table, extra, &core->defs.extra_tables) {
 		if (search.best_strangeness != SIZE_MAX || search.error < 0)
 			break;

@@ -96,7 +96,9 @@ static int mask_by_value(struct resolver *resolver, const struct def *def,
 			covered |= mask->value;
 		if (mask->value != value)
 			continue;
-		if (found && !same_flags(found, mask) && !is_default) {
+		/* 0 is what people write to reach the modes, so it means the entry with no flags.
+		 */
+		if (found && !same_flags(found, mask) && !is_default && value) {
 			fault_set(resolver->fault, resolver->place,
 				  "mask 0x%" PRIx64 " of %s stands for more than one event", value,
 				  def->item.name);
@@ -259,6 +261,7 @@ int apply_table_mask(struct resolver *resolver, const struct def *def, struct wo
 		mask = *named;
 	else if ((result = refuse_strange_word(resolver, def, &set, words, draft)) == 0)
 		result = default_mask(resolver, def, &set, &mask);
+	draft->native.took_default = !words->taken;
 	if (result == 0)
 		result = refuse_strange_word(resolver, def, &set, words, draft);
 	return result < 0 ? result : put_mask(resolver, &set, &mask, draft);

@@ -10,6 +10,7 @@ libopev_la_SOURCES += \
 	libop/resolve/masks.c \
 	libop/resolve/modifiers.c \
 	libop/resolve/native.c \
+	libop/resolve/oprofile.c \
 	libop/resolve/params.c \
 	libop/resolve/plan.c \
 	libop/resolve/plan.h \

@@ -117,7 +117,7 @@ static int run(struct view_options *options)
 
 int main(int argc, const char **argv)
 {
-	argv[0] = "opev annotate";
+	cli_name_command(argv, "annotate");
 
 	const char *const *const operands =
 		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/common/cli.h"
 
+#include "tools/common/oprofile.h"
 #include "tools/common/strings.h"
 
 #include <errno.h>
@@ -37,6 +38,31 @@ struct poptOption cli_oprofile_options[] = {
 	POPT_TABLEEND
 };
 
+void cli_name_command(const char **argv, const char *command)
+{
+	oprofile = oprofile_find(basename(argv[0]));
+	argv[0] = oprofile ? oprofile->name : arena_printf(&cli_arena, "opev %s", command);
+}
+
+/* OProfile's programs also take -v, -? and the start of a long option. */
+static int parse_options(void)
+{
+	for (;;) {
+		const int result = poptGetNextOpt(parser);
+
+		if (!oprofile || result != POPT_ERROR_BADOPT)
+			return result;
+
+		const char *const word = poptBadOption(parser, 0);
+		const char *whole[] = { oprofile_complete_option(word), NULL };
+
+		if (strcmp(word, "-v") == 0 || strcmp(word, "-?") == 0)
+			return word[1] == 'v' ? OPTION_VERSION : OPTION_HELP;
+		if (!whole[0] || poptStuffArgs(parser, whole) != 0)
+			return result;
+	}
+}
+
 const char **cli_parse(int argc, const char **argv, const struct poptOption *options,
 		       const char *synopsis, unsigned flags)
 {
@@ -46,13 +72,21 @@ const char **cli_parse(int argc, const char **argv, const struct poptOption *opt
 	parser = cli_must(poptGetContext(NULL, argc, argv, options, flags));
 	poptSetOtherOptionHelp(parser, synopsis);
 
-	const int result = poptGetNextOpt(parser);
+	const int result = parse_options();
 
 	if (result == -1) {
 		const char **operands = poptGetArgs(parser);
 
+		if (oprofile)
+			oprofile_tidy_lists(options);
 		return operands ? operands : no_operands;
 	}
+	if (oprofile && (result == OPTION_VERSION || result == OPTION_V)) {
+		oprofile_print_version();
+		exit(cli_finish(EXIT_SUCCESS));
+	}
+	if (oprofile && oprofile->targets && result > 0)
+		exit(cli_point_to_help());
 	/* To perf they mean a user and more detail, and a script would take this for success. */
 	if (result == OPTION_U && argc > 2)
 		exit(cli_usage_error(
@@ -98,7 +132,7 @@ struct opev_ctx *cli_open_context(void)
 	const struct opev_opts opts = cli_context_options();
 	struct opev_ctx *ctx;
 
-	return opev_ctx_new(&opts, &ctx) == 0 ? ctx : NULL;
+	return (oprofile ? opev_ctx_new_for_oprofile : opev_ctx_new)(&opts, &ctx) == 0 ? ctx : NULL;
 }
 
 void cli_vprint(FILE *stream, const char *kept, const char *format, va_list args)
@@ -135,8 +169,11 @@ void cli_say(const char *prefix, const char *format, ...)
 
 int cli_point_to_help(void)
 {
-	cli_hint("see '%s --help'", command_name);
-	return EXIT_USAGE;
+	if (oprofile && oprofile->targets)
+		oprofile_print_usage();
+	else
+		cli_hint("see '%s --help'", command_name);
+	return oprofile ? EXIT_FAILURE : EXIT_USAGE;
 }
 
 const char *cli_severity_name(enum opev_severity severity)
@@ -204,7 +241,7 @@ char *cli_format(const char *format, ...)
 int cli_finish(int status)
 {
 	if (fflush(stdout) == 0 && !ferror(stdout))
-		return status;
+		return oprofile && status == EXIT_USAGE ? EXIT_FAILURE : status;
 	cli_error("cannot write to standard output: %s", strerror(errno));
 	return EXIT_FAILURE;
 }

@@ -24,6 +24,9 @@ extern struct poptOption cli_common_options[];
 /* The -u and -v of ocount and operf, for --usage and --version. */
 extern struct poptOption cli_oprofile_options[];
 
+/* Makes argv[0] the name for messages: OProfile's if it is one of those, or else "opev COMMAND". */
+void cli_name_command(const char **argv, const char *command);
+
 /*
  * Parses a command's options, none of which may have a popt `val`, and returns its operands,
  * NULL-terminated and valid until exit. argv[0] is the name for the usage line, as in

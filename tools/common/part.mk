@@ -9,6 +9,7 @@ libcommon_la_SOURCES = \
 	tools/common/doubts.c tools/common/doubts.h \
 	tools/common/json.c tools/common/json.h \
 	tools/common/lock.h \
+	tools/common/oprofile.c tools/common/oprofile.h \
 	tools/common/output_name.c \
 	tools/common/signals.c tools/common/signals.h \
 	tools/common/sorted.h \

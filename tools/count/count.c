@@ -2,6 +2,7 @@
 /* opev count: runs what the options ask for, and hands the rows to the output. */
 #include "tools/commands.h"
 #include "tools/common/json.h"
+#include "tools/common/oprofile.h"
 #include "tools/count/counting.h"
 #include "tools/count/output.h"
 
@@ -66,7 +67,9 @@ static int run_all(struct counting *counting, struct output *output)
 	if (result < 0)
 		return result;
 	output_start(output);
-	if (!options->command && !options->interval_limit)
+	if (!options->command && oprofile)
+		oprofile_say_how_to_stop("counting");
+	else if (!options->command && !options->interval_limit)
 		fprintf(stderr, "opev: counting; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
 	if (!options->repeats && list->passes == 1)
@@ -126,12 +129,16 @@ int count_main(int argc, const char **argv)
 	if (status != 0)
 		return status;
 	list.ctx = cli_open_context();
+	if (oprofile && list.ctx && !options.event_lists)
+		options.event_lists = oprofile_default_list(list.ctx, false);
 
 	const int result = list.ctx ? measure(&counting, &list) : -EINVAL;
 
 	status = counting_close(&counting);
 	event_list_free(&list);
 	opev_ctx_free(list.ctx);
+	if (oprofile)
+		return result < 0 ? EXIT_FAILURE : oprofile_exit_status(options.command, status);
 	workload_repeat_interrupt(&counting.run.workload);
 	/* A command that could not be run has the status that a shell would give. */
 	return result < 0 && result != -ENOEXEC ? EXIT_FAILURE : status;

@@ -3,7 +3,7 @@
 
 #include "support/clock.h"
 #include "support/text.h"
-#include "tools/common/cli.h"
+#include "tools/common/oprofile.h"
 
 #define LONGEST_INTERVAL_MS (UINT64_C(365) * 24 * 60 * 60 * 1000)
 
@@ -97,6 +97,9 @@ static int parse_target(struct count_options *options)
 		return cli_usage_error("give only one of -s, -C, -p and -r");
 	if (given.cgroups && (given.processes || given.threads || given.by_cpu))
 		return cli_usage_error("--cgroup does not go with -p, -r or -c");
+	if (oprofile && !options->command && !given.system_wide && !given.cpus &&
+	    !given.processes && !given.threads && !given.cgroups)
+		return cli_usage_error("give a command to run, or one of -s, -C, -p and -r");
 	if (given.tree && !given.processes)
 		return cli_usage_error("--tree needs --process-list");
 
@@ -153,6 +156,10 @@ static int parse_output(struct count_options *options)
 			  : given.csv	      ? FORMAT_CSV
 			  : given.openmetrics ? FORMAT_OPENMETRICS
 					      : FORMAT_TABLE;
+	/* ocount's table has no place for what only opev counts. */
+	if (oprofile && options->format == FORMAT_TABLE && !options->regions && !given.cgroups &&
+	    !given.repeats)
+		options->format = FORMAT_OCOUNT;
 	if (given.files) {
 		options->output_file = output_name_expand(last_of(given.files));
 		if (!options->output_file)

@@ -6,7 +6,14 @@
 
 #include <stdint.h>
 
-enum format { FORMAT_TABLE, FORMAT_BRIEF, FORMAT_JSON, FORMAT_CSV, FORMAT_OPENMETRICS };
+enum format {
+	FORMAT_TABLE,
+	FORMAT_OCOUNT,
+	FORMAT_BRIEF,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_OPENMETRICS
+};
 
 struct count_options {
 	const char *const *event_lists; /* NULL for the default set */

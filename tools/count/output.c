@@ -130,11 +130,9 @@ void output_start(struct output *output)
 static int print(struct printer *printer, const struct rows *rows)
 {
 	static printer_fn *const printers[] = {
-		[FORMAT_TABLE] = print_count_table,
-		[FORMAT_BRIEF] = print_count_brief,
-		[FORMAT_JSON] = print_count_json,
-		[FORMAT_CSV] = print_count_csv,
-		[FORMAT_OPENMETRICS] = print_count_openmetrics,
+		[FORMAT_TABLE] = print_count_table, [FORMAT_OCOUNT] = print_count_ocount,
+		[FORMAT_BRIEF] = print_count_brief, [FORMAT_JSON] = print_count_json,
+		[FORMAT_CSV] = print_count_csv,	    [FORMAT_OPENMETRICS] = print_count_openmetrics,
 	};
 
 	printers[printer->options->format](printer, rows);

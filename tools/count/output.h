@@ -19,9 +19,13 @@ struct printer {
 
 typedef void printer_fn(struct printer *printer, const struct rows *rows);
 
-printer_fn print_count_table, print_count_brief, print_count_json, print_count_csv,
-	print_count_openmetrics;
+printer_fn print_count_table, print_count_ocount, print_count_brief, print_count_json,
+	print_count_csv, print_count_openmetrics;
 
+/* With commas between the thousands. */
+const char *number_text(struct arena *arena, const struct opev_value *value, const char *unit);
+/* A spec as ocount writes it. */
+const char *ocount_label(const char *spec, struct arena *arena);
 /* Ends a line with the seconds since the epoch, with as many decimals as the interval needs. */
 void print_clock(FILE *out, uint64_t interval_ns);
 

@@ -6,6 +6,7 @@ opev_SOURCES += \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
 	tools/count/print_fields.c \
+	tools/count/print_ocount.c \
 	tools/count/print_openmetrics.c \
 	tools/count/print_table.c \
 	tools/count/rows.c tools/count/rows.h \

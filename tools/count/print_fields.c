@@ -232,7 +232,7 @@ void print_count_csv(struct printer *printer, const struct rows *rows)
 }
 
 /* ocount writes NAME:MASK:KERNEL:USER with a numeric mask in hex, and both modes or neither. */
-static const char *ocount_label(const char *spec, struct arena *arena)
+const char *ocount_label(const char *spec, struct arena *arena)
 {
 	const char *const mask = strchr(spec, ':');
 	const char *const modes = mask ? strchrnul(mask + 1, ':') : "";

@@ -32,8 +32,7 @@ void print_clock(FILE *out, uint64_t interval_ns)
 	fputc('\n', out);
 }
 
-/* With commas between the thousands. */
-static const char *number(struct arena *arena, const struct opev_value *value, const char *unit)
+const char *number_text(struct arena *arena, const struct opev_value *value, const char *unit)
 {
 	const double size = fabs(value->real);
 	char digits[32], grouped[2 * sizeof(digits)] = "";
@@ -106,7 +105,7 @@ static void print_region(struct page *page, const struct row *row)
 	fputs("\nRegion ", page->columns.out);
 	utf8_write_printable(page->columns.out, row->region->name, "");
 	fprintf(page->columns.out, " (%s, %.6f seconds):\n",
-		number(page->arena, &calls, calls.integer == 1 ? "call" : "calls"),
+		number_text(page->arena, &calls, calls.integer == 1 ? "call" : "calls"),
 		row->result.elapsed);
 }
 
@@ -135,8 +134,8 @@ static void print_spread(struct page *page, const struct row *row)
 {
 	const struct spread *const spread = &row->spread;
 	const double size = fabs(row->result.value.real);
-	const char *const min = number(page->arena, &spread->min, "");
-	const char *const max = number(page->arena, &spread->max, "");
+	const char *const min = number_text(page->arena, &spread->min, "");
+	const char *const max = number_text(page->arena, &spread->max, "");
 	FILE *const out = page->columns.out;
 
 	if (spread->repeats > 1 && size > 0)
@@ -151,9 +150,9 @@ static const char *bounds(struct page *page, const struct row *row)
 {
 	return arena_printf(
 		page->arena, "%s to %s",
-		number(page->arena, &(struct opev_value){ .real = row->result.low }, ""),
-		number(page->arena, &(struct opev_value){ .real = row->result.high },
-		       row_unit(row)));
+		number_text(page->arena, &(struct opev_value){ .real = row->result.low }, ""),
+		number_text(page->arena, &(struct opev_value){ .real = row->result.high },
+			    row_unit(row)));
 }
 
 static void print_buckets(struct page *page, const struct row *row)
@@ -196,7 +195,7 @@ static void print_remarks(struct page *page, const struct row *row)
 		const double to_percent = 100 / parts->whole.real;
 
 		cli_print(out, "\n\t    of %s: user %.1f%%, kernel %.1f%%",
-			  number(page->arena, &parts->whole, row_unit(row)),
+			  number_text(page->arena, &parts->whole, row_unit(row)),
 			  parts->user.real * to_percent, parts->kernel.real * to_percent);
 		if (parts->idle.real > 0)
 			fprintf(out, ", idle %.1f%%", parts->idle.real * to_percent);
@@ -215,7 +214,7 @@ static void put_row(struct page *page, const struct row *row)
 	else if (result->thread >= 0)
 		snprintf(id, sizeof(id), "%d", result->thread);
 	put_cells(page, result->name, id, result->cgroup ? result->cgroup->name : row->thread_name,
-		  is_counted   ? number(page->arena, &result->value, row_unit(row))
+		  is_counted   ? number_text(page->arena, &result->value, row_unit(row))
 		  : has_bounds ? bounds(page, row)
 			       : "not counted");
 	if ((is_counted || has_bounds) && page->columns.out)

@@ -3,7 +3,7 @@
 
 #include "support/text.h"
 #include "tools/common/cache.h"
-#include "tools/common/cli.h"
+#include "tools/common/oprofile.h"
 #include "tools/perfdata/format.h"
 #include "tools/perfdata/registers.h"
 #include "tools/record/recording.h"
@@ -149,8 +149,7 @@ static void point_out_perf_habits(const struct record_options *options)
 	const char *const program = options->command ? *options->command : "";
 	const bool is_number = *program && !program[strspn(program, DIGITS)];
 
-	if (given.a && options->target.kind == OPEV_TARGET_CHILD &&
-	    strcmp(program_invocation_short_name, "operf") != 0) {
+	if (given.a && options->target.kind == OPEV_TARGET_CHILD && !oprofile) {
 		cli_warning(
 			"-a appends to the current profile, as in operf, and only %s is sampled",
 			program);

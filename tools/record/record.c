@@ -2,6 +2,7 @@
 /* opev record: sets the counters up, and copies their records to a file until the end. */
 #include "support/attr.h"
 #include "tools/commands.h"
+#include "tools/common/oprofile.h"
 #include "tools/common/workload.h"
 #include "tools/record/destination.h"
 #include "tools/record/recording.h"
@@ -120,7 +121,12 @@ static void follow(struct recorder *recorder)
 	const uint64_t started = monotonic_ns();
 	struct progress progress = { 0 };
 
-	if (!options->command && !options->quiet)
+	/* Scripts wait for these lines. */
+	if (oprofile && !options->quiet)
+		fputs("operf: Profiler started\n", stderr);
+	if (!options->command && !options->quiet && oprofile)
+		oprofile_say_how_to_stop("profiling");
+	else if (!options->command && !options->quiet)
 		fprintf(stderr, "opev: recording; press Ctrl-C, or run 'kill -INT %d', to stop\n",
 			getpid());
 	do {
@@ -206,7 +212,7 @@ static int record(struct recorder *recorder)
 	opev_meter_start(recorder->streams.meter);
 	if (options->command && workload_release(&recorder->workload) < 0) {
 		destination_abandon(destination);
-		return 0;
+		return oprofile ? -ENOEXEC : 0;
 	}
 	follow(recorder);
 
@@ -225,13 +231,18 @@ static int record(struct recorder *recorder)
 	summary_warn_of_gaps(recording);
 	if (!options->quiet)
 		summary_print(recording, destination->path);
+	if (!options->quiet && oprofile)
+		fputs("\nProfiling done.\n", stderr);
 	return 0;
 }
 
 static int run(struct recorder *recorder)
 {
 	const struct record_options *const options = &recorder->options;
-	const char *const *const usual = opev_ctx_has_core_pmu(recorder->ctx) ? cycles : cpu_clock;
+	const char *const *const usual = !opev_ctx_has_core_pmu(recorder->ctx) ? cpu_clock
+					 : oprofile && !options->frequency
+						 ? oprofile_default_list(recorder->ctx, true)
+						 : cycles;
 	const char *const *const command = options->command;
 
 	if ((options->vmlinux && kernel_check_image(options->vmlinux) < 0) ||
@@ -249,6 +260,8 @@ static int run(struct recorder *recorder)
 			       record(recorder) == 0;
 	const int status = command ? workload_finish(&recorder->workload) : EXIT_SUCCESS;
 
+	if (succeeded && oprofile)
+		return oprofile_exit_status(command, status);
 	return succeeded ? status : EXIT_FAILURE;
 }
 
@@ -265,6 +278,7 @@ int record_main(int argc, const char **argv)
 	streams_free(&recorder.streams);
 	opev_ctx_free(recorder.ctx);
 	free(recorder.options.vmlinux);
-	workload_repeat_interrupt(&recorder.workload);
+	if (!oprofile)
+		workload_repeat_interrupt(&recorder.workload);
 	return status;
 }

@@ -122,7 +122,7 @@ int main(int argc, const char **argv)
 {
 	struct view_options options;
 
-	argv[0] = "opev report";
+	cli_name_command(argv, "report");
 
 	int status = parse_options(&options, argc, argv);
 
