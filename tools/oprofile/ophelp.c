@@ -214,7 +214,8 @@ static int print_bits(struct opev_ctx *ctx, const struct opev_plan *plan, const 
 	else if (given.extra_mask && (uint32_t)config > EVENT_AND_MASK)
 		number = ((uint32_t)config & ~(uint32_t)EVENT_BYTE) | HAS_FLAGS;
 	/* A default is a number unless that would lose its flags. */
-	if (given.unit_mask && mask && (strcasestr(spec, mask) || (uint32_t)config > EVENT_AND_MASK))
+	if (given.unit_mask && mask &&
+	    (strcasestr(spec, mask) || (uint32_t)config > EVENT_AND_MASK))
 		cli_print(stdout, "%s\n", mask);
 	else
 		printf("%" PRIu64 "\n", number);
