@@ -138,6 +138,8 @@ static int refusal(const struct perf_event_attr *attr, int cpu, int leader)
 {
 	if (has_word("old") && (attr->build_id || (attr->read_format & FORMAT_LOST)))
 		return EINVAL;
+	if (has_word("old") && attr->inherit && (attr->sample_type & PERF_SAMPLE_READ))
+		return EINVAL;
 	if (has_word("old") && attr->type == PERF_TYPE_HARDWARE && attr->sample_period)
 		return EOPNOTSUPP;
 	if (is_driven(attr) && driver_refusal(attr, leader))

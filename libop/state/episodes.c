@@ -54,7 +54,7 @@ static void rebuild_chains(struct episodes *episodes, uint64_t now)
 	size_t count = LEAST_CHAINS, kept = 0;
 
 	FOR_EACH_THREAD(thread, episodes)
-	kept += !thread->ended_at || thread->ended_at + ENDED_SECONDS * NS_PER_SECOND > now;
+		kept += !thread->ended_at || thread->ended_at + ENDED_SECONDS * NS_PER_SECOND > now;
 	while (count < 2 * kept)
 		count *= 2;
 
@@ -194,8 +194,8 @@ static void enter(struct episodes *episodes, struct thread *thread, size_t track
 	episode->added_ns = thread->added_ns;
 	episode->depth = 1;
 	episode->is_whole = is_whole;
-	FOR_EACH_GAUGE(index, episodes, track)
-	{
+	episode->has_nested = false;
+	FOR_EACH_GAUGE(index, episodes, track) {
 		const struct gauge *const gauge = &episodes->gauges.items[index];
 
 		if (gauge->quantity == QUANTITY_EDGES) {
@@ -213,8 +213,8 @@ static void leave(struct episodes *episodes, struct thread *thread, size_t track
 	const int bucket = length ? OPEV_BUCKETS - 1 - __builtin_clzll(length) : 0;
 
 	FOR_EACH_GAUGE(index, episodes, track)
-	if (credit(episodes, thread, index, now) && thread->episodes[track].is_whole)
-		sum_of(episodes, thread, index)->histogram.counts[bucket]++;
+		if (credit(episodes, thread, index, now) && thread->episodes[track].is_whole)
+			sum_of(episodes, thread, index)->histogram.counts[bucket]++;
 	thread->episodes[track].depth = 0;
 }
 
@@ -227,10 +227,11 @@ static void take_begin(struct episodes *episodes, struct thread *thread, size_t 
 	if (episode->depth && episodes->tracks.items[track].state->nests &&
 	    (!stack || stack < episode->stack)) {
 		episode->depth++;
+		episode->has_nested = true;
 		return;
 	}
 	FOR_EACH_GAUGE(index, episodes, track)
-	sum_of(episodes, thread, index)->unended += episode->depth && episode->is_whole;
+		sum_of(episodes, thread, index)->unended += episode->depth && episode->is_whole;
 	enter(episodes, thread, track, now, true);
 	episode->stack = stack;
 }
@@ -253,7 +254,7 @@ static void take_end(struct episodes *episodes, struct thread *thread, size_t tr
 	else if (!episode->depth && thread->is_old && !episode->has_marks &&
 		 !state->begin->filter && !episodes->tracks.items[track].is_seeded)
 		FOR_EACH_GAUGE(index, episodes, track)
-	sum_of(episodes, thread, index)->late++;
+			sum_of(episodes, thread, index)->late++;
 }
 
 /* Half of what a mark costs is taken to come before its time stamp, and half after. */
@@ -299,12 +300,25 @@ void thread_switch(struct episodes *episodes, struct thread *thread, unsigned wa
 	}
 }
 
+/* An open episode has had its edge. But if it was left unseen, the begins inside it were edges too.
+ */
+static bool is_unfinished(const struct episodes *episodes, const struct thread *thread,
+			  size_t index)
+{
+	const struct gauge *const gauge = &episodes->gauges.items[index];
+	const struct episode *const episode = &thread->episodes[gauge->track];
+
+	return episode->depth && !episodes->tracks.items[gauge->track].state->waits &&
+	       (gauge->quantity != QUANTITY_EDGES || gauge->longer_ns || episode->has_nested);
+}
+
 void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now)
 {
 	for (size_t i = 0; i < episodes->tracks.count; i++) {
 		if (!episodes->tracks.items[i].state->waits && thread->episodes[i].depth) {
 			FOR_EACH_GAUGE(index, episodes, i)
-			sum_of(episodes, thread, index)->cut++;
+				sum_of(episodes, thread, index)->cut +=
+					is_unfinished(episodes, thread, index);
 			leave(episodes, thread, i, now);
 		}
 		thread->episodes[i].depth = 0;
@@ -318,13 +332,10 @@ void episodes_settle(struct episodes *episodes, uint64_t now)
 		for (size_t site = 0; episodes->is_counting && site < episodes->sites; site++)
 			gauge->sums[site].open = 0;
 	FOR_EACH_THREAD(thread, episodes)
-	for (size_t i = 0; i < episodes->gauges.count; i++) {
-		const size_t track = episodes->gauges.items[i].track;
-
-		credit(episodes, thread, i, now);
-		sum_of(episodes, thread, i)->open += thread->episodes[track].depth &&
-						     !episodes->tracks.items[track].state->waits;
-	}
+		for (size_t i = 0; i < episodes->gauges.count; i++) {
+			credit(episodes, thread, i, now);
+			sum_of(episodes, thread, i)->open += is_unfinished(episodes, thread, i);
+		}
 }
 
 /* An episode that is not yet long enough must not bring in its time from before the start. */
@@ -332,10 +343,10 @@ void episodes_start_counting(struct episodes *episodes, uint64_t now)
 {
 	episodes_settle(episodes, now);
 	FOR_EACH_THREAD(thread, episodes)
-	for (size_t i = 0; i < episodes->gauges.count; i++)
-		if (episodes->gauges.items[i].quantity != QUANTITY_EDGES)
-			thread->shares[i].mark =
-				quantity_of(episodes, thread, &episodes->gauges.items[i], now);
+		for (size_t i = 0; i < episodes->gauges.count; i++)
+			if (episodes->gauges.items[i].quantity != QUANTITY_EDGES)
+				thread->shares[i].mark = quantity_of(
+					episodes, thread, &episodes->gauges.items[i], now);
 	episodes->is_counting = true;
 	episodes->counting_since = now;
 }

@@ -35,7 +35,7 @@ struct amount {
 struct sum {
 	struct amount amount;
 	uint64_t unended;   /* left without their end; only their edges count */
-	uint64_t cut, open; /* by the end of the thread, and at the last settling */
+	uint64_t cut, open; /* unfinished at the end of the thread, and at the last settling */
 	uint64_t late;	    /* ends of episodes that began before they could be seen */
 	struct opev_histogram histogram;
 };
@@ -53,6 +53,7 @@ struct episode {
 	uint64_t stack;		     /* the stack pointer then, or 0 */
 	size_t depth;		     /* 0 outside an episode */
 	bool is_whole;		     /* its begin was seen */
+	bool has_nested;	     /* a begin was taken to lie inside it */
 	bool has_marks;		     /* the thread has hit one of this state's */
 };
 

@@ -269,10 +269,8 @@ static void doubt_gauge(const struct states *states, const struct gauge *gauge,
 
 	doubt_episodes(value, "unended-episodes", sum->unended, state->name,
 		       "had no end before the next begin, so the length is unknown");
-	/* An open episode has had its edge, but may hide others inside it. */
-	if (gauge->quantity != QUANTITY_EDGES || gauge->longer_ns || state->nests)
-		doubt_episodes(value, "open-episodes", sum->open, state->name,
-			       "had not ended when the thread or the count did");
+	doubt_episodes(value, "open-episodes", sum->open, state->name,
+		       "had not ended when the thread or the count did");
 	if (gauge->quantity == QUANTITY_EDGES && !gauge->longer_ns)
 		return;
 	doubt_episodes(value, "earlier-episodes", sum->late, state->name,

@@ -29,6 +29,7 @@ count_tests = \
 	tests/count/regions.test \
 	tests/count/repeat.test \
 	tests/count/seams.test \
+	tests/count/states.test \
 	tests/count/targets.test \
 	tests/count/workload.test
 TESTS += $(count_tests)

@@ -171,7 +171,7 @@ static void print_buckets(struct page *page, const struct row *row)
 			from /= 1000;
 		fprintf(page->columns.out, "\n\t    from %4.*f %-2s %12s  %.*s",
 			from < 100 && unit ? 1 : 0, from, units[unit],
-			number(page->arena, &bucket.count, ""),
+			number_text(page->arena, &bucket.count, ""),
 			1 + (int)(bucket.count.real / most * (sizeof(bar) - 2)), bar);
 	}
 }
