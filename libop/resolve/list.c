@@ -72,18 +72,11 @@ static bool is_passed_on(const struct level *level)
 	return (level->walk->resolver->flags & RESOLVE_ONLY_EXPANDS) && !level->walk->sets.depth;
 }
 
-/* A member is taken once, however often it is named, and by however many sets. */
+/* A member is taken once, however often it is named. */
 static bool is_repeat(const struct level *level, const char *spec)
 {
-	const struct opev_plan *const plan = level->walk->resolver->plan;
-
-	if (!level->walk->sets.depth)
-		return false;
-	for (size_t i = 0; level->holder->group.length && i < level->holder->specs.count; i++)
+	for (size_t i = 0; level->walk->sets.depth && i < level->holder->specs.count; i++)
 		if (strcmp(level->holder->specs.items[i], spec) == 0)
-			return true;
-	for (size_t i = 0; !level->holder->group.length && i < plan->items.count; i++)
-		if (strcmp(plan->items.items[i].spec, spec) == 0)
 			return true;
 	return false;
 }
@@ -402,11 +395,9 @@ static int add_absent(const struct level *level, struct span member)
 {
 	struct resolver *const resolver = level->walk->resolver;
 	const struct opev_diag *const error = fault_keep(resolver->fault, resolver->arena);
-	const char *const spec = keep_span(resolver, member);
 
 	resolver->in_set = true;
-	if (!is_repeat(level, spec))
-		plan_end_item(resolver, spec, false, error);
+	plan_end_item(resolver, keep_span(resolver, member), false, error);
 	return error ? 0 : FAIL_NO_MEMORY(resolver->fault);
 }
 

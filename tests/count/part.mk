@@ -10,7 +10,7 @@ tests_count_probed_LDADD = libopev.la
 # A breakpoint needs an address that is known beforehand.
 tests_count_probed_LDFLAGS = -pthread -no-install -Wc,-no-pie
 tests_count_threads_LDFLAGS = -pthread
-check_PROGRAMS += tests/count/known
+check_PROGRAMS += tests/count/known tests/count/movers
 tests_count_known_LDADD = libopev.la
 tests_count_known_LDFLAGS = $(tests_count_probed_LDFLAGS)
 
@@ -18,6 +18,7 @@ count_tests = \
 	tests/count/attach.test \
 	tests/count/cgroups.test \
 	tests/count/counts.test \
+	tests/count/doubts.test \
 	tests/count/drivers.test \
 	tests/count/estimates.test \
 	tests/count/formats.test \

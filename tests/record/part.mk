@@ -7,6 +7,7 @@ check_LTLIBRARIES += tests/record/library.la
 tests_record_library_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
 record_tests = \
+	tests/record/doubts.test \
 	tests/record/events.test \
 	tests/record/files.test \
 	tests/record/names.test \

@@ -10,6 +10,7 @@
  *	feature BIT [FILE]		one with no contents, or the file's
  *	machine NAME, clock WALL-NS	features; the second is the time of day at time 0
  *	monotonic			the last counter's times are CLOCK_MONOTONIC's
+ *	user-only			the last counter leaves kernel mode out
  *	bare				write only the records
  *	packed TYPE FILE SIZE		the file's bytes, in records of that type with SIZE in each
  *	dump COUNT IP SP BP [WORD...]	x86-64 samples with their stack, if FIELDS has 0x3000
@@ -381,6 +382,8 @@ static bool obey(const char *verb)
 	} else if (strcmp(verb, "monotonic") == 0) {
 		attrs[event_count - 1].use_clockid = 1;
 		attrs[event_count - 1].clockid = CLOCK_MONOTONIC;
+	} else if (strcmp(verb, "user-only") == 0) {
+		attrs[event_count - 1].exclude_kernel = 1;
 	} else if (strcmp(verb, "bare") == 0) {
 		is_bare = true;
 	} else if (strcmp(verb, "unfinished") == 0) {

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/report/make-jitdump tests/report/make-profile
 
 report_tests = \
 	tests/report/compressed.test \
+	tests/report/doubts.test \
 	tests/report/files.test \
 	tests/report/flame.test \
 	tests/report/formulas.test \

@@ -53,22 +53,28 @@ struct opev_meter *target_new_meter(const struct target *target, struct opev_ctx
 	return NULL;
 }
 
-void target_warn_of_children(const struct target *target)
+const struct opev_doubt *target_warn_of_children(const struct target *target)
 {
+	const struct opev_doubt *doubt = NULL;
 	struct ids family = { 0 };
 
 	if (target->kind != OPEV_TARGET_PROCESSES || target->is_tree)
-		return;
+		return NULL;
 	ids_add_all(&cli_arena, &family, &target->ids);
 	tasks_add_descendants(&cli_arena, &family);
 
 	const size_t others = family.count - target->ids.count;
 
-	if (others == 0)
-		return;
-	cli_warning("children that are already running are left out (%zu process%s)", others,
-		    others == 1 ? "" : "es");
-	cli_hint("add --tree to take them in");
+	if (others)
+		doubts_add(&cli_arena, &doubt,
+			   DOUBT("older-children",
+				 arena_printf(&cli_arena,
+					      "children that are already running are left out (%zu "
+					      "process%s)",
+					      others, others == 1 ? "" : "es"),
+				 "add --tree to take them in"));
+	doubts_warn(doubt);
+	return doubt;
 }
 
 int target_must(int result)

@@ -19,8 +19,8 @@ static inline bool target_is_on_cpus(const struct target *target)
 	return target->kind == OPEV_TARGET_CPUS || target->kind == OPEV_TARGET_CGROUPS;
 }
 
-/* Tells the user if its processes have children that are left out. */
-void target_warn_of_children(const struct target *target);
+/* If its processes have children that are left out, warns and returns the doubt; otherwise NULL. */
+const struct opev_doubt *target_warn_of_children(const struct target *target);
 
 /* Sets the kind, and takes its ids from option values, if any. Returns 0 or a usage error. */
 int target_parse(struct target *target, enum opev_target kind, const char *const *lists);

@@ -106,7 +106,7 @@ static int measure(struct counting *counting, struct event_list *list)
 		cli_hint("--dry-run shows which of them fit together");
 		return -EINVAL;
 	}
-	target_warn_of_children(&options->target);
+	list->doubts = target_warn_of_children(&options->target);
 	/* This may wait for a reader, so it comes while Ctrl-C still ends opev. */
 	result = output_open(&output, options);
 	if (result < 0)

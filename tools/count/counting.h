@@ -31,6 +31,7 @@ struct event_list {
 	size_t count;
 	LIST_OF(struct opev_plan *) plans; /* one for each -e, which lends the items */
 	size_t passes;			   /* 1 until it is packed */
+	const struct opev_doubt *doubts;   /* of all its rows */
 	struct opev_ctx *ctx;
 	const struct count_options *options;
 };

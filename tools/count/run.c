@@ -192,6 +192,7 @@ static int report(struct run *run, rows_fn *take, void *user)
 		if (!run->has_started)
 			row_withdraw(row, "the count ended before its delay did; lower --delay");
 	}
+	rows_doubt(&rows, run->list->doubts);
 	rows_doubt(&rows, workload_doubt(&run->workload, &rows.arena));
 
 	const int result = take(user, &rows);

@@ -77,7 +77,6 @@ static int open_counters(struct recorder *recorder)
 		return -ESRCH;
 	}
 	warn_of_user_mode(streams->meter, "sampled");
-	target_warn_of_children(&recorder->options.target);
 	return 0;
 }
 
@@ -208,6 +207,7 @@ static int record(struct recorder *recorder)
 	}
 	if (options->verbose)
 		streams_describe(&recorder->streams);
+	recording_doubt(recording, NULL, target_warn_of_children(&options->target));
 	describe_past(recorder);
 	opev_meter_start(recorder->streams.meter);
 	if (options->command && workload_release(&recorder->workload) < 0) {
