@@ -20,6 +20,7 @@ nobase_dist_doc_DATA = README.md NEWS examples/demo.events \
 	docs/regressions.md \
 	docs/services.md \
 	docs/sets.md \
+	docs/states.md \
 	docs/why-is-it-slow.md
 
 TESTS += tests/docs/examples.test
