@@ -25,6 +25,10 @@ point('click', boxOf('beta'));
 look('zoomed');
 point('click', document.getElementById('reset').getBoundingClientRect());
 look('reset');
+window.prompt = () => 'A';
+point('click', document.getElementById('search').getBoundingClientRect());
+seen.push(`search: ${document.querySelector('.found').textContent} in ${document.querySelectorAll('.match').length}`);
+document.dispatchEvent(new KeyboardEvent('keydown', { key: 'Escape' }));
 for (const name of ['beta', 'clear']) {
 	const [red, , blue] = getComputedStyle(frameNamed(name).querySelector('rect')).fill.match(/\d+/g);
 

@@ -37,12 +37,16 @@ void margin_put(FILE *out, const struct selection *selection, const struct cells
 void margin_put_total(FILE *out, const struct selection *selection, const char *name,
 		      const struct cells *cells);
 
-/* To standard output or, with `folder`, as a file below it for each source file. */
+/* How many lines are shown around each that has samples, or one of these. */
+#define CONTEXT_ALL SIZE_MAX
+#define CONTEXT_OF_HOTTEST (SIZE_MAX - 1)
+
+/* To standard output or, whole and with `folder`, as a file below it for each source file. */
 int annotate_source(const struct selection *selection, struct source_files *files,
-		    const char *folder);
+		    const char *folder, size_t context);
 
 /* `objdump` is the disassembler and its options. With `files`, source lines are mixed in. */
 int annotate_assembly(const struct selection *selection, const struct words *objdump,
-		      struct source_files *files);
+		      struct source_files *files, size_t context);
 
 #endif

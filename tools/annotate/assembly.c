@@ -72,6 +72,7 @@ struct assembly_listing {
 	struct routine **items; /* those to show */
 	size_t count;
 	uint64_t codeless; /* samples */
+	size_t context;
 };
 
 /* The routines that one run of objdump is for, by address. */
@@ -305,9 +306,21 @@ static void put_routine(const struct assembly_listing *listing, const struct rou
 	fputs(" /* in ", stdout);
 	utf8_write_printable(stdout, routine->key.image->file, "");
 	fputs(" */\n", stdout);
-	for (size_t i = 0; i < routine->count; i++) {
+	for (size_t i = 0, sampled = 0, shown = 0; i < routine->count; i++) {
 		const struct instruction *const instruction = &routine->items[i];
 
+		if (listing->context < CONTEXT_OF_HOTTEST) {
+			while (sampled < routine->count && (!routine->items[sampled].cells.count ||
+							    sampled + listing->context < i))
+				sampled++;
+			if (sampled == routine->count || sampled > i + listing->context)
+				continue;
+		}
+		if (shown < i) {
+			margin_put(stdout, listing->selection, NULL);
+			puts("/* ... */");
+		}
+		shown = i + 1;
 		if (instruction->line.file != last.file || instruction->line.number != last.number)
 			put_source_line(listing, routine->key.image, instruction->line);
 		last = instruction->line;
@@ -331,9 +344,10 @@ static void put_routines(struct assembly_listing *listing)
 }
 
 int annotate_assembly(const struct selection *selection, const struct words *objdump,
-		      struct source_files *files)
+		      struct source_files *files, size_t context)
 {
 	struct assembly_listing listing = { .selection = selection,
+					    .context = context,
 					    .files = files,
 					    .routines = POOL_OF(struct routine, key) };
 

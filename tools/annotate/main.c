@@ -7,13 +7,14 @@
 /* The command line as popt leaves it. */
 static struct {
 	int source, assembly;
-	char *output_dir, *objdump;
+	char *output_dir, *objdump, *context;
 	const char **search_dirs, **base_dirs, **include_file, **exclude_file, **objdump_params;
 } given;
 
 static const struct poptOption table[] = {
 	FLAG("source", 's', source, "list source files; this is the default"),
 	FLAG("assembly", 'a', assembly, "list instructions; with -s, their source lines too"),
+	TEXT("context", '\0', context, "N|all", "list each sampled line and N around it, or all"),
 	TEXT("output-dir", 'o', output_dir, "DIR", "write each source file below DIR"),
 	LIST("search-dirs", 'd', search_dirs, "LIST", "look for source files in these folders"),
 	LIST("base-dirs", 'b', base_dirs, "LIST", "strip these from source paths, for -d"),
@@ -27,8 +28,22 @@ static const struct poptOption table[] = {
 	CLI_COMMON_OPTIONS
 };
 
+static size_t context = CONTEXT_OF_HOTTEST;
+
 static int check_usage(void)
 {
+	uint64_t lines;
+
+	if (given.context && strcmp(given.context, "all") == 0)
+		context = CONTEXT_ALL;
+	else if (given.context && parse_number(span_of(given.context), 10, &lines) &&
+		 lines <= INT32_MAX)
+		context = (size_t)lines;
+	else if (given.context)
+		return cli_usage_error("--context takes a number of lines or 'all', not '%s'",
+				       given.context);
+	if (given.output_dir && given.context && context != CONTEXT_ALL)
+		return cli_usage_error("--output-dir writes whole files, and takes no --context");
 	if (given.output_dir && given.assembly)
 		return cli_usage_error("--output-dir is for source files, not for --assembly");
 	if (given.output_dir && !*given.output_dir)
@@ -80,9 +95,10 @@ static int annotate(struct view_options *options, const struct selection *select
 		.root = options->symbols.search.root,
 		.all = POOL_OF(struct source_file, name),
 	};
-	const int result = given.assembly ? annotate_assembly(selection, &objdump,
-							      given.source ? &files : NULL)
-					  : annotate_source(selection, &files, given.output_dir);
+	const int result = given.assembly
+				   ? annotate_assembly(selection, &objdump,
+						       given.source ? &files : NULL, context)
+				   : annotate_source(selection, &files, given.output_dir, context);
 
 	pool_free(&files.all);
 	arena_release(&files.texts);
@@ -122,7 +138,9 @@ int main(int argc, const char **argv)
 	const char *const *const operands =
 		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
 	struct view_options options = { .view = VIEW_ADDRESSES,
-					.symbols.wants_lines = given.source || !given.assembly };
+					.symbols.wants_lines = given.source || !given.assembly,
+					.symbols.wants_inlined = !given.assembly,
+					.symbols.keeps_stacks = true };
 	int status = check_usage();
 
 	if (!status)

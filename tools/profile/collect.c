@@ -7,8 +7,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,11 +20,28 @@ struct collector {
 	const struct read_options *options;
 	uint64_t unreadable;
 	uintptr_t masks[LABELS]; /* all ones for the labels that keep samples apart */
-	bool has_filters;
+	bool has_rare_labels;
 	const char *idle_name, *unknown_name;
 	const struct labels *last_labels; /* which the next sample most often has too */
 	struct frame_maker *frames;
+	uint64_t start_time;
+	bool wants_last_names; /* a thread that is kept apart stays one row, if it is renamed */
+	const char *judged_name;
+	bool is_name_wanted;
 };
+
+static void note_sample(struct reader *reader, const struct record *record)
+{
+	struct perf_sample sample;
+
+	reader->history.has_outsiders |= record_is_of_outsider(&reader->file, record);
+	if (!reader->wants_times || !record_sample(&reader->file, record, &sample))
+		return;
+	if (!reader->first_time || sample.time < reader->first_time)
+		reader->first_time = sample.time;
+	if (sample.time > reader->last_time)
+		reader->last_time = sample.time;
+}
 
 int reader_read_history(struct reader *reader)
 {
@@ -34,7 +54,7 @@ int reader_read_history(struct reader *reader)
 		if (record.header.type >= PERFDATA_RECORD_FIRST)
 			result = perf_file_describe(file, &record.header, &record.body);
 		else if (record.header.type == PERF_RECORD_SAMPLE)
-			reader->history.has_outsiders |= record_is_of_outsider(file, &record);
+			note_sample(reader, &record);
 		else if (!losses_note(file, &record) ||
 			 !history_note(&reader->history, file, &record))
 			records_reject(&records, &record);
@@ -42,6 +62,48 @@ int reader_read_history(struct reader *reader)
 	records_free(&records);
 	history_finish(&reader->history, file, reader->profile);
 	return file->is_refused ? -EINVAL : result;
+}
+
+static bool is_name_wanted(struct collector *collector, const char *name)
+{
+	const struct words *const patterns = &collector->options->thread_names;
+
+	if (name != collector->judged_name) {
+		collector->judged_name = name;
+		collector->is_name_wanted = !patterns->count;
+		for (size_t i = 0; i < patterns->count; i++)
+			collector->is_name_wanted |= strcmp(patterns->items[i], name) == 0 ||
+						     fnmatch(patterns->items[i], name, 0) == 0;
+	}
+	return collector->is_name_wanted;
+}
+
+/* Adds those that most reports do not need. Returns whether the options want the sample. */
+static bool add_rare_labels(struct collector *collector, const struct perf_sample *sample,
+			    struct labels *labels)
+{
+	const struct read_options *const options = collector->options;
+	const struct reader *const reader = &collector->reader;
+	const char *const name = history_state(&reader->history, sample->tid, sample->time)->name;
+	const char *const last_name =
+		collector->wants_last_names
+			? history_state(&reader->history, sample->tid, UINT64_MAX)->name
+			: NULL;
+	const uint64_t time = sample->time - collector->start_time;
+
+	if (name)
+		labels->of[LABEL_THREAD_NAME].text = name;
+	labels->of[LABEL_COMM].text = last_name ? last_name : labels->of[LABEL_THREAD_NAME].text;
+	if (options->has_window && (time < options->from_ns || time >= options->to_ns))
+		return false;
+	if (reader->profile->step_ns)
+		labels->of[LABEL_STEP].successor =
+			(uintptr_t)((time - options->from_ns) / reader->profile->step_ns + 1);
+	for (size_t i = 0; i < LABELS; i++)
+		if (options->only[i].count &&
+		    !ids_has(&options->only[i], (int)(labels->of[i].successor - 1)))
+			return false;
+	return is_name_wanted(collector, labels->of[LABEL_THREAD_NAME].text);
 }
 
 /* NULL if the options leave the sample out. NO_ID has the successor 0. */
@@ -53,14 +115,10 @@ static const struct labels *labels_of(struct collector *collector, const struct 
 				 : sample->pid == 0 ? collector->idle_name
 						    : collector->unknown_name;
 	const char *const path = process->program ? process->program->path : NULL;
-	const char *const own_name =
-		collector->masks[LABEL_THREAD_NAME]
-			? history_state(&reader->history, sample->tid, sample->time)->name
-			: NULL;
 	struct labels labels = { sample->counter->event,
 				 {
 					 [LABEL_APPLICATION].text = path ? path : name,
-					 [LABEL_THREAD_NAME].text = own_name ? own_name : name,
+					 [LABEL_THREAD_NAME].text = name,
 					 [LABEL_HOST].text = reader->file.host,
 					 [LABEL_CPU].successor = sample->cpu + 1,
 					 [LABEL_PROCESS].successor = sample->pid + 1,
@@ -68,10 +126,8 @@ static const struct labels *labels_of(struct collector *collector, const struct 
 				 } };
 	uintptr_t news = labels.event != collector->last_labels->event;
 
-	for (size_t i = 0; collector->has_filters && i < LABELS; i++)
-		if (collector->options->only[i].count &&
-		    !ids_has(&collector->options->only[i], (int)(labels.of[i].successor - 1)))
-			return NULL;
+	if (collector->has_rare_labels && !add_rare_labels(collector, sample, &labels))
+		return NULL;
 #pragma GCC unroll 16
 	for (size_t i = 0; i < LABELS; i++) {
 		labels.of[i].successor &= collector->masks[i];
@@ -147,10 +203,16 @@ static int choose_labels(struct collector *collector)
 			wish == SEPARATE_AS_RECORDED ? by_default[i] : wish == SEPARATE_ALWAYS;
 
 		collector->masks[i] = is_kept ? UINTPTR_MAX : 0;
-		collector->has_filters |= options->only[i].count != 0;
+		collector->has_rare_labels |= options->only[i].count != 0;
 		/* The numbers, which follow the host, mean something else on each. */
 		by_default[LABEL_HOST] |= is_kept && label_kinds[i].is_number;
 	}
+	collector->wants_last_names = collector->masks[LABEL_THREAD] &&
+				      options->separates[LABEL_COMM] == SEPARATE_AS_RECORDED;
+	collector->masks[LABEL_COMM] |= collector->wants_last_names ? UINTPTR_MAX : 0;
+	collector->has_rare_labels |= collector->masks[LABEL_THREAD_NAME] ||
+				      collector->masks[LABEL_COMM] || options->thread_names.count ||
+				      collector->reader.wants_times;
 	if (options->separates[LABEL_CPU] != SEPARATE_ALWAYS && !options->only[LABEL_CPU].count)
 		return 0;
 	for (size_t i = 0; i < file->counters.count; i++) {
@@ -162,6 +224,51 @@ static int choose_labels(struct collector *collector)
 		}
 	}
 	return 0;
+}
+
+/* The first file sets a timeline's step, to 1, 2 or 5 times a power of ten. */
+static int choose_times(struct collector *collector)
+{
+	enum { MOST_STEPS = 40, LEAST_STEP_NS = 1000 };
+	const struct read_options *const options = collector->options;
+	const struct reader *const reader = &collector->reader;
+	const uint64_t began = reader->file.clock.sample_time;
+	struct profile *const profile = reader->profile;
+
+	if (!reader->file.has_times) {
+		cli_error("%s does not say when a sample was taken", reader->file.name);
+		cli_hint("record with perf's --timestamp");
+		return -EINVAL;
+	}
+	collector->start_time = began && began < reader->first_time ? began : reader->first_time;
+
+	const uint64_t length = reader->last_time - collector->start_time + 1;
+	const uint64_t end = options->has_window ? MIN(length, options->to_ns) : length;
+
+	profile->end_ns = MAX(profile->end_ns, end);
+	if (profile->step_ns || !collector->masks[LABEL_STEP])
+		return 0;
+	profile->step_ns = LEAST_STEP_NS;
+	for (unsigned i = 0;
+	     end > options->from_ns && (end - options->from_ns) / profile->step_ns >= MOST_STEPS;
+	     i++)
+		profile->step_ns = profile->step_ns / 2 * (i % 3 == 1 ? 5 : 4);
+	return 0;
+}
+
+/* A formula's `elapsed` is the part of the recording that is shown. */
+static void read_formulas(struct collector *collector)
+{
+	const struct read_options *const options = collector->options;
+	struct profile *const profile = collector->reader.profile;
+	const double before = profile->formula_seconds;
+
+	formulas_read(profile, &collector->reader.file);
+	if (options->has_window)
+		profile->formula_seconds = before + fmax(fmin(profile->formula_seconds - before,
+							      (double)options->to_ns * 1e-9) -
+								 (double)options->from_ns * 1e-9,
+							 0);
 }
 
 static void account_for_file(struct collector *collector)
@@ -213,15 +320,19 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 	struct perf_file *const file = &collector.reader.file;
 	int result = perf_file_open(file, fd, name, &profile->strings);
 
+	collector.reader.wants_times = input->options->has_window ||
+				       input->options->separates[LABEL_STEP] == SEPARATE_ALWAYS;
 	if (result == 0)
 		result = reader_read_history(&collector.reader);
 	if (result == 0)
 		result = events_assign(profile, file);
 	if (result == 0)
 		result = choose_labels(&collector);
+	if (result == 0 && collector.reader.wants_times)
+		result = choose_times(&collector);
 	if (result == 0) {
 		read_samples(&collector);
-		formulas_read(profile, file);
+		read_formulas(&collector);
 		account_for_file(&collector);
 	}
 	history_free(&collector.reader.history);

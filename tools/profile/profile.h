@@ -61,6 +61,7 @@ struct function {
 	const char *name; /* demangled; NULL if there is no symbol */
 	struct source_line line;
 	bool is_kernel, is_inlined, is_included, is_excluded;
+	bool is_startup; /* it leads to main(), or to a thread's own function */
 	struct function_key {
 		uint64_t address;
 		const char *image;
@@ -91,11 +92,13 @@ struct location {
 /* What is known of a sample besides its stack and its values. A new fact is a new label. */
 enum label {
 	LABEL_APPLICATION,
-	LABEL_THREAD_NAME,
+	LABEL_THREAD_NAME, /* at the root of a path */
+	LABEL_STEP,	   /* of a timeline */
 	LABEL_HOST,
 	LABEL_CPU,
 	LABEL_PROCESS,
 	LABEL_THREAD,
+	LABEL_COMM,
 	LABELS
 };
 
@@ -106,10 +109,9 @@ static const struct label_kind {
 	const char *name, *json_name; /* the first is that of options and headings */
 	bool is_number;
 } label_kinds[LABELS] = {
-	[LABEL_HOST] = { "host", "host", false },
-	[LABEL_CPU] = { "cpu", "cpu", true },
-	[LABEL_PROCESS] = { "tgid", "process", true },
-	[LABEL_THREAD] = { "tid", "thread", true },
+	[LABEL_HOST] = { "host", "host", false },      [LABEL_CPU] = { "cpu", "cpu", true },
+	[LABEL_PROCESS] = { "tgid", "process", true }, [LABEL_THREAD] = { "tid", "thread", true },
+	[LABEL_COMM] = { "comm", "comm", false },
 };
 
 struct labels {
@@ -132,7 +134,8 @@ struct stack {
 struct profile {
 	struct pool strings, events, images, functions, locations, labels, stacks;
 	struct pool unwind_rules, formulas, warnings;
-	double formula_seconds; /* their `elapsed` */
+	double formula_seconds;	  /* their `elapsed` */
+	uint64_t step_ns, end_ns; /* of a timeline, whose steps count from the options' `from_ns` */
 	struct arena inlined_locations, doubts;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;
@@ -148,7 +151,10 @@ struct read_options {
 	const char *session_dir;
 	bool wants_chains;
 	enum separation separates[LABELS];
-	struct ids only[LABELS]; /* of the numbers; an empty set allows all */
+	struct ids only[LABELS];   /* of the numbers; an empty set allows all */
+	struct words thread_names; /* patterns; likewise */
+	bool has_window;
+	uint64_t from_ns, to_ns; /* from the start of each recording */
 };
 
 struct profile profile_new(void);

@@ -99,7 +99,9 @@ struct reader {
 	const struct search_options *search;
 	struct perf_file file;
 	struct task_history history;
-	bool is_quiet; /* about names */
+	bool wants_times;
+	uint64_t first_time, last_time; /* of the samples, if they are wanted */
+	bool is_quiet;			/* about names */
 };
 
 /* The first pass over the file's records. It prints why it fails. */

@@ -186,7 +186,7 @@ void profile_resolve(struct profile *profile, const struct symbol_options *optio
 	/* The kernel and its modules share kallsyms, which is freed before the rest is read. */
 	resolve_images(profile, options, true);
 	resolve_images(profile, options, false);
-	if (options->wants_inlined)
+	if (options->wants_inlined && !options->keeps_stacks)
 		add_inlined_frames(profile);
 	point_out_generated_code(profile);
 }

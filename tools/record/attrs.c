@@ -15,6 +15,8 @@ enum {
 	DEFAULT_FREQUENCY = 3989,
 	/* The kernel stretches a clock's shorter period to this, and does not say so. */
 	LEAST_CLOCK_PERIOD_NS = 10000,
+	/* So many copies of the stack wake the recorder, long before half of the ring is used. */
+	BURST_SAMPLES = 64,
 };
 
 const struct opev_stream *stream_next_event(const struct opev_stream *first)
@@ -94,6 +96,8 @@ static void choose_fields(const struct record_options *options, const struct ope
 	if (options->unwinds)
 		attr->sample_stack_user =
 			is_occasional(stream) ? SPOOL_STACK_BYTES / 2 : SPOOL_STACK_BYTES;
+	if (options->unwinds && is_occasional(stream))
+		attr->wakeup_events = BURST_SAMPLES;
 	/* Newer kernels want privileges for a kernel chain, even if no sample could have one. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 }

@@ -7,7 +7,7 @@
 /* The command line as popt leaves it. */
 static struct {
 	int symbols, details, callgraph, debug_info, show_address, accumulated;
-	int reverse, long_names, no_header, json, folded, xml, inlined;
+	int reverse, long_names, no_header, json, folded, xml, inlined, timeline;
 	char *output, *flame_graph;
 	const char **sort, **separate;
 } given;
@@ -20,6 +20,8 @@ static const struct poptOption table[] = {
 	FLAG("callgraph", 'c', callgraph, "the callers and callees of each symbol"),
 	TEXT("flamegraph", '\0', flame_graph, "FILE", "draw a flame graph in SVG"),
 	FLAG("folded", '\0', folded, "a line for each stack"),
+	FLAG("timeline", '\0', timeline,
+	     "samples against time, with the top function of each step"),
 	FLAG("inline", '\0', inlined, "show inlined functions as if they had been called"),
 	FLAG("json", '\0', json, "a JSON object for each row and event"),
 	FLAG("accumulated", 'a', accumulated, "add running totals"),
@@ -27,7 +29,7 @@ static const struct poptOption table[] = {
 	LIST("sort", 's', sort, "LIST",
 	     "sort by sample, image, app-name, symbol, debug, vma or formula"),
 	FLAG("reverse-sort", 'r', reverse, "reverse the order"),
-	LIST("separate", '\0', separate, "LIST", "keep each host, cpu, tgid or tid apart"),
+	LIST("separate", '\0', separate, "LIST", "keep each host, cpu, tgid, tid or comm apart"),
 	FLAG("long-filenames", 'f', long_names, "show whole paths"),
 	FLAG("no-header", 'n', no_header, "print only the rows"),
 	TEXT("output-file", 'o', output, "FILE", "write the report to FILE"),
@@ -69,7 +71,13 @@ static int choose_view(struct view_options *options)
 	if (given.folded && (has_table || given.json || given.accumulated || given.show_address))
 		return cli_usage_error("--folded is a view of its own; drop -l, -g, -d, -c, -a, "
 				       "-w, --total and --json");
-	if (given.folded)
+	if (given.timeline && (has_table || given.folded || given.flame_graph ||
+			       given.accumulated || given.show_address || given.separate))
+		return cli_usage_error("--timeline is a view of its own; drop -l, -g, -d, -c, -a, "
+				       "-w, --total, --separate, --folded and --flamegraph");
+	if (given.timeline)
+		options->view = VIEW_TIMELINE;
+	else if (given.folded)
 		options->view = VIEW_FOLDED;
 	else if (given.callgraph)
 		options->view = VIEW_CALLS;
@@ -88,6 +96,11 @@ static int choose_view(struct view_options *options)
 					: VIEW_IMAGES;
 	if (given.folded || given.flame_graph)
 		options->read.separates[LABEL_THREAD_NAME] = SEPARATE_ALWAYS;
+	if (given.timeline)
+		options->read.separates[LABEL_STEP] = SEPARATE_ALWAYS;
+	options->lists_hottest = options->view == VIEW_IMAGES && !given.json && !given.no_header;
+	options->hides_startup = options->counts_callees && options->view != VIEW_CALLS &&
+				 !given.json && !options->included_symbols.count;
 	options->read.wants_chains |= given.folded || given.flame_graph || given.callgraph;
 	return 0;
 }
@@ -115,7 +128,7 @@ static int parse_options(struct view_options *options, int argc, const char **ar
 		    "--sort takes sample, image, app-name, symbol, debug, vma and formula"))
 		return EXIT_USAGE;
 	return options_take_words(options, given.separate, options_take_separation,
-				  "--separate takes host, cpu, tgid and tid");
+				  "--separate takes host, cpu, tgid, tid and comm");
 }
 
 int main(int argc, const char **argv)

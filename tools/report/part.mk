@@ -9,6 +9,7 @@ libreport_la_SOURCES = \
 	tools/report/print_json.c \
 	tools/report/print_stacks.c \
 	tools/report/print_table.c \
+	tools/report/print_timeline.c \
 	tools/report/report.c tools/report/report.h
 libreport_la_LIBADD = libview.la
 endif

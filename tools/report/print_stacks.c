@@ -70,6 +70,11 @@ void print_flame_graph(FILE *out, const void *subject)
 	struct rating *const ratings =
 		cli_must(calloc(selection->formulas.count + 1, sizeof(*ratings)));
 
+	char *const window = describe_window(selection), *const files = page.title;
+
+	page.title = cli_format("%s%s%s", files, window ? ", " : "", window ? window : "");
+	free(window);
+	free(files);
 	for (size_t i = 0; i < selection->formulas.count; i++) {
 		ratings[i] = (struct rating){ selection->profile, selection->formulas.items[i] };
 		add_formula(&page, selection, &ratings[i]);

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79 };
+enum { GAP = 2, INDENT = 2, RULE_WIDTH = 79, HOTTEST = 10 };
 
 /* Everything is laid out twice: first to measure the columns, then to print. */
 struct page {
@@ -226,7 +226,7 @@ static void put_rows(struct page *page, const struct view_row *top)
 static void choose_columns(struct page *page, const struct view_row *top)
 {
 	for (size_t label = 0; label < LABELS; label++) {
-		const bool is_number = label_kinds[label].is_number;
+		const bool is_number = label_kinds[label].is_number || label == LABEL_COMM;
 
 		page->shows[label] =
 			!is_number && page->options->read.separates[label] == SEPARATE_ALWAYS;
@@ -252,6 +252,9 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 	/* A table of formulas alone needs all of their operands. */
 	rows_build(&rows, selection, first_column,
 		   end_column ? end_column : selection->column_count);
+	if (page.options->lists_hottest && page.options->view == VIEW_SYMBOLS &&
+	    rows.top.children.count > HOTTEST)
+		rows.top.children.count = HOTTEST;
 	choose_columns(&page, &rows.top);
 	put_headings(&page);
 	put_rows(&page, &rows.top);
@@ -268,6 +271,18 @@ static void put_table(FILE *out, const struct selection *selection, size_t first
 	view_rows_free(&rows);
 }
 
+static void put_hottest(FILE *out, struct selection selection)
+{
+	struct view_options options = *selection.options;
+
+	options.view = VIEW_SYMBOLS;
+	options.sort_keys.count = 0;
+	options.reverses = false;
+	selection.options = &options;
+	fputs("\nThe hottest functions; -l lists them all", out);
+	put_table(out, &selection, 0, selection.column_count);
+}
+
 void print_table(FILE *out, const void *subject)
 {
 	const struct selection *const selection = subject;
@@ -275,6 +290,8 @@ void print_table(FILE *out, const void *subject)
 		describe_selection(out, "", selection);
 	if (selection->column_count <= MOST_EVENTS_ABREAST) {
 		put_table(out, selection, 0, selection->column_count);
+		if (selection->options->lists_hottest)
+			put_hottest(out, *selection);
 		return;
 	}
 	for (size_t i = 0; i < selection->column_count; i++) {

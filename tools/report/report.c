@@ -18,7 +18,9 @@ static int write_view(const struct profile *profile, const struct view_options *
 
 int report_run(const struct view_options *options)
 {
-	print_fn *const print_rows = options->is_json ? print_json : print_table;
+	print_fn *const print_rows = options->view == VIEW_TIMELINE ? print_timeline
+				     : options->is_json		    ? print_json
+								    : print_table;
 	struct profile profile = profile_new();
 	int result = view_load(&profile, options);
 

@@ -9,6 +9,6 @@
 int report_run(const struct view_options *options);
 
 /* Each form in which a report is written is a print_fn for a struct selection. */
-print_fn print_table, print_json, print_folded, print_flame_graph;
+print_fn print_table, print_json, print_folded, print_timeline, print_flame_graph;
 
 #endif

@@ -57,6 +57,70 @@ static void shorten(char *name)
 		replace(name, forms[i][0], forms[i][1]);
 }
 
+/* Just past the bracket, of any kind, that closes the one at `text`. */
+static const char *past_brackets(const char *text)
+{
+	for (size_t depth = 0; *text; text++) {
+		depth += strchr("<([", *text) != NULL;
+		if (strchr(">)]", *text) && text[-1] != '-' && --depth == 0)
+			return text + 1;
+	}
+	return text;
+}
+
+static const char *past_operator(const char *text)
+{
+	static const char keyword[] = "operator";
+
+	if (strncmp(text, keyword, strlen(keyword)) != 0)
+		return text;
+	text += strlen(keyword);
+	if (strncmp(text, "()", 2) == 0)
+		return text + 2;
+	return text + (*text == ' ' ? strcspn(text, "(<") : strspn(text, "<>=+-*/%&|^!~,[]"));
+}
+
+/* In place. Rust's "<TYPE as TRAIT>::" gives the type. */
+static void abbreviate(char *name)
+{
+	char *end = name, *member = name, *owner = name;
+	bool has_parameters = false;
+
+	for (const char *next = name + strspn(name, "<&"); *next;) {
+		const char *const word_end = end == member ? past_operator(next) : next;
+
+		if (word_end > next) {
+			while (next < word_end)
+				*end++ = *next++;
+		} else if (strncmp(next, "::", 2) == 0) {
+			next += 2;
+			has_parameters = false;
+			if (end == member || *next == '<')
+				continue;
+			owner = member;
+			member = end = mempcpy(end, "::", 2);
+		} else if (strncmp(next, " as ", 4) == 0) {
+			next = past_arguments(next);
+		} else if (strchr("<([", *next)) {
+			has_parameters |= *next == '(' && end > member && *member != '{';
+			next = past_brackets(next);
+		} else if (has_parameters || *next == '>') {
+			next++;
+		} else if (*next == ' ') {
+			/* That was the return type. */
+			next++;
+			if (!strchr("<(", *next))
+				end = member = owner = name;
+		} else {
+			*end++ = *next++;
+		}
+	}
+	if (end == name)
+		return;
+	*end = '\0';
+	memmove(name, owner, strlen(owner) + 1);
+}
+
 const char *demangle(struct pool *strings, const char *symbol, enum demangling how)
 {
 	int status;
@@ -71,6 +135,8 @@ const char *demangle(struct pool *strings, const char *symbol, enum demangling h
 		name = __cxa_demangle(symbol, NULL, NULL, &status);
 	if (name && how == DEMANGLE_SMART)
 		shorten(name);
+	if (name && how == DEMANGLE_SHORT)
+		abbreviate(name);
 
 	const char *const kept = pool_string(strings, name ? name : symbol);
 

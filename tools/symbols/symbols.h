@@ -106,8 +106,11 @@ void locator_free(struct locator *locator);
 /* Warns of symbols that a user would miss, and of those that could not be checked. */
 struct located locate(struct locator *locator, const struct image *image, bool wants_lines);
 
-/* Smart names leave out the standard library's default template arguments. */
-enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
+/*
+ * Smart names leave out the standard library's default template arguments. Short ones have only
+ * the function and what it is a member of, as in "vector::push_back".
+ */
+enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART, DEMANGLE_SHORT };
 
 /*
  * The name that a C++ or Rust symbol stands for, or any other symbol as it is; kept in
@@ -122,6 +125,7 @@ struct symbol_options {
 	enum demangling demangling;
 	bool wants_lines;
 	bool wants_inlined; /* a frame for each inlined call, which changes the stacks */
+	bool keeps_stacks;  /* then those frames only hang from their locations */
 };
 
 #endif

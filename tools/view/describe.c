@@ -45,6 +45,15 @@ char *describe_files(const struct profile *profile)
 						     profile->file_count - 1);
 }
 
+char *describe_window(const struct selection *selection)
+{
+	const struct read_options *const read = &selection->options->read;
+
+	return read->has_window ? cli_format("from %g to %g s", (double)read->from_ns * 1e-9,
+					     (double)selection->profile->end_ns * 1e-9)
+				: NULL;
+}
+
 char *describe_gaps(const struct profile *profile)
 {
 	if (profile->lost_records)
@@ -96,6 +105,7 @@ void describe_selection(FILE *out, const char *prefix, const struct selection *s
 	put_line(out, prefix, "Profile: ", describe_files(profile));
 	if (profile->cpu_model)
 		put_line(out, prefix, "CPU: ", cli_format("%s", profile->cpu_model));
+	put_line(out, prefix, "Time: ", describe_window(selection));
 	for (size_t i = 0; i < selection->column_count; i++)
 		put_line(out, prefix, "Counted ", describe_column(&selection->columns[i]));
 	for (size_t i = 0; i < selection->formulas.count; i++)

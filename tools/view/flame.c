@@ -11,6 +11,9 @@ enum { ROW_HEIGHT = 18, TOP_HEIGHT = 56, CAPTION_HEIGHT = 46, FOOT_HEIGHT = 20 }
 /* Narrower frames, in percent, would only make the file too big for a browser. */
 static const double narrowest = 0.01;
 
+/* The width of a letter, in a window of the usual size. */
+#define LETTER_PERCENT 0.55
+
 /* The build makes these from flame.css and flame.js. */
 extern const char flame_css[], flame_js[];
 
@@ -100,7 +103,7 @@ static void keep_frame(struct layout *layout, struct frame frame, size_t end, do
 /* The paths are sorted, so a frame spans a run of them that start alike. */
 static struct layout lay_out(const struct flame_graph *graph, double threshold)
 {
-	static const struct step all = { "all", STEP_TASK };
+	static const struct step all = { "all", STEP_TASK, NULL };
 	struct layout layout = { .graph = graph, .low = NAN, .high = NAN };
 	LIST_OF(struct frame) open = { 0 };
 
@@ -135,7 +138,7 @@ static void put_text(FILE *out, const char *text)
 	char *const printable = text_printable(text);
 
 	for (const char *next = printable; *next; next++) {
-		if (*next == '<' || *next == '>' || *next == '&')
+		if (*next == '<' || *next == '>' || *next == '&' || *next == '"')
 			fprintf(out, "&#%d;", *next);
 		else
 			fputc(*next, out);
@@ -208,8 +211,22 @@ static void put_frame(FILE *out, const struct layout *layout, const struct frame
 		put_heat(out, heat_of(layout, frame->value));
 	else
 		put_colour(out, frame->step);
-	fputs("\"/><text x=\"4\" y=\"13\">", out);
-	put_text(out, frame->step->name);
+	fputs("\"/><text x=\"4\" y=\"13\"", out);
+
+	/* The script chooses again, once it knows the window's width. */
+	const bool is_brief =
+		frame->step->brief &&
+		(double)strlen(frame->step->name) * LETTER_PERCENT > percent_of(layout, width, 0);
+
+	if (frame->step->brief) {
+		fputs(" data-name=\"", out);
+		put_text(out, frame->step->name);
+		fputs("\" data-brief=\"", out);
+		put_text(out, frame->step->brief);
+		fputc('"', out);
+	}
+	fputc('>', out);
+	put_text(out, is_brief ? frame->step->brief : frame->step->name);
 	fputs("</text></svg>\n", out);
 }
 
@@ -255,13 +272,15 @@ static void put_graph(FILE *out, const struct layout *layout, size_t top)
 		put_frame(out, layout, &layout->frames.items[i], frames_top);
 	fprintf(out,
 		"<text class=\"details\" x=\"8\" y=\"%zu\"></text>\n"
+		"<text class=\"found\" x=\"99%%\" y=\"%zu\"></text>\n"
 		"<text class=\"more\" x=\"8\" y=\"%zu\"></text>\n</g>\n",
-		frames_top - 10, top + height_of(layout) - 6);
+		frames_top - 10, frames_top - 10, top + height_of(layout) - 6);
 }
 
 static void put_top(FILE *out, const struct flame_page *page, size_t height)
 {
-	static const struct step keys[] = { { "user", STEP_USER }, { "kernel", STEP_KERNEL } };
+	static const struct step keys[] = { { "user", STEP_USER, NULL },
+					    { "kernel", STEP_KERNEL, NULL } };
 	/* Graphs that have a scale come first, and the keys would seem to be theirs. */
 	const bool has_keys = !page->count || !page->items[0].rate;
 
@@ -282,6 +301,7 @@ static void put_top(FILE *out, const struct flame_page *page, size_t height)
 	fprintf(out,
 		"<text x=\"%d\" y=\"44\">Click a frame to zoom.</text>\n"
 		"<text id=\"reset\" class=\"hidden\" x=\"300\" y=\"44\">Reset zoom</text>\n"
+		"<text id=\"search\" x=\"99%%\" y=\"22\">Search (/)</text>\n"
 		"<text class=\"gaps\" x=\"400\" y=\"44\">",
 		has_keys ? 150 : 8);
 	put_text(out, page->gaps ? page->gaps : "");

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Stacks as paths, and their flame graphs in one SVG file, whose script only zooms and folds. */
+/* Stacks as paths, and their flame graphs in one SVG file, whose script zooms, folds and searches.
+ */
 #ifndef OPEV_TOOLS_VIEW_FLAME_H
 #define OPEV_TOOLS_VIEW_FLAME_H
 
@@ -9,8 +10,9 @@ enum step_kind { STEP_TASK, STEP_USER, STEP_KERNEL };
 
 /* A task or a function, as it is named in a path. */
 struct step {
-	const char *name; /* printable */
-	uintptr_t kind;	  /* enum step_kind */
+	const char *name;  /* printable */
+	uintptr_t kind;	   /* enum step_kind */
+	const char *brief; /* for a narrow frame; NULL if there is no shorter name */
 };
 
 /* A stack as a list of names, outermost first. */

@@ -33,6 +33,8 @@ function zoom(target) {
     frame.share = depth ? share : 1;
     frame.classList.toggle('outer', depth < view.depth);
     frame.classList.toggle('narrow', share * pixels < 20);
+    const label = frame.querySelector('text'), { name, brief } = label.dataset;
+    if (brief) label.textContent = name.length * 6.5 > share * pixels ? brief : name;
     if (share > 1e-9) {
       frame.setAttribute('x', 100 * (left - view.start) / view.size + '%');
       frame.setAttribute('width', 100 * share + '%');
@@ -41,6 +43,25 @@ function zoom(target) {
   byId('reset').classList.toggle('hidden',
     !graphs.some(each => each.zoomed && extent(each.zoomed).depth > 0));
 }
+/* A sample counts once, however many of its frames have the text, in any letter case. */
+function search(text) {
+  for (const graph of graphs) {
+    const frames = [...graph.querySelectorAll('.frame')];
+    const matches = frames.filter(frame => {
+      const label = frame.querySelector('text'), name = label.dataset.name ?? label.textContent;
+      return frame.classList.toggle('match', text !== '' && extent(frame).depth > 0 &&
+        [name, label.dataset.brief ?? ''].some(each => each.toLowerCase().includes(text.toLowerCase())));
+    }).map(extent).sort((left, right) => left.start - right.start);
+    let end = 0, found = 0;
+    for (const { start, size } of matches) {
+      found += Math.max(start + size - Math.max(start, end), 0);
+      end = Math.max(end, start + size);
+    }
+    graph.querySelector('.found').textContent =
+      text && `${text}: ${(100 * found / (extent(frames[0]).size || 1)).toFixed(2)}%`;
+  }
+}
+const ask = () => search(prompt('Mark the functions whose names have this text:') ?? '');
 function reset() {
   document.querySelectorAll('[data-depth="0"]').forEach(zoom);
   fold();
@@ -50,9 +71,18 @@ document.addEventListener('click', event => {
   if (frame) zoom(frame);
   else if (event.target.matches('.more')) event.target.parentNode.unfolded = true;
   else if (event.target === byId('reset')) reset();
+  else if (event.target === byId('search')) ask();
   fold();
 });
-document.addEventListener('keydown', event => { if (event.key === 'Escape') reset(); });
+document.addEventListener('keydown', event => {
+  if (event.key === 'Escape') {
+    search('');
+    reset();
+  } else if (event.key === '/' || (event.key === 'f' && (event.ctrlKey || event.metaKey))) {
+    event.preventDefault();
+    ask();
+  }
+});
 document.addEventListener('mouseover', event => {
   const frame = event.target.closest('.frame');
   for (const graph of graphs)

@@ -12,7 +12,7 @@
 /* The command line as popt leaves it. */
 static struct {
 	int total, global_percent, exclude_dependent, debuginfod;
-	char *threshold, *demangle, *session_dir, *root, *vmlinux;
+	char *threshold, *demangle, *session_dir, *root, *vmlinux, *time;
 	const char **inputs, **merge, **include, **exclude, **image_path, **debug_path;
 } given;
 
@@ -20,12 +20,13 @@ struct poptOption options_for_input[] = {
 	LIST("input", '\0', inputs, "FILE", "read this perf.data file; may be repeated"),
 	TEXT("session-dir", '\0', session_dir, "DIR", "read DIR, not ./oprofile_data"),
 	FLAG("global-percent", '%', global_percent, "give percentages of the whole profile"),
-	LIST("merge", 'm', merge, "LIST", "add up over host, cpu, tgid, tid, lib or all"),
+	LIST("merge", 'm', merge, "LIST", "add up over host, cpu, tgid, tid, comm, lib or all"),
 	POPT_TABLEEND
 };
 
 struct poptOption options_for_selecting[] = {
 	FLAG("total", '\0', total, "count each function together with its callees"),
+	TEXT("time", '\0', time, "FROM-TO", "keep only these seconds from the start"),
 	TEXT("threshold", 't', threshold, "PERCENT", "hide what has a smaller share"),
 	LIST("include-symbols", 'i', include, "LIST", "keep only these symbols"),
 	LIST("exclude-symbols", 'e', exclude, "LIST", "leave out these symbols"),
@@ -34,7 +35,8 @@ struct poptOption options_for_selecting[] = {
 };
 
 struct poptOption options_for_symbols[] = {
-	TEXT("demangle", 'D', demangle, "HOW", "none, normal, or smart for shorter C++ names"),
+	TEXT("demangle", 'D', demangle, "HOW",
+	     "none, normal, smart, or short for the shortest names"),
 	LIST("image-path", 'p', image_path, "LIST", "look for binaries in these folders too"),
 	LIST("debug-path", '\0', debug_path, "LIST", "look for debug files in these folders too"),
 	TEXT("root", 'R', root, "DIR", "the recorded machine's files are below DIR"),
@@ -162,6 +164,7 @@ static int take_operand(struct view_options *options, const char *operand)
 		{ "image", &options->images },
 		{ "image-exclude", &options->excluded_images },
 		{ "lib-image", &options->own_images },
+		{ "comm", &options->read.thread_names },
 	};
 	const struct span tag = { operand, strchr(operand, ':') ? strcspn(operand, ":") : 0 };
 	const char *const value = operand + tag.length + 1;
@@ -207,6 +210,41 @@ static int take_threshold(struct view_options *options)
 			       given.threshold);
 }
 
+/* Leaves `ns` as it is for an empty text. */
+static bool parse_seconds(struct span text, uint64_t *ns)
+{
+	const double most = 1e9;
+	const char *end;
+	double seconds;
+
+	text = span_trim(text);
+	if (!text.length)
+		return true;
+	if (!parse_real(text.start, &end, &seconds) || seconds < 0 || seconds > most)
+		return false;
+	*ns = (uint64_t)(seconds * 1e9 + 0.5);
+	return end + (*end == 's') == text.start + text.length;
+}
+
+static int take_window(struct read_options *read)
+{
+	if (!given.time)
+		return 0;
+
+	const struct span whole = span_of(given.time),
+			  from = { given.time, strcspn(given.time, "-") };
+
+	read->has_window = true;
+	read->to_ns = UINT64_MAX;
+	if (from.length < whole.length && parse_seconds(from, &read->from_ns) &&
+	    parse_seconds(span_from(whole, from.length + 1), &read->to_ns) &&
+	    read->from_ns < read->to_ns)
+		return 0;
+	return cli_usage_error(
+		"--time takes seconds from the start, as in 1.5-2, 10- or -0.5, not '%s'",
+		given.time);
+}
+
 static int take_demangling(struct view_options *options)
 {
 	if (!given.demangle || strcmp(given.demangle, "normal") == 0)
@@ -215,8 +253,10 @@ static int take_demangling(struct view_options *options)
 		options->symbols.demangling = DEMANGLE_NONE;
 	else if (strcmp(given.demangle, "smart") == 0)
 		options->symbols.demangling = DEMANGLE_SMART;
+	else if (strcmp(given.demangle, "short") == 0)
+		options->symbols.demangling = DEMANGLE_SHORT;
 	else
-		return cli_usage_error("--demangle takes none, normal or smart, not '%s'",
+		return cli_usage_error("--demangle takes none, normal, smart or short, not '%s'",
 				       given.demangle);
 	return 0;
 }
@@ -272,10 +312,11 @@ int options_take(struct view_options *options, const char *const *operands)
 	for (; *operands; operands++)
 		if (take_operand(options, *operands))
 			return EXIT_USAGE;
-	if (take_threshold(options) || take_demangling(options) || take_search_options(options))
+	if (take_threshold(options) || take_window(&options->read) || take_demangling(options) ||
+	    take_search_options(options))
 		return EXIT_USAGE;
 	return options_take_words(options, given.merge, take_merge,
-				  "--merge takes host, cpu, tgid, tid, lib and all");
+				  "--merge takes host, cpu, tgid, tid, comm, lib and all");
 }
 
 bool options_match(const char *pattern, const char *name)

@@ -16,6 +16,7 @@ enum view {
 	VIEW_ADDRESSES,
 	VIEW_CALLS,
 	VIEW_FOLDED,
+	VIEW_TIMELINE,
 };
 
 enum sort_key {
@@ -41,6 +42,8 @@ struct view_options {
 
 	enum view view;
 	bool counts_callees;
+	bool hides_startup; /* with that, the frames that lead to main() have no rows */
+	bool lists_hottest; /* functions, after the images */
 	LIST_OF(enum sort_key) sort_keys;
 	double threshold;
 	bool reverses, accumulates, has_global_percent, merges_applications;

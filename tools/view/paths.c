@@ -9,10 +9,11 @@ struct known_step {
 	const void *owner; /* a function or a set of labels */
 };
 
-static const struct step *step_of(struct paths *paths, const char *name, enum step_kind kind)
+static const struct step *step_of(struct paths *paths, const char *name, enum step_kind kind,
+				  const char *brief)
 {
 	char *const printable = text_printable(name);
-	const struct step step = { pool_string(&paths->strings, printable), kind };
+	const struct step step = { pool_string(&paths->strings, printable), kind, brief };
 
 	free(printable);
 	return pool_intern(&paths->steps, &step, sizeof(step));
@@ -31,7 +32,15 @@ static const struct step *function_step(struct paths *paths, const struct select
 			name = selection_file_name(selection, function->key.image);
 		if (!function->name && *name != '[')
 			name = text_format(&paths->strings, "[%s]", name);
-		known->step = step_of(paths, name, function->is_kernel ? STEP_KERNEL : STEP_USER);
+
+		const char *const brief =
+			function->name && function->name != function->key.symbol &&
+					strpbrk(name, ":<")
+				? demangle(&paths->strings, function->key.symbol, DEMANGLE_SHORT)
+				: NULL;
+
+		known->step =
+			step_of(paths, name, function->is_kernel ? STEP_KERNEL : STEP_USER, brief);
 	}
 	return known->step;
 }
@@ -45,10 +54,10 @@ static const struct step *task_step(struct paths *paths, const struct labels *la
 	if (known->step)
 		return known->step;
 	for (size_t i = FIRST_PLAIN_LABEL; i < LABELS; i++)
-		if (labels->of[i].successor)
+		if (labels->of[i].successor && i != LABEL_COMM)
 			name = text_format(&paths->strings, "%s %s:%s", name, label_kinds[i].name,
 					   label_text(labels, i, digits));
-	known->step = step_of(paths, name, STEP_TASK);
+	known->step = step_of(paths, name, STEP_TASK, NULL);
 	return known->step;
 }
 

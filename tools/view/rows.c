@@ -69,10 +69,32 @@ static void add_call(struct view_rows *rows, struct view_row *row, enum relation
 	count_in(child_of(rows, row, key), stack);
 }
 
+/* Where the outermost frames begin, which only start the thread. Rust has main() amid them. */
+static size_t first_of_startup(const struct stack *stack)
+{
+	size_t first = stack->depth;
+
+	for (bool is_in_main = false; first > 1; first--) {
+		const struct function *const function = stack->frames[first - 1]->function;
+
+		if (function->name && strcmp(function->name, "main") == 0)
+			is_in_main = true;
+		else if (!function->is_startup ||
+			 (is_in_main &&
+			  !patterns_match("*::*", function->name ? function->name : "")))
+			break;
+	}
+	return first;
+}
+
 static void add_to_every_frame(struct view_rows *rows, const struct stack *stack)
 {
+	const size_t outer =
+		rows->selection->options->hides_startup ? first_of_startup(stack) : stack->depth;
+
 	for (size_t i = 0; i < stack->depth; i++) {
-		if (!selection_allows(rows->selection->options, stack->frames[i]->function))
+		if (!selection_allows(rows->selection->options, stack->frames[i]->function) ||
+		    (i >= outer && stack->frames[i]->function->is_startup))
 			continue;
 
 		struct view_row *const row =

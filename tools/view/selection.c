@@ -104,6 +104,22 @@ static bool choose_functions(struct profile *profile, const struct view_options 
 	return false;
 }
 
+static void mark_startup(struct profile *profile)
+{
+	static const char names[] =
+		"_start,_start_c,__libc_start_*,libc_start_*,start_thread,thread_start,"
+		"clone,clone3,__clone*,execute_native_thread_routine,runtime.goexit*,runtime.main,"
+		"std::rt::lang_start*,std::panic*::*,*::__rust_begin_short_backtrace*,*::thread_"
+		"start,core::ops::function::*";
+
+	/* The C library's own functions have no names unless its debug file is there. */
+	POOL_FOR_EACH(struct function, function, &profile->functions)
+		function->is_startup =
+			function->name ? patterns_match(names, function->name)
+				       : patterns_match("libc.so*,libpthread*",
+							text_base_name(function->key.image));
+}
+
 static bool names_image(const char *pattern, const char *path)
 {
 	/* As a pattern, "[vdso]" would match a program named "d". */
@@ -283,9 +299,11 @@ const char *selection_file_name(const struct selection *selection, const char *p
 	return selection->options->shows_paths || *path != '/' ? path : text_base_name(path);
 }
 
-static int refuse_empty_selection(void)
+static int refuse_empty_selection(const struct profile *profile, const struct view_options *options)
 {
 	cli_error("none of the profile's samples is selected");
+	if (options->read.has_window && profile->end_ns <= options->read.from_ns)
+		cli_hint("its last sample is at %g s", (double)profile->end_ns * 1e-9);
 	return -EINVAL;
 }
 
@@ -293,7 +311,7 @@ int selection_make(struct selection *selection, const struct profile *profile,
 		   const struct view_options *options, enum symbol_filter filter)
 {
 	*selection = selection_new(profile, options, filter);
-	return selection->stack_count ? 0 : refuse_empty_selection();
+	return selection->stack_count ? 0 : refuse_empty_selection(profile, options);
 }
 
 static int check_samples(const struct profile *profile)
@@ -317,10 +335,12 @@ int view_load(struct profile *profile, const struct view_options *options)
 	    view_check(profile, options) < 0)
 		return -EINVAL;
 	check_images(profile, options);
-	if (options->view == VIEW_IMAGES && !options->flame_graph)
+	if (options->view == VIEW_IMAGES && !options->flame_graph && !options->lists_hottest)
 		return 0;
 	profile_resolve(profile, &options->symbols);
 	if (options->read.wants_chains)
 		view_check_depth(profile);
-	return choose_functions(profile, options) ? 0 : refuse_empty_selection();
+	if (options->hides_startup)
+		mark_startup(profile);
+	return choose_functions(profile, options) ? 0 : refuse_empty_selection(profile, options);
 }

@@ -109,6 +109,8 @@ char *describe_files(const struct profile *profile);
 char *describe_formula(const struct formula *formula);
 /* What a column holds and what it lacks. */
 char *describe_column(const struct column *column);
+/* The part of the time that is shown; NULL for all. */
+char *describe_window(const struct selection *selection);
 /* What the whole profile lacks; NULL if nothing. */
 char *describe_gaps(const struct profile *profile);
 /* All such lines, each after `prefix`. */
