@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/estimator.h"
 
-#include "estimate/mode_clock.h"
+#include "host/pmu.h"
+#include "support/clock.h"
 
-#include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CYCLES_SPEC "{cycles:u,cycles:k}"
@@ -175,33 +176,6 @@ static size_t choose_domain_depth(const struct estimator *estimator, const struc
 	return depth <= DOMAIN_COUNT ? depth : 0;
 }
 
-void estimator_open(void *owner)
-{
-	struct estimator *const estimator = owner;
-	struct open_groups *const groups = estimator->groups;
-
-	estimator_close(estimator);
-	for (size_t i = 0; i < estimator->estimates.count; i++) {
-		struct estimate *const estimate = &estimator->estimates.items[i];
-		struct open_term *const term = estimate->term;
-
-		estimate->splits = NEW(groups, struct split, term->sites.count);
-		estimate->used = NEW(groups, struct portion, term->sites.count);
-		if (term->refusal.cause)
-			continue;
-		estimate->domain_depth = choose_domain_depth(estimator, term);
-		estimate->model = term->on_tasks ? choose_task_model(estimator, &term->refusal)
-						 : choose_cpu_model(estimator, &term->refusal);
-	}
-}
-
-void estimator_close(struct estimator *estimator)
-{
-	if (estimator->clock)
-		mode_clock_close(estimator->clock);
-	estimator->clock = NULL;
-}
-
 static void measure_cpus(const struct estimator *estimator)
 {
 	const struct ids *const cpus = &estimator->groups->scope->online;
@@ -223,23 +197,23 @@ static void measure_cpus(const struct estimator *estimator)
 	}
 }
 
-/* No sample comes in stolen time, and this model takes a missing sample for kernel mode. */
-static bool suffers_from_stolen_time(const struct estimator *estimator)
-{
-	return estimator->clock && !mode_clock_sees_kernel(estimator->clock);
-}
-
 void estimator_start(struct estimator *estimator)
 {
-	if (suffers_from_stolen_time(estimator))
-		estimator->times_at_start = cpu_times_total();
+	/* The machine's account runs on while the meter does not. */
+	if (estimator->clock) {
+		const struct by_mode now = cpu_times_total(NULL);
+
+		by_mode_add(&estimator->times_before, &now, 1);
+		by_mode_add(&estimator->times_before, &estimator->times, -1);
+		estimator->times = now;
+	}
 	if (estimator->clock && !estimator->groups->awaits_exec)
 		mode_clock_switch(estimator->clock, true);
 	if (estimator->for_cpus)
 		measure_cpus(estimator);
 }
 
-static void slice_on_cpus(const struct estimator *estimator, const struct estimate *estimate)
+static void slice_at_sites(const struct estimator *estimator, const struct estimate *estimate)
 {
 	const struct ids *const sites = &estimate->term->sites;
 	const struct ids *const online = &estimator->groups->scope->online;
@@ -252,10 +226,25 @@ static void slice_on_cpus(const struct estimator *estimator, const struct estima
 			if (online->items[cpu] != site &&
 			    estimator_covers(estimator, estimate, site, online->items[cpu]))
 				measure_add(&measure, &estimator->cpu_measures[cpu]);
-		estimate->splits[i].busy += measure.weights.user + measure.weights.kernel;
-		split_add_slice(&estimate->splits[i],
-				(double)readings_take_slice(estimate->term, site).count, &measure);
+
+		const struct opev_reading counted = readings_take_slice(estimate->term, site);
+		struct energy_slice slice = { (double)counted.count * estimate->joules_per_count,
+					      .seconds = (double)counted.enabled / NS_PER_SECOND };
+
+		by_mode_add(&estimate->splits[i].times, &measure.weights, 1);
+		split_add_slice(&estimate->splits[i], (double)counted.count, &measure);
+		by_mode_add(&slice.cpus, &measure.weights, cpu_times_tick_seconds());
+		if (estimate->energies)
+			energy_add(&estimate->energies[i], &slice);
 	}
+}
+
+static void slice_on_cpus(const struct estimator *estimator)
+{
+	measure_cpus(estimator);
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
+		if (is_open(estimate->term) && !estimate->term->on_tasks)
+			slice_at_sites(estimator, estimate);
 }
 
 static void slice_on_thread(const struct estimator *estimator, size_t index)
@@ -277,13 +266,14 @@ static void slice_on_thread(const struct estimator *estimator, size_t index)
 		if (estimator->clock)
 			measure = mode_clock_measure(estimator->clock, index, slice.enabled);
 		split_add_slice(&estimate->splits[index], (double)slice.count, &measure);
+		estimate->splits[index].ran += (double)slice.enabled / NS_PER_SECOND;
 		ran = slice.enabled;
 	}
 	if (estimator->clock)
 		mode_clock_add_time(estimator->clock, index, ran);
 }
 
-void estimator_slice(const struct estimator *estimator)
+static void take_slice(const struct estimator *estimator)
 {
 	if (estimator->clock)
 		mode_clock_next_slice(estimator->clock);
@@ -292,10 +282,14 @@ void estimator_slice(const struct estimator *estimator)
 	if (estimator->clock && estimator->groups->is_running)
 		mode_clock_choose_pace(estimator->clock);
 	if (estimator->for_cpus)
-		measure_cpus(estimator);
-	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
-		if (is_open(estimate->term) && !estimate->term->on_tasks)
-			slice_on_cpus(estimator, estimate);
+		slice_on_cpus(estimator);
+}
+
+void estimator_slice(struct estimator *estimator)
+{
+	take_slice(estimator);
+	if (estimator->clock)
+		estimator->times = cpu_times_total(NULL);
 }
 
 void estimator_tick(const struct estimator *estimator)
@@ -308,65 +302,102 @@ void estimator_tick(const struct estimator *estimator)
 		if (is_needed)
 			group_read(group);
 	}
-	estimator_slice(estimator);
+	take_slice(estimator);
 }
 
-void estimator_next_interval(const struct estimator *estimator)
+void estimator_next_interval(struct estimator *estimator)
 {
-	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
-		memset(estimate->splits, 0, estimate->term->sites.count * sizeof(struct split));
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates) {
+		for (size_t i = 0; i < estimate->term->sites.count; i++) {
+			estimate->splits[i] = (struct split){ 0 };
+			if (estimate->energies)
+				energy_next_interval(&estimate->energies[i]);
+		}
+	}
+	estimator->times_before = estimator->times;
 	if (estimator->clock)
 		mode_clock_next_interval(estimator->clock, estimator->groups->is_running);
 }
 
-void estimator_apply(const struct estimator *estimator, const struct open_term *term,
-		     const struct opev_term *planned, int site, struct term_value *value)
-{
-	const struct estimate *const estimate = estimator_find(estimator, term);
-	struct split split = { 0 };
-
-	for (size_t i = 0; i < term->sites.count; i++)
-		if (site == ALL_SITES || site == term->sites.items[i])
-			split_merge(&split, &estimate->splits[i]);
-	value->parts = split_apply(&split, value->value);
-	value->value = parts_select(&value->parts, opev_term_modes(planned));
-	value->error = split_error(&split, value->parts.whole, value->value);
-	value->model = estimate->model;
-}
-
 void estimator_stop(struct estimator *estimator)
 {
-	static const double missed_tolerated = 0.1, stolen_tolerated = 0.03;
-	const struct meter_scope *const scope = estimator->groups->scope;
-	char message[160];
+	if (estimator->clock)
+		mode_clock_switch(estimator->clock, false);
+}
 
-	if (!estimator->clock)
+/* It is an interval of its own, on the CPUs alone, which nobody is told of. */
+void estimator_look_for_floor(struct estimator *estimator)
+{
+	struct open_groups *const groups = estimator->groups;
+	struct timespec spell = { .tv_nsec = (long)(SPELL_SECONDS * NS_PER_SECOND) };
+	bool has_energy = false;
+
+	LIST_FOR_EACH(struct estimate, estimate, &estimator->estimates)
+		has_energy |= estimate->energies && is_open(estimate->term);
+	if (!has_energy)
 		return;
-	mode_clock_switch(estimator->clock, false);
-	if (estimator->has_warned)
-		return;
-
-	const double missed = mode_clock_missed(estimator->clock);
-	const double stolen =
-		suffers_from_stolen_time(estimator)
-			? cpu_times_stolen_share(estimator->times_at_start, cpu_times_total())
-			: 0;
-
-	if (missed > missed_tolerated) {
-		snprintf(
-			message, sizeof(message),
-			"tasks ran so briefly that the sampling clock missed about %.0f%% of their "
-			"time, and estimates may be off by that share of the whole",
-			100 * missed);
-		scope_warn(scope, message, "an estimate for whole CPUs has no such gaps");
+	measure_cpus(estimator);
+	for (const struct open_group *group = groups->list; group; group = group->next)
+		if (!group_is_on_tasks(group))
+			group_switch(group, true);
+	groups->start_ns = groups->read_ns = (uint64_t)spell.tv_nsec;
+	while (nanosleep(&spell, &spell) < 0 && errno == EINTR)
+		continue;
+	for (const struct open_group *group = groups->list; group; group = group->next) {
+		if (!group_is_on_tasks(group)) {
+			group_switch(group, false);
+			group_read(group);
+		}
 	}
-	if (stolen > stolen_tolerated) {
-		snprintf(message, sizeof(message),
-			 "a hypervisor stole about %.0f%% of the CPUs' working time, "
-			 "and estimates may take that share of the whole for kernel mode",
-			 100 * stolen);
-		scope_warn(scope, message,
-			   "with permission to count kernel mode, opev uses a model that does not");
+	slice_on_cpus(estimator);
+	groups_next_interval(groups);
+	estimator_next_interval(estimator);
+}
+
+/* By the kernel's own unit for the event, which no event file changes. 0 if it is not energy. */
+static double joules_per_count(struct open_groups *groups, const struct open_term *term)
+{
+	const struct opev_counter *const counter = term->counters[0].planned;
+	const struct alias *const alias =
+		!term->on_tasks && counter->pmu && counter->native.name
+			? find_alias(counter->ctx, counter->pmu, span_of(counter->native.name))
+			: NULL;
+	struct alias_details details;
+
+	if (!alias || sysfs_read_alias(&counter->ctx->sysfs, alias, &groups->arena, &details,
+				       &counter->ctx->fault) < 0)
+		return 0;
+	return details.unit && strcmp(details.unit, "Joules") == 0 ? counter->native.scale : 0;
+}
+
+void estimator_open(void *owner)
+{
+	struct estimator *const estimator = owner;
+	struct open_groups *const groups = estimator->groups;
+
+	estimator_close(estimator);
+	for (size_t i = 0; i < estimator->estimates.count; i++) {
+		struct estimate *const estimate = &estimator->estimates.items[i];
+		struct open_term *const term = estimate->term;
+
+		estimate->splits = NEW(groups, struct split, term->sites.count);
+		estimate->used = NEW(groups, struct portion, term->sites.count);
+		if (term->refusal.cause)
+			continue;
+		estimate->domain_depth = choose_domain_depth(estimator, term);
+		estimate->model = term->on_tasks ? choose_task_model(estimator, &term->refusal)
+						 : choose_cpu_model(estimator, &term->refusal);
+		estimate->joules_per_count = joules_per_count(groups, term);
+		if (estimate->joules_per_count > 0) {
+			estimate->energies = NEW(groups, struct energy, term->sites.count);
+			estimate->model = "power-above-idle";
+		}
 	}
-	estimator->has_warned = missed > missed_tolerated || stolen > stolen_tolerated;
+}
+
+void estimator_close(struct estimator *estimator)
+{
+	if (estimator->clock)
+		mode_clock_close(estimator->clock);
+	estimator->clock = NULL;
 }

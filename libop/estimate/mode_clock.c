@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "estimate/mode_clock.h"
 
+#include "estimate/cpu_clock.h"
 #include "sample/stream.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -13,6 +14,7 @@ enum {
 	/* A golden section of 1 ms, which does not keep step with work that has a round period. */
 	PERIOD_NS = 381966,
 	SLOW_PERIODS = 8,
+	CPU_PERIODS = 2,
 	SAMPLES_NEEDED = 10,
 	RING_BYTES = 64 * 1024,
 	/* A ring with less room than this may have turned a record away. */
@@ -45,7 +47,10 @@ struct mode_clock {
 	struct timer timers[PACES];
 	enum pace pace;
 	bool sees_kernel, has_gaps, may_slow;
-	uint64_t forks;
+	struct cpu_clock *cpu_clock; /* or NULL */
+	bool is_on_cpus;	     /* and the slow timer only tells which tasks there are */
+	uint64_t forks, slice_forks;
+	double time, slice_time; /* for which the tasks ran, in nanoseconds */
 	struct precision precision;
 	size_t thread_count;
 	struct seen *seen; /* for each thread, in this slice */
@@ -85,7 +90,8 @@ static struct opev_refusal open_timer(struct open_groups *groups, struct mode_cl
 	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					      .config = PERF_COUNT_SW_CPU_CLOCK,
 					      .sample_period = period,
-					      .sample_type = PERF_SAMPLE_IDENTIFIER,
+					      .sample_type =
+						      PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID,
 					      .exclude_kernel = !clock->sees_kernel,
 					      .exclude_hv = !clock->sees_kernel,
 					      .task = 1,
@@ -125,6 +131,11 @@ static struct opev_refusal open_timer(struct open_groups *groups, struct mode_cl
 	return refusal;
 }
 
+static bool has_children(const struct mode_clock *clock)
+{
+	return clock->timers[FAST].stream.counter->attr.inherit;
+}
+
 struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refusal *refusal)
 {
 	struct mode_clock *const clock = NEW(groups, struct mode_clock, 1);
@@ -143,16 +154,21 @@ struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refus
 	}
 	if (refusal->cause)
 		return NULL;
+	if (open_timer(groups, clock, SLOW, SLOW_PERIODS * period).cause)
+		return clock;
 	/* A thread with a result of its own cannot lean on the others' samples. */
 	clock->may_slow =
-		(clock->thread_count == 1 || !scope_has(groups->scope, OPEV_METER_SEPARATE)) &&
-		!open_timer(groups, clock, SLOW, SLOW_PERIODS * period).cause;
+		clock->thread_count == 1 || !scope_has(groups->scope, OPEV_METER_SEPARATE);
+	if (clock->sees_kernel && has_children(clock))
+		clock->cpu_clock = cpu_clock_open(groups, CPU_PERIODS * period);
 	return clock;
 }
 
 void mode_clock_switch(const struct mode_clock *clock, bool on)
 {
 	group_switch(clock->timers[clock->pace].group, on);
+	if (clock->is_on_cpus)
+		cpu_clock_switch(clock->cpu_clock, on);
 }
 
 /* Slowing down overlaps the timers for a moment, and speeding up leaves a gap: the two cancel. */
@@ -163,6 +179,18 @@ static void set_pace(struct mode_clock *clock, enum pace pace, bool is_running)
 		group_switch(clock->timers[FAST].group, pace == FAST);
 	}
 	clock->pace = pace;
+}
+
+/* Whether the starts of tasks take so much of all the time, or much more of the last slice's. */
+static bool are_brief(const struct mode_clock *clock)
+{
+	enum { FEW = 4 };
+	static const double of_all = 0.01, of_slice = 0.1;
+	const double period = (double)clock->timers[FAST].period;
+
+	return clock->forks > FEW &&
+	       ((double)clock->forks * period > of_all * clock->time ||
+		(double)clock->slice_forks * period > of_slice * clock->slice_time);
 }
 
 void mode_clock_choose_pace(struct mode_clock *clock)
@@ -177,13 +205,18 @@ void mode_clock_choose_pace(struct mode_clock *clock)
 	/* Each task goes unsampled for part of a period on each CPU that it uses. */
 	const bool are_few = (double)(clock->thread_count + clock->forks) * period < 2 * allowed;
 
-	set_pace(clock, clock->may_slow && is_known && are_few ? SLOW : FAST, true);
+	if (clock->cpu_clock && clock->is_on_cpus != are_brief(clock)) {
+		clock->is_on_cpus = !clock->is_on_cpus;
+		cpu_clock_switch(clock->cpu_clock, clock->is_on_cpus);
+	}
+	set_pace(clock, clock->is_on_cpus || (clock->may_slow && is_known && are_few) ? SLOW : FAST,
+		 true);
 }
 
 void mode_clock_next_interval(struct mode_clock *clock, bool is_running)
 {
 	clock->precision = (struct precision){ 0 };
-	set_pace(clock, FAST, is_running);
+	set_pace(clock, clock->is_on_cpus ? SLOW : FAST, is_running);
 }
 
 /* The groups are among the helpers, which their owner closes. */
@@ -191,6 +224,7 @@ void mode_clock_close(struct mode_clock *clock)
 {
 	for (enum pace pace = FAST; pace < PACES; pace++)
 		stream_unmap(&clock->timers[pace].stream);
+	cpu_clock_close(clock->cpu_clock);
 }
 
 bool mode_clock_sees_kernel(const struct mode_clock *clock)
@@ -198,52 +232,89 @@ bool mode_clock_sees_kernel(const struct mode_clock *clock)
 	return clock->sees_kernel;
 }
 
-static void note_record(void *user, const struct perf_event_header *record, uint64_t ring_id)
+static void note_sample(struct seen *seen, bool in_user_mode, uint64_t period)
+{
+	seen->samples++;
+	*(in_user_mode ? &seen->user_ns : &seen->kernel_ns) += (double)period;
+}
+
+static void note_cpu_sample(void *user, size_t thread, bool in_user_mode)
+{
+	struct mode_clock *const clock = user;
+
+	note_sample(&clock->seen[thread], in_user_mode, CPU_PERIODS * clock->timers[FAST].period);
+}
+
+/* The records that are asked for. */
+union record {
+	struct {
+		struct perf_event_header header;
+		uint64_t id;
+		uint32_t process, task;
+	} sample;
+	struct {
+		struct perf_event_header header;
+		uint32_t process, parent_process, task, parent;
+		uint64_t time;
+		uint32_t writer_process, writer;
+		uint64_t id;
+	} life; /* a fork or an exit */
+};
+
+static void note_record(void *user, const struct perf_event_header *header, uint64_t ring_id)
 {
 	const struct timer *const timer = user;
 	struct mode_clock *const clock = timer->clock;
-	const unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const union record *const record = (const void *)header;
 	const uint64_t *const ids = timer->stream.view.ids;
-	uint64_t id = ring_id;
+	const bool is_sample = header->type == PERF_RECORD_SAMPLE;
 
-	if (record->type == PERF_RECORD_THROTTLE)
-		clock->has_gaps = true;
-	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_FORK &&
-	    record->type != PERF_RECORD_EXIT)
+	(void)ring_id;
+	clock->has_gaps |= header->type == PERF_RECORD_THROTTLE;
+	if (!is_sample && header->type != PERF_RECORD_FORK && header->type != PERF_RECORD_EXIT)
 		return;
-	/* The id ends each of these records. The kernel gives ids in the order of opening. */
-	memcpy(&id, (const char *)record + record->size - sizeof(id), sizeof(id));
 
+	/* The kernel gives ids in the order of opening. */
 	const uint64_t *const found =
-		bsearch(&id, ids, timer->stream.view.id_count, sizeof(id), compare_ids);
+		bsearch(is_sample ? &record->sample.id : &record->life.id, ids,
+			timer->stream.view.id_count, sizeof(*ids), compare_ids);
 
 	if (!found)
 		return;
 
-	struct seen *const seen = &clock->seen[timer->threads[found - ids]];
+	struct known_task task = { is_sample ? record->sample.task : record->life.task,
+				   (uint32_t)timer->threads[found - ids], NOT_ENDED };
+	struct seen *const seen = &clock->seen[task.thread];
 
-	if (record->type == PERF_RECORD_FORK) {
-		seen->forks++;
-		clock->forks++;
-	} else if (record->type == PERF_RECORD_EXIT) {
+	if (header->type == PERF_RECORD_EXIT) {
 		seen->exits++;
-	} else {
-		seen->samples++;
-		*(mode == PERF_RECORD_MISC_USER ? &seen->user_ns : &seen->kernel_ns) +=
-			(double)timer->period;
+		task.ended = record->life.time;
+	} else if (header->type == PERF_RECORD_FORK && has_children(clock)) {
+		seen->forks++;
+		clock->slice_forks++;
+		cpu_clock_tell(clock->cpu_clock,
+			       (struct known_task){ record->life.parent, task.thread, NOT_ENDED });
+	} else if (is_sample && !clock->is_on_cpus) {
+		note_sample(seen,
+			    (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
+			    timer->period);
 	}
+	cpu_clock_tell(clock->cpu_clock, task);
 }
 
 void mode_clock_next_slice(struct mode_clock *clock)
 {
 	memset(clock->seen, 0, clock->thread_count * sizeof(*clock->seen));
 	clock->has_gaps = false;
-	clock->precision.variance_per_period = 0;
-	for (struct timer *timer = clock->timers; timer <= clock->timers + clock->may_slow; timer++)
-		for (size_t cpu = 0; cpu < timer->group->cpus.count; cpu++)
+	clock->precision.variance_per_period = clock->slice_time = 0;
+	clock->slice_forks = 0;
+	for (struct timer *timer = clock->timers; timer < clock->timers + PACES; timer++)
+		for (size_t cpu = 0; cpu < timer->stream.ring_count; cpu++)
 			if (ring_drain(&timer->stream.rings[cpu].ring, timer->stream.unsplit,
 				       note_record, timer) > RING_BYTES - RING_MARGIN)
 				clock->has_gaps = true;
+	clock->forks += clock->slice_forks;
+	clock->has_gaps |= cpu_clock_drain(clock->cpu_clock, note_cpu_sample, clock);
 }
 
 struct measure mode_clock_measure(const struct mode_clock *clock, size_t index, uint64_t ns)
@@ -254,11 +325,15 @@ struct measure mode_clock_measure(const struct mode_clock *clock, size_t index, 
 				   .spoiled = clock->has_gaps };
 	int64_t samples = seen->samples;
 
+	/* A task's clock meets it at set ages, so a whole period may go to the wrong mode. */
+	if (!clock->is_on_cpus)
+		measure.unsure = (double)((seen->forks + (ns && !clock->ran[index])) * period) /
+				 NS_PER_SECOND;
 	/* A clock's first sample comes after a whole period, and stands for all of it. */
 	if (clock->ran[index] < clock->timers[FAST].period) {
 		ns += clock->ran[index];
 		if (ns < clock->timers[FAST].period && samples == 0)
-			return (struct measure){ .too_soon = true };
+			return (struct measure){ .unsure = measure.unsure, .too_soon = true };
 	}
 	if (!clock->sees_kernel) {
 		/* A task that exits leaves half a period unsampled, on average. */
@@ -284,24 +359,9 @@ void mode_clock_add_time(struct mode_clock *clock, size_t index, uint64_t ns)
 	const double per_period = MAX(user * (1 - user), least_spread) * (double)ns;
 
 	clock->ran[index] += ns;
+	clock->time += (double)ns;
+	clock->slice_time += (double)ns;
 	clock->precision.time += (double)ns;
 	clock->precision.variance += per_period * (double)clock->timers[clock->pace].period;
 	clock->precision.variance_per_period += per_period;
-}
-
-double mode_clock_missed(const struct mode_clock *clock)
-{
-	const struct timer *const fast = &clock->timers[FAST];
-	double due = 0, missed = (double)clock->forks / 2;
-
-	for (size_t i = 0; i < clock->thread_count; i++)
-		due += (double)clock->ran[i] / (double)fast->period;
-	/* So short a run has no estimate to doubt. */
-	if (due < SAMPLES_NEEDED)
-		return 0;
-	/* Each task has a clock on each CPU. Of a child's clocks, only one is known to have run. */
-	group_read(fast->group);
-	for (size_t site = 0; site < group_site_count(fast->group); site++)
-		missed += fast->stream.counter->history[site].now.reading.count ? 0.5 : 0;
-	return missed < due ? missed / due : 1;
 }

@@ -24,13 +24,10 @@ struct measure mode_clock_measure(const struct mode_clock *clock, size_t index, 
 void mode_clock_add_time(struct mode_clock *clock, size_t index, uint64_t ns);
 /*
  * After a slice of a running meter: samples less often once enough is known, or more often
- * again.
+ * again; or samples the CPUs, if the tasks are brief.
  */
 void mode_clock_choose_pace(struct mode_clock *clock);
 /* The next report has none of the samples so far to lean on. */
 void mode_clock_next_interval(struct mode_clock *clock, bool is_running);
-
-/* The share of the tasks' time so far that came after their clocks' last samples, 0 to 1. */
-double mode_clock_missed(const struct mode_clock *clock);
 
 #endif

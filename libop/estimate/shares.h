@@ -18,8 +18,8 @@ struct usage {
 	const char *folder;		   /* with no links in it; NULL unless it has estimates */
 	const struct open_term *clock;	   /* NULL with cycles, or if no package is shared */
 	const struct open_term *user, *kernel; /* cycles, if the estimator has them */
-	struct by_mode times, times_before;    /* from cpu.stat */
-	bool has_times;
+	struct by_mode times, times_before;    /* from cpu.stat, or the root's from /proc/stat */
+	bool has_times, is_root;
 };
 
 /* Once the estimator is open: adds, to one cgroup's own groups, the terms that measure its usage.

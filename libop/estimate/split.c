@@ -7,22 +7,24 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static double total_of(const struct by_mode *amounts)
 {
 	return amounts->user + amounts->kernel + amounts->idle;
 }
 
-static void add_times(struct by_mode *sum, const struct by_mode *more, double factor)
+void by_mode_add(struct by_mode *sum, const struct by_mode *more, double factor)
 {
 	sum->user += more->user * factor;
 	sum->kernel += more->kernel * factor;
 	sum->idle += more->idle * factor;
+	sum->stolen += more->stolen * factor;
 }
 
 void measure_add(struct measure *sum, const struct measure *more)
 {
-	add_times(&sum->weights, &more->weights, 1);
+	by_mode_add(&sum->weights, &more->weights, 1);
 	sum->evidence += more->evidence;
 	sum->spoiled |= more->spoiled;
 }
@@ -38,8 +40,9 @@ void split_add_slice(struct split *split, double count, const struct measure *me
 	split->waiting += count;
 	split->too_soon = measure->too_soon ? split->waiting : 0;
 	split->evidence += measure->evidence;
+	split->unsure += measure->unsure;
 	if (weight > 0) {
-		add_times(&split->counts, &measure->weights, split->waiting / weight);
+		by_mode_add(&split->counts, &measure->weights, split->waiting / weight);
 		if (measure->samples > 0)
 			split->spread += split->waiting * split->waiting / measure->samples;
 		split->waiting = 0;
@@ -48,12 +51,56 @@ void split_add_slice(struct split *split, double count, const struct measure *me
 
 void split_merge(struct split *sum, const struct split *more)
 {
-	add_times(&sum->counts, &more->counts, 1);
+	by_mode_add(&sum->counts, &more->counts, 1);
 	sum->waiting += more->waiting;
 	sum->too_soon += more->too_soon;
 	sum->spoiled += more->spoiled;
 	sum->spread += more->spread;
+	sum->ran += more->ran;
+	sum->unsure += more->unsure;
 	sum->evidence += more->evidence;
+}
+
+double split_unsure_share(const struct split *split)
+{
+	return split->ran > 0 ? lesser(split->unsure / split->ran, 1) : 0;
+}
+
+/* The most of the tasks' time that so many ticks of the machine can stand for. */
+static double most_share(const struct split *split, double ticks, enum guess guess)
+{
+	static const double deviations = 3;
+	const double chance = guess == GUESS_BEST ? 0 : deviations * __builtin_sqrt(ticks + 1);
+
+	return (ticks + chance) * cpu_times_tick_seconds() / split->ran;
+}
+
+struct split split_guess(const struct split *split, const struct by_mode *machine, enum guess guess)
+{
+	/* An account that has too few ticks, or misses the tasks, as a container's may, is no use.
+	 */
+	static const double least_ticks = 20, least_seen = 0.9, deviations = 2;
+	const double total = total_of(&split->counts), ticks = machine->user + machine->kernel;
+	struct split guessed = *split;
+
+	if (total <= 0)
+		return guessed;
+
+	const double sampled = clamp(split->counts.kernel / total, 0, 1);
+	const double reach =
+		split_unsure_share(split) +
+		deviations * __builtin_sqrt(sampled * (1 - sampled) * split->spread) / total;
+	double kernel = guess == GUESS_BEST	 ? sampled
+			: guess_is_kernel(guess) ? sampled + reach
+						 : sampled - reach;
+
+	if (ticks >= least_ticks && most_share(split, ticks, GUESS_BEST) >= least_seen)
+		kernel = greater(lesser(kernel, most_share(split, machine->kernel, guess)),
+				 1 - most_share(split, machine->user, guess));
+	guessed.counts.kernel =
+		total * clamp(clamp(kernel, sampled - reach, sampled + reach), 0, 1);
+	guessed.counts.user = total - guessed.counts.kernel;
+	return guessed;
 }
 
 static struct opev_parts no_parts(struct opev_value whole, const char *reason)
@@ -194,21 +241,33 @@ void cpu_times_measure(const char *stat, const struct ids *cpus, struct by_mode 
 	}
 }
 
-struct by_mode cpu_times_total(void)
+struct by_mode cpu_times_total(const struct ids *cpus)
 {
 	struct arena arena = { 0 };
 	const char *const stat = cpu_times_read(&arena);
+	const size_t count = cpus ? cpus->count : 0;
+	struct by_mode *const totals = arena_alloc(&arena, count * sizeof(*totals));
+	struct measure *const measures = arena_alloc(&arena, count * sizeof(*measures));
 	/* The first line is the sum of all CPUs. */
-	const struct by_mode all = parse_columns(stat + strcspn(stat, " "));
+	struct by_mode sum = parse_columns(cpus ? "" : stat + strcspn(stat, " "));
 
+	if (count && totals && measures) {
+		cpu_times_measure(stat, cpus, totals, measures);
+		for (size_t i = 0; i < count; i++)
+			by_mode_add(&sum, &totals[i], 1);
+	}
 	arena_release(&arena);
-	return all;
+	return sum;
 }
 
-double cpu_times_stolen_share(struct by_mode before, struct by_mode after)
+double cpu_times_tick_seconds(void)
 {
-	const double stolen = after.stolen - before.stolen;
-	const double served = after.user + after.kernel - before.user - before.kernel;
+	return 1 / (double)sysconf(_SC_CLK_TCK);
+}
 
-	return stolen < TICKS_NEEDED ? 0 : stolen / (stolen + served);
+double cpu_times_stolen_share(const struct by_mode *ticks)
+{
+	return ticks->stolen < TICKS_NEEDED
+		       ? 0
+		       : ticks->stolen / (ticks->stolen + ticks->user + ticks->kernel);
 }

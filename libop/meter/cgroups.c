@@ -178,6 +178,7 @@ static int set_open(struct opev_meter *meter)
 
 	if (groups_open(&meter->groups, open_the_rest, meter) < 0)
 		return -ENOMEM;
+	estimator_look_for_floor(meter->estimator);
 	FOR_EACH_CGROUP(counted, meter)
 		if (results_make(&counted->events) < 0)
 			return -ENOMEM;

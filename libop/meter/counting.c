@@ -43,7 +43,8 @@ static int counting_open(struct opev_meter *meter)
 
 	floors->arena = &meter->groups.arena;
 	states_plan(states_of(meter), &meter->events, floors, 1);
-	groups_open(&meter->groups, open_helpers, meter);
+	if (groups_open(&meter->groups, open_helpers, meter) == 0)
+		estimator_look_for_floor(meter->estimator);
 	return results_make(&meter->events);
 }
 

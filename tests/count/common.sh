@@ -43,7 +43,8 @@ need_ordinary_user() {
 	fi
 }
 
-# fake_power CPUMASK: a sysroot in which RAPL's events are the time stamp counter.
+# fake_power CPUMASK [UNIT]: a sysroot in which RAPL's events are the time stamp counter. In a unit
+# other than Joules, they are shared out as time is.
 fake_power() {
 	local pmu=root$devices/power event
 
@@ -55,7 +56,7 @@ fake_power() {
 	for event in energy-cores energy-pkg; do
 		put "$pmu/events/$event" event=0x00
 		put "$pmu/events/$event.scale" 2.3283064365386962890625e-10
-		put "$pmu/events/$event.unit" Joules
+		put "$pmu/events/$event.unit" "${2:-Joules}"
 	done
 	put "root$devices/msr/type" "$(<"$devices/msr/type")"
 	put "root$devices/msr/format/event" config:0-63
