@@ -17,8 +17,8 @@ build_packages=(gcc libc6-dev make autoconf automake libtool pkgconf libpfm4-dev
 optional_packages=(libjansson-dev libdw-dev libelf-dev libiberty-dev libzstd-dev libcunit1-dev)
 # A test that lacks one of these is skipped. libdebuginfod's own package changes its name.
 # shellcheck disable=SC2034
-test_packages=(bash-completion g++ gfortran jq libdebuginfod-dev libpapi-dev libxml2-utils
-	linux-perf openmpi-bin papi-tools procps strace util-linux zstd)
+test_packages=(bash-completion g++ gfortran golang-go jq libdebuginfod-dev libpapi-dev
+	libxml2-utils linux-perf openmpi-bin papi-tools procps strace systemtap-sdt-dev util-linux zstd)
 # What building the Debian packages needs besides.
 # shellcheck disable=SC2034
 deb_packages=(bash-completion build-essential debhelper jq)

@@ -2,6 +2,8 @@
 #include "support/elf_file.h"
 
 #include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +12,18 @@
 static bool read_at(const struct elf_file *file, uint64_t offset, void *data, size_t size)
 {
 	return offset <= file->size && pread(file->fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+int elf_file_open_path(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return -ENOEXEC;
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? -errno : fd;
 }
 
 bool elf_file_open(struct elf_file *file, int fd)
@@ -29,6 +43,7 @@ bool elf_file_open(struct elf_file *file, int fd)
 	file->machine = wide.e_machine;
 	file->segment_count = file->is_wide ? wide.e_phnum : narrow.e_phnum;
 	file->section_count = file->is_wide ? wide.e_shnum : narrow.e_shnum;
+	file->names_section = file->is_wide ? wide.e_shstrndx : narrow.e_shstrndx;
 	file->segments_at = file->is_wide ? wide.e_phoff : narrow.e_phoff;
 	file->sections_at = file->is_wide ? wide.e_shoff : narrow.e_shoff;
 	return true;
@@ -66,6 +81,40 @@ bool elf_file_section(const struct elf_file *file, size_t index, Elf64_Shdr *sec
 				 narrow.sh_link,   narrow.sh_info,   narrow.sh_addralign,
 				 narrow.sh_entsize };
 	return true;
+}
+
+bool elf_file_find_section(const struct elf_file *file, const char *name, Elf64_Shdr *section)
+{
+	Elf64_Shdr table;
+	char *const names = elf_file_section(file, file->names_section, &table)
+				    ? elf_file_contents(file, &table)
+				    : NULL;
+	bool is_found = false;
+
+	for (size_t i = 0; names && !is_found && elf_file_section(file, i, section); i++)
+		is_found = section->sh_name < table.sh_size &&
+			   strcmp(names + section->sh_name, name) == 0;
+	free(names);
+	return is_found;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, unsigned flags,
+			uint64_t *offset)
+{
+	Elf64_Phdr segment;
+
+	for (size_t i = 0; elf_file_segment(file, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & flags) == flags &&
+		    address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	return false;
+}
+
+void *elf_file_named_contents(const struct elf_file *file, const char *name, Elf64_Shdr *section)
+{
+	return elf_file_find_section(file, name, section) ? elf_file_contents(file, section) : NULL;
 }
 
 void *elf_file_contents(const struct elf_file *file, const Elf64_Shdr *section)

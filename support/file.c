@@ -6,10 +6,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/mount.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_FILE_BYTES = MAX_FILE_MIB << 20, PAGE_BYTES = 4096 };
@@ -163,6 +166,35 @@ const char **folder_list(struct arena *arena, const char *path_format, ...)
 	return names;
 }
 
+/* Root can have a tracefs that is mounted nowhere. It lasts as long as its descriptor. */
+static int own_tracefs(void)
+{
+	static atomic_int kept = -1;
+	int old = kept;
+
+	if (old >= 0 && file_exists("/proc/self/fd/%d/events/header_page", old))
+		return old;
+
+	const long setup =
+		file_exists("/proc/self/fd") ? syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC) : -1;
+
+	if (setup < 0)
+		return -1;
+
+	const int fd = syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0
+			       ? (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, 0)
+			       : -1;
+
+	close((int)setup);
+	if (fd < 0)
+		return -1;
+	if (file_exists("/proc/self/fd/%d/events/.", fd) &&
+	    atomic_compare_exchange_strong(&kept, &old, fd))
+		return fd;
+	close(fd);
+	return kept;
+}
+
 const char *tracefs_folder(struct arena *arena, const char *root)
 {
 	static const char *const mounts[] = { "tracing", "debug/tracing" };
@@ -170,5 +202,8 @@ const char *tracefs_folder(struct arena *arena, const char *root)
 	for (size_t i = 0; i < ARRAY_LENGTH(mounts); i++)
 		if (file_exists("%s/sys/kernel/%s/events/.", root, mounts[i]))
 			return arena_printf(arena, "%s/sys/kernel/%s/events", root, mounts[i]);
-	return NULL;
+
+	const int fd = *root ? -1 : own_tracefs();
+
+	return fd < 0 ? NULL : arena_printf(arena, "/proc/self/fd/%d/events", fd);
 }

@@ -36,7 +36,7 @@ bool file_is_same(const char *left, const char *right);
 const char **folder_list(struct arena *arena, const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* The folder of tracepoints below `root`, wherever it is mounted; NULL if it cannot be entered. */
+/* The folder of tracepoints below `root`, mounted or not; NULL if it cannot be entered. */
 const char *tracefs_folder(struct arena *arena, const char *root);
 
 #endif

@@ -53,13 +53,18 @@ static void list_numbers(struct arena *arena, const char *path, struct ids *ids)
 	closedir(folder);
 }
 
+void tasks_list_processes(struct arena *arena, struct ids *processes)
+{
+	list_numbers(arena, "/proc", processes);
+}
+
 /* A task's list of children is not in every kernel, and may skip some while others exit. */
 void tasks_add_descendants(struct arena *arena, struct ids *processes)
 {
 	const int self = getpid();
 	struct ids all = { 0 };
 
-	list_numbers(arena, "/proc", &all);
+	tasks_list_processes(arena, &all);
 
 	int *const parents = arena_alloc(arena, (all.count + 1) * sizeof(int));
 

@@ -12,6 +12,7 @@ bool tasks_proc_is_own(void);
 #define TASKS_FOREIGN_PROC_HINT                                                                    \
 	"mount this namespace's, as 'unshare --mount-proc' and 'nsenter -m' do"
 
+void tasks_list_processes(struct arena *arena, struct ids *processes);
 /* Adds every running process that descends from one of them, apart from the caller and its own. */
 void tasks_add_descendants(struct arena *arena, struct ids *processes);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* One group's descriptors: opening, switching and reading them. */
-#include "count/groups.h"
+#include "count/probes.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -77,7 +77,7 @@ struct open_request group_request(const struct open_groups *groups, const struct
 						group->members.items[member]->leader_config };
 	struct perf_event_attr *const attr = &request.attr;
 
-	request_set_planned(&request, group->members.items[member]->planned);
+	request_set_planned(groups, &request, group->members.items[member]->planned);
 	request.cgroup = leader->term ? leader->term->cgroup : NULL;
 	if (attr->read_format & PERF_FORMAT_ID)
 		attr->read_format = leader->attr.read_format;
@@ -204,6 +204,7 @@ int group_open(struct open_groups *groups, struct open_group *group, struct open
 {
 	enum { TRIES_IF_TORN = 50 };
 
+	probes_anchor(groups, group);
 	if (!make_room(groups, group))
 		return -ENOMEM;
 	for (size_t site = 0; site < group_site_count(group); site++) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The groups as a whole: their memory, and starting, stopping and reading them. */
-#include "count/groups.h"
+#include "count/probes.h"
 #include "support/clock.h"
 
 int groups_status(const struct open_groups *groups)
@@ -23,17 +23,19 @@ int groups_resolve(struct open_groups *groups, const char *spec, unsigned flags,
 
 void groups_close(struct open_groups *groups)
 {
-	struct open_group *const lists[] = { groups->list, groups->stopwatches, groups->helpers };
+	struct open_group *const lists[] = { groups->list, groups->stopwatches, groups->helpers,
+					     groups->anchors };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
 		for (struct open_group *group = lists[i]; group; group = group->next)
 			group_close(group);
-	groups->stopwatches = groups->helpers = NULL;
+	groups->stopwatches = groups->helpers = groups->anchors = NULL;
 }
 
 void groups_free(struct open_groups *groups)
 {
 	groups_close(groups);
+	probes_remove(groups);
 	for (size_t i = 0; i < groups->plans.count; i++)
 		opev_plan_free(groups->plans.items[i]);
 	arena_release(&groups->read_arena);

@@ -37,8 +37,11 @@ struct open_request {
 	uint64_t leader_config; /* what the driver wants as its leader, or 0 */
 };
 
-/* Adds what the counter needs besides its attr. `planned` may be NULL. */
-void request_set_planned(struct open_request *request, const struct opev_counter *planned);
+struct open_groups;
+
+/* Once it has its attr, adds what else the counter needs. `planned` may be NULL. */
+void request_set_planned(const struct open_groups *groups, struct open_request *request,
+			 const struct opev_counter *planned);
 
 /*
  * Returns a close-on-exec descriptor or a negative errno. If the kernel takes only another form of
@@ -126,6 +129,8 @@ struct open_term {
 	const char *only_cpus; /* the CPUs that it sees, if it misses some of the target's */
 	struct ids sites;      /* those of all its counters */
 
+	struct open_term *witness; /* counts the calls whose returns it counts; or NULL */
+
 	const void *braces; /* stands for the {group} that it was typed in; or NULL */
 	unsigned cluster;   /* terms that should be grouped have the same */
 
@@ -162,7 +167,8 @@ struct open_groups {
 	LIST_OF(struct opev_plan *) plans; /* that are freed with it */
 	struct open_term *terms, *last_term;
 	unsigned clusters;
-	struct open_group *list, *stopwatches, *helpers;
+	struct open_group *list, *stopwatches, *helpers, *anchors;
+	struct probes *probes; /* NULL until one is placed */
 
 	const struct opev_doubt *doubts; /* for good, of each of their results */
 	struct arena read_arena;	 /* for the results' doubts, until the next update */
@@ -266,7 +272,7 @@ int trial_open(const struct open_counter *counter);
 struct opev_refusal refusal_explain(struct open_groups *groups, const struct open_request *request,
 				    int result);
 
-/* Fills in the counter's attr, and says why it must not be opened, if so. */
+/* Fills in the counter's attr, places its probe, and says why it must not be opened, if so. */
 struct opev_refusal refusal_of_counter(struct open_groups *groups,
 				       const struct opev_counter *counter,
 				       struct perf_event_attr *attr);

@@ -6,10 +6,12 @@ libopev_la_SOURCES += \
 	libop/count/groups.c libop/count/groups.h \
 	libop/count/meter.h \
 	libop/count/open.c \
+	libop/count/probes.c libop/count/probes.h \
 	libop/count/readings.c \
 	libop/count/refusal.c \
 	libop/count/request.c \
 	libop/count/results.c \
 	libop/count/ring.c libop/count/ring.h \
 	libop/count/scope.c \
-	libop/count/term.c
+	libop/count/term.c \
+	libop/count/tracefs.c libop/count/tracefs.h

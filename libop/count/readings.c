@@ -123,8 +123,9 @@ static struct tally change_since_report(const struct open_counter *counter, int 
 		add_change(&change, &counter->history[i].now, &counter->history[i].reported);
 	for (size_t i = 0; counter->misses_children && i < counter->sites.count; i++)
 		if (counter->history[i].now.due > counter->history[i].now.reading.enabled)
-			change.fault = "a probe cannot follow the threads and processes that were "
-				       "started; count their cgroup or whole CPUs";
+			change.fault = "without tracefs, a probe cannot follow the threads and "
+				       "processes that were started; run as root, or count their "
+				       "cgroup or whole CPUs";
 	return change;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What the kernel's errors mean, and what to change. */
-#include "count/groups.h"
+#include "count/probes.h"
 
 #include "support/attr.h"
 #include "support/file.h"
@@ -373,7 +373,7 @@ static struct opev_refusal explain_traced(struct open_groups *groups,
 			       arena_printf(&groups->arena,
 					    "the fields are %s; text goes in single quotes",
 					    list_fields(groups, request->planned)));
-	if (request->probe)
+	if (request->planned && request->planned->native.probe)
 		return explain_probe(request->planned, error);
 	return request->attr.type == PERF_TYPE_BREAKPOINT
 		       ? explain_breakpoint(&groups->arena, &request->attr, error)
@@ -401,7 +401,7 @@ struct opev_refusal refusal_of_counter(struct open_groups *groups,
 		return REFUSAL(OTHER, "it needs newer kernel headers than opev was built with",
 			       NULL);
 	if (!(opev_counter_flags(counter) & OPEV_COUNTER_FOREIGN))
-		return NO_REFUSAL;
+		return probe_place(groups, counter);
 	return REFUSAL(FOREIGN,
 		       arena_printf(&groups->arena,
 				    "its code is for another CPU, and would measure something else "

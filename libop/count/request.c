@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/groups.h"
+#include "count/probes.h"
 
 #include "resolve/plan.h"
 
@@ -22,6 +22,9 @@ bool is_denied(int result)
 static int open_once(struct open_request request)
 {
 	request.attr.size = sizeof(request.attr);
+	/* To inherit it, the kernel would read its name from the child, and fail the fork(). */
+	if (request.probe && request.attr.inherit)
+		return -EPERM;
 	if (request.probe && *request.probe)
 		request.attr.config1 = (uintptr_t)request.probe;
 
@@ -41,11 +44,22 @@ static int open_once(struct open_request request)
 	return -error;
 }
 
-void request_set_planned(struct open_request *request, const struct opev_counter *planned)
+void request_set_planned(const struct open_groups *groups, struct open_request *request,
+			 const struct opev_counter *planned)
 {
+	const uint64_t tracepoint = probe_tracepoint(groups, planned);
+
+	if (tracepoint) {
+		request->attr.type = PERF_TYPE_TRACEPOINT;
+		request->attr.config = tracepoint;
+		request->attr.config2 = 0;
+	}
+	/* It is hit in no other mode, and so needs no right to one. */
+	if (tracepoint && planned->native.only_mode == OPEV_MODE_USER)
+		request->attr.exclude_kernel = request->attr.exclude_callchain_kernel = 1;
 	request->planned = planned;
 	request->filter = planned ? planned->filter : NULL;
-	request->probe = planned ? planned->native.probe : NULL;
+	request->probe = planned && !tracepoint ? planned->native.probe : NULL;
 	request->may_lose_precision = planned && planned->wants_most_precise;
 }
 

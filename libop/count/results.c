@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The values that a read gives. */
-#include "count/events.h"
+#include "count/probes.h"
 #include "support/attr.h"
 #include "support/clock.h"
 #include "support/table.h"
@@ -294,6 +294,7 @@ static void update(const struct open_events *events, struct event_result *result
 
 		if (amend)
 			amend(owner, result, term, planned, &found);
+		probe_amend(events->groups, term, result->site, &found);
 		event->values[i] = found.value;
 		event->margins[i] = (struct margin){ found.error, found.low, found.high };
 		view->doubts = found.doubts;
@@ -326,6 +327,7 @@ static void update(const struct open_events *events, struct event_result *result
 
 void results_update_doubts(struct open_events *events)
 {
+	probes_review(events->groups);
 	arena_release(&events->groups->read_arena);
 	events->groups->read_arena = (struct arena){ 0 };
 	for (size_t i = 0; i < events->results.count; i++)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Where a term's counters go, and which terms can share theirs. */
-#include "count/groups.h"
+#include "count/probes.h"
 #include "support/attr.h"
 
 static struct ids common_ids(struct arena *arena, const struct ids *left, const struct ids *right)
@@ -108,9 +108,8 @@ static void prepare_counter(struct open_groups *groups, struct open_counter *cou
 		attr_follow_target(groups, &counter->attr);
 	else if (opev_term_flags(term->planned) & OPEV_TERM_PER_PACKAGE)
 		counter->cpus = one_cpu_per_package(groups, &counter->cpus);
-	/* To inherit a probe, the kernel would read its name from the child, and fail the fork().
-	 */
-	counter->misses_children = counter->attr.inherit && opev_counter_probe(counter->planned);
+	counter->misses_children = counter->attr.inherit && opev_counter_probe(counter->planned) &&
+				   !probe_tracepoint(groups, counter->planned);
 	counter->attr.inherit &= !counter->misses_children;
 }
 
@@ -182,7 +181,9 @@ struct open_term *term_add(struct open_groups *groups, struct open_term *term)
 		if (other->braces == term->braces && other->cgroup == term->cgroup)
 			term->cluster = other->cluster;
 	*(groups->terms ? &groups->last_term->next : &groups->terms) = term;
-	return groups->last_term = term;
+	groups->last_term = term;
+	probe_add_witness(groups, term);
+	return term;
 }
 
 static bool terms_are_equal(const struct open_term *left, const struct open_term *right)

@@ -1,57 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "host/symbol.h"
 
-#include "support/elf_file.h"
-#include "support/kallsyms.h"
+#include "support/arena.h"
+#include "support/text.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_KEPT = 8, VERSION_IS_HIDDEN = 0x8000 };
+#define DEBUG_FOLDER "/usr/lib/debug"
 
-struct search {
-	struct elf_file file;
-	const char *path, *name;
-	struct place place;
-	struct fault *fault;
-	Elf64_Sym found[MOST_KEPT]; /* one for each address */
-	size_t count;
-	bool found_old_versions; /* and none that a program linked today would get */
-	bool is_imported, has_full_table;
-	struct suggestion suggestion;
-};
-
-static void keep(struct search *search, Elf64_Sym symbol, bool is_old_version)
-{
-	if (search->count && is_old_version && !search->found_old_versions)
-		return;
-	if (is_old_version != search->found_old_versions)
-		search->count = 0;
-	search->found_old_versions = is_old_version;
-	for (size_t i = 0; i < search->count; i++)
-		if (search->found[i].st_value == symbol.st_value)
-			return;
-	if (search->count < MOST_KEPT)
-		search->found[search->count++] = symbol;
-}
-
-/* The full table spells an old version as NAME@VERSION, and today's as NAME@@VERSION. */
-static void consider(struct search *search, Elf64_Sym symbol, const char *name, bool is_hidden)
-{
-	const size_t length = strlen(search->name);
-
-	if (strncmp(name, search->name, length) != 0 || (name[length] && name[length] != '@')) {
-		if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
-			suggestion_offer(&search->suggestion, name);
-	} else if (symbol.st_shndx == SHN_UNDEF) {
-		search->is_imported = true;
-	} else {
-		keep(search, symbol, is_hidden || (name[length] && name[length + 1] != '@'));
-	}
-}
+enum { VERSION_IS_HIDDEN = 0x8000 };
 
 /* The versions of the symbols in the table at `index`, or NULL. */
 static Elf64_Half *read_versions(const struct elf_file *file, size_t index, size_t count)
@@ -65,9 +24,17 @@ static Elf64_Half *read_versions(const struct elf_file *file, size_t index, size
 	return NULL;
 }
 
-static bool search_table(struct search *search, size_t index, const Elf64_Shdr *table)
+/* The full table spells an old version as NAME@VERSION, and today's as NAME@@VERSION. */
+static bool is_spelled_old(const char *name)
 {
-	const struct elf_file *const file = &search->file;
+	const char *const version = strchr(name, '@');
+
+	return version && version[1] != '@';
+}
+
+static bool visit_table(const struct elf_file *file, size_t index, const Elf64_Shdr *table,
+			symbol_fn *visit, void *user)
+{
 	const size_t count = elf_file_symbol_count(file, table);
 	Elf64_Shdr strings;
 
@@ -83,8 +50,9 @@ static bool search_table(struct search *search, size_t index, const Elf64_Shdr *
 		const Elf64_Sym symbol = elf_file_symbol(file, symbols, i);
 
 		if (symbol.st_name < strings.sh_size)
-			consider(search, symbol, names + symbol.st_name,
-				 versions && (versions[i] & VERSION_IS_HIDDEN));
+			visit(user, symbol, names + symbol.st_name,
+			      versions ? versions[i] & VERSION_IS_HIDDEN
+				       : is_spelled_old(names + symbol.st_name));
 	}
 	free(versions);
 	free(names);
@@ -92,163 +60,102 @@ static bool search_table(struct search *search, size_t index, const Elf64_Shdr *
 	return is_readable;
 }
 
-/* Where every call passes: past POWER's global entry, and without Arm's Thumb bit. */
-static uint64_t entry_of(const struct elf_file *file, const Elf64_Sym *symbol)
+static int visit_tables(const struct elf_file *file, symbol_fn *visit, void *user)
 {
-	if (file->machine == EM_PPC64)
-		return symbol->st_value + (uint64_t)PPC64_LOCAL_ENTRY_OFFSET(symbol->st_other);
-	return file->machine == EM_ARM ? symbol->st_value & ~UINT64_C(1) : symbol->st_value;
-}
-
-static bool offset_of_code(const struct elf_file *file, uint64_t address, uint64_t *offset)
-{
-	Elf64_Phdr segment;
-
-	for (size_t i = 0; elf_file_segment(file, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    address - segment.p_vaddr < segment.p_filesz) {
-			*offset = address - segment.p_vaddr + segment.p_offset;
-			return true;
-		}
-	return false;
-}
-
-static int refuse_missing(const struct search *search)
-{
-	struct fault *const fault = search->fault;
-
-	fault_set(fault, search->place, "%s has no function '%s'", search->path, search->name);
-	if (search->is_imported)
-		fault_hint(fault,
-			   "it takes that from a library: probe the library, which ldd shows");
-	else if (!fault_suggest(fault, &search->suggestion))
-		fault_hint(fault, "%s",
-			   search->has_full_table ? "it may have been inlined; C++ and Rust names "
-						    "are needed as nm prints them"
-						  : "the file is stripped, so only the functions "
-						    "that it exports have names");
-	return -ENOENT;
-}
-
-static int refuse_ambiguous(const struct search *search)
-{
-	fault_set(search->fault, search->place,
-		  "'%s' is ambiguous: %s has several symbols of that name", search->name,
-		  search->path);
-	for (size_t i = 0; i < search->count; i++) {
-		char text[sizeof("0x") + 2 * sizeof(uint64_t)];
-		uint64_t offset;
-
-		if (!offset_of_code(&search->file, entry_of(&search->file, &search->found[i]),
-				    &offset))
-			continue;
-		snprintf(text, sizeof(text), "%#" PRIx64, offset);
-		fault_hint_choice(search->fault, "in place of the name, give one of the offsets",
-				  text);
-	}
-	return -EINVAL;
-}
-
-static int choose(const struct search *search, uint64_t displacement, uint64_t *offset)
-{
-	const Elf64_Sym *const symbol = search->found;
-	struct fault *const fault = search->fault;
-
-	if (search->count != 1)
-		return search->count ? refuse_ambiguous(search) : refuse_missing(search);
-	if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) {
-		fault_set(fault, search->place,
-			  "'%s' is an indirect function (IFUNC): it runs once, to choose among "
-			  "several versions",
-			  search->name);
-		fault_hint(fault, "probe the version that this CPU runs, which a profile names");
-		return -EINVAL;
-	}
-	if (displacement && displacement >= symbol->st_size)
-		return FAIL(fault, EINVAL, search->place, "'%s' is only %" PRIu64 " bytes long",
-			    search->name, symbol->st_size);
-	if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT &&
-	    offset_of_code(&search->file,
-			   displacement ? symbol->st_value + displacement
-					: entry_of(&search->file, symbol),
-			   offset))
-		return 0;
-	fault_set(fault, search->place, "'%s' in %s is not a function", search->name, search->path);
-	fault_hint(fault, "mem:ADDRESS watches a variable");
-	return -EINVAL;
-}
-
-static int search_file(struct search *search, int fd)
-{
+	bool has_full_table = false;
 	Elf64_Shdr section;
 
-	if (!elf_file_open(&search->file, fd))
-		return FAIL(search->fault, ENOEXEC, search->place,
-			    "%s is not a program or a library", search->path);
-	for (size_t i = 0; elf_file_section(&search->file, i, &section); i++) {
-		search->has_full_table |= section.sh_type == SHT_SYMTAB;
+	for (size_t i = 0; elf_file_section(file, i, &section); i++) {
+		has_full_table |= section.sh_type == SHT_SYMTAB;
 		if ((section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) &&
-		    !search_table(search, i, &section))
-			return FAIL(search->fault, EIO, search->place,
-				    "the symbols of %s are damaged", search->path);
+		    !visit_table(file, i, &section, visit, user))
+			return -EIO;
 	}
-	return 0;
+	return has_full_table;
 }
 
-int symbol_file_offset(const char *path, const char *name, uint64_t displacement,
-		       struct place place, uint64_t *offset, struct fault *fault)
+/* In hexadecimal; "" if there is none. */
+static const char *build_id_of(struct arena *arena, const struct elf_file *file)
 {
-	struct search search = { .path = path,
-				 .name = name,
-				 .place = place,
-				 .fault = fault,
-				 .suggestion.typed = span_of(name) };
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), error = errno;
+	enum { LONGEST_NOTE = 256 };
+	Elf64_Shdr section;
+	unsigned char *const note = elf_file_named_contents(file, ".note.gnu.build-id", &section);
+	const char *id = "";
 
-	if (fd < 0)
-		return FAIL(fault, error, place, "cannot read %s: %s", path, strerror(error));
+	for (size_t i = sizeof(Elf32_Nhdr) + sizeof(ELF_NOTE_GNU);
+	     note && id && i < section.sh_size && i < LONGEST_NOTE; i++)
+		id = arena_printf(arena, "%s%02x", id, note[i]);
+	free(note);
+	return id ? id : "";
+}
 
-	int result = search_file(&search, fd);
+/* The CRC-32 that a debug link has. */
+static uint32_t checksum_of(int fd)
+{
+	enum { BLOCK_BYTES = 4096, BYTE_BITS = 8 };
+	static const uint32_t polynomial = 0xedb88320;
+	unsigned char block[BLOCK_BYTES];
+	uint32_t sum = UINT32_MAX;
 
-	if (result == 0)
-		result = choose(&search, displacement, offset);
-	close(fd);
+	for (ssize_t length; (length = read(fd, block, sizeof(block))) > 0;)
+		for (ssize_t i = 0; i < length; i++) {
+			sum ^= block[i];
+			for (int bit = 0; bit < BYTE_BITS; bit++)
+				sum = sum >> 1 ^ (sum & 1 ? polynomial : 0);
+		}
+	return ~sum;
+}
+
+/* Another build's names would put a probe in the middle of an instruction. */
+static int visit_debug_file(struct arena *arena, const struct elf_file *file, const char *root,
+			    const char *name, symbol_fn *visit, void *user)
+{
+	const char *const id = build_id_of(arena, file), *const slash = strrchr(name, '/');
+	const int folder = slash ? (int)(slash - name) : 0;
+	Elf64_Shdr section;
+	char *const link = elf_file_named_contents(file, ".gnu_debuglink", &section);
+	const bool has_link = link && section.sh_size > sizeof(uint32_t);
+	const char *const paths[] = {
+		*id ? arena_printf(arena, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id,
+				   id + 2)
+		    : NULL,
+		*id && *root
+			? arena_printf(arena, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2)
+			: NULL,
+		has_link ? arena_printf(arena, "%s%.*s/%s", root, folder, name, link) : NULL,
+		has_link ? arena_printf(arena, "%s%.*s/.debug/%s", root, folder, name, link) : NULL,
+		has_link
+			? arena_printf(arena, "%s" DEBUG_FOLDER "%.*s/%s", root, folder, name, link)
+			: NULL,
+	};
+	uint32_t checksum = 0;
+	int result = 0;
+
+	if (has_link)
+		memcpy(&checksum, link + section.sh_size - sizeof(checksum), sizeof(checksum));
+	free(link);
+	for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(paths); i++) {
+		const int fd = paths[i] ? elf_file_open_path(paths[i]) : -1;
+		struct elf_file debug;
+
+		if (fd < 0)
+			continue;
+		if (elf_file_open(&debug, fd) && (*id ? strcmp(id, build_id_of(arena, &debug)) == 0
+						      : checksum == checksum_of(fd)))
+			result = visit_tables(&debug, visit, user);
+		close(fd);
+	}
 	return result;
 }
 
-struct kernel_search {
-	struct suggestion suggestion;
-	size_t count;
-};
-
-static bool count_function(void *user, const struct kallsyms_entry *symbol)
+int symbols_visit(const struct elf_file *file, const char *root, const char *name, symbol_fn *visit,
+		  void *user)
 {
-	struct kernel_search *const search = user;
+	struct arena arena = { 0 };
+	int result = visit_tables(file, visit, user);
 
-	search->count +=
-		symbol->is_code && span_equals(search->suggestion.typed, symbol->name.start);
-	if (symbol->is_code && !search->count)
-		suggestion_offer(&search->suggestion, symbol->name.start);
-	return true;
-}
-
-/* Before Linux 6.6, the kernel takes the first of several functions with one name. */
-int symbol_check_kernel(const char *root, const char *name, struct place place, struct fault *fault)
-{
-	struct kernel_search search = { .suggestion.typed = span_of(name) };
-
-	if (kallsyms_visit(root, count_function, &search) < 0 || search.count == 1)
-		return 0;
-	if (search.count) {
-		fault_set(fault, place,
-			  "'%s' is ambiguous: the kernel has %zu functions of that name", name,
-			  search.count);
-		fault_hint(fault,
-			   "in place of the name, give one of the addresses in /proc/kallsyms");
-		return -EINVAL;
-	}
-	fault_set(fault, place, "the kernel has no function '%s'", name);
-	if (!fault_suggest(fault, &search.suggestion))
-		fault_hint(fault, "it may have been inlined, or be in a module that is not loaded");
-	return -ENOENT;
+	if (result == 0)
+		result = visit_debug_file(&arena, file, root, name, visit, user);
+	arena_release(&arena);
+	return result;
 }

@@ -1,19 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* The functions that a probe can be put on. */
+/* The symbols of a program or a library. */
 #ifndef OPEV_HOST_SYMBOL_H
 #define OPEV_HOST_SYMBOL_H
 
-#include "base/fault.h"
+#include "support/elf_file.h"
+
+/* `is_old` marks a version that no program linked today would get. The name is lent. */
+typedef void symbol_fn(void *user, Elf64_Sym symbol, const char *name, bool is_old);
 
 /*
- * The offset in the file of the function `name`, or of `displacement` bytes into it. -ENOENT if the
- * file or the function is not there; other errors say why it cannot be probed.
+ * Visits those of the file and, if it is stripped, of its debug file. `name` is the file's path
+ * below `root`. Returns 1 if that was every symbol, 0 if only the exported ones, or -EIO.
  */
-int symbol_file_offset(const char *path, const char *name, uint64_t displacement,
-		       struct place place, uint64_t *offset, struct fault *fault);
-
-/* Fails unless the kernel under `root` has one function `name`, or does not show its symbols. */
-int symbol_check_kernel(const char *root, const char *name, struct place place,
-			struct fault *fault);
+int symbols_visit(const struct elf_file *file, const char *root, const char *name, symbol_fn *visit,
+		  void *user);
 
 #endif

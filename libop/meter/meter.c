@@ -153,7 +153,7 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 					.leader_config = leader_config_of(counter) };
 	struct opev_refusal found = refusal_of_counter(groups, counter, &request.attr);
 
-	request_set_planned(&request, counter);
+	request_set_planned(groups, &request, counter);
 	request.attr.disabled = 1;
 	if (opev_counter_flags(counter) & OPEV_COUNTER_MACHINE_WIDE) {
 		request.pid = -1;

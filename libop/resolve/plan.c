@@ -2,6 +2,7 @@
 /* The public view of a plan. */
 #include "resolve/plan.h"
 #include "base/memstream.h"
+#include "host/probe.h"
 #include "support/attr.h"
 #include "support/sized.h"
 
@@ -202,7 +203,7 @@ bool opev_counter_same(const struct opev_counter *left, const struct opev_counte
 	       states_are_same(left->state, right->state) &&
 	       states_are_same(left->during, right->during) &&
 	       are_same(left->filter, right->filter) &&
-	       are_same(left->native.probe, right->native.probe);
+	       probe_same(left->native.target, right->native.target);
 }
 
 bool terms_count_alike(const struct opev_term *left, const struct opev_term *right)

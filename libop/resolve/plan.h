@@ -19,6 +19,7 @@ struct native {
 	unsigned register_modes; /* the mode bits inside a raw code, which the kernel ignores */
 	/* A probe's file, or its function in the kernel ("" for an address); otherwise NULL. */
 	const char *probe;
+	const struct probe *target;	  /* what it names, for a meter to find again */
 	unsigned only_mode;		  /* the one in which a probe is hit, or 0 */
 	bool wants_precise, took_default; /* both are about the mask of `masked` */
 };

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Events at a place that the user chooses: probes on functions, and breakpoints on addresses. */
-#include "host/symbol.h"
+#include "host/probe.h"
 #include "resolve/draft.h"
+#include "support/tasks.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <linux/hw_breakpoint.h>
-#include <stdlib.h>
 
 /* The words of a spec after its head, which are taken from the front. */
 struct arguments {
@@ -16,32 +15,38 @@ struct arguments {
 
 struct kind {
 	const char *head, *form;
-	int (*resolve)(struct resolver *resolver, struct arguments *arguments, struct draft *draft);
 	size_t word_count; /* the least */
-	const char *pmu;
+	const char *pmu;   /* NULL for a breakpoint */
+	enum probe_kind probe;
 	bool on_return;
 };
 
-/* FUNCTION, FUNCTION+N, or a number alone. */
-struct site {
-	const char *function; /* NULL if there is none */
-	uint64_t offset;
-};
-
-static int take_site(struct resolver *resolver, struct arguments *arguments, struct site *site)
+static struct span take_argument(struct arguments *arguments)
 {
-	const struct span word = arguments->words.items[arguments->taken++].text;
+	return arguments->words.items[arguments->taken++].text;
+}
+
+/* FUNCTION, FUNCTION+N, or a number alone. */
+static int take_function(struct resolver *resolver, struct arguments *arguments,
+			 struct probe *probe)
+{
+	const struct span word = take_argument(arguments);
 	struct span offset = word, function;
 
-	*site = (struct site){ 0 };
-	if (parse_number(word, 0, &site->offset))
+	if (arguments->taken < arguments->words.count && probe->file &&
+	    span_matches(arguments->words.items[arguments->taken].text, "nothrow")) {
+		probe->never_throws = true;
+		arguments->taken++;
+	}
+	if (parse_number(word, 0, &probe->offset))
 		return 0;
 	span_next(&offset, '+', &function);
-	if (!function.length || (offset.start && !parse_number(offset, 0, &site->offset)))
+	probe->has_offset = offset.start;
+	if (!function.length || (offset.start && !parse_number(offset, 0, &probe->offset)))
 		return REFUSE(resolver, EINVAL,
 			      "'%.*s' is neither FUNCTION, FUNCTION+OFFSET nor a number",
 			      SPAN_ARGS(word));
-	site->function = keep_span(resolver, function);
+	probe->name = keep_span(resolver, function);
 	return 0;
 }
 
@@ -52,55 +57,79 @@ static int note_lack(struct resolver *resolver, int result)
 	return result == -ENOENT ? -ENOLINK : result;
 }
 
-static int resolve_uprobe(struct resolver *resolver, struct arguments *arguments,
-			  struct draft *draft)
+static int take_place(struct resolver *resolver, struct arguments *arguments, struct probe *probe)
 {
-	const struct span file = arguments->words.items[arguments->taken++].text;
-	const char *const typed = keep_span(resolver, file);
-	char path[PATH_MAX];
-	struct site site;
-	int result = take_site(resolver, arguments, &site);
+	const char *const typed =
+		probe->kind == PROBE_KERNEL ? NULL : keep_span(resolver, take_argument(arguments));
 
-	if (result < 0)
-		return result;
-	/* The counter may be opened from another folder. */
-	if (!realpath(typed, path)) {
-		result = -errno;
+	if (typed && !(probe->file = probe_name_file(resolver->arena, typed))) {
+		const int error = errno;
+
 		fault_set(resolver->fault, resolver->place, "cannot read %s: %s", typed,
-			  strerror(-result));
-		fault_hint(resolver->fault,
-			   "give the path of a program or a library, as ldd shows it");
-		return note_lack(resolver, result);
+			  strerror(error));
+		fault_hint(
+			resolver->fault,
+			"give the path of a program or a library, or a soname such as libc.so.6");
+		return -error;
 	}
-	draft->config[2] = site.offset;
-	if (site.function)
-		result = symbol_file_offset(path, site.function, site.offset, resolver->place,
-					    &draft->config[2], resolver->fault);
-	if (result < 0)
-		return note_lack(resolver, result);
-	TRACE(resolver, NOWHERE, "a probe at offset %#" PRIx64 " of %s", draft->config[2], path);
-	draft->native.only_mode = OPEV_MODE_USER;
-	draft->native.probe = keep_span(resolver, span_of(path));
+	if (probe->kind != PROBE_MARKER)
+		return take_function(resolver, arguments, probe);
+	probe->provider = keep_span(resolver, take_argument(arguments));
+	probe->name = keep_span(resolver, take_argument(arguments));
 	return 0;
 }
 
-static int resolve_kprobe(struct resolver *resolver, struct arguments *arguments,
-			  struct draft *draft)
+static int find_sites(struct resolver *resolver, struct probe_search *search)
 {
-	struct site site;
-	int result = take_site(resolver, arguments, &site);
+	struct ids processes = { 0 };
 
-	if (result == 0 && site.function)
-		result = symbol_check_kernel(resolver->ctx->sysfs.root, site.function,
-					     resolver->place, resolver->fault);
-	if (result < 0)
+	if (!search->probe->file)
+		return probe_search_kernel(search, resolver->ctx->sysfs.root);
+
+	const int result = probe_search_files(search, &processes);
+
+	if (result != -ENOENT || *search->probe->file == '/')
+		return result;
+	/* It may be for a running process, which has a library of its own. */
+	tasks_list_processes(resolver->arena, &processes);
+	return probe_search_files(search, &processes);
+}
+
+/* The attr gets the first site. A meter looks again, in the files that its target has. */
+static int resolve_place(struct resolver *resolver, const struct kind *kind,
+			 struct arguments *arguments, struct draft *draft)
+{
+	struct probe *const probe = arena_alloc(resolver->arena, sizeof(*probe));
+	struct probe_search search = { probe, resolver->arena, resolver->place,
+				       .fault = resolver->fault };
+
+	if (!probe)
+		return FAIL_NO_MEMORY(resolver->fault);
+	*probe = (struct probe){ kind->probe, .on_return = kind->on_return };
+
+	int result = take_place(resolver, arguments, probe);
+
+	if (result < 0 || (result = find_sites(resolver, &search)) < 0)
 		return note_lack(resolver, result);
-	draft->config[2] = site.offset;
-	draft->native.only_mode = OPEV_MODE_KERNEL;
-	draft->native.probe = site.function ? site.function : "";
-	TRACE(resolver, NOWHERE, "a probe in the kernel at %s+%#" PRIx64, draft->native.probe,
-	      site.offset);
-	return 0;
+	LIST_FOR_EACH(struct probe_site, site, &search.sites)
+		if (site->file)
+			TRACE(resolver, NOWHERE, "a probe at offset %#" PRIx64 " of %s",
+			      site->offset, site->file->path);
+		else
+			TRACE(resolver, NOWHERE, "a probe in the kernel at %s+%#" PRIx64,
+			      site->function ? site->function : "", site->offset);
+
+	const struct probe_site *const first = search.sites.items;
+
+	draft->config[2] = first->offset;
+	draft->native.target = probe;
+	draft->native.only_mode = first->file ? OPEV_MODE_USER : OPEV_MODE_KERNEL;
+	draft->native.probe = first->file	? first->file->path
+			      : first->function ? first->function
+						: "";
+	return first->semaphore ? set_field(resolver, span_of("ref_ctr_offset"), first->semaphore,
+					    resolver->place, draft)
+				: 0;
 }
 
 static uint32_t take_access(struct arguments *arguments)
@@ -120,7 +149,7 @@ static uint32_t take_access(struct arguments *arguments)
 static int resolve_breakpoint(struct resolver *resolver, struct arguments *arguments,
 			      struct draft *draft)
 {
-	const struct span word = arguments->words.items[arguments->taken++].text;
+	const struct span word = take_argument(arguments);
 	const uint32_t access = take_access(arguments);
 	uint64_t *const address = &draft->config[1], *const length = &draft->config[2];
 	struct span rest = word, start;
@@ -144,11 +173,12 @@ static int resolve_breakpoint(struct resolver *resolver, struct arguments *argum
 static const struct kind *find_kind(struct span head)
 {
 	static const struct kind kinds[] = {
-		{ "uprobe", "FILE:FUNCTION", resolve_uprobe, 2, "uprobe", false },
-		{ "uretprobe", "FILE:FUNCTION", resolve_uprobe, 2, "uprobe", true },
-		{ "kprobe", "FUNCTION", resolve_kprobe, 1, "kprobe", false },
-		{ "kretprobe", "FUNCTION", resolve_kprobe, 1, "kprobe", true },
-		{ "mem", "ADDRESS[/LENGTH][:rwx]", resolve_breakpoint, 1, NULL, false },
+		{ "uprobe", "FILE:FUNCTION", 2, "uprobe", PROBE_FUNCTION, false },
+		{ "uretprobe", "FILE:FUNCTION", 2, "uprobe", PROBE_FUNCTION, true },
+		{ "usdt", "FILE:PROVIDER:NAME", 3, "uprobe", PROBE_MARKER, false },
+		{ "kprobe", "FUNCTION", 1, "kprobe", PROBE_KERNEL, false },
+		{ "kretprobe", "FUNCTION", 1, "kprobe", PROBE_KERNEL, true },
+		{ "mem", "ADDRESS[/LENGTH][:rwx]", .word_count = 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
@@ -177,7 +207,7 @@ static int use_probe_pmu(struct resolver *resolver, const struct kind *kind, str
 			  kind->pmu);
 		fault_hint(resolver->fault,
 			   "it needs CONFIG_%cPROBE_EVENTS, and Linux 4.17 or later",
-			   kind->resolve == resolve_uprobe ? 'U' : 'K');
+			   kind->probe == PROBE_KERNEL ? 'K' : 'U');
 		return note_lack(resolver, -ENOENT);
 	}
 	draft->attr.type = draft->pmu->type;
@@ -195,9 +225,11 @@ int resolve_probe(struct resolver *resolver, const struct spec *spec, struct dra
 		return result;
 	if (arguments.words.count < kind->word_count)
 		return REFUSE(resolver, EINVAL, "the form is %s:%s", kind->head, kind->form);
-	if (kind->pmu)
-		result = use_probe_pmu(resolver, kind, draft);
-	if (result < 0 || (result = kind->resolve(resolver, &arguments, draft)) < 0)
+	if (!kind->pmu)
+		result = resolve_breakpoint(resolver, &arguments, draft);
+	else if ((result = use_probe_pmu(resolver, kind, draft)) == 0)
+		result = resolve_place(resolver, kind, &arguments, draft);
+	if (result < 0)
 		return result;
 
 	const struct span last = arguments.words.items[arguments.taken - 1].text;

@@ -50,7 +50,8 @@ static bool names_a_path(struct span text)
 {
 	while (text.length && is_blank(text.start[0]))
 		text = span_from(text, 1);
-	return starts_with(text, "uprobe:") || starts_with(text, "uretprobe:");
+	return starts_with(text, "uprobe:") || starts_with(text, "uretprobe:") ||
+	       starts_with(text, "usdt:");
 }
 
 /* As in mem:0x1000/8, whose slash nothing closes. */
@@ -297,6 +298,8 @@ struct span spec_tail_after_place(const struct spec *spec)
 
 	if (spec->kind == OPEV_SPEC_PROBE && take_word(&tail, ":", &word) &&
 	    names_a_path(spec->text))
+		take_word(&tail, ":", &word);
+	if (spec->kind == OPEV_SPEC_PROBE && span_equals(spec->head, "usdt"))
 		take_word(&tail, ":", &word);
 	return tail;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Injected readings and measures, for what a machine without a PMU never produces. */
-#include "count/groups.h"
+#include "count/probes.h"
 #include "count/ring.h"
 #include "estimate/split.h"
 
@@ -10,6 +10,19 @@
 #include <unistd.h>
 
 #define CLOSE(actual, expected) CU_ASSERT_DOUBLE_EQUAL(actual, expected, 1e-9)
+
+/* Only opening a group calls these, and none is opened here. */
+void probes_anchor(struct open_groups *groups, const struct open_group *group)
+{
+	(void)groups, (void)group;
+	abort();
+}
+
+uint64_t probe_tracepoint(const struct open_groups *groups, const struct opev_counter *planned)
+{
+	(void)groups, (void)planned;
+	abort();
+}
 
 /* A term of one counter, on sites 0 and 1. */
 static struct opev_ctx *ctx;

@@ -16,6 +16,7 @@ tests_count_known_LDFLAGS = $(tests_count_probed_LDFLAGS)
 
 count_tests = \
 	tests/count/attach.test \
+	tests/count/calls.test \
 	tests/count/cgroups.test \
 	tests/count/counts.test \
 	tests/count/doubts.test \
