@@ -35,6 +35,7 @@ enum section {
 	KERNELS,
 	PUBLISHED,
 	NATIVE,
+	TRACEPOINTS,
 	UNAVAILABLE,
 	NEEDS_CORE
 };
@@ -46,6 +47,7 @@ static const char *const headings[] = {
 	[KERNELS] = "The kernel's events",
 	[PUBLISHED] = "Events that the PMUs publish",
 	[NATIVE] = "This CPU's own events",
+	[TRACEPOINTS] = "Tracepoints",
 	[UNAVAILABLE] = "Not available here",
 	[NEEDS_CORE] = "Not available here, since this machine has no core PMU",
 };
@@ -168,6 +170,8 @@ static void place_item(const struct listing *listing, struct item *item)
 		item->section = UNAVAILABLE;
 	else if (needs_core && listing->lacks_core_pmu)
 		item->section = NEEDS_CORE;
+	else if (entry->source == OPEV_SOURCE_TRACEPOINT)
+		item->section = TRACEPOINTS;
 	else if (!listing->words.count)
 		item->section = section;
 }
