@@ -10,6 +10,7 @@
  *	kinds     CPU 0 is a core of type 4 and CPU 1 of type 10; the kernel then gives the times
  *	          enabled and running that it would on a hybrid machine
  *	old       Linux 5.11, with no counts of lost samples or build ids; its PMU cannot sample
+ *	late      a clock with a fixed period skips every other one
  *	log       a core PMU that takes anything, and appends it to the file $MOCK_PMU_LOG.
  *	          $MOCK_PMU_TYPE is the type of a second kind of core. With $MOCK_PMU_ELSEWHERE,
  *	          the first refuses as if the CPU were not its own
@@ -202,6 +203,12 @@ HOOK long syscall(long sysno, ...)
 	if (error) {
 		errno = error;
 		return -1;
+	}
+	if (opens && has_word("late") && attr_is_clock(attr) && !attr->freq) {
+		struct perf_event_attr slower = *attr;
+
+		slower.sample_period *= 2;
+		return next(sysno, &slower, rest[1], rest[2], rest[3], rest[4], rest[5]);
 	}
 	if (!opens || !(is_driven(attr) || is_logged(attr) || cpu_of_kind(attr) >= 0))
 		return next(sysno, attr, rest[1], rest[2], rest[3], rest[4], rest[5]);

@@ -26,6 +26,11 @@ static bool settle(struct compiler *compiler, enum step_kind kind)
 		right->constant = 0 - right->constant;
 		return true;
 	}
+	/* A branch that adds nothing leaves a sum of counts an integer. */
+	if (right && kind == STEP_ADD && right->constant == 0) {
+		compiler->steps->count--;
+		return true;
+	}
 	if (!left || kind < STEP_ADD)
 		return false;
 
