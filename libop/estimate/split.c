@@ -87,18 +87,17 @@ struct split split_guess(const struct split *split, const struct by_mode *machin
 		return guessed;
 
 	const double sampled = clamp(split->counts.kernel / total, 0, 1);
-	const double reach =
-		split_unsure_share(split) +
+	const double unsure = split_unsure_share(split);
+	const double chance =
 		deviations * __builtin_sqrt(sampled * (1 - sampled) * split->spread) / total;
-	double kernel = guess == GUESS_BEST	 ? sampled
-			: guess_is_kernel(guess) ? sampled + reach
-						 : sampled - reach;
+	/* What no clock sees, a task's start and its exit, is mostly in the kernel. */
+	const double least = sampled - unsure - chance, most = sampled + 2 * unsure + chance;
+	double kernel = guess == GUESS_BEST ? sampled : guess_is_kernel(guess) ? most : least;
 
 	if (ticks >= least_ticks && most_share(split, ticks, GUESS_BEST) >= least_seen)
 		kernel = greater(lesser(kernel, most_share(split, machine->kernel, guess)),
 				 1 - most_share(split, machine->user, guess));
-	guessed.counts.kernel =
-		total * clamp(clamp(kernel, sampled - reach, sampled + reach), 0, 1);
+	guessed.counts.kernel = total * clamp(clamp(kernel, least, most), 0, 1);
 	guessed.counts.user = total - guessed.counts.kernel;
 	return guessed;
 }

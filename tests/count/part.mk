@@ -4,6 +4,10 @@ tests_count_bursts_LDFLAGS = -pthread
 tests_count_churn_LDFLAGS = -pthread
 check_PROGRAMS += tests/count/episodes
 tests_count_episodes_LDFLAGS = -pthread
+check_PROGRAMS += tests/count/spells
+tests_count_spells_CPPFLAGS = $(AM_CPPFLAGS)
+tests_count_spells_SOURCES = tests/count/spells.c libop/estimate/energy.c libop/estimate/split.c
+tests_count_spells_LDADD = libsupport.la libopev.la
 tests_count_marked_LDADD = libopev.la
 tests_count_marked_LDFLAGS = -pthread -no-install
 tests_count_probed_LDADD = libopev.la
@@ -21,6 +25,7 @@ count_tests = \
 	tests/count/counts.test \
 	tests/count/doubts.test \
 	tests/count/drivers.test \
+	tests/count/energy.test \
 	tests/count/estimates.test \
 	tests/count/formats.test \
 	tests/count/hybrid.test \
