@@ -246,11 +246,18 @@ static enum turn turn_of(const struct open_groups *groups, const struct open_cou
 	return TURN_CORE;
 }
 
+/* To be counted, a stateful term is opened by whoever follows the states, in groups of their own.
+ */
+static bool is_arranged(const struct open_groups *groups, const struct open_term *term)
+{
+	return !term->refusal.cause && (groups->has_rings || !is_stateful(term->planned));
+}
+
 void groups_arrange(struct open_groups *groups)
 {
 	for (enum turn turn = 0; turn < TURN_COUNT; turn++)
 		for (const struct open_term *term = groups->terms; term; term = term->next)
-			for (size_t i = 0; !term->refusal.cause && i < term->count; i++)
+			for (size_t i = 0; is_arranged(groups, term) && i < term->count; i++)
 				if (term->counters[i].cpus.count &&
 				    turn_of(groups, &term->counters[i]) == turn)
 					arrange_counter(groups, &term->counters[i]);

@@ -76,11 +76,6 @@ static struct open_term *take_term(const struct open_events *events, size_t inde
 	if (other)
 		return other;
 	term->cgroup = event->cgroup ? &event->cgroup->fd : NULL;
-	/* Whoever follows the states opens such a term, in groups of their own. */
-	if (is_stateful(term->planned) && !events->groups->has_rings) {
-		term->cluster = ++events->groups->clusters;
-		return term;
-	}
 	term->braces = event->is_weak ? NULL : event->braces;
 	return (is_plain(event) ? term_add : term_share)(events->groups, term);
 }

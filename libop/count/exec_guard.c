@@ -226,7 +226,11 @@ const struct opev_doubt *opev_counter_compat_doubt(const struct opev_counter *co
 		.is_partial = true,
 	};
 
-	return native_is_system_call(&counter->native) ? &doubt : NULL;
+	return native_is_system_call(&counter->native) ||
+			       (counter->during &&
+				native_is_system_call(&counter->during->begin->native))
+		       ? &doubt
+		       : NULL;
 }
 
 void exec_guard_doubt(const struct exec_guard *guard, struct open_groups *groups, uint64_t user_ns,

@@ -294,7 +294,8 @@ static void update(const struct open_events *events, struct event_result *result
 
 		if (amend)
 			amend(owner, result, term, planned, &found);
-		probe_amend(events->groups, term, result->site, &found);
+		if (!is_stateful(planned))
+			probe_amend(events->groups, term, result->site, &found);
 		event->values[i] = found.value;
 		event->margins[i] = (struct margin){ found.error, found.low, found.high };
 		view->doubts = found.doubts;

@@ -98,7 +98,7 @@ static void plan_cgroup(struct counted_cgroup *counted)
 	events_complete(&counted->events);
 	usage_plan(&counted->usage, &counted->events, &set->clock);
 	set->floors.arena = &set->meter.groups.arena;
-	states_plan(&counted->states, &counted->events, &set->floors, set->meter.cgroups.count);
+	states_plan(&counted->states, &counted->groups, &set->floors, set->meter.cgroups.count);
 }
 
 static void open_states(void *counted)
@@ -210,27 +210,18 @@ static void counted_free(struct counted_cgroup *counted)
 	free(counted);
 }
 
-static bool lacks_descriptors(const struct open_term *term)
-{
-	return term->refusal.error == EMFILE || term->refusal.error == ENFILE;
-}
-
 /* It gives back what it got, so that a later cgroup can at least be looked at. */
 static void starve_if_short(struct counted_cgroup *counted)
 {
 	struct cgroup *const cgroup = counted->cgroup;
 	const struct open_term *refused = counted->groups.terms;
 
-	while (refused && !lacks_descriptors(refused))
+	while (refused && refused->refusal.error != EMFILE && refused->refusal.error != ENFILE)
 		refused = refused->next;
-	LIST_FOR_EACH(struct state_term, own, &counted->states.terms)
-		refused = lacks_descriptors(own->term) ? own->term : refused;
 	if (!refused)
 		return;
 	for (struct open_term *term = counted->groups.terms; term; term = term->next)
 		term->refusal = refused->refusal;
-	LIST_FOR_EACH(struct state_term, own, &counted->states.terms)
-		own->term->refusal = refused->refusal;
 	states_close(&counted->states);
 	groups_close(&counted->groups);
 	counted->groups.list = NULL;
@@ -351,7 +342,7 @@ static void amend_cgroup(const void *owner, const struct event_result *result,
 	const struct counted_cgroup *const counted = owner;
 
 	if (is_stateful(planned))
-		states_apply(&counted->states, term, result->site, value);
+		states_apply(&counted->states, term, planned, result->site, value);
 	else
 		shares_apply(&counted->usage, result, term, planned, value);
 }

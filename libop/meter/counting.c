@@ -42,7 +42,7 @@ static int counting_open(struct opev_meter *meter)
 	struct floors *const floors = &((struct counting *)meter)->floors;
 
 	floors->arena = &meter->groups.arena;
-	states_plan(states_of(meter), &meter->events, floors, 1);
+	states_plan(states_of(meter), &meter->groups, floors, 1);
 	if (groups_open(&meter->groups, open_helpers, meter) == 0)
 		estimator_look_for_floor(meter->estimator);
 	return results_make(&meter->events);
@@ -107,7 +107,8 @@ static void amend(const void *owner, const struct event_result *result,
 	const struct opev_meter *const meter = owner;
 
 	if (is_stateful(planned))
-		states_apply(&((const struct counting *)meter)->states, term, result->site, value);
+		states_apply(&((const struct counting *)meter)->states, term, planned, result->site,
+			     value);
 	else if (is_share(planned))
 		estimator_apply(meter->estimator, term, planned, result->site, value);
 }

@@ -155,6 +155,8 @@ int opev_meter_try(struct opev_meter *meter, const struct opev_counter *counter,
 
 	request_set_planned(groups, &request, counter);
 	request.attr.disabled = 1;
+	/* A wait is told by records, which need no right to count the kernel. */
+	request.attr.exclude_kernel |= counter->state && counter->state->waits;
 	if (opev_counter_flags(counter) & OPEV_COUNTER_MACHINE_WIDE) {
 		request.pid = -1;
 		request.cpu = (int)strtol(opev_counter_cpus(counter), NULL, 10);

@@ -266,7 +266,7 @@ void thread_mark(struct episodes *episodes, struct thread *thread, size_t track,
 	thread->added_ns += half;
 	(is_end ? take_end : take_begin)(episodes, thread, track, now, stack);
 	thread->added_ns += half;
-	thread->episodes[track].has_marks = true;
+	thread->episodes[track].has_marks = episodes->tracks.items[track].was_hit = true;
 }
 
 void thread_found_in(struct episodes *episodes, struct thread *thread, size_t track, uint64_t now)

@@ -16,6 +16,7 @@
 struct track {
 	const struct state *state;
 	uint64_t floor_ns; /* what its begin and its end add to an episode */
+	bool was_hit;	   /* any of its marks */
 	bool is_seeded;	   /* the threads that were in it at the start are known */
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "state/states.h"
 
-#include "support/clock.h"
+#include "count/probes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,37 +29,33 @@ static void measure_floor(struct states *states, struct floors *floors, const st
 		floor_measure(floors, mark_kind_of(state), states);
 }
 
-void states_plan(struct states *states, const struct open_events *events, struct floors *floors,
+static struct opev_refusal refuse(const struct meter_scope *scope, const struct open_term *term)
+{
+	if (scope->cpus.count && !ids_equal(&scope->cpus, &scope->online))
+		return REFUSAL(OTHER, "a state belongs to a thread, which may run on any CPU",
+			       "count all the CPUs");
+	if (term->counters->leader_config)
+		return REFUSAL(OTHER,
+			       "its driver wants a group of its own, which a state cannot give it",
+			       NULL);
+	return term->refusal;
+}
+
+void states_plan(struct states *states, struct open_groups *groups, struct floors *floors,
 		 size_t sharers)
 {
-	struct open_groups *const groups = events->groups;
-	const struct meter_scope *const scope = groups->scope;
-
 	*states = (struct states){ .watch.groups = groups,
 				   .floors = floors,
 				   .sharers = sharers ? sharers : 1 };
-	LIST_FOR_EACH(struct open_event, event, &events->list)
-		for (size_t i = 0; i < event->count && event->terms[i]; i++) {
-			struct open_term *const term = event->terms[i];
-
-			if (!is_stateful(term->planned))
-				continue;
-			if (scope->cpus.count && !ids_equal(&scope->cpus, &scope->online))
-				term->refusal = REFUSAL(
-					OTHER,
-					"a state belongs to a thread, which may run on any CPU",
-					"count all the CPUs");
-			else if (term->counters->leader_config)
-				term->refusal = REFUSAL(OTHER,
-							"its driver wants it in a group of its own "
-							"kind, which no state can have",
-							NULL);
-			states->watch.cgroup = term->cgroup;
-			LIST_ADD(
-				&groups->arena, &states->terms,
-				(struct state_term){
-					term, .histogram = NEW(groups, struct opev_histogram, 1) });
-		}
+	for (struct open_term *term = groups->terms; term; term = term->next) {
+		if (!is_stateful(term->planned))
+			continue;
+		term->refusal = refuse(groups->scope, term);
+		states->watch.cgroup = term->cgroup;
+		LIST_ADD(&groups->arena, &states->terms,
+			 (struct state_term){ term,
+					      .histogram = NEW(groups, struct opev_histogram, 1) });
+	}
 	LIST_FOR_EACH(struct state_term, own, &states->terms) {
 		const struct opev_counter *const counter = planned_counter(own->term);
 
@@ -261,12 +257,33 @@ static void doubt_episodes(struct term_value *value, const char *kind, uint64_t 
 	term_value_doubt(value, PARTIAL(kind, text, NULL));
 }
 
+/* What is known against a begin or an end is known against the state. */
+static void doubt_marks(const struct watch *watch, size_t track, struct term_value *value)
+{
+	LIST_FOR_EACH(struct member, member, &watch->members) {
+		struct term_value hits = *value;
+
+		if ((member->role != ROLE_BEGIN && member->role != ROLE_END) ||
+		    member->track != track)
+			continue;
+		hits.value = constant_value(watch->episodes.tracks.items[track].was_hit);
+		term_value_doubt(&hits, member->term->doubts);
+		term_value_doubt(&hits,
+				 probe_doubts(watch->groups, member->term->counters->planned));
+		probe_amend(watch->groups, member->term, ALL_SITES, &hits);
+		value->doubts = hits.doubts;
+		if (hits.value.status == OPEV_NOT_COUNTED)
+			value->value = hits.value;
+	}
+}
+
 static void doubt_gauge(const struct states *states, const struct gauge *gauge,
 			const struct state *state, const struct sum *sum, struct term_value *value)
 {
 	const struct watch *const watch = &states->watch;
 	const struct track *const track = &watch->episodes.tracks.items[gauge->track];
 
+	doubt_marks(watch, gauge->track, value);
 	doubt_episodes(value, "unended-episodes", sum->unended, state->name,
 		       "had no end before the next begin, so the length is unknown");
 	doubt_episodes(value, "open-episodes", sum->open, state->name,
@@ -297,16 +314,18 @@ static double cost_per_ns(const struct floor *floor, const struct open_term *ter
 	return 0;
 }
 
-static struct opev_value value_of(const struct open_term *term, uint64_t count)
+static struct opev_value value_of(const struct open_term *term, const struct opev_term *planned,
+				  uint64_t count)
 {
 	memset(term->readings, 0, term->count * sizeof(*term->readings));
 	term->readings->count = count;
-	return opev_term_value(term->planned, term->readings);
+	return opev_term_value(planned, term->readings);
 }
 
-/* What the marks add is let be below a hundredth, and above a half leaves too little to tell. */
+/* Under a hundredth, what the marks add is left in. Over a half, too little else is left. */
 static void allow_for_marks(const struct states *states, const struct open_term *term,
-			    struct amount amount, struct term_value *value)
+			    const struct opev_term *planned, struct amount amount,
+			    struct term_value *value)
 {
 	const struct opev_counter *const counter = planned_counter(term);
 	const struct state *const state = counter->state ? counter->state : counter->during;
@@ -338,14 +357,14 @@ static void allow_for_marks(const struct states *states, const struct open_term 
 		value->value = not_counted(
 			"taking out the cost of the begins and ends would make it an estimate");
 	} else {
-		value->value = value_of(term, amount.value - (uint64_t)cost);
+		value->value = value_of(term, planned, amount.value - (uint64_t)cost);
 		value->value.status = OPEV_ESTIMATED;
 		value->model = "less-probe-cost";
 	}
 }
 
-void states_apply(const struct states *states, const struct open_term *term, int site,
-		  struct term_value *value)
+void states_apply(const struct states *states, const struct open_term *term,
+		  const struct opev_term *planned, int site, struct term_value *value)
 {
 	const struct opev_counter *const counter = planned_counter(term);
 	const struct gauge *const gauges = states->watch.episodes.gauges.items;
@@ -357,12 +376,11 @@ void states_apply(const struct states *states, const struct open_term *term, int
 	const struct gauge *const gauge = &gauges[own->gauge];
 	const struct sum sum = add_up(gauge, term, site);
 
-	value->value =
-		states->fault ? not_counted(states->fault) : value_of(term, sum.amount.value);
+	value->value = states->fault ? not_counted(states->fault)
+				     : value_of(term, planned, sum.amount.value);
 	if (states->watch.has_lost) {
 		term_value_doubt(value, PARTIAL("lost-records", LOST, LOST_HINT));
-		/* Edges only fall short. An end that is matched to the wrong begin can be any size.
-		 */
+		/* Edges only fall short, but an end with the wrong begin can give any length. */
 		if (gauge->quantity != QUANTITY_EDGES || gauge->longer_ns)
 			value->value = not_counted(LOST);
 		return;
@@ -375,7 +393,8 @@ void states_apply(const struct states *states, const struct open_term *term, int
 
 		doubt_gauge(states, &gauges[gauge->source], counter->state, &inner, value);
 	}
-	allow_for_marks(states, term, sum.amount, value);
+	if (value->value.status != OPEV_NOT_COUNTED)
+		allow_for_marks(states, term, planned, sum.amount, value);
 	if (gauge->quantity == QUANTITY_TIME && value->value.status != OPEV_NOT_COUNTED)
 		value->histogram =
 			site == ALL_SITES

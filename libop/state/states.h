@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The terms of some events that take following a state, and their values. */
+/* The terms that take following a state, and their values. */
 #ifndef OPEV_STATE_STATES_H
 #define OPEV_STATE_STATES_H
 
@@ -41,10 +41,10 @@ struct states {
 };
 
 /*
- * Takes the events' terms that are stateful, and measures the floors that are not yet known.
+ * Takes the groups' terms that are stateful, and measures the floors that are not yet known.
  * `sharers` is how many like it there are.
  */
-void states_plan(struct states *states, const struct open_events *events, struct floors *floors,
+void states_plan(struct states *states, struct open_groups *groups, struct floors *floors,
 		 size_t sharers);
 /* Call it from groups_open(). A term that cannot be followed is left with a refusal. */
 void states_open(struct states *states);
@@ -57,9 +57,9 @@ void states_next_interval(struct states *states);
 /* Empties the rings. Returns the nanoseconds until it is due again, or UINT64_MAX. */
 uint64_t states_tick(struct states *states);
 
-/* Puts in the value of a stateful term. */
-void states_apply(const struct states *states, const struct open_term *term, int site,
-		  struct term_value *value);
+/* Puts in the value of `planned`, which has that stateful term's counters. */
+void states_apply(const struct states *states, const struct open_term *term,
+		  const struct opev_term *planned, int site, struct term_value *value);
 
 /* ---- floor.c ---- */
 
