@@ -1,6 +1,3 @@
-# --with oprofile_names installs ocount, operf, opreport, opannotate and ophelp as names for opev.
-%bcond_with oprofile_names
-
 Name:           opev
 Version:        0.3.0
 Release:        1%{?dist}
@@ -28,9 +25,6 @@ Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Requires:       %{name}-data = %{version}-%{release}
 Suggests:       binutils
 Suggests:       perf
-%if %{with oprofile_names}
-Conflicts:      oprofile
-%endif
 
 # Plugins are not libraries to link against.
 %global __provides_exclude_from ^%{_libdir}/opev/
@@ -38,6 +32,15 @@ Conflicts:      oprofile
 %description
 With opev, a performance event is defined once, in a text file, and can then
 be counted, sampled, or given to an unmodified perf, OProfile or PAPI program.
+
+%package oprofile
+Summary:        OProfile's commands, run by opev
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Conflicts:      oprofile
+
+%description oprofile
+Makes opev stand in for OProfile: it has ocount, operf, opreport, opannotate,
+oparchive, opgprof and ophelp, with their options and layouts.
 
 %package libs
 Summary:        Shared library of opev
@@ -71,8 +74,7 @@ other packages and the administrator add their own.
 # Told that the loader searches the library's folder, libtool writes no run path.
 export LT_SYS_LIBRARY_PATH=%{_libdir}
 %configure --docdir=%{_docdir}/%{name} --with-jansson --with-elfutils \
-    --with-zstd --with-libiberty \
-    %{?with_oprofile_names:--enable-oprofile-names}
+    --with-zstd --with-libiberty --enable-oprofile-names
 %make_build
 
 %install
@@ -83,12 +85,33 @@ find %{buildroot} -name '*.la' -delete
 %make_build check
 
 %files
-%{_bindir}/*
+%{_bindir}/opev
 %{_libdir}/opev/
 %{_libexecdir}/opev/
 %{_datadir}/bash-completion/
 %{_docdir}/%{name}/
-%{_mandir}/man1/*
+%{_mandir}/man1/opev*
+
+%files oprofile
+%{_bindir}/ocount
+%{_bindir}/op-check-perfevents
+%{_bindir}/opannotate
+%{_bindir}/oparchive
+%{_bindir}/operf
+%{_bindir}/opgprof
+%{_bindir}/ophelp
+%{_bindir}/opimport
+%{_bindir}/opreport
+%{_datadir}/doc/oprofile-opev/
+%{_mandir}/man1/ocount.1*
+%{_mandir}/man1/op-check-perfevents.1*
+%{_mandir}/man1/opannotate.1*
+%{_mandir}/man1/oparchive.1*
+%{_mandir}/man1/operf.1*
+%{_mandir}/man1/opgprof.1*
+%{_mandir}/man1/ophelp.1*
+%{_mandir}/man1/opimport.1*
+%{_mandir}/man1/opreport.1*
 
 %files libs
 %{_libdir}/libopev.so.0*

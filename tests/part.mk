@@ -34,5 +34,6 @@ include tests/bench/part.mk
 include tests/dist/part.mk
 include tests/fuzz/part.mk
 include tests/count/part.mk
+include tests/oprofile/part.mk
 include tests/plugins/part.mk
 include tests/record/part.mk

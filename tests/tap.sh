@@ -18,7 +18,7 @@ chmod a+rx "$scratch"
 export OPEV_BUILD_CACHE=${OPEV_BUILD_CACHE:-${XDG_CACHE_HOME:-${HOME:-$scratch}/.cache}/opev-build}
 
 # The user's own definitions must not reach the tests.
-unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT
+unset OPEV_EVENTS OPEV_EVENTS_DIR OPEV_SYSROOT OPROFILE_EVENTS_DIR
 export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
 
 # Test files run side by side. One that measures CPU time calls run_alone before its first check.

@@ -4,7 +4,7 @@
 
 enum { MAX_EVENTS = 24 }; /* OProfile's own limit */
 
-enum job { JOB_COUNT, JOB_PROFILE, JOB_HELP, JOB_REPORT, JOB_OTHER };
+enum job { JOB_COUNT, JOB_PROFILE, JOB_HELP, JOB_REPORT, JOB_NONE, JOB_OTHER };
 
 static const struct tool {
 	const char *name;
@@ -27,6 +27,10 @@ static const struct tool {
 	    .is_mixed = true } },
 	{ "opreport", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
 	{ "opannotate", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
+	{ "oparchive", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
+	{ "opgprof", JOB_REPORT, { .letters = "", .words = "session-dir:", .is_mixed = true } },
+	{ "opimport", JOB_NONE, { .letters = "", .words = "" } },
+	{ "op-check-perfevents", JOB_NONE, { .letters = "", .words = "" } },
 	/* With --plugin, any other program gets the overlay alone. */
 	{ NULL, JOB_OTHER, { .letters = "", .words = "" } },
 };
@@ -174,6 +178,8 @@ static int adapt(struct opev_launch *given)
 		run.tool++;
 	if (stock_find(&stock, run.tool->job != JOB_OTHER) < 0)
 		return -EINVAL;
+	if (run.tool->job == JOB_NONE)
+		return 0;
 	scan(&run, note_option);
 	if (run.cpu_type) {
 		run.specs.opts.cpu_type = run.cpu_type;
@@ -198,9 +204,10 @@ static int adapt(struct opev_launch *given)
 	return result;
 }
 
-static const char *const programs[] = {
-	"ocount", "operf", "ophelp", "opreport", "opannotate", NULL
-};
+static const char *const programs[] = { "ocount",   "operf",	  "ophelp",
+					"opreport", "opannotate", "oparchive",
+					"opgprof",  "opimport",	  "op-check-perfevents",
+					NULL };
 
 const struct opev_plugin opev_plugin_v1 = {
 	.size = sizeof(struct opev_plugin),

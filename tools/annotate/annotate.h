@@ -3,7 +3,7 @@
 #ifndef OPEV_TOOLS_ANNOTATE_ANNOTATE_H
 #define OPEV_TOOLS_ANNOTATE_ANNOTATE_H
 
-#include "tools/view/selection.h"
+#include "tools/view/oprofile.h"
 
 struct source_file {
 	const char *path; /* where it is, with links resolved; NULL if it cannot be read */
@@ -40,6 +40,13 @@ void margin_put_total(FILE *out, const struct selection *selection, const char *
 /* How many lines are shown around each that has samples, or one of these. */
 #define CONTEXT_ALL SIZE_MAX
 #define CONTEXT_OF_HOTTEST (SIZE_MAX - 1)
+
+/* The same under OProfile's name, where a selection is that of a struct oprofile_view. */
+void opannotate_put_legend(FILE *out, const struct selection *selection);
+void opannotate_put_numbers(FILE *out, const struct selection *selection, const struct cells *cells,
+			    const char *end);
+void opannotate_put_file(FILE *out, const struct selection *selection, const char *name,
+			 const struct cells *cells);
 
 /* To standard output or, whole and with `folder`, as a file below it for each source file. */
 int annotate_source(const struct selection *selection, struct source_files *files,

@@ -34,7 +34,7 @@ static int check_usage(void)
 {
 	uint64_t lines;
 
-	if (given.context && strcmp(given.context, "all") == 0)
+	if (given.context ? strcmp(given.context, "all") == 0 : oprofile != NULL)
 		context = CONTEXT_ALL;
 	else if (given.context && parse_number(span_of(given.context), 10, &lines) &&
 		 lines <= INT32_MAX)
@@ -115,6 +115,18 @@ static int check_margin(const struct selection *selection)
 	return -EINVAL;
 }
 
+static int run_as_opannotate(struct view_options *options)
+{
+	struct oprofile_view view;
+	int result = oprofile_view_load(&view, options, 0);
+
+	if (result == 0)
+		result = check_margin(&view.selection) < 0 ? -EINVAL
+							   : annotate(options, &view.selection);
+	oprofile_view_free(&view);
+	return result;
+}
+
 static int run(struct view_options *options)
 {
 	struct profile profile = profile_new();
@@ -139,13 +151,13 @@ int main(int argc, const char **argv)
 		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
 	struct view_options options = { .view = VIEW_ADDRESSES,
 					.symbols.wants_lines = given.source || !given.assembly,
-					.symbols.wants_inlined = !given.assembly,
+					.symbols.wants_inlined = !given.assembly && !oprofile,
 					.symbols.keeps_stacks = true };
 	int status = check_usage();
 
 	if (!status)
 		status = options_take(&options, operands);
-	if (!status && run(&options) < 0)
+	if (!status && (oprofile ? run_as_opannotate : run)(&options) < 0)
 		status = EXIT_FAILURE;
 	arena_release(&options.arena);
 	return cli_finish(status);

@@ -32,6 +32,10 @@ static void put_right_aligned(FILE *out, const char *name, int width)
 
 void margin_put_legend(FILE *out, const struct selection *selection)
 {
+	if (oprofile) {
+		opannotate_put_legend(out, selection);
+		return;
+	}
 	fputs("/*\n", out);
 	describe_selection(out, " * ", selection);
 	fprintf(out, " * Each event has its samples%s, and their percentage:\n",
@@ -64,6 +68,10 @@ static void put_formula(FILE *out, const struct selection *selection, const stru
 static void put_numbers(FILE *out, const struct selection *selection, const struct cells *cells,
 			bool is_aligned)
 {
+	if (oprofile) {
+		opannotate_put_numbers(out, selection, cells, " ");
+		return;
+	}
 	for (size_t i = 0; i < selection->column_count; i++) {
 		const struct column *const column = &selection->columns[i];
 		const struct tally tally = cells ? cells_at(cells, i).total : (struct tally){ 0 };

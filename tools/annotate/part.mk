@@ -5,6 +5,7 @@ opev_annotate_SOURCES = \
 	tools/annotate/assembly.c \
 	tools/annotate/main.c \
 	tools/annotate/margin.c \
+	tools/annotate/opannotate.c \
 	tools/annotate/source.c \
 	tools/annotate/source_files.c
 opev_annotate_LDADD = libview.la

@@ -242,8 +242,9 @@ static void put_summary(FILE *out, const struct annotated_file *file)
 {
 	const struct source_file *const source = file->source;
 
-	margin_put_total(out, file->selection, source->path ? source->path : source->name,
-			 &file->spot->cells);
+	(oprofile ? opannotate_put_file : margin_put_total)(
+		out, file->selection, source->path ? source->path : source->name,
+		&file->spot->cells);
 	fputc('\n', out);
 	if (!source->doubt)
 		return;
@@ -260,22 +261,6 @@ static void put_own_file(FILE *out, const void *subject)
 	put_lines(out, file);
 	put_summary(out, file);
 	margin_put_legend(out, file->selection);
-}
-
-static int make_parents(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-
-		const int result = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : -errno;
-
-		if (result < 0)
-			cli_error("cannot make %s: %s", path, strerror(-result));
-		*slash = '/';
-		if (result < 0)
-			return result;
-	}
-	return 0;
 }
 
 /* The source's path has no links or dots left, so the copy stays below the folder. */
@@ -339,9 +324,11 @@ static int check_listing(const struct source_listing *listing)
 	if (listing->lineless)
 		cli_warning("%" PRIu64 " samples are in code that has no source lines",
 			    listing->lineless);
-	if (!listing->count)
+	if (!listing->count && oprofile)
+		cli_warning("no source file is selected");
+	else if (!listing->count)
 		cli_error("no source file is selected");
-	return listing->count ? 0 : -EINVAL;
+	return listing->count || oprofile ? 0 : -EINVAL;
 }
 
 int annotate_source(const struct selection *selection, struct source_files *files,

@@ -42,6 +42,10 @@ void cli_name_command(const char **argv, const char *command)
 {
 	oprofile = oprofile_find(basename(argv[0]));
 	argv[0] = oprofile ? oprofile->name : arena_printf(&cli_arena, "opev %s", command);
+	for (const char **word = argv; oprofile && *word; word++)
+		oprofile_command_line = word == argv ? *word
+						     : arena_printf(&cli_arena, "%s %s",
+								    oprofile_command_line, *word);
 }
 
 /* OProfile's programs also take -v, -? and the start of a long option. */

@@ -44,6 +44,7 @@ static const struct oprofile_program programs[] = {
 };
 
 const struct oprofile_program *oprofile;
+const char *oprofile_command_line;
 
 const struct oprofile_program *oprofile_find(const char *name)
 {

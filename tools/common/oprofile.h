@@ -16,6 +16,13 @@ struct oprofile_program {
 /* The program that opev stands in for, or NULL. cli_name_command() sets it. */
 extern const struct oprofile_program *oprofile;
 
+/* Its words, parted by blanks. */
+extern const char *oprofile_command_line;
+
+#define OPROFILE_KERNEL_IMAGE "/proc/kallsyms"
+/* Where an archive has its sessions. */
+#define ARCHIVE_SESSIONS "/var/lib/oprofile"
+
 const struct oprofile_program *oprofile_find(const char *name);
 
 /* The whole word for one that starts a single long option, such as --event=X; or NULL. */

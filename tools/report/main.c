@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* opev report: where the samples of perf.data files fell. */
+#include "tools/oprofile/opreport.h"
 #include "tools/report/report.h"
 
 #include <stdlib.h>
@@ -57,13 +58,19 @@ static bool take_sort_key(struct view_options *options, const char *word)
 	return false;
 }
 
+/* What opreport does not have is printed as opev report prints it. */
+static bool has_oprofiles_layout(void)
+{
+	return oprofile && !given.json && !given.folded && !given.flame_graph && !given.timeline;
+}
+
 static int choose_view(struct view_options *options)
 {
 	const bool has_table = given.symbols || given.details || given.callgraph ||
 			       given.debug_info || options->counts_callees;
 
-	if (given.xml)
-		return cli_usage_error("opev report writes no XML; use --json");
+	if (given.xml && !has_oprofiles_layout())
+		return cli_usage_error("only opreport's tables can be XML; use --json");
 	if (given.details && given.callgraph)
 		return cli_usage_error("--details and --callgraph cannot be combined");
 	if (given.details && options->counts_callees)
@@ -98,18 +105,16 @@ static int choose_view(struct view_options *options)
 		options->read.separates[LABEL_THREAD_NAME] = SEPARATE_ALWAYS;
 	if (given.timeline)
 		options->read.separates[LABEL_STEP] = SEPARATE_ALWAYS;
-	options->lists_hottest = options->view == VIEW_IMAGES && !given.json && !given.no_header;
+	options->lists_hottest =
+		!oprofile && options->view == VIEW_IMAGES && !given.json && !given.no_header;
 	options->hides_startup = options->counts_callees && options->view != VIEW_CALLS &&
 				 !given.json && !options->included_symbols.count;
 	options->read.wants_chains |= given.folded || given.flame_graph || given.callgraph;
 	return 0;
 }
 
-static int parse_options(struct view_options *options, int argc, const char **argv)
+static int take_options(struct view_options *options, const char *const *operands)
 {
-	const char **const operands =
-		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
-
 	*options = (struct view_options){
 		.symbols.wants_lines = given.debug_info,
 		.symbols.wants_inlined = given.inlined,
@@ -136,8 +141,19 @@ int main(int argc, const char **argv)
 	struct view_options options;
 
 	cli_name_command(argv, "report");
+	if (strcmp(argv[0], "oparchive") == 0)
+		return cli_finish(oparchive_main(argc, argv));
+	if (strcmp(argv[0], "opgprof") == 0)
+		return cli_finish(opgprof_main(argc, argv));
 
-	int status = parse_options(&options, argc, argv);
+	const char *const *const operands =
+		cli_parse(argc, argv, table, "[OPTION...] [IMAGE|FILE|TAG:LIST]...", 0);
+
+	if (has_oprofiles_layout())
+		return cli_finish(opreport_run(operands, take_options,
+					       given.xml ? oprofile_command_line : NULL));
+
+	int status = take_options(&options, operands);
 
 	if (status == 0 && report_run(&options) < 0)
 		status = EXIT_FAILURE;

@@ -5,6 +5,7 @@
 #include "support/program.h"
 #include "tools/run/shim_file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,6 +61,43 @@ static void put_command(const struct shims *shims, const struct plugin *plugin, 
 	put_word(out, real);
 }
 
+/*
+ * A script may follow a program's link, and look for the profiler's files beside the bin that it
+ * leads to. So a profiler with a folder in share gets links to those, and a copy of the shim.
+ */
+static const char *place_shim(const struct shims *shims, const struct plugin *plugin,
+			      const char *program)
+{
+	static const char *const folders[] = { "share", "lib", "lib64" };
+	const char *const copy = text_of("%s/" SHIM_PROGRAM, shims->folder);
+	char real[PATH_MAX], *bytes;
+	size_t size;
+
+	if (!realpath(program, real))
+		return shims->shim;
+
+	const char *const prefix = text_of("%.*s..", (int)(basename(real) - real), real);
+
+	if (!file_exists("%s/share/%s", prefix, plugin->table->name))
+		return shims->shim;
+
+	const int fd = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRWXU);
+
+	if (fd >= 0) {
+		bool is_made = file_read(&cli_arena, shims->shim, &bytes, &size) == 0 &&
+			       write(fd, bytes, size) == (ssize_t)size;
+
+		is_made &= close(fd) == 0;
+		for (size_t i = 0; is_made && i < ARRAY_LENGTH(folders); i++)
+			is_made = symlink(text_of("%s/%s", prefix, folders[i]),
+					  text_of("%s/../%s", shims->folder, folders[i])) == 0;
+		if (!is_made)
+			unlink(copy);
+	}
+	/* Nothing can be run from some temporary folders. */
+	return access(copy, X_OK) == 0 ? copy : shims->shim;
+}
+
 /* Gives 0, with no shim, if the program is not installed or is opev under OProfile's name. */
 static int add_shim(struct shims *shims, const struct plugin *plugin, const char *name,
 		    const char *program)
@@ -75,7 +113,7 @@ static int add_shim(struct shims *shims, const struct plugin *plugin, const char
 
 	if (out)
 		put_command(shims, plugin, environment_absolute(search.path), out);
-	if (out && fclose(out) == 0 && symlink(shims->shim, link) == 0)
+	if (out && fclose(out) == 0 && symlink(place_shim(shims, plugin, search.path), link) == 0)
 		return 0;
 	return print_errno("make", link);
 }

@@ -312,6 +312,16 @@ struct debug_info *binary_debug_info(struct binary *binary)
 	return binary->debug_info;
 }
 
+const char *binary_debug_file(struct binary *binary)
+{
+	const char *file = NULL;
+
+	binary_debug_info(binary);
+	binary_symbols(binary);
+	dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &file);
+	return file ? pool_string(binary->strings, file) : NULL;
+}
+
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address,
 					     struct pool *rules)
 {

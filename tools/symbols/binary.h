@@ -41,6 +41,8 @@ struct binary *binary_open(int fd, const char *path, const char *debug_path, str
 void binary_close(struct binary *binary);
 
 const char *binary_path(const struct binary *binary);
+/* Its separate debug file, or NULL. */
+const char *binary_debug_file(struct binary *binary);
 /* NULL if it has none. */
 const char *binary_build_id(const struct binary *binary);
 /*

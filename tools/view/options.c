@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/view/options.h"
 
+#include "tools/common/oprofile.h"
 #include "tools/perfdata/perf_file.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <elf.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -131,6 +134,7 @@ bool options_take_separation(struct view_options *options, const char *word)
 static bool take_merge(struct view_options *options, const char *word)
 {
 	const bool is_all = strcmp(word, "all") == 0, is_lib = strcmp(word, "lib") == 0;
+	const bool is_masks = oprofile && strcmp(word, "unitmask") == 0;
 
 	for (size_t label = FIRST_PLAIN_LABEL; is_all && label < LABELS; label++)
 		options->read.separates[label] = SEPARATE_NEVER;
@@ -138,7 +142,8 @@ static bool take_merge(struct view_options *options, const char *word)
 	if (strcmp(word, "tgid") == 0)
 		options->read.separates[LABEL_THREAD] = SEPARATE_NEVER;
 	options->merges_applications |= is_all || is_lib;
-	return is_all || is_lib || set_separation(options, word, SEPARATE_NEVER);
+	options->merges_masks |= is_all || is_masks;
+	return is_all || is_lib || is_masks || set_separation(options, word, SEPARATE_NEVER);
 }
 
 /* Whether an operand names a file to read, even a useless one, and not an image to select. */
@@ -149,8 +154,9 @@ static bool is_input(const char *operand)
 
 	if (strcmp(operand, "-") == 0 || is_perf_data(operand))
 		return true;
-	return stat(operand, &status) == 0 && !S_ISDIR(status.st_mode) &&
-	       !(status.st_mode & S_IXUSR) && memcmp(&magic, ELFMAG, SELFMAG) != 0;
+	return strcmp(operand, OPROFILE_KERNEL_IMAGE) != 0 && stat(operand, &status) == 0 &&
+	       !S_ISDIR(status.st_mode) && !(status.st_mode & S_IXUSR) &&
+	       memcmp(&magic, ELFMAG, SELFMAG) != 0;
 }
 
 static int take_operand(struct view_options *options, const char *operand)
@@ -164,6 +170,10 @@ static int take_operand(struct view_options *options, const char *operand)
 		{ "image", &options->images },
 		{ "image-exclude", &options->excluded_images },
 		{ "lib-image", &options->own_images },
+		{ "session-exclude", &options->excluded_sessions },
+		{ "archive", &options->archives },
+		{ "count", &options->periods },
+		{ "unit-mask", &options->masks },
 		{ "comm", &options->read.thread_names },
 	};
 	const struct span tag = { operand, strchr(operand, ':') ? strcspn(operand, ":") : 0 };
@@ -174,10 +184,12 @@ static int take_operand(struct view_options *options, const char *operand)
 	for (size_t i = 0; i < ARRAY_LENGTH(tags); i++)
 		if (span_equals(tag, tags[i].name))
 			words = tags[i].words;
-	if (span_equals(tag, "archive") || span_equals(tag, "session-exclude") ||
-	    span_equals(tag, "count") || span_equals(tag, "unit-mask"))
-		return cli_usage_error("opev report does not have opreport's tag '%.*s:'",
+	if (!oprofile && (words == &options->periods || words == &options->masks))
+		return cli_usage_error("only opreport has the tag '%.*s:'; use event:",
 				       SPAN_ARGS(tag));
+	if (strcmp(operand, "{") == 0 || strcmp(operand, "}") == 0)
+		return cli_usage_error("only opreport's tables compare profiles in braces; use "
+				       "'opev diff OLD NEW'");
 	if (!words && (label == LABELS || !label_kinds[label].is_number)) {
 		/* After "--input rank.*", all files but the first are operands. */
 		words = is_input(operand) ? &options->read.inputs : &options->images;
@@ -188,7 +200,8 @@ static int take_operand(struct view_options *options, const char *operand)
 		return cli_usage_error("'%s' needs a value", operand);
 	if (words)
 		add_list(options, words, value);
-	else if (!(label == LABEL_CPU ? ids_parse_cpus : ids_parse)(
+	else if (strcmp(value, "all") != 0 &&
+		 !(label == LABEL_CPU ? ids_parse_cpus : ids_parse)(
 			 &options->arena, &options->read.only[label], value))
 		return cli_usage_error("'%s' is not a list of numbers", operand);
 	return 0;
@@ -273,6 +286,76 @@ static int make_absolute(struct view_options *options, const char **folder)
 	return 0;
 }
 
+/* Adds every folder below the given ones, but for hidden ones and those behind links. */
+static int add_subfolders(struct view_options *options, struct words *folders)
+{
+	enum { MOST_FOLDERS = 200000 };
+
+	for (size_t i = 0; i < folders->count; i++) {
+		DIR *const folder = opendir(folders->items[i]);
+		struct stat status;
+
+		for (const struct dirent *entry; folder && (entry = readdir(folder));)
+			if (entry->d_name[0] != '.' &&
+			    (entry->d_type == DT_DIR ||
+			     (entry->d_type == DT_UNKNOWN &&
+			      fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ==
+				      0 &&
+			      S_ISDIR(status.st_mode))))
+				LIST_ADD(&options->arena, folders,
+					 arena_printf(&options->arena, "%s/%s", folders->items[i],
+						      entry->d_name));
+		if (folder)
+			closedir(folder);
+		if (folders->count > MOST_FOLDERS)
+			return cli_usage_error("--image-path may lead to at most %d folders",
+					       MOST_FOLDERS);
+	}
+	return 0;
+}
+
+/* A copy that --image-path finds stands for the recorded file of its name. */
+static void name_copies(struct words *images, const struct words *folders)
+{
+	for (size_t i = 0; i < images->count; i++) {
+		char *const real = realpath(images->items[i], NULL);
+
+		for (size_t j = 0; real && j < folders->count; j++)
+			if (span_equals((struct span){ real,
+						       (size_t)(text_base_name(real) - 1 - real) },
+					folders->items[j]))
+				images->items[i] = text_base_name(images->items[i]);
+		free(real);
+	}
+}
+
+static int take_sessions(struct view_options *options)
+{
+	struct words *const sessions = &options->read.sessions;
+	size_t kept = 0;
+
+	if (options->archives.count > 1)
+		return cli_usage_error("archive: takes one folder");
+	if (options->archives.count)
+		options->read.session_dir = arena_printf(&options->arena, "%s" ARCHIVE_SESSIONS,
+							 options->archives.items[0]);
+	if (!options->excluded_sessions.count)
+		return 0;
+	if (!sessions->count)
+		LIST_ADD(&options->arena, sessions, "current");
+	for (size_t i = 0; i < sessions->count; i++) {
+		bool is_kept = true;
+
+		for (size_t j = 0; j < options->excluded_sessions.count; j++)
+			is_kept &= !options_match(options->excluded_sessions.items[j],
+						  sessions->items[i]);
+		if (is_kept)
+			sessions->items[kept++] = sessions->items[i];
+	}
+	sessions->count = kept;
+	return kept ? 0 : cli_usage_error("session-exclude: leaves no session");
+}
+
 static int take_search_options(struct view_options *options)
 {
 	struct search_options *const search = &options->symbols.search;
@@ -280,7 +363,7 @@ static int take_search_options(struct view_options *options)
 	int status = 0;
 
 	*search = (struct search_options){
-		.root = given.root,
+		.root = options->archives.count ? options->archives.items[0] : given.root,
 		.vmlinux = given.vmlinux,
 		.image_folders = options_split(options, given.image_path),
 		.debug_folders = options_split(options, given.debug_path),
@@ -295,6 +378,9 @@ static int take_search_options(struct view_options *options)
 		status = make_absolute(options, &search->image_folders.items[i]);
 	for (size_t i = 0; !status && i < search->debug_folders.count; i++)
 		status = make_absolute(options, &search->debug_folders.items[i]);
+	if (!status)
+		status = add_subfolders(options, &search->image_folders);
+	name_copies(&options->images, &search->image_folders);
 	return status;
 }
 
@@ -312,8 +398,8 @@ int options_take(struct view_options *options, const char *const *operands)
 	for (; *operands; operands++)
 		if (take_operand(options, *operands))
 			return EXIT_USAGE;
-	if (take_threshold(options) || take_window(&options->read) || take_demangling(options) ||
-	    take_search_options(options))
+	if (take_sessions(options) || take_threshold(options) || take_window(&options->read) ||
+	    take_demangling(options) || take_search_options(options))
 		return EXIT_USAGE;
 	return options_take_words(options, given.merge, take_merge,
 				  "--merge takes host, cpu, tgid, tid, comm, lib and all");
@@ -331,6 +417,22 @@ bool options_name_event(const char *pattern, const char *name, bool allows_modif
 	return (strncasecmp(pattern, name, length) == 0 &&
 		name[length] == (allows_modifiers ? ':' : '\0')) ||
 	       options_match(pattern, name);
+}
+
+int make_parents(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+
+		const int result = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : -errno;
+
+		if (result < 0)
+			cli_error("cannot make %s: %s", path, strerror(-result));
+		*slash = '/';
+		if (result < 0)
+			return result;
+	}
+	return 0;
 }
 
 int output_write(const char *path, print_fn *print, const void *subject)

@@ -38,7 +38,9 @@ struct view_options {
 
 	struct words events, images, excluded_images, own_images;
 	struct words included_symbols, excluded_symbols;
-	bool excludes_dependent;
+	struct words excluded_sessions, archives;
+	struct words periods, masks; /* of the events; only OProfile's names choose by these */
+	bool excludes_dependent, merges_masks;
 
 	enum view view;
 	bool counts_callees;
@@ -90,6 +92,8 @@ bool options_match(const char *pattern, const char *name);
 
 typedef void print_fn(FILE *out, const void *subject);
 
+/* Makes the folders above a file. It prints why it fails. */
+int make_parents(char *path);
 /* To standard output if `path` is NULL or "-". It never overwrites a profile. */
 int output_write(const char *path, print_fn *print, const void *subject);
 /* The same to the options' flame graph. It fails if their other output would overwrite that. */

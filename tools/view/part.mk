@@ -9,6 +9,7 @@ libview_la_SOURCES += \
 	tools/view/checks.c \
 	tools/view/describe.c \
 	tools/view/flame.c tools/view/flame.h \
+	tools/view/oprofile.c tools/view/oprofile.h \
 	tools/view/paths.c \
 	tools/view/rows.c tools/view/rows.h \
 	tools/view/selection.c tools/view/selection.h

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/view/selection.h"
 
+#include "tools/common/oprofile.h"
 #include "tools/perfdata/perf_file.h"
 
 #include <stdlib.h>
@@ -122,6 +123,8 @@ static void mark_startup(struct profile *profile)
 
 static bool names_image(const char *pattern, const char *path)
 {
+	if (list_has(OPROFILE_KERNEL_IMAGE ",kallsyms", span_of(pattern)))
+		return strcmp(path, PERFDATA_KERNEL_NAME) == 0;
 	/* As a pattern, "[vdso]" would match a program named "d". */
 	if (*pattern == '[' && pattern[strlen(pattern) - 1] == ']')
 		return strcmp(pattern, path) == 0;
