@@ -52,6 +52,7 @@ int kallsyms_visit(const char *root, kallsyms_fn *visit, void *user)
 			.module = module.length ? module.start : NULL,
 			.is_code = fold(type) == 't' || fold(type) == 'w',
 			.is_global = fold(type) != type,
+			.is_weak = fold(type) == 'w',
 		};
 
 		if (name.length && !visit(user, &symbol))

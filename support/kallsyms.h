@@ -9,7 +9,7 @@ struct kallsyms_entry {
 	uint64_t address; /* 0 if the kernel hides it */
 	struct span name;
 	const char *module; /* in its brackets; NULL for the kernel itself */
-	bool is_code, is_global;
+	bool is_code, is_global, is_weak;
 };
 
 /* Returns whether it wants more. The kernel takes a tenth of a second to print them all. */

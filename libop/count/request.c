@@ -75,6 +75,8 @@ static bool take_next_form(struct open_request *request, int result)
 		attr->read_format &= ~(uint64_t)FORMAT_LOST;
 	else if (result == -EINVAL && attr->build_id)
 		attr->build_id = 0;
+	else if (result == -EINVAL && attr->ksymbol)
+		attr->ksymbol = 0;
 	/* A driver that cannot count guests, such as Apple's, wants to be told not to. */
 	else if (result == -EOPNOTSUPP && !attr->exclude_guest && !attr->exclude_host)
 		attr->exclude_guest = 1;

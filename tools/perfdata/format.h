@@ -77,6 +77,7 @@ enum perfdata_feature {
 	PERFDATA_FEATURE_DIR_FORMAT = 24,
 	PERFDATA_FEATURE_COMPRESSED = 27,
 	PERFDATA_FEATURE_CLOCK_DATA = 29, /* struct perfdata_clock_data */
+	PERFDATA_LAST_PERF_FEATURE = 34,  /* of those that perf 7.2 writes */
 	/*
 	 * opev's own. perf inject crashes on a feature that it does not know, but copies that of
 	 * the version whole. So they follow the string there, each behind 64 bits for its number
@@ -96,6 +97,7 @@ enum perfdata_feature {
 	 * are 1 if it is partial; and the strings of its kind and its text.
 	 */
 	PERFDATA_FEATURE_DOUBTS = 243,
+	PERFDATA_OWN_FEATURES_END,
 };
 
 enum { PERFDATA_MAX_FORMULAS = 256, PERFDATA_MAX_OPERANDS = 64 };
@@ -106,16 +108,22 @@ struct perfdata_clock_data {
 	uint64_t wall_time, sample_time;
 };
 
-/* Followed by the name, unpadded. With no size, it says that the process's file was refused. */
+/*
+ * Followed by the name and any rules for unwinding, unpadded. With no size, it says that the
+ * process's file was refused.
+ */
 struct perfdata_jit_symbol {
 	uint64_t start, size;
 	uint64_t time; /* by CLOCK_MONOTONIC, or 0 */
 	uint32_t pid;
-	uint32_t name_size; /* with its NUL */
+	uint32_t name_size; /* with its NUL and the rules */
 };
 
 /* Records that the recorder makes. Unlike the kernel's, they never end in a sample id. */
 enum perfdata_record_type {
+	/* But for this one, of Linux 6.19: a uint64_t cookie, the number of addresses, and those.
+	 */
+	PERFDATA_RECORD_DEFERRED_CHAIN = 22,
 	PERFDATA_RECORD_FIRST = 64,
 	PERFDATA_RECORD_ATTR = 64,
 	PERFDATA_RECORD_EVENT_TYPE = 65, /* uint64_t config, and the name */
@@ -130,6 +138,7 @@ enum perfdata_record_type {
 	/* Pieces of one zstd stream of records. The second kind starts with a uint64_t size. */
 	PERFDATA_RECORD_COMPRESSED = 81,
 	PERFDATA_RECORD_COMPRESSED2 = 83,
+	PERFDATA_RECORD_LAST = 86, /* of those that perf 7.2 writes */
 };
 
 enum perfdata_update_type {
@@ -181,6 +190,14 @@ struct perfdata_mmap2 {
 	};
 	uint32_t protection, flags;
 	/* the file's name */
+};
+
+struct perfdata_ksymbol {
+	struct perf_event_header header;
+	uint64_t start;
+	uint32_t length;
+	uint16_t type, flags;
+	/* the function's name */
 };
 
 struct perfdata_comm {

@@ -15,7 +15,7 @@
 #define MAX_MAP_TEXT "256 MiB"
 
 enum { DUMP_MAGIC = 0x4a695444, DUMP_HAS_OWN_CLOCK = 1 };
-enum { DUMP_CODE_LOAD, DUMP_CODE_MOVE };
+enum { DUMP_CODE_LOAD, DUMP_CODE_MOVE, DUMP_UNWINDING = 4 };
 
 struct dump_header {
 	uint32_t magic, version, size, machine, reserved, pid;
@@ -30,6 +30,7 @@ struct dump_record {
 /* A move has no name, only the number of the load that it moves. */
 struct loaded_code {
 	const char *name;
+	struct span rules;
 	uint64_t number;
 };
 
@@ -41,6 +42,7 @@ struct jit_reader {
 	void *user;
 	size_t count;
 	struct pool names, loads;
+	struct span rules; /* for the next load; kept in `names` */
 };
 
 bool jit_may_generate_in(const char *mapping_name)
@@ -124,6 +126,19 @@ static void read_map(struct jit_reader *reader)
 static bool parse_record(struct jit_reader *reader, uint32_t kind, struct cursor body,
 			 struct jit_symbol *symbol)
 {
+	if (kind == DUMP_UNWINDING) {
+		/* The sizes of all, of the index at its end, and of what is mapped. */
+		const uint64_t size = cursor_u64(&body), index_size = cursor_u64(&body);
+
+		cursor_u64(&body);
+
+		const struct cursor table = cursor_take(&body, size - index_size);
+
+		reader->rules = (struct span){
+			table.left ? pool_intern(&reader->names, table.next, table.left) : NULL,
+			table.left
+		};
+	}
 	if (kind != DUMP_CODE_LOAD && kind != DUMP_CODE_MOVE)
 		return true;
 	/* The process, the thread, an address that few writers fill in; a move's old one. */
@@ -134,8 +149,12 @@ static bool parse_record(struct jit_reader *reader, uint32_t kind, struct cursor
 	const uint64_t number = cursor_u64(&body);
 	struct loaded_code *const code = pool_intern(&reader->loads, &number, sizeof(number));
 
-	if (kind == DUMP_CODE_LOAD)
+	if (kind == DUMP_CODE_LOAD) {
 		code->name = pool_string(&reader->names, cursor_text(&body));
+		code->rules = reader->rules;
+		reader->rules = (struct span){ 0 };
+	}
+	symbol->rules = code->rules;
 	symbol->name = code->name;
 	if (!code->name || !*code->name)
 		symbol->size = 0;

@@ -3,8 +3,8 @@
 #ifndef OPEV_TOOLS_PERFDATA_JIT_FILES_H
 #define OPEV_TOOLS_PERFDATA_JIT_FILES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "support/text.h"
+
 #include <sys/types.h>
 #include <time.h>
 
@@ -16,6 +16,8 @@ struct jit_symbol {
 	uint64_t start, size;
 	uint64_t time; /* when the code came there, by CLOCK_MONOTONIC; 0 if not known */
 	const char *name;
+	struct span
+		rules; /* an .eh_frame, as if it followed the code at a multiple of 8; or empty */
 };
 
 typedef void jit_symbol_fn(void *user, const struct jit_symbol *symbol);

@@ -61,8 +61,9 @@ static int add_counter(struct perf_file *file, struct cursor attr, struct cursor
 		return refuse(file, "more than 4096 events", "record fewer at a time");
 	memcpy(&counter.attr, attr.next,
 	       attr.left < sizeof(counter.attr) ? attr.left : sizeof(counter.attr));
-	if (counter.attr.sample_type & PERF_SAMPLE_READ)
-		return refuse(file, "counter values in its samples (perf's :S and stat record)",
+	if ((counter.attr.sample_type & PERF_SAMPLE_READ) &&
+	    !(counter.attr.read_format & PERF_FORMAT_ID))
+		return refuse(file, "counter values without ids in its samples",
 			      "sample each event by itself");
 	while (ids.left >= sizeof(uint64_t)) {
 		const uint64_t id = cursor_u64(&ids);
@@ -175,8 +176,6 @@ static int accept_feature(const struct perf_file *file, uint64_t feature)
 		return refuse(file, "a hardware trace (AUXTRACE)", "use perf report");
 	if (feature == PERFDATA_FEATURE_STAT)
 		return refuse(file, "the counts of perf stat record", "use perf stat report");
-	if (feature == PERFDATA_FEATURE_DIR_FORMAT)
-		return refuse(file, "the directory format", "record without --threads");
 	return 0;
 }
 
@@ -186,6 +185,8 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
 		read_build_ids(file, contents);
 	else if (feature == PERFDATA_FEATURE_HOSTNAME)
 		file->host = pool_string(file->strings, cursor_string(contents));
+	else if (feature == PERFDATA_FEATURE_OSRELEASE)
+		file->release = pool_string(file->strings, cursor_string(contents));
 	else if (feature == PERFDATA_FEATURE_CPUDESC)
 		file->cpu_model = pool_string(file->strings, cursor_string(contents));
 	else if (feature == PERFDATA_FEATURE_ARCH)
@@ -359,6 +360,27 @@ static void read_feature_section(struct perf_file *file, unsigned feature, uint6
 	free(bytes);
 }
 
+static void open_parts(struct perf_file *file)
+{
+	struct stat status;
+
+	for (size_t i = 0;; i++) {
+		const char *const name = text_format(file->strings, "%s.%zu", file->name, i);
+		const int fd = stat(name, &status) == 0 && S_ISREG(status.st_mode)
+				       ? open(name, O_RDONLY | O_CLOEXEC)
+				       : -2;
+
+		if (fd == -1)
+			file->partial = text_format(file->strings, "%s: %s", name, strerror(errno));
+		if (fd < 0)
+			break;
+		LIST_ADD(NULL, &file->parts, (struct file_part){ fd, (uint64_t)status.st_size });
+	}
+	if (!file->parts.count && !file->partial)
+		file->partial =
+			"the files of its threads, which have the samples, are not beside it";
+}
+
 static int read_features(struct perf_file *file, const struct perfdata_header *header)
 {
 	const bool has_sections = !file->partial;
@@ -369,6 +391,8 @@ static int read_features(struct perf_file *file, const struct perfdata_header *h
 			continue;
 		if (accept_feature(file, feature) < 0)
 			return -EINVAL;
+		if (feature == PERFDATA_FEATURE_DIR_FORMAT)
+			open_parts(file);
 		if (has_sections)
 			read_feature_section(file, feature, position);
 		position += sizeof(struct perfdata_section);
@@ -398,6 +422,15 @@ bool is_perf_data(const char *path)
 	const uint64_t magic = file_magic(path);
 
 	return magic == PERFDATA_MAGIC || magic == bswap_64(PERFDATA_MAGIC);
+}
+
+bool is_perf_folder(const char *path)
+{
+	char *const data = cli_format("%s/data", path);
+	const bool is_there = is_perf_data(data);
+
+	free(data);
+	return is_there;
 }
 
 static int check_magic(const struct perf_file *file, uint64_t magic)
@@ -453,6 +486,9 @@ int perf_file_open(struct perf_file *file, int fd, const char *name, struct pool
 
 void perf_file_close(struct perf_file *file)
 {
+	LIST_FOR_EACH(struct file_part, part, &file->parts)
+		close(part->fd);
+	free(file->parts.items);
 	free(file->counters.items);
 	pool_free(&file->counter_ids);
 	pool_free(&file->build_ids);

@@ -28,12 +28,19 @@ struct perf_counter {
 	size_t behind; /* its place in its group, if the file says */
 };
 
+struct file_part {
+	int fd;
+	uint64_t end;
+};
+
 /* Its texts are kept in `strings`, and outlive it. */
 struct perf_file {
 	const char *name;
 	int fd;
 	struct pool *strings;
 	uint64_t size, data_start, data_end;
+	LIST_OF(struct file_part)
+	parts; /* with perf's --threads, the records go on in NAME.0 and so on */
 	struct timespec modified;
 	const char *partial; /* why not all of the recording is there, or NULL */
 
@@ -42,7 +49,7 @@ struct perf_file {
 	bool has_times;			    /* in all of its records */
 	struct pool counter_ids, build_ids;
 
-	const char *host, *cpu_model, *vmlinux;
+	const char *host, *release, *cpu_model, *vmlinux;
 	const char *machine; /* as uname has it */
 	uid_t owner;
 	struct perfdata_clock_data clock; /* all zeros if the file has none */
@@ -54,6 +61,8 @@ struct perf_file {
 /* The first bytes of a regular file, or 0; and whether they are those of perf.data. */
 uint64_t file_magic(const char *path);
 bool is_perf_data(const char *path);
+/* Whether it is a folder with such a file, named "data". */
+bool is_perf_folder(const char *path);
 
 /* Reads all but the records. Calls that fail have printed the reason. */
 int perf_file_open(struct perf_file *file, int fd, const char *name, struct pool *strings);
@@ -79,6 +88,7 @@ const char *perf_file_build_id(const struct perf_file *file, const char *path);
 /* Start with: struct records records = { .file = file, .position = file->data_start }; */
 struct records {
 	struct perf_file *file;
+	size_t part; /* 0 for the file itself, then its parts from 1 */
 	uint64_t position;
 	char *buffer;
 	uint64_t buffer_position;
@@ -101,7 +111,8 @@ struct perf_sample {
 	struct perf_counter *counter;
 	uint64_t address, time, period;
 	uint32_t pid, tid, cpu;
-	struct cursor chain; /* 64-bit addresses and PERF_CONTEXT_ marks, innermost first */
+	struct cursor counts; /* with perf's :S, those of its group, for sample_next_count() */
+	struct cursor chain;  /* 64-bit addresses and PERF_CONTEXT_ marks, innermost first */
 	/* For unwinding: those of attr.sample_regs_user, and the stack from its pointer up. */
 	uint64_t registers_abi; /* PERF_SAMPLE_REGS_ABI_NONE in a kernel thread */
 	struct cursor registers, stack;
@@ -136,6 +147,8 @@ void records_free(struct records *records);
 /* False if the sample is damaged or belongs to no counter. */
 bool record_sample(const struct perf_file *file, const struct record *record,
 		   struct perf_sample *sample);
+/* Takes the next of its `counts`, and that counter's id. */
+uint64_t sample_next_count(const struct perf_event_attr *attr, struct cursor *counts, uint64_t *id);
 /* Whether a sample is of user code in a task that has no number. */
 bool record_is_of_outsider(const struct perf_file *file, const struct record *record);
 /* The counter's id in a record that is not a sample; 0 if it has none. */

@@ -28,12 +28,18 @@ struct unpacker {
 static const char damaged[] = "the file is damaged";
 static const char cut_short[] = "the file is cut short";
 
+static uint64_t *end_of_part(const struct records *records)
+{
+	return records->part ? &records->file->parts.items[records->part - 1].end
+			     : &records->file->data_end;
+}
+
 static bool stop(struct records *records, uint64_t position, const char *reason)
 {
 	struct perf_file *const file = records->file;
 
 	records->has_stopped = true;
-	file->data_end = position;
+	*end_of_part(records) = position;
 	if (!file->partial)
 		file->partial = text_format(file->strings, "%s at byte %" PRIu64, reason, position);
 	return false;
@@ -49,7 +55,7 @@ static uint64_t available(const struct records *records)
 {
 	const uint64_t buffer_end = records->buffer_position + records->buffer_size;
 	const uint64_t end =
-		buffer_end < records->file->data_end ? buffer_end : records->file->data_end;
+		buffer_end < *end_of_part(records) ? buffer_end : *end_of_part(records);
 
 	return end > records->position ? end - records->position : 0;
 }
@@ -59,8 +65,9 @@ static bool refill(struct records *records, size_t needed)
 	if (!records->buffer)
 		records->buffer = cli_must(malloc(BUFFER_SIZE));
 
-	const ssize_t got =
-		pread(records->file->fd, records->buffer, BUFFER_SIZE, (off_t)records->position);
+	const ssize_t got = pread(records->part ? records->file->parts.items[records->part - 1].fd
+						: records->file->fd,
+				  records->buffer, BUFFER_SIZE, (off_t)records->position);
 
 	if (got < 0)
 		return stop(records, records->position, strerror(errno));
@@ -82,8 +89,7 @@ static bool read_from_file(struct records *records, struct record *record)
 	struct perf_event_header header;
 	const char *bytes;
 
-	if (records->position >= records->file->data_end ||
-	    !(bytes = peek(records, sizeof(header))))
+	if (records->position >= *end_of_part(records) || !(bytes = peek(records, sizeof(header))))
 		return false;
 	memcpy(&header, bytes, sizeof(header));
 	record->header = header;
@@ -196,9 +202,8 @@ static bool take_unpacked(struct records *records, enum unpack_status status, st
 	return true;
 }
 
-bool records_next(struct records *records, struct record *record)
+static bool next_in_part(struct records *records, struct record *record)
 {
-	record->serial = ++records->count;
 	while (!records->has_stopped) {
 		const enum unpack_status status =
 			records->unpacker ? unpacker_next(records->unpacker, &record->whole)
@@ -216,6 +221,20 @@ bool records_next(struct records *records, struct record *record)
 		start_unpacking(records, record);
 	}
 	return false;
+}
+
+bool records_next(struct records *records, struct record *record)
+{
+	record->serial = ++records->count;
+	while (!next_in_part(records, record)) {
+		if (records->part == records->file->parts.count || records->file->is_refused)
+			return false;
+		records_free(records);
+		*records = (struct records){ .file = records->file,
+					     .part = records->part + 1,
+					     .count = records->count };
+	}
+	return true;
 }
 
 void records_free(struct records *records)
@@ -273,6 +292,33 @@ static void read_stack_dump(const struct perf_event_attr *attr, struct cursor *b
 	sample_read_stack(attr, body, sample);
 }
 
+#define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* The times stand before a group's counts, and after a lone one. */
+static struct cursor take_counts(uint64_t format, struct cursor *body)
+{
+	const size_t size =
+		sizeof(uint64_t) + size_of_fields(format & (PERF_FORMAT_ID | PERFDATA_FORMAT_LOST));
+
+	if (!(format & PERF_FORMAT_GROUP))
+		return cursor_take(body, size + size_of_fields(format & TIME_FORMATS));
+
+	const uint64_t count = cursor_u64(body);
+
+	cursor_take(body, size_of_fields(format & TIME_FORMATS));
+	return cursor_take(body, count <= UINT16_MAX ? count * size : UINT64_MAX);
+}
+
+uint64_t sample_next_count(const struct perf_event_attr *attr, struct cursor *counts, uint64_t *id)
+{
+	const uint64_t count = cursor_u64(counts), format = attr->read_format;
+
+	cursor_take(counts, format & PERF_FORMAT_GROUP ? 0 : size_of_fields(format & TIME_FORMATS));
+	*id = cursor_u64(counts);
+	cursor_take(counts, size_of_fields(format & PERFDATA_FORMAT_LOST));
+	return count;
+}
+
 bool record_sample(const struct perf_file *file, const struct record *record,
 		   struct perf_sample *sample)
 {
@@ -304,6 +350,8 @@ bool record_sample(const struct perf_file *file, const struct record *record,
 		sample->period = cursor_u64(&body);
 	else
 		sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
+	if (fields & PERF_SAMPLE_READ)
+		sample->counts = take_counts(attr->read_format, &body);
 
 	const uint64_t depth = fields & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
 

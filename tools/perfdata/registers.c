@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 
+#include <elf.h>
 #include <linux/perf_event.h>
 #include <sys/utsname.h>
 
@@ -11,6 +12,7 @@
 /* From the kernel's <asm/perf_regs.h> and each processor's ABI. A machine's own ABI is first. */
 static const struct register_set sets[] = {
 	{ .machines = "x86_64",
+	  .elf_machine = EM_X86_64,
 	  .abi = PERF_SAMPLE_REGS_ABI_64,
 	  .mask = 0xff0fff, /* the kernel refuses DS, ES, FS and GS */
 	  .code_bits = UINT64_MAX,
@@ -21,6 +23,7 @@ static const struct register_set sets[] = {
 	  .alike_count = 1,
 	  .others = { 3, 2, 1, 4, 5, 6, 7, 16, [15] = 8, 9, 10, 11, 12, 13, 14, 15 } },
 	{ .machines = "x86_64,i?86",
+	  .elf_machine = EM_386,
 	  .abi = PERF_SAMPLE_REGS_ABI_32,
 	  .mask = LOW_BITS(12),
 	  .code_bits = UINT32_MAX,
@@ -31,6 +34,7 @@ static const struct register_set sets[] = {
 	  .alike_count = 1,
 	  .others = { 3, 1, 2, 6, 7, 5, 4, 8 } },
 	{ .machines = "aarch64,arm64",
+	  .elf_machine = EM_AARCH64,
 	  .abi = PERF_SAMPLE_REGS_ABI_64,
 	  .mask = LOW_BITS(33),
 	  .code_bits = LOW_BITS(48),
@@ -41,6 +45,7 @@ static const struct register_set sets[] = {
 	  .link = 30,
 	  .alike_count = 32 },
 	{ .machines = "ppc64*",
+	  .elf_machine = EM_PPC64,
 	  .abi = PERF_SAMPLE_REGS_ABI_64,
 	  .mask = LOW_BITS(37),
 	  .code_bits = UINT64_MAX,

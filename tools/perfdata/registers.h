@@ -13,6 +13,7 @@ struct register_set {
 	uint64_t abi;	      /* PERF_SAMPLE_REGS_ABI_32 or _64 */
 	uint64_t mask;	      /* for attr.sample_regs_user */
 	uint64_t code_bits;   /* of a return address; the others may sign it */
+	uint16_t elf_machine;
 	uint8_t word_size;
 	uint8_t sampled_pc; /* by the kernel's number; the next two by DWARF's */
 	uint8_t stack_pointer;

@@ -24,6 +24,7 @@ struct collector {
 	const char *idle_name, *unknown_name;
 	const struct labels *last_labels; /* which the next sample most often has too */
 	struct frame_maker *frames;
+	struct pool counts; /* of struct last_count */
 	uint64_t start_time;
 	bool wants_last_names; /* a thread that is kept apart stays one row, if it is renamed */
 	const char *judged_name;
@@ -34,6 +35,9 @@ static void note_sample(struct reader *reader, const struct record *record)
 {
 	struct perf_sample sample;
 
+	reader->history.has_guest_samples |=
+		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) >=
+		PERF_RECORD_MISC_GUEST_KERNEL;
 	reader->history.has_outsiders |= record_is_of_outsider(&reader->file, record);
 	if (!reader->wants_times || !record_sample(&reader->file, record, &sample))
 		return;
@@ -41,6 +45,18 @@ static void note_sample(struct reader *reader, const struct record *record)
 		reader->first_time = sample.time;
 	if (sample.time > reader->last_time)
 		reader->last_time = sample.time;
+}
+
+static void note_deferred_chain(struct reader *reader, struct cursor body)
+{
+	const uint64_t cookie = cursor_u64(&body), depth = cursor_u64(&body);
+	const struct cursor addresses = cursor_take(&body, depth * sizeof(uint64_t));
+
+	if (reader->deferred.key_offset && addresses.left)
+		*(struct deferred_chain *)pool_intern(&reader->deferred, &cookie, sizeof(cookie)) =
+			(struct deferred_chain){ pool_intern(&reader->deferred_addresses,
+							     addresses.next, addresses.left),
+						 addresses.left, cookie };
 }
 
 int reader_read_history(struct reader *reader)
@@ -51,10 +67,17 @@ int reader_read_history(struct reader *reader)
 	int result = 0;
 
 	while (result == 0 && records_next(&records, &record)) {
-		if (record.header.type >= PERFDATA_RECORD_FIRST)
-			result = perf_file_describe(file, &record.header, &record.body);
-		else if (record.header.type == PERF_RECORD_SAMPLE)
+		const uint32_t type = record.header.type;
+
+		if (type == PERF_RECORD_SAMPLE)
 			note_sample(reader, &record);
+		else if (type == PERFDATA_RECORD_DEFERRED_CHAIN)
+			note_deferred_chain(reader, record.body);
+		else if (type > (type < PERFDATA_RECORD_FIRST ? PERFDATA_RECORD_DEFERRED_CHAIN
+							      : PERFDATA_RECORD_LAST))
+			reader->unknown_records++;
+		else if (type >= PERFDATA_RECORD_FIRST)
+			result = perf_file_describe(file, &record.header, &record.body);
 		else if (!losses_note(file, &record) ||
 			 !history_note(&reader->history, file, &record))
 			records_reject(&records, &record);
@@ -162,6 +185,33 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	tally_add(&profile_stack(collector->reader.profile, stack)->tally, tally);
 }
 
+struct last_count {
+	uint64_t count;
+	uint64_t key[2]; /* the counter's id and, if it is inherited, the thread */
+};
+
+/* Each counter of the group gets a sample, for what it has counted since the last. */
+static void add_counted_samples(struct collector *collector, unsigned mode,
+				struct perf_sample sample)
+{
+	const struct perf_event_attr *const attr = &sample.counter->attr;
+
+	collector->counts.key_offset = offsetof(struct last_count, key);
+	while (sample.counts.left) {
+		uint64_t key[2] = { 0, attr->inherit ? sample.tid : 0 };
+		const uint64_t count = sample_next_count(attr, &sample.counts, &key[0]);
+		struct last_count *const last = pool_intern(&collector->counts, key, sizeof(key));
+
+		/* A thread's number may be used again. */
+		sample.period = count < last->count ? count : count - last->count;
+		sample.counter = perf_file_counter(&collector->reader.file, key[0]);
+		last->count = count;
+		collector->unreadable += !sample.counter;
+		if (sample.counter && sample.period)
+			add_sample(collector, mode, &sample);
+	}
+}
+
 static void read_samples(struct collector *collector)
 {
 	struct profile *const profile = collector->reader.profile;
@@ -178,11 +228,15 @@ static void read_samples(struct collector *collector)
 	while (records_next(&records, &record)) {
 		if (record.header.type != PERF_RECORD_SAMPLE)
 			continue;
-		if (record_sample(file, &record, &sample))
-			add_sample(collector, record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
-				   &sample);
-		else
+
+		const unsigned mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+		if (!record_sample(file, &record, &sample))
 			collector->unreadable++;
+		else if (sample.counter->attr.sample_type & PERF_SAMPLE_READ)
+			add_counted_samples(collector, mode, sample);
+		else
+			add_sample(collector, mode, &sample);
 	}
 	frames_free(collector->frames);
 	records_free(&records);
@@ -291,6 +345,21 @@ static void account_for_file(struct collector *collector)
 			      "tasks outside the recorder's PID namespace cannot be told apart, "
 			      "and are shown with the idle task as [no pid]",
 			      NULL));
+	if (collector->reader.history.has_guest_samples)
+		cli_warning(
+			"%s: the mappings of guests are not read, so their samples have no images",
+			file->name);
+	if (collector->reader.unknown_records)
+		cli_warning("%s: %" PRIu64
+			    " records are of a newer kind than this opev knows, and are left out",
+			    file->name, collector->reader.unknown_records);
+	for (unsigned feature = PERFDATA_LAST_PERF_FEATURE + 1; feature < PERFDATA_FEATURE_BITS;
+	     feature++)
+		if (file->sections[feature].size &&
+		    (feature < PERFDATA_FIRST_OWN_FEATURE || feature >= PERFDATA_OWN_FEATURES_END))
+			cli_warning("%s: section %u is of a newer kind than this opev knows, and "
+				    "is left out",
+				    file->name, feature);
 	losses_account(file, profile);
 	doubts_give_formulas(profile);
 	if (profile->file_count++ == 0) {
@@ -320,6 +389,8 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 	struct perf_file *const file = &collector.reader.file;
 	int result = perf_file_open(file, fd, name, &profile->strings);
 
+	if (input->options->wants_chains)
+		collector.reader.deferred = POOL_OF(struct deferred_chain, cookie);
 	collector.reader.wants_times = input->options->has_window ||
 				       input->options->separates[LABEL_STEP] == SEPARATE_ALWAYS;
 	if (result == 0)
@@ -336,6 +407,9 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 		account_for_file(&collector);
 	}
 	history_free(&collector.reader.history);
+	pool_free(&collector.reader.deferred);
+	pool_free(&collector.reader.deferred_addresses);
+	pool_free(&collector.counts);
 	perf_file_close(file);
 	return result;
 }
@@ -374,10 +448,7 @@ static int read_open_file(struct input_reader *reader, int fd, const char *name)
 	}
 	if (S_ISDIR(status.st_mode)) {
 		cli_error("%s is a folder", name);
-		cli_hint("%s", faccessat(fd, "data", F_OK, 0) == 0
-				       ? "opev report cannot read perf's directory format; record "
-					 "without --threads"
-				       : "--session-dir takes the folder of opev record");
+		cli_hint("--session-dir takes the folder of opev record");
 		return -EINVAL;
 	}
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
@@ -397,6 +468,10 @@ static int read_file(struct input_reader *reader, const char *path)
 {
 	if (strcmp(path, "-") == 0)
 		return read_open_file(reader, STDIN_FILENO, "standard input");
+
+	/* perf record --threads makes a folder. */
+	if (is_perf_folder(path))
+		path = text_format(&reader->profile->strings, "%s/data", path);
 
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const int result = read_open_file(reader, fd, path);

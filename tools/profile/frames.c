@@ -19,6 +19,7 @@ enum { MAX_OPEN_BINARIES = 64 };
 struct frame_maker {
 	struct profile *profile;
 	const struct task_history *history;
+	const struct pool *deferred;
 	struct jit_names *jit_names;
 	struct locator locator;
 	struct image *unmapped[PERF_RECORD_MISC_CPUMODE_MASK + 1], *truncated;
@@ -45,6 +46,7 @@ struct frame_maker *frames_new(const struct reader *reader)
 	*maker = (struct frame_maker){
 		.profile = profile,
 		.history = &reader->history,
+		.deferred = &reader->deferred,
 		.jit_names = jit_names_new(reader),
 		.locator = locator_new(reader->search, &profile->strings),
 		.stack = cli_must(malloc(sizeof(struct stack) + MAX_DEPTH * sizeof(void *))),
@@ -103,7 +105,7 @@ static struct location *find_location(struct frame_maker *maker, unsigned mode, 
 
 	struct image *const function =
 		mapping->may_be_generated
-			? jit_names_find(maker->jit_names, maker->sample, mapping->image, address)
+			? jit_names_find(maker->jit_names, maker->sample, mapping, address)
 			: NULL;
 
 	return function ? location_in(maker, function, address)
@@ -146,6 +148,16 @@ static unsigned mode_of_context(uint64_t context)
 	}
 }
 
+static struct cursor deferred_chain(const struct frame_maker *maker, uint64_t cookie)
+{
+	static const uint64_t lost = PERFDATA_CHAIN_LOST;
+	const struct deferred_chain *const found =
+		pool_find(maker->deferred, &cookie, sizeof(cookie));
+
+	return found ? (struct cursor){ found->addresses, found->size, false }
+		     : (struct cursor){ (const char *)&lost, sizeof(lost), false };
+}
+
 static void add_chain(struct frame_maker *maker, unsigned sample_mode, struct cursor chain)
 {
 	const struct perf_counter *const counter = maker->sample->counter;
@@ -156,8 +168,12 @@ static void add_chain(struct frame_maker *maker, unsigned sample_mode, struct cu
 	while (chain.left) {
 		const uint64_t address = cursor_u64(&chain);
 
-		if (address == CONTEXT_DEFERRED)
-			counter->event->unread_chains = "deferred call chains";
+		if (address == CONTEXT_DEFERRED) {
+			chain = deferred_chain(maker, cursor_u64(&chain));
+			mode = PERF_RECORD_MISC_USER;
+			starts_context = true;
+			continue;
+		}
 		if (address >= PERF_CONTEXT_MAX) {
 			mode = mode_of_context(address);
 			starts_context = true;
@@ -205,7 +221,10 @@ static const struct unwind_rule *find_rule(struct frame_maker *maker, struct loc
 {
 	const uint64_t kind = where.image->key.kind;
 
-	if (kind == IMAGE_GENERATED || kind == IMAGE_NO_FILE)
+	if (kind == IMAGE_GENERATED)
+		return jit_names_rule(maker->jit_names,
+				      maker->registers[maker->sample->registers_abi], where.offset);
+	if (kind == IMAGE_NO_FILE)
 		return &unwind_by_frame_pointer;
 
 	struct binary *const binary = binary_of(maker, where.image);
@@ -273,7 +292,12 @@ static enum unwind_result unwind(struct frame_maker *maker, uint64_t **end)
 			*(*end)++ = address + !is_first;
 		if (!rule)
 			return UNWIND_LOST;
+
+		const bool is_return = !state.is_interrupted;
+
 		result = unwind_step(&state, rule);
+		/* A handler returns to the very start of the code that ends a signal. */
+		(*end)[-1] += is_return && state.is_interrupted;
 	}
 	return result == UNWIND_PAST_COPY ? follow_chain(maker, &state, end) : result;
 }

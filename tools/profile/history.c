@@ -258,6 +258,11 @@ static struct program *new_program(struct task_history *history)
 	return pool_intern(&history->programs, &serial, sizeof(serial));
 }
 
+static bool is_library(const char *path)
+{
+	return patterns_match("*.so,*.so.[0-9]*", path);
+}
+
 static void apply_mapping(struct task_history *history, const struct perf_file *file,
 			  struct profile *profile, struct task_change *change)
 {
@@ -271,8 +276,14 @@ static void apply_mapping(struct task_history *history, const struct perf_file *
 	history->has_kernel_map |= change->mapping.image->key.kind == IMAGE_KERNEL;
 	if (!state.program)
 		state.program = new_program(history);
-	/* exec maps the program before its interpreter. */
-	if (!state.program->path && change->mapping.image->key.kind == IMAGE_FILE)
+	change->mapping.program = state.program;
+	change->mapping.pid = code->pid;
+	/* exec maps the program first, but perf inject -B lists each file when it is first sampled.
+	 */
+	if (change->mapping.image->key.kind == IMAGE_FILE &&
+	    (!state.program->path ||
+	     (is_library(state.program->path) && !is_library(code->name) &&
+	      !jit_is_dump(code->name) && !jit_may_generate_in(code->name))))
 		state.program->path = change->mapping.image->key.path;
 
 	struct task *const task = set_state(history, code->pid, change->time, state);
@@ -326,6 +337,8 @@ void history_finish(struct task_history *history, const struct perf_file *file,
 	qsort(history->changes.items, history->changes.count, sizeof(*history->changes.items),
 	      compare_changes);
 	for (size_t i = 0; i < history->changes.count; i++) {
+		if (history->changes.items[i].code.may_be_guests && history->has_guest_samples)
+			continue;
 		if (history->changes.items[i].kind == CHANGE_MAP)
 			apply_mapping(history, file, profile, &history->changes.items[i]);
 		else

@@ -2,20 +2,17 @@
 /* Tells from a file's records what code was mapped, and how to know it again. */
 #include "tools/profile/reader.h"
 
+#include "support/clock.h"
 #include "tools/perfdata/build_id.h"
 #include "tools/perfdata/jit_files.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 static bool read_kernel_symbol(struct mapped_code *code, const struct perf_file *file,
 			       struct cursor *record)
 {
-	struct {
-		struct perf_event_header header;
-		uint64_t start;
-		uint32_t length;
-		uint16_t type, flags;
-	} symbol;
+	struct perfdata_ksymbol symbol;
 
 	cursor_copy(record, &symbol, sizeof(symbol));
 	*code = (struct mapped_code){
@@ -29,16 +26,30 @@ static bool read_kernel_symbol(struct mapped_code *code, const struct perf_file 
 	return !(symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 bool images_read_code(struct mapped_code *code, const struct perf_file *file,
 		      const struct perf_event_header *header, struct cursor *record)
 {
-	const unsigned mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	unsigned mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const bool is_mmap2 = header->type == PERF_RECORD_MMAP2;
 	struct perfdata_mmap2 map = { 0 };
 
 	if (header->type == PERF_RECORD_KSYMBOL)
 		return read_kernel_symbol(code, file, record);
 	cursor_copy(record, &map, is_mmap2 ? sizeof(map) : sizeof(struct perfdata_mmap));
+
+	const bool has_other_mode =
+		mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER;
+
+	/* perf inject -B gives the mappings of a kernel sample's callers a guest's mode. */
+	if (has_other_mode)
+		mode = map.start >> 63 || starts_with(cursor_text(record), PERFDATA_KERNEL_NAME)
+			       ? PERF_RECORD_MISC_KERNEL
+			       : PERF_RECORD_MISC_USER;
 	*code = (struct mapped_code){
 		.start = map.start,
 		.length = map.length,
@@ -46,6 +57,7 @@ bool images_read_code(struct mapped_code *code, const struct perf_file *file,
 		.name = pool_string(file->strings, cursor_text(record)),
 		.pid = mode == PERF_RECORD_MISC_KERNEL ? NO_ID : map.pid,
 		.is_kernel = mode == PERF_RECORD_MISC_KERNEL,
+		.may_be_guests = has_other_mode,
 	};
 	if (is_mmap2 && (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		code->build_id =
@@ -55,12 +67,7 @@ bool images_read_code(struct mapped_code *code, const struct perf_file *file,
 		code->generation = map.inode.generation;
 	}
 	return !(header->misc & PERF_RECORD_MISC_MMAP_DATA) &&
-	       (code->is_kernel || (mode == PERF_RECORD_MISC_USER && code->pid != NO_ID));
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
+	       (code->is_kernel || code->pid != NO_ID) && (!has_other_mode || code->build_id);
 }
 
 /* "[snd_hda]", as kallsyms has it, from that or from "/lib/modules/.../snd-hda.ko.xz". */
@@ -98,6 +105,11 @@ static struct image_key identify_kernel_code(const struct perf_file *file,
 		if (code->offset)
 			key.symbol = pool_string(file->strings, code->name + strlen(key.path));
 		*offset = code->start - code->offset;
+		/* perf inject -B names no symbol, and its mapping starts with the text. */
+		if (code->name == key.path && code->start && !code->offset) {
+			key.symbol = pool_string(file->strings, "_text");
+			*offset = 0;
+		}
 	} else {
 		key.kind = IMAGE_MODULE;
 		key.path = module_name(file->strings, code->name);
@@ -119,6 +131,24 @@ static const char *without_deleted_mark(struct pool *strings, const char *path)
 	return path;
 }
 
+/* perf 7.2 notes no id for a kernel without samples. Since this boot, it can only be this one. */
+static const char *kernel_of(const struct perf_file *file)
+{
+	const char *const listed = perf_file_build_id(file, PERFDATA_KERNEL_NAME);
+	struct utsname system;
+
+	if (listed || !file->host || !file->release || uname(&system) != 0 ||
+	    strcmp(file->host, system.nodename) != 0 ||
+	    strcmp(file->release, system.release) != 0 ||
+	    (uint64_t)file->modified.tv_sec <
+		    (clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND)
+		return listed;
+
+	const struct build_id id = build_id_of_kernel("", NULL);
+
+	return build_id_text(file->strings, id.bytes, id.size);
+}
+
 static struct image_key identify_user_code(const struct perf_file *file,
 					   const struct mapped_code *code, bool path_is_shared,
 					   uint64_t *offset)
@@ -132,7 +162,8 @@ static struct image_key identify_user_code(const struct perf_file *file,
 		/* A 32-bit process has another vDSO than the one that the recorder saw. */
 		if (sizeof(void *) > sizeof(uint32_t) && code->start <= UINT32_MAX)
 			return key;
-		key.kernel_build_id = perf_file_build_id(file, PERFDATA_KERNEL_NAME);
+		if (!key.build_id)
+			key.kernel_build_id = kernel_of(file);
 	} else if (code->name[0] != '/' || starts_with(code->name, "//")) {
 		*offset = code->start;
 		return (struct image_key){

@@ -3,6 +3,7 @@
 #include "tools/profile/reader.h"
 
 #include "tools/perfdata/jit_files.h"
+#include "tools/symbols/unwind.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,6 +17,7 @@ struct jit_function {
 	uint64_t furthest_end; /* in its subtree */
 	size_t serial;
 	const char *name;
+	struct span rules;
 	struct image *image;
 };
 
@@ -25,6 +27,7 @@ struct jit_process {
 	struct arena *texts;
 	bool is_kept, is_ready;
 	uint64_t doubtful; /* frames at an address with several names, and no time to choose by */
+	uint64_t replaced; /* frames from before an exec, where the next program has code too */
 	uint64_t pid;
 };
 
@@ -42,6 +45,7 @@ struct jit_names {
 	struct arena texts;
 	char *kept; /* the profile's section */
 	bool has_read_kept;
+	const struct jit_function *last_found;
 };
 
 struct jit_names *jit_names_new(const struct reader *reader)
@@ -64,6 +68,11 @@ void jit_names_free(struct jit_names *names)
 			cli_hint("a jitdump tells them apart, if opev or 'perf record -k mono' "
 				 "records");
 		}
+		if (process->replaced && !names->reader->is_quiet)
+			cli_warning("%s: process %" PRIu64 " had other generated code at the same "
+				    "addresses after an exec, so %" PRIu64
+				    " frames from before it have no names",
+				    names->reader->file.name, process->pid, process->replaced);
 		free(process->items);
 	}
 	pool_free(&names->processes);
@@ -79,7 +88,8 @@ static void add_function(struct jit_process *process, const struct jit_symbol *s
 					.end = symbol->start + symbol->size,
 					.time = symbol->time,
 					.serial = process->count,
-					.name = symbol->name });
+					.name = symbol->name,
+					.rules = symbol->rules });
 }
 
 static void read_kept(struct jit_names *names)
@@ -96,9 +106,11 @@ static void read_kept(struct jit_names *names)
 		cursor_copy(&list, &entry, sizeof(entry));
 
 		struct cursor name = cursor_take(&list, entry.name_size);
-		const struct jit_symbol symbol = { entry.start, entry.size, entry.time,
-						   cursor_text(&name) };
+		struct jit_symbol symbol = { entry.start, entry.size, entry.time,
+					     .name = cursor_text(&name) };
 
+		cursor_take(&name, strlen(symbol.name) + 1);
+		symbol.rules = (struct span){ name.next, name.left };
 		list.failed |= name.failed;
 		if (list.failed)
 			break;
@@ -121,6 +133,8 @@ static void copy_function(void *user, const struct jit_symbol *symbol)
 	struct jit_symbol copy = *symbol;
 
 	copy.name = arena_strdup(process->texts, symbol->name);
+	if (copy.rules.length)
+		copy.rules.start = arena_copy(process->texts, copy.rules.start, copy.rules.length);
 	add_function(process, &copy);
 }
 
@@ -226,11 +240,21 @@ static struct jit_process *ready_process(struct jit_names *names, uint64_t pid)
 	return process;
 }
 
+/* A map has no times, and the program that an exec starts writes to the same file. */
+static bool is_replaced(const struct task_history *history, uint32_t pid,
+			const struct code_mapping *region, uint64_t address)
+{
+	const struct code_mapping *const last = address_map_find(
+		&history->maps, history_state(history, pid, UINT64_MAX)->map, address);
+
+	return last && last->may_be_generated && last->program != region->program;
+}
+
 struct image *jit_names_find(struct jit_names *names, const struct perf_sample *sample,
-			     const struct image *region, uint64_t address)
+			     const struct code_mapping *region, uint64_t address)
 {
 	const struct perf_event_attr *const attr = &sample->counter->attr;
-	struct jit_process *const process = ready_process(names, sample->pid);
+	struct jit_process *process = ready_process(names, sample->pid);
 	struct jit_search search = { .address = address,
 				     .time = sample->time,
 				     .has_times = names->reader->file.has_times &&
@@ -238,13 +262,24 @@ struct image *jit_names_find(struct jit_names *names, const struct perf_sample *
 						  attr->clockid == CLOCK_MONOTONIC };
 
 	search_tree(&search, process->items, process->count);
+	/* A forked child runs what its parent made. */
+	if (!search.found && region->pid != sample->pid) {
+		process = ready_process(names, region->pid);
+		search_tree(&search, process->items, process->count);
+	}
 	if (!search.found)
 		return NULL;
+	if (!(search.has_times && search.found->time) &&
+	    is_replaced(&names->reader->history, (uint32_t)process->pid, region, address)) {
+		process->replaced++;
+		return NULL;
+	}
+	names->last_found = search.found;
 	process->doubtful += search.is_doubtful;
 	if (!search.found->image) {
 		const struct image_key key = {
 			.kind = IMAGE_GENERATED,
-			.path = region->key.path,
+			.path = region->image->key.path,
 			.symbol = pool_string(&names->reader->profile->strings, search.found->name),
 		};
 
@@ -252,4 +287,19 @@ struct image *jit_names_find(struct jit_names *names, const struct perf_sample *
 			pool_intern(&names->reader->profile->images, &key, sizeof(key));
 	}
 	return search.found->image;
+}
+
+const struct unwind_rule *jit_names_rule(const struct jit_names *names,
+					 const struct register_set *set, uint64_t address)
+{
+	const struct jit_function *const function = names->last_found;
+	const uint64_t size = function->end - function->start;
+	const struct unwind_rule *const rule =
+		!function->rules.length
+			? NULL
+			: unwind_rule_of_table(&names->reader->profile->unwind_rules, set,
+					       function->rules,
+					       function->end + -size % sizeof(uint64_t), address);
+
+	return rule ? rule : &unwind_by_frame_pointer;
 }

@@ -4,12 +4,15 @@
 #define OPEV_TOOLS_PROFILE_READER_H
 
 #include "tools/perfdata/perf_file.h"
+#include "tools/perfdata/registers.h"
 #include "tools/profile/profile.h"
 
 struct code_mapping {
 	uint64_t start, end;
 	uint64_t offset; /* of `start` in the image */
 	struct image *image;
+	const struct program *program; /* that made it, in the process `pid` */
+	uint32_t pid;
 	bool may_be_generated;
 };
 
@@ -36,7 +39,7 @@ struct mapped_code {
 	uint64_t inode, generation;
 	const char *name, *build_id;
 	uint32_t pid;
-	bool is_kernel, is_symbol;
+	bool is_kernel, is_symbol, may_be_guests;
 };
 
 /* Reads an MMAP, MMAP2 or KSYMBOL record. False if it maps none of the host's code. */
@@ -71,7 +74,7 @@ struct task_history {
 	LIST_OF(struct task_change) changes;
 	struct pool tasks, programs, paths;
 	struct address_maps maps;
-	bool has_kernel_map;
+	bool has_kernel_map, has_guest_samples;
 	/* Tasks outside the recorder's PID namespace, which all have the idle task's number, 0. */
 	bool has_outsiders;
 };
@@ -94,11 +97,20 @@ const struct task_state *history_state(const struct task_history *history, uint3
 /* The path of the jitdump that a process mapped, or NULL. */
 const char *history_jitdump(const struct task_history *history, uint32_t pid);
 
+/* The user's frames for the samples that end in this cookie. */
+struct deferred_chain {
+	const char *addresses;
+	size_t size;
+	uint64_t cookie;
+};
+
 struct reader {
 	struct profile *profile;
 	const struct search_options *search;
 	struct perf_file file;
 	struct task_history history;
+	struct pool deferred, deferred_addresses; /* read only if the first has a key */
+	uint64_t unknown_records;
 	bool wants_times;
 	uint64_t first_time, last_time; /* of the samples, if they are wanted */
 	bool is_quiet;			/* about names */
@@ -147,6 +159,9 @@ struct jit_names *jit_names_new(const struct reader *reader);
 void jit_names_free(struct jit_names *names);
 /* An image for the one function at that address of `region` when the sample was taken, or NULL. */
 struct image *jit_names_find(struct jit_names *names, const struct perf_sample *sample,
-			     const struct image *region, uint64_t address);
+			     const struct code_mapping *region, uint64_t address);
+/* How to unwind at the address that was last found. */
+const struct unwind_rule *jit_names_rule(const struct jit_names *names,
+					 const struct register_set *set, uint64_t address);
 
 #endif

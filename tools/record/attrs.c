@@ -129,9 +129,12 @@ static int check_rate(const struct opev_stream *stream, uint64_t top_frequency)
 static void choose_sample_id(struct opev_stream *first, const struct record_options *options)
 {
 	bool with_cpu = options->separate_cpu || target_is_on_cpus(&options->target);
+	bool with_kernel = false;
 
-	for (const struct opev_stream *stream = first; stream; stream = stream->next)
+	for (const struct opev_stream *stream = first; stream; stream = stream->next) {
 		with_cpu |= stream->attr->type == PERF_TYPE_TRACEPOINT;
+		with_kernel |= !stream->attr->exclude_kernel;
+	}
 	for (const struct opev_stream *stream = first; stream; stream = stream->next) {
 		struct perf_event_attr *const attr = stream->attr;
 
@@ -141,6 +144,8 @@ static void choose_sample_id(struct opev_stream *first, const struct record_opti
 		/* The kernel's own clock cannot be set beside a jitdump's times, or a file's. */
 		attr->use_clockid = 1;
 		attr->clockid = CLOCK_MONOTONIC;
+		/* The code that the kernel makes, such as BPF programs. */
+		attr->ksymbol = attr->mmap && with_kernel;
 		/* perf finds a binary's tables for unwinding only through their own mapping. */
 		attr->mmap_data = attr->mmap && options->stack_bytes;
 	}

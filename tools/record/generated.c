@@ -132,11 +132,14 @@ void generators_note_fork(struct generators *generators, uint32_t parent, uint32
 static void put_symbol(void *user, const struct jit_symbol *symbol)
 {
 	const struct kept_names *const kept = user;
-	const struct perfdata_jit_symbol entry = { symbol->start, symbol->size, symbol->time,
-						   kept->pid, (uint32_t)strlen(symbol->name) + 1 };
+	const struct perfdata_jit_symbol entry = {
+		symbol->start, symbol->size, symbol->time, kept->pid,
+		(uint32_t)(strlen(symbol->name) + 1 + symbol->rules.length)
+	};
 
 	writer_put(kept->writer, &entry, sizeof(entry));
-	writer_put(kept->writer, symbol->name, entry.name_size);
+	writer_put(kept->writer, symbol->name, strlen(symbol->name) + 1);
+	writer_put(kept->writer, symbol->rules.start, symbol->rules.length);
 }
 
 void generators_write(const struct generators *generators, struct writer *writer)

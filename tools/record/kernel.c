@@ -5,9 +5,13 @@
 #include "tools/record/recording.h"
 
 #include <elf.h>
+#include <endian.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <linux/bpf.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct region {
@@ -66,6 +70,64 @@ static void add_region(struct recording *recording, const struct region *region,
 				 &region->id);
 }
 
+static void add_program(struct recording *recording, int fd)
+{
+	enum { MOST_FUNCTIONS = 256 };
+	uint64_t starts[MOST_FUNCTIONS] = { 0 };
+	uint32_t lengths[MOST_FUNCTIONS] = { 0 };
+	uint8_t tags[MOST_FUNCTIONS][BPF_TAG_SIZE] = { 0 };
+	struct bpf_prog_info info = { .jited_ksyms = (uintptr_t)starts,
+				      .nr_jited_ksyms = MOST_FUNCTIONS,
+				      .jited_func_lens = (uintptr_t)lengths,
+				      .nr_jited_func_lens = MOST_FUNCTIONS,
+				      .prog_tags = (uintptr_t)tags,
+				      .nr_prog_tags = MOST_FUNCTIONS };
+	union bpf_attr request;
+
+	memset(&request, 0, sizeof(request));
+	request.info.bpf_fd = (uint32_t)fd;
+	request.info.info_len = sizeof(info);
+	request.info.info = (uintptr_t)&info;
+	if (syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &request, sizeof(request)) < 0)
+		return;
+	for (size_t i = 0; i < MOST_FUNCTIONS && starts[i]; i++) {
+		struct perfdata_ksymbol symbol = { { .type = PERF_RECORD_KSYMBOL },
+						   starts[i],
+						   lengths[i],
+						   .type = PERF_RECORD_KSYMBOL_TYPE_BPF };
+		uint64_t tag;
+
+		memcpy(&tag, tags[i], sizeof(tag));
+		recording_put(recording, recording->streams->tasks, &symbol.header, sizeof(symbol),
+			      arena_printf(&cli_arena, "bpf_prog_%016" PRIx64 "%s%.*s",
+					   be64toh(tag), *info.name ? "_" : "",
+					   (int)sizeof(info.name), info.name));
+	}
+}
+
+/* kallsyms has them too, but at its end, which takes a tenth of a second to reach. */
+void kernel_describe_programs(struct recording *recording)
+{
+	union bpf_attr request;
+
+	for (;;) {
+		memset(&request, 0, sizeof(request));
+		request.start_id = recording->last_program;
+		if (syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, &request, sizeof(request)) < 0)
+			return;
+		request.prog_id = recording->last_program = request.next_id;
+		request.next_id = 0;
+
+		const int fd =
+			(int)syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &request, sizeof(request));
+
+		if (fd >= 0) {
+			add_program(recording, fd);
+			close(fd);
+		}
+	}
+}
+
 void kernel_describe(struct recording *recording)
 {
 	struct region text = { .size = UINT64_MAX, .id = build_id_of_kernel("", NULL) };
@@ -81,11 +143,13 @@ void kernel_describe(struct recording *recording)
 		return;
 	}
 	LIST_ADD(&cli_arena, &regions, text);
+	recording->has_kernel = true;
 	modules_visit("", add_module, &regions);
 	qsort(regions.items, regions.count, sizeof(struct region), compare_starts);
 	for (size_t i = 0; i < regions.count; i++)
 		add_region(recording, &regions.items[i],
 			   i + 1 < regions.count ? regions.items[i + 1].start : UINT64_MAX);
+	kernel_describe_programs(recording);
 }
 
 int kernel_check_image(const char *path)

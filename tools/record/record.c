@@ -152,6 +152,9 @@ static int finish_file(struct recorder *recorder)
 		opev_meter_check_child(recorder->streams.meter, recorder->workload.user_ns,
 				       recorder->workload.system_ns);
 	recording_doubt(recording, NULL, workload_doubt(&recorder->workload, &cli_arena));
+	/* The kernel tells only of those that the target loads. */
+	if (recording->has_kernel)
+		kernel_describe_programs(recording);
 	summary_save_gaps(recording);
 	recording_finish(recording);
 	unwinding_finish(recording, recorder->destination.made_file);

@@ -63,8 +63,10 @@ struct recording {
 	const struct opev_stream *draining;
 	LIST_OF(struct stored_doubt) doubts;
 	uint64_t elapsed_ns;
-	bool saw_compat;    /* a 32-bit program */
-	bool saw_outsiders; /* user code of tasks that have no number in this PID namespace */
+	bool saw_compat;       /* a 32-bit program */
+	uint32_t last_program; /* of BPF, of those that are described */
+	bool has_kernel;       /* its addresses */
+	bool saw_outsiders;    /* user code of tasks that have no number in this PID namespace */
 };
 
 /* Writes what makes the file readable as an unfinished one. */
@@ -92,6 +94,8 @@ void recording_doubt(struct recording *recording, const struct opev_stream *stre
 /* These two add the mappings of the kernel, and of the target's tasks; or warn of hidden ones. */
 void kernel_describe(struct recording *recording);
 void processes_describe(struct recording *recording);
+/* Adds the BPF programs that are new since the last call, if this user may list them. */
+void kernel_describe_programs(struct recording *recording);
 /* Fails, once the reason is printed, if the file is not an image of the running kernel. */
 int kernel_check_image(const char *path);
 

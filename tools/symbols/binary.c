@@ -225,14 +225,53 @@ static void add_symbol(struct binary *binary, int index, uint64_t address_mask)
 			 .name = name,
 			 .is_sized = entry.st_size != 0,
 			 .is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
+			 .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
 		 });
 }
 
+/* A stripped Go program still has its runtime's table of functions, in this form since Go 1.18. */
+static void add_go_functions(struct binary *binary, const Elf_Data *data, uint64_t text)
+{
+	const struct cursor whole = { data->d_buf, data->d_size, false };
+	struct cursor header = whole, names = whole, functions = whole;
+	enum { COUNT, FILE_COUNT, TEXT, NAMES, UNITS, FILES, STEPS, FUNCTIONS, WORDS };
+	uint64_t words[WORDS];
+	uint8_t sizes[4];
+
+	if ((cursor_u32(&header) | 1) != 0xfffffff1)
+		return;
+	cursor_copy(&header, sizes, sizeof(sizes));
+	for (size_t i = 0; i < WORDS; i++)
+		words[i] = sizes[3] == sizeof(uint64_t) ? cursor_u64(&header) : cursor_u32(&header);
+	/* It may be left for the loader to fill in. */
+	text = words[TEXT] ? words[TEXT] : text;
+	cursor_take(&names, words[NAMES]);
+	cursor_take(&functions, words[FUNCTIONS]);
+
+	struct cursor index = functions;
+
+	for (uint64_t start = cursor_u32(&index), end; words[COUNT]-- && !index.failed;
+	     start = end) {
+		struct cursor function = functions, name = names;
+
+		cursor_take(&function, cursor_u32(&index) + sizeof(uint32_t));
+		cursor_take(&name, cursor_u32(&function));
+		end = cursor_u32(&index);
+		if (start < end && !function.failed && *cursor_text(&name))
+			LIST_ADD(NULL, &binary->symbols,
+				 (struct symbol){ text + start, text + end, name.next,
+						  .is_sized = true });
+	}
+}
+
 /* The linker's stubs for calls to libraries have no symbols, so they go by their section's name. */
-static void add_stub_sections(struct binary *binary)
+static void add_from_sections(struct binary *binary)
 {
 	size_t names;
 	GElf_Shdr header;
+	const Elf_Data *go_table = NULL;
+	uint64_t text = 0;
+	bool is_stripped = true;
 
 	if (elf_getshdrstrndx(binary->elf, &names) != 0)
 		return;
@@ -248,7 +287,14 @@ static void add_stub_sections(struct binary *binary)
 					 .end = header.sh_addr + header.sh_size,
 					 .name = name,
 				 });
+		else if (name && strstr(name, ".gopclntab"))
+			go_table = elf_getdata(section, NULL);
+		else if (name && strcmp(name, ".text") == 0)
+			text = header.sh_addr;
+		is_stripped &= !name || header.sh_type != SHT_SYMTAB;
 	}
+	if (is_stripped && go_table && go_table->d_buf)
+		add_go_functions(binary, go_table, text);
 }
 
 /*
@@ -291,7 +337,7 @@ const struct symbol_table *binary_symbols(struct binary *binary)
 
 		for (int i = 1; i < count; i++)
 			add_symbol(binary, i, is_arm ? ~UINT64_C(1) : UINT64_MAX);
-		add_stub_sections(binary);
+		add_from_sections(binary);
 		symbol_table_sort(&binary->symbols);
 		for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
 			if (segment.p_type == PT_GNU_EH_FRAME)

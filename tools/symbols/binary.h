@@ -9,7 +9,7 @@ struct symbol {
 	uint64_t start, end;
 	const char *name; /* NULL only ends the one before */
 	bool is_sized;	  /* otherwise the next symbol ends it, if that comes before `end` */
-	bool is_global;
+	bool is_global, is_weak;
 };
 
 /* Start with { 0 }, add to it, sort it, and free `items`. */

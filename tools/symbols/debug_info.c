@@ -37,6 +37,7 @@ struct debug_info {
 	uint64_t bias;
 	LIST_OF(struct unit_range) ranges;
 	struct pool indexes;
+	bool has_warned;
 };
 
 /* libdw would look for units in .debug_aranges, which clang does not write. */
@@ -219,7 +220,18 @@ static const struct indexed_unit *index_of(struct debug_info *info, Dwarf_Die *e
 
 	if (info->indexes.count == known)
 		return unit;
-	add_children(unit, entry, NONE, 0);
+
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
+
+	/* With -gsplit-dwarf, the functions are described in a file beside the object's. */
+	dwarf_cu_info(entry->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (type == DW_UT_skeleton && !split.addr && !info->has_warned) {
+		cli_warning("a .dwo file of split debug information is missing, so some inlined "
+			    "functions are not shown");
+		info->has_warned = true;
+	}
+	add_children(unit, type == DW_UT_skeleton && split.addr ? &split : entry, NONE, 0);
 	if (unit->ranges.count)
 		qsort(unit->ranges.items, unit->ranges.count, sizeof(struct call_range),
 		      compare_call_ranges);

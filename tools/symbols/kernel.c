@@ -83,6 +83,7 @@ static bool take_symbol(void *user, const struct kallsyms_entry *symbol)
 								 symbol->name.length)
 						 : NULL,
 				 .is_global = symbol->is_global,
+				 .is_weak = symbol->is_weak,
 			 });
 	if (*symbol->name.start == '_' && symbol->name.length <= strlen("_stext")) {
 		if (span_equals(symbol->name, "_text"))
@@ -139,7 +140,7 @@ bool kernel_shows_addresses(struct kernel *kernel)
  *
  * Change this with the layout, or with the choice among a function's aliases.
  */
-#define CACHE_MAGIC UINT64_C(0x316d79736b76706f)
+#define CACHE_MAGIC UINT64_C(0x326d79736b76706f)
 
 /* Then the symbols, and then their names. */
 struct cache_header {

@@ -4,11 +4,16 @@
 
 #include <stdlib.h>
 
-/* An old version, as in "cfree@GLIBC_2.2.5", or the alias by which glibc calls itself. */
+/*
+ * An old version, as in "cfree@GLIBC_2.2.5"; the alias by which glibc calls itself; or the name of
+ * a system call for 32-bit programs.
+ */
 static bool is_obscure(const char *name)
 {
 	return (strchr(name, '@') && !strstr(name, "@@")) ||
-	       strncmp(name, "__GI_", strlen("__GI_")) == 0;
+	       strncmp(name, "__GI_", strlen("__GI_")) == 0 ||
+	       strncmp(name, "__ia32_", strlen("__ia32_")) == 0 ||
+	       strncmp(name, "__s390_", strlen("__s390_")) == 0;
 }
 
 static int compare_aliases(const struct symbol *left, const struct symbol *right)
@@ -22,6 +27,7 @@ static int compare_aliases(const struct symbol *left, const struct symbol *right
 		is_obscure(left->name) - is_obscure(right->name),
 		compare_numbers(strspn(left->name, "_"), strspn(right->name, "_")),
 		right->is_global - left->is_global,
+		left->is_weak - right->is_weak,
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(preferences); i++)

@@ -2,6 +2,8 @@
 #include "tools/symbols/unwind.h"
 
 #include <dwarf.h>
+#include <endian.h>
+#include <stdlib.h>
 
 /* A rule is a program of DWARF's operations and of these, which DWARF leaves free. */
 enum {
@@ -116,6 +118,54 @@ const struct unwind_rule *unwind_rule_of_frame(struct pool *rules, Dwarf_Frame *
 	return draft.count > MAX_OPERATIONS ? &unwind_lost
 					    : pool_intern(rules, draft.operations,
 							  draft.count * sizeof(*draft.operations));
+}
+
+/* libdw takes such a table only from an ELF file. */
+const struct unwind_rule *unwind_rule_of_table(struct pool *rules, const struct register_set *set,
+					       struct span table, uint64_t table_address,
+					       uint64_t address)
+{
+	struct wrapper {
+		Elf64_Ehdr header;
+		Elf64_Shdr sections[3];
+		char names[16];
+	};
+	const struct wrapper start = {
+		{ { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+		    BYTE_ORDER == BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT },
+		  ET_DYN,
+		  set->elf_machine,
+		  EV_CURRENT,
+		  .e_shoff = offsetof(struct wrapper, sections),
+		  .e_ehsize = sizeof(Elf64_Ehdr),
+		  .e_shentsize = sizeof(Elf64_Shdr),
+		  .e_shnum = 3,
+		  .e_shstrndx = 1 },
+		{ [1] = { .sh_type = SHT_STRTAB,
+			  .sh_offset = offsetof(struct wrapper, names),
+			  .sh_size = sizeof(start.names) },
+		  [2] = { 1, SHT_PROGBITS, .sh_addr = table_address, .sh_offset = sizeof(start),
+			  .sh_size = table.length } },
+		"\0.eh_frame",
+	};
+	char *const bytes = cli_must(malloc(sizeof(start) + table.length));
+	const struct unwind_rule *rule = NULL;
+	Dwarf_Frame *frame;
+
+	memcpy(mempcpy(bytes, &start, sizeof(start)), table.start, table.length);
+	elf_version(EV_CURRENT);
+
+	Elf *const elf = elf_memory(bytes, sizeof(start) + table.length);
+	Dwarf_CFI *const frames = elf ? dwarf_getcfi_elf(elf) : NULL;
+
+	if (frames && dwarf_cfi_addrframe(frames, address, &frame) == 0) {
+		rule = unwind_rule_of_frame(rules, frame);
+		free(frame);
+	}
+	dwarf_cfi_end(frames);
+	elf_end(elf);
+	free(bytes);
+	return rule;
 }
 
 bool unwind_start(struct unwinding *state, const struct register_set *set,

@@ -35,6 +35,10 @@ enum unwind_result {
 
 /* Rules are kept in `rules`, a pool that starts as all zeros. */
 const struct unwind_rule *unwind_rule_of_frame(struct pool *rules, Dwarf_Frame *frame);
+/* For an address in generated code, from an .eh_frame that stands at `table_address`; or NULL. */
+const struct unwind_rule *unwind_rule_of_table(struct pool *rules, const struct register_set *set,
+					       struct span table, uint64_t table_address,
+					       uint64_t address);
 /* For code without call frame information, which at best keeps a frame pointer. */
 extern const struct unwind_rule unwind_by_frame_pointer;
 /* For a linker's stub, which is like the first instruction of a function. */

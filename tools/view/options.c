@@ -152,7 +152,7 @@ static bool is_input(const char *operand)
 	const uint64_t magic = file_magic(operand);
 	struct stat status;
 
-	if (strcmp(operand, "-") == 0 || is_perf_data(operand))
+	if (strcmp(operand, "-") == 0 || is_perf_data(operand) || is_perf_folder(operand))
 		return true;
 	return strcmp(operand, OPROFILE_KERNEL_IMAGE) != 0 && stat(operand, &status) == 0 &&
 	       !S_ISDIR(status.st_mode) && !(status.st_mode & S_IXUSR) &&
