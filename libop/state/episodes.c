@@ -13,11 +13,6 @@ enum { POPPED_BY_RETURN = 4 };
 enum { POPPED_BY_RETURN = 0 };
 #endif
 
-#define FOR_EACH_THREAD(thread_, episodes)                                                         \
-	for (size_t chain = 0; chain < (episodes)->chain_count; chain++)                           \
-		for (struct thread * (thread_) = (episodes)->chains[chain]; (thread_);             \
-		     (thread_) = (thread_)->next)
-
 #define FOR_EACH_GAUGE(index, episodes, track_)                                                    \
 	for (size_t index = 0; (index) < (episodes)->gauges.count; (index)++)                      \
 		if ((episodes)->gauges.items[index].track == (track_))
@@ -130,7 +125,7 @@ static uint64_t growth(uint64_t now, uint64_t before)
 	return now > before ? now - before : 0;
 }
 
-static uint64_t length_of(const struct thread *thread, size_t track, uint64_t now)
+uint64_t episode_length(const struct thread *thread, size_t track, uint64_t now)
 {
 	const struct episode *const episode = &thread->episodes[track];
 
@@ -145,17 +140,27 @@ static struct sum *sum_of(const struct episodes *episodes, const struct thread *
 			.sums[episodes->is_counting ? thread->site : episodes->sites];
 }
 
+static struct amount amount_at(const struct thread *thread, uint64_t value, uint64_t now)
+{
+	const uint64_t waited = growth(now, thread->switched_at);
+
+	return (struct amount){ value, thread->added_ns,
+				thread->blocked_ns + (thread->wait == WAIT_BLOCKED ? waited : 0),
+				thread->preempted_ns +
+					(thread->wait == WAIT_PREEMPTED ? waited : 0) };
+}
+
 static bool credit(struct episodes *episodes, struct thread *thread, size_t index, uint64_t now);
 
 static struct amount quantity_of(struct episodes *episodes, struct thread *thread,
 				 const struct gauge *gauge, uint64_t now)
 {
 	if (gauge->quantity == QUANTITY_TIME)
-		return (struct amount){ now, thread->added_ns };
+		return amount_at(thread, now, now);
 	if (gauge->quantity == QUANTITY_EDGES)
-		return (struct amount){ thread->episodes[gauge->track].is_whole, 0 };
+		return (struct amount){ .value = thread->episodes[gauge->track].is_whole };
 	if (gauge->quantity == QUANTITY_COUNTER)
-		return (struct amount){ thread->counts[gauge->source], thread->added_ns };
+		return amount_at(thread, thread->counts[gauge->source], now);
 	credit(episodes, thread, gauge->source, now);
 	return thread->shares[gauge->source].total;
 }
@@ -166,20 +171,19 @@ static bool credit(struct episodes *episodes, struct thread *thread, size_t inde
 	const struct gauge *const gauge = &episodes->gauges.items[index];
 
 	if (!thread->episodes[gauge->track].depth ||
-	    length_of(thread, gauge->track, now) < gauge->longer_ns)
+	    episode_length(thread, gauge->track, now) < gauge->longer_ns)
 		return false;
 
 	struct share *const share = &thread->shares[index];
-	struct amount *const sum = &sum_of(episodes, thread, index)->amount;
 	const struct amount quantity = quantity_of(episodes, thread, gauge, now);
 	const struct amount more = { growth(quantity.value, share->mark.value),
-				     quantity.added_ns - share->mark.added_ns };
+				     growth(quantity.added_ns, share->mark.added_ns),
+				     growth(quantity.blocked_ns, share->mark.blocked_ns),
+				     growth(quantity.preempted_ns, share->mark.preempted_ns) };
 
-	share->mark = (struct amount){ share->mark.value + more.value, quantity.added_ns };
-	share->total.value += more.value;
-	share->total.added_ns += more.added_ns;
-	sum->value += more.value;
-	sum->added_ns += more.added_ns;
+	amount_add(&share->mark, more);
+	amount_add(&share->total, more);
+	amount_add(&sum_of(episodes, thread, index)->amount, more);
 	return true;
 }
 
@@ -209,12 +213,14 @@ static void enter(struct episodes *episodes, struct thread *thread, size_t track
 
 static void leave(struct episodes *episodes, struct thread *thread, size_t track, uint64_t now)
 {
-	const uint64_t length = length_of(thread, track, now);
+	const uint64_t length = episode_length(thread, track, now);
 	const int bucket = length ? OPEV_BUCKETS - 1 - __builtin_clzll(length) : 0;
 
 	FOR_EACH_GAUGE(index, episodes, track)
 		if (credit(episodes, thread, index, now) && thread->episodes[track].is_whole)
 			sum_of(episodes, thread, index)->histogram.counts[bucket]++;
+	if (episodes->on_end)
+		episodes->on_end(episodes->owner, thread, track, now);
 	thread->episodes[track].depth = 0;
 }
 
@@ -284,6 +290,12 @@ void thread_found_waiting(struct episodes *episodes, struct thread *thread, unsi
 
 void thread_switch(struct episodes *episodes, struct thread *thread, unsigned wait, uint64_t now)
 {
+	const struct amount clocks = amount_at(thread, 0, now);
+
+	thread->blocked_ns = clocks.blocked_ns;
+	thread->preempted_ns = clocks.preempted_ns;
+	thread->switched_at = now;
+	thread->wait = wait;
 	if (thread->ready_at && !wait)
 		thread_found_waiting(episodes, thread, WAIT_PREEMPTED,
 				     MAX(thread->ready_at, episodes->counting_since));

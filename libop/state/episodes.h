@@ -27,10 +27,20 @@ enum quantity {
 	QUANTITY_GAUGE, /* another's, on the same thread: a state during a state */
 };
 
+/* A quantity, and what befell the thread while it grew. */
 struct amount {
 	uint64_t value;
-	uint64_t added_ns; /* by the marks that the thread hit meanwhile */
+	uint64_t added_ns; /* by the marks that it hit */
+	uint64_t blocked_ns, preempted_ns;
 };
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->value += more.value;
+	sum->added_ns += more.added_ns;
+	sum->blocked_ns += more.blocked_ns;
+	sum->preempted_ns += more.preempted_ns;
+}
 
 /* A gauge in one interval, for the threads of one site. */
 struct sum {
@@ -60,12 +70,14 @@ struct episode {
 
 struct thread {
 	struct thread *next;
-	int id;
+	int id, process; /* the latter is 0 unless it was seen to start */
 	size_t site;
 	bool is_old;	   /* it was not seen to start */
 	uint64_t ready_at; /* when it was found running or ready, if it has not switched since */
 	uint64_t ended_at; /* or 0 */
-	uint64_t added_ns;
+	uint64_t added_ns, blocked_ns, preempted_ns; /* the last two up to its last switch */
+	uint64_t switched_at;
+	unsigned wait;		  /* that it is in, or 0 */
 	struct episode *episodes; /* for each track */
 	struct share {
 		struct amount mark; /* the quantity as far as it has been credited */
@@ -74,16 +86,26 @@ struct thread {
 	uint64_t *counts; /* for each counter; then `spare_words` for the owner */
 };
 
+/* The thread is still in the episode. */
+typedef void episode_end_fn(void *owner, const struct thread *thread, size_t track, uint64_t now);
+
 /* The owner fills in all down to `is_counting`. */
 struct episodes {
 	LIST_OF(struct track) tracks;
 	LIST_OF(struct gauge) gauges;
 	size_t counters, spare_words, sites;
+	episode_end_fn *on_end; /* may be NULL */
+	void *owner;
 	bool is_counting;
 	uint64_t counting_since;
 	struct thread **chains;
 	size_t chain_count, thread_count;
 };
+
+#define FOR_EACH_THREAD(thread_, episodes)                                                         \
+	for (size_t chain = 0; chain < (episodes)->chain_count; chain++)                           \
+		for (struct thread * (thread_) = (episodes)->chains[chain]; (thread_);             \
+		     (thread_) = (thread_)->next)
 
 struct thread *thread_find(const struct episodes *episodes, int id);
 /* One that is in no state, and has counted nothing. NULL if memory has run out. */
@@ -101,6 +123,9 @@ void thread_found_in(struct episodes *episodes, struct thread *thread, size_t tr
 void thread_found_waiting(struct episodes *episodes, struct thread *thread, unsigned wait,
 			  uint64_t now);
 void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now);
+
+/* How long its episode has lasted, less what the marks have added. */
+uint64_t episode_length(const struct thread *thread, size_t track, uint64_t now);
 
 /* Credits the episodes that are open with what they have so far. */
 void episodes_settle(struct episodes *episodes, uint64_t now);

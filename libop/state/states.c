@@ -234,8 +234,7 @@ static struct sum add_up(const struct gauge *gauge, const struct open_term *term
 
 		if (site != ALL_SITES && term->sites.items[i] != site)
 			continue;
-		all.amount.value += sum->amount.value;
-		all.amount.added_ns += sum->amount.added_ns;
+		amount_add(&all.amount, sum->amount);
 		all.unended += sum->unended;
 		all.open += sum->open + sum->cut;
 		all.late += sum->late;
@@ -303,14 +302,19 @@ static void doubt_gauge(const struct states *states, const struct gauge *gauge,
 			      NULL));
 }
 
-/* What a nanosecond of the marks' own work adds to the gauge. */
-static double cost_per_ns(const struct floor *floor, const struct open_term *term)
+/* What the marks have added. A thread is preempted in their work as in any other, so time has that
+ * too. */
+static double cost_of_marks(const struct floor *floor, const struct open_term *term,
+			    struct amount amount)
 {
+	const double added = (double)amount.added_ns, preempted = (double)amount.preempted_ns;
+	const double ran = (double)amount.value - (double)amount.blocked_ns - preempted;
+
 	if (planned_counter(term)->state)
-		return 1;
+		return added > 0 ? added + preempted * (ran > added ? added / ran : 1) : 0;
 	LIST_FOR_EACH(struct counter_floor, counter, &floor->counters)
 		if (counter->planned == term->planned)
-			return counter->per_ns;
+			return added * counter->per_ns;
 	return 0;
 }
 
@@ -335,7 +339,7 @@ static void allow_for_marks(const struct states *states, const struct open_term 
 		return;
 
 	const struct floor *const floor = &states->floors->of[mark_kind_of(state)];
-	const double cost = (double)amount.added_ns * cost_per_ns(floor, term);
+	const double cost = cost_of_marks(floor, term, amount);
 	const double share = cost / (double)amount.value;
 
 	if (!floor->ns && is_slowed_by_marks(term->planned))

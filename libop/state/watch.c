@@ -111,12 +111,13 @@ static bool has_hardware(const struct watch *watch)
 	return found;
 }
 
-static bool has_waits(const struct watch *watch)
+/* For waits, and to tell how much of an episode was spent on a CPU, where marks have their cost. */
+static bool needs_switches(const struct watch *watch)
 {
 	bool found = false;
 
 	LIST_FOR_EACH(struct track, track, &watch->episodes.tracks)
-		found |= track->state->waits != 0;
+		found |= track->state->waits || track->floor_ns;
 	return found;
 }
 
@@ -134,7 +135,7 @@ static void set_attr(const struct watch *watch, const struct member *member,
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (member->role == ROLE_LEADER) {
 		attr->task = 1;
-		attr->context_switch = has_waits(watch);
+		attr->context_switch = needs_switches(watch);
 		return;
 	}
 	attr->sample_period = 1;
