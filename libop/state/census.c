@@ -6,7 +6,7 @@
 #include "support/file.h"
 #include "support/tasks.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 /* Whether the state begins with every system call, and so takes in any that is under way. */
 static bool is_any_system_call(const struct state *state)
@@ -68,6 +68,24 @@ static void list_machine(struct arena *arena, struct ids *threads)
 	}
 }
 
+/* Tasks in an outer PID namespace all have the id 0, in records and in a cgroup's list. */
+static void doubt_outsiders(const struct watch *watch, const struct ids *threads)
+{
+	static const ino_t first_namespace = 0xeffffffc;
+	struct stat own;
+
+	if (watch->cgroup ? !ids_has(threads, 0)
+			  : stat("/proc/self/ns/pid", &own) < 0 || own.st_ino == first_namespace)
+		return;
+	for (struct open_term *term = watch->groups->terms; term; term = term->next)
+		if (is_stateful(term->planned))
+			doubts_add(
+				&watch->groups->arena, &term->doubts,
+				PARTIAL("missed-tasks",
+					"a state cannot follow tasks outside opev's PID namespace",
+					"run opev on the host"));
+}
+
 void watch_take_census(struct watch *watch, uint64_t now)
 {
 	struct arena arena = { 0 };
@@ -84,6 +102,8 @@ void watch_take_census(struct watch *watch, uint64_t now)
 		list_machine(&arena, &threads);
 	else
 		threads = watch->groups->threads;
+	if (watch_is_on_cpus(watch))
+		doubt_outsiders(watch, &threads);
 	for (size_t i = 0; i < threads.count; i++)
 		look_at(watch, threads.items[i], watch_is_on_cpus(watch) ? 0 : i, now);
 	watch->groups->arena.has_failed |= arena.has_failed;

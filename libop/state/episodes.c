@@ -338,15 +338,29 @@ void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now)
 	thread->ended_at = now;
 }
 
+void sum_add(struct sum *sum, const struct sum *more)
+{
+	amount_add(&sum->amount, more->amount);
+	sum->unended += more->unended;
+	sum->cut += more->cut;
+	sum->open += more->open;
+	sum->late += more->late;
+	for (size_t i = 0; i < OPEV_BUCKETS; i++)
+		sum->histogram.counts[i] += more->histogram.counts[i];
+}
+
 void episodes_settle(struct episodes *episodes, uint64_t now)
 {
-	LIST_FOR_EACH(struct gauge, gauge, &episodes->gauges)
-		for (size_t site = 0; episodes->is_counting && site < episodes->sites; site++)
-			gauge->sums[site].open = 0;
 	FOR_EACH_THREAD(thread, episodes)
 		for (size_t i = 0; i < episodes->gauges.count; i++) {
 			credit(episodes, thread, i, now);
 			sum_of(episodes, thread, i)->open += is_unfinished(episodes, thread, i);
+		}
+	LIST_FOR_EACH(struct gauge, gauge, &episodes->gauges)
+		for (size_t site = 0; episodes->is_counting && site < episodes->sites; site++) {
+			gauge->settled[site].open = 0;
+			sum_add(&gauge->settled[site], &gauge->sums[site]);
+			gauge->sums[site] = (struct sum){ 0 };
 		}
 }
 
@@ -363,8 +377,8 @@ void episodes_start_counting(struct episodes *episodes, uint64_t now)
 	episodes->counting_since = now;
 }
 
-void episodes_clear_sums(const struct episodes *episodes)
+void episodes_next_interval(const struct episodes *episodes)
 {
 	LIST_FOR_EACH(struct gauge, gauge, &episodes->gauges)
-		memset(gauge->sums, 0, episodes->sites * sizeof(struct sum));
+		memset(gauge->settled, 0, episodes->sites * sizeof(struct sum));
 }

@@ -51,12 +51,15 @@ struct sum {
 	struct opev_histogram histogram;
 };
 
+void sum_add(struct sum *sum, const struct sum *more);
+
 struct gauge {
 	size_t track;
 	uint64_t longer_ns;
 	enum quantity quantity;
-	size_t source;	  /* the index of the counter or the gauge */
-	struct sum *sums; /* for each site, and one more that nobody reads */
+	size_t source;	     /* the index of the counter or the gauge */
+	struct sum *sums;    /* since the last settling: for each site, and one that nobody reads */
+	struct sum *settled; /* for each site, in this interval */
 };
 
 struct episode {
@@ -127,9 +130,9 @@ void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now)
 /* How long its episode has lasted, less what the marks have added. */
 uint64_t episode_length(const struct thread *thread, size_t track, uint64_t now);
 
-/* Credits the episodes that are open with what they have so far. */
+/* Credits the episodes that are open with what they have so far, and settles the sums. */
 void episodes_settle(struct episodes *episodes, uint64_t now);
 void episodes_start_counting(struct episodes *episodes, uint64_t now);
-void episodes_clear_sums(const struct episodes *episodes);
+void episodes_next_interval(const struct episodes *episodes);
 
 #endif

@@ -148,11 +148,11 @@ static void run_rounds(struct states *states, enum mark_kind kind, double *least
 		for (size_t i = 0; i < states->terms.count; i++) {
 			const struct state_term *const own = &states->terms.items[i];
 
-			if (own->term->refusal.cause || states->fault || states->watch.has_lost)
+			if (own->term->refusal.cause || states->fault || states->has_lost)
 				continue;
 
 			const double mean = (double)states->watch.episodes.gauges.items[own->gauge]
-						    .sums->amount.value /
+						    .settled->amount.value /
 					    EPISODES;
 
 			least[i] = round && least[i] < mean ? least[i] : mean;

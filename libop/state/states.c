@@ -86,8 +86,12 @@ static size_t add_gauge(struct states *states, const struct state *state, enum q
 			size_t source)
 {
 	struct episodes *const episodes = &states->watch.episodes;
-	const struct gauge gauge = { add_track(states, state), state->longer_ns, quantity, source,
-				     NEW(states->watch.groups, struct sum, episodes->sites + 1) };
+	const struct gauge gauge = { add_track(states, state),
+				     state->longer_ns,
+				     quantity,
+				     source,
+				     NEW(states->watch.groups, struct sum, episodes->sites + 1),
+				     NEW(states->watch.groups, struct sum, episodes->sites) };
 
 	LIST_ADD(&states->watch.groups->arena, &episodes->gauges, gauge);
 	return episodes->gauges.count - 1;
@@ -188,17 +192,26 @@ void states_close(struct states *states)
 
 /* ---- The clock ---- */
 
+/* The first drain may find a loss, which lasts until that drain's end. */
 void states_start(struct states *states)
 {
-	if (is_open(states))
-		episodes_start_counting(&states->watch.episodes, watch_drain(&states->watch));
+	if (!is_open(states))
+		return;
+	watch_drain(&states->watch);
+	episodes_start_counting(&states->watch.episodes, watch_drain(&states->watch));
 }
 
 void states_read(struct states *states)
 {
 	if (!is_open(states) || !states->watch.episodes.is_counting)
 		return;
-	episodes_settle(&states->watch.episodes, watch_drain(&states->watch));
+
+	const uint64_t now = watch_drain(&states->watch);
+
+	episodes_settle(&states->watch.episodes, now);
+	states->has_lost |= states->watch.has_lost;
+	/* A loss that was found just now reaches into what follows. */
+	states->watch.has_lost = states->watch.blind_until > now;
 	states->fault = watch_fault(&states->watch);
 }
 
@@ -211,8 +224,8 @@ void states_stop(struct states *states)
 void states_next_interval(struct states *states)
 {
 	if (is_open(states))
-		episodes_clear_sums(&states->watch.episodes);
-	states->watch.has_lost = false;
+		episodes_next_interval(&states->watch.episodes);
+	states->has_lost = false;
 }
 
 uint64_t states_tick(struct states *states)
@@ -229,18 +242,9 @@ static struct sum add_up(const struct gauge *gauge, const struct open_term *term
 {
 	struct sum all = { 0 };
 
-	for (size_t i = 0; i < term->sites.count; i++) {
-		const struct sum *const sum = &gauge->sums[i];
-
-		if (site != ALL_SITES && term->sites.items[i] != site)
-			continue;
-		amount_add(&all.amount, sum->amount);
-		all.unended += sum->unended;
-		all.open += sum->open + sum->cut;
-		all.late += sum->late;
-		for (size_t bucket = 0; bucket < OPEV_BUCKETS; bucket++)
-			all.histogram.counts[bucket] += sum->histogram.counts[bucket];
-	}
+	for (size_t i = 0; i < term->sites.count; i++)
+		if (site == ALL_SITES || term->sites.items[i] == site)
+			sum_add(&all, &gauge->settled[i]);
 	return all;
 }
 
@@ -285,7 +289,7 @@ static void doubt_gauge(const struct states *states, const struct gauge *gauge,
 	doubt_marks(watch, gauge->track, value);
 	doubt_episodes(value, "unended-episodes", sum->unended, state->name,
 		       "had no end before the next begin, so the length is unknown");
-	doubt_episodes(value, "open-episodes", sum->open, state->name,
+	doubt_episodes(value, "open-episodes", sum->open + sum->cut, state->name,
 		       "had not ended when the thread or the count did");
 	if (gauge->quantity == QUANTITY_EDGES && !gauge->longer_ns)
 		return;
@@ -382,7 +386,7 @@ void states_apply(const struct states *states, const struct open_term *term,
 
 	value->value = states->fault ? not_counted(states->fault)
 				     : value_of(term, planned, sum.amount.value);
-	if (states->watch.has_lost) {
+	if (states->has_lost) {
 		term_value_doubt(value, PARTIAL("lost-records", LOST, LOST_HINT));
 		/* Edges only fall short, but an end with the wrong begin can give any length. */
 		if (gauge->quantity != QUANTITY_EDGES || gauge->longer_ns)
@@ -403,5 +407,5 @@ void states_apply(const struct states *states, const struct open_term *term,
 		value->histogram =
 			site == ALL_SITES
 				? memcpy(own->histogram, &sum.histogram, sizeof(sum.histogram))
-				: &gauge->sums[ids_find(&term->sites, site)].histogram;
+				: &gauge->settled[ids_find(&term->sites, site)].histogram;
 }

@@ -38,6 +38,7 @@ struct states {
 	const struct floors *floors; /* may be NULL */
 	size_t sharers;
 	const char *fault;
+	bool has_lost; /* in this interval, as of the last read */
 };
 
 /*
