@@ -172,9 +172,8 @@ int main(int argc, char **argv)
 	} else if (strcmp(work, "nothing") == 0) {
 		for (long i = 0; i < count; i++)
 			nothing();
-	} else if (strcmp(work, "yields") == 0) {
-		for (long i = 0; i < count; i++)
-			sched_yield();
+		if (argc > 3)
+			printf("%.9g\n", (double)clock() / CLOCKS_PER_SEC / (double)count);
 	} else if (strcmp(work, "flood") == 0) {
 		/* The reader is stopped meanwhile, so its rings fill however large they are. */
 		const pid_t reader = getppid();
