@@ -303,9 +303,12 @@ static void put_routine(const struct assembly_listing *listing, const struct rou
 	utf8_write_printable(stdout, routine->key.function->name, "");
 	fputs(">: ", stdout);
 	margin_put_total(stdout, listing->selection, routine->key.function->name, &routine->cells);
-	fputs(" /* in ", stdout);
-	utf8_write_printable(stdout, routine->key.image->file, "");
-	fputs(" */\n", stdout);
+	if (!oprofile) {
+		fputs(" /* in ", stdout);
+		utf8_write_printable(stdout, routine->key.image->file, "");
+		fputs(" */", stdout);
+	}
+	putchar('\n');
 	for (size_t i = 0, sampled = 0, shown = 0; i < routine->count; i++) {
 		const struct instruction *const instruction = &routine->items[i];
 

@@ -15,7 +15,7 @@
 /* The command line as popt leaves it. */
 static struct {
 	int total, global_percent, exclude_dependent, debuginfod;
-	char *threshold, *demangle, *session_dir, *root, *vmlinux, *time;
+	char *threshold, *demangle, *session_dir, *root, *vmlinux, *time, *verbosity;
 	const char **inputs, **merge, **include, **exclude, **image_path, **debug_path;
 } given;
 
@@ -24,6 +24,8 @@ struct poptOption options_for_input[] = {
 	TEXT("session-dir", '\0', session_dir, "DIR", "read DIR, not ./oprofile_data"),
 	FLAG("global-percent", '%', global_percent, "give percentages of the whole profile"),
 	LIST("merge", 'm', merge, "LIST", "add up over host, cpu, tgid, tid, comm, lib or all"),
+	/* OProfile's programs take it, and opev has nothing more to say. */
+	OPTION("verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, verbosity, NULL, NULL),
 	POPT_TABLEEND
 };
 
@@ -386,6 +388,8 @@ static int take_search_options(struct view_options *options)
 
 int options_take(struct view_options *options, const char *const *operands)
 {
+	if (given.verbosity && !oprofile)
+		return cli_usage_error("--verbose is only for OProfile's names");
 	options->read.session_dir = given.session_dir;
 	options->counts_callees = given.total;
 	options->read.wants_chains |= given.total;
