@@ -61,6 +61,18 @@ static void add_terms(json_t *row, const char *encoding)
 	row_set_text(row, "Filter", filter);
 }
 
+/* perf puts them in the description, before any remark in brackets. */
+static void add_errata(json_t *row)
+{
+	static const char label[] = "Spec update: ";
+	const char *errata = strstr(row_description(row), label);
+
+	if (!errata)
+		return;
+	errata += strlen(label);
+	row_set_text(row, "Errata", FORMAT("%.*s", (int)strcspn(errata, "(."), errata));
+}
+
 /* The name of a PMU without the number of its instance. */
 static const char *pmu_stem(const char *pmu)
 {
@@ -101,8 +113,10 @@ static void convert(struct converter *self, json_t *row)
 		merge(first, row);
 		return;
 	}
-	if (!is_metric)
+	if (!is_metric) {
 		add_terms(row, row_text(row, "Encoding"));
+		add_errata(row);
+	}
 	json_object_set_new(row, ROW_IS_PERFS, json_true());
 	json_object_set(self->by_name, key, row);
 	json_array_append(self->rows, row);
