@@ -17,9 +17,9 @@ include libop/host/part.mk
 include libop/formula/part.mk
 include libop/resolve/part.mk
 include libop/count/part.mk
+include libop/state/part.mk
 include libop/sample/part.mk
 include libop/estimate/part.mk
-include libop/state/part.mk
 include libop/region/part.mk
 include libop/meter/part.mk
 include libop/inspect/part.mk

@@ -15,6 +15,19 @@ static inline bool attr_is_clock(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* In a profile, a state's event has no period: each sample is an episode, with its nanoseconds. */
+static inline bool attr_is_timed(const struct perf_event_attr *attr)
+{
+	return !attr->sample_period && (attr->sample_type & PERF_SAMPLE_PERIOD) &&
+	       !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
+}
+
+static inline bool attr_is_wait(const struct perf_event_attr *attr)
+{
+	return attr_is_timed(attr) && attr->type == PERF_TYPE_SOFTWARE &&
+	       attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
 /* Whether the kernel chooses its code. */
 static inline bool attr_is_generic(const struct perf_event_attr *attr)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The kind of meter that samples: a stream for each counter of the open groups. */
 #include "count/meter.h"
-#include "sample/stream.h"
+#include "sample/follower.h"
 #include "support/clock.h"
 
 #include <fcntl.h>
@@ -28,6 +28,7 @@ struct sampler {
 	struct stream tasks;
 	struct open_counter tasks_counter;
 	struct open_group *tasks_group;
+	struct followers followers;
 	struct pollfd *polls;		   /* once it is mapped */
 	uint64_t unsampled_ns, sampled_ns; /* of the time that the stream of tasks has run */
 };
@@ -135,9 +136,6 @@ static int sampler_add_cgroup(struct opev_meter *meter, struct cgroup *cgroup)
 static struct opev_refusal refuse_sampling(const struct meter_scope *scope,
 					   const struct opev_term *planned)
 {
-	if (is_stateful(planned))
-		return REFUSAL(SAMPLING, "a state can be counted, but not sampled",
-			       "use 'opev count'");
 	if (is_machine_wide(planned) && scope->cpus.count == 0)
 		return REFUSAL(SAMPLING, "its counter is machine-wide, and cannot follow a task",
 			       "use 'opev count'");
@@ -162,6 +160,7 @@ static void open_tasks(void *owner)
 	for (struct open_term *term = groups->terms; result < 0 && term; term = term->next)
 		if (!term->refusal.cause && !groups->arena.has_failed)
 			term->refusal = refusal_explain(groups, &failure.request, result);
+	followers_open(&sampler->followers);
 }
 
 /* NULL for a leader that the driver demands. */
@@ -187,8 +186,13 @@ static void find_leaders(const struct sampler *sampler)
 
 static int sampler_open(struct opev_meter *meter)
 {
+	struct sampler *const sampler = sampler_of(meter);
+
+	FOR_EACH_STREAM(stream, sampler)
+		followers_add(&sampler->followers, &meter->groups, stream);
+	followers_plan(&sampler->followers);
 	groups_open(&meter->groups, open_tasks, meter);
-	find_leaders(sampler_of(meter));
+	find_leaders(sampler);
 	return results_make(&meter->events);
 }
 
@@ -206,6 +210,12 @@ static void unmap_all(struct opev_meter *meter)
 {
 	FOR_EACH_STREAM(stream, sampler_of(meter))
 		stream_unmap(stream);
+}
+
+static void sampler_free(struct opev_meter *meter)
+{
+	followers_free(&sampler_of(meter)->followers);
+	unmap_all(meter);
 }
 
 static int map_all_or_none(struct sampler *sampler, size_t bytes, size_t tasks_bytes)
@@ -233,8 +243,10 @@ static int map_largest(struct sampler *sampler)
 	if (sampler->first->attr->sample_stack_user)
 		bytes *= STACK_COPY_FACTOR;
 	/* Without a frequency they may come in bursts. Many CPUs would lock too much for that. */
-	if (sampler->first->attr->sample_stack_user && !sampler->first->attr->freq)
-		bytes *= sampler->first->cpu_count <= BURST_CPUS ? BURST_FACTOR : 1;
+	FOR_EACH_STREAM(stream, sampler)
+		if (stream->view.attr->sample_stack_user && !stream->view.attr->freq &&
+		    stream->view.cpu_count <= BURST_CPUS)
+			bytes = usual_bytes * STACK_COPY_FACTOR * BURST_FACTOR;
 	for (size_t tasks_bytes = TASKS_RING_BYTES;; bytes /= 2) {
 		if (bytes < usual_bytes)
 			tasks_bytes /= 2;
@@ -284,13 +296,25 @@ void opev_meter_wait(struct opev_meter *meter, int other_fd, int timeout_ms)
 		for (size_t i = 0; i < stream->ring_count; i++)
 			*next++ = (struct pollfd){ stream_live_fd(stream, i), POLLIN, 0 };
 	*next++ = (struct pollfd){ other_fd, POLLIN, 0 };
-	poll(sampler->polls, (nfds_t)(next - sampler->polls), timeout_ms);
+	poll(sampler->polls, (nfds_t)(next - sampler->polls),
+	     followers_patience_ms(&sampler->followers, timeout_ms));
 
 	/* Any counter that writes to a ring can be polled for it, while its thread lives. */
 	next = sampler->polls;
 	FOR_EACH_STREAM(stream, sampler)
 		for (size_t i = 0; i < stream->ring_count; i++)
 			stream->rings[i].polled += (next++->revents & (POLLHUP | POLLERR)) != 0;
+}
+
+bool opev_stream_drain(struct opev_stream *view, opev_record_fn *visit, void *user)
+{
+	struct stream *const stream = (struct stream *)view;
+
+	if (stream->follower)
+		follower_drain(stream->follower, stream, visit, user);
+	else
+		stream_drain(stream, visit, user);
+	return stream->was_full;
 }
 
 static bool renew_group(struct sampler *sampler, struct open_group *group)
@@ -380,6 +404,7 @@ static void sampler_start(struct opev_meter *meter)
 
 	start_tasks(sampler);
 	groups_start(&meter->groups);
+	followers_start(&sampler->followers);
 	sampler->unsampled_ns = read_tasks_time(sampler) - sampler->sampled_ns;
 }
 
@@ -387,6 +412,7 @@ static void sampler_stop(struct opev_meter *meter)
 {
 	struct sampler *const sampler = sampler_of(meter);
 
+	followers_stop(&sampler->followers);
 	check_cpus(sampler);
 	for (size_t i = 0; i < meter->cgroups.count; i++)
 		cgroup_check(meter->cgroups.items[i], &meter->groups);
@@ -408,7 +434,7 @@ const struct meter_kind sampling_kind = {
 	.has_rings = true,
 	.refuse = refuse_sampling,
 	.init = sampler_init,
-	.free = unmap_all,
+	.free = sampler_free,
 	.add = sampler_add,
 	.add_cgroup = sampler_add_cgroup,
 	.open = sampler_open,

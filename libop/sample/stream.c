@@ -95,9 +95,9 @@ static void tally_record(void *user, const struct perf_event_header *record, uin
 	drain->visit(drain->user, record, id);
 }
 
-bool opev_stream_drain(struct opev_stream *view, opev_record_fn *visit, void *user)
+void stream_drain(struct stream *stream, opev_record_fn *visit, void *user)
 {
-	struct stream *const stream = (struct stream *)view;
+	struct opev_stream *const view = &stream->view;
 	/* A ring with less room than this may have turned a record away. */
 	const size_t margin = MAPPING_RECORD_BYTES + stream->counter->attr.sample_stack_user;
 	bool was_full = false;
@@ -114,7 +114,7 @@ bool opev_stream_drain(struct opev_stream *view, opev_record_fn *visit, void *us
 	view->lost = MAX(view->lost, stream->told_lost);
 	view->overflowed = stream->told_lost || was_full;
 	view->may_have_lost = was_full && !(stream->counter->attr.read_format & FORMAT_LOST);
-	return was_full;
+	stream->was_full = was_full;
 }
 
 /* A pinned counter that found no place reads as nothing. */

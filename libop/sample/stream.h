@@ -22,7 +22,9 @@ struct stream {
 	struct cpu_ring *rings;
 	void *unsplit;
 	const struct stream *leader;
+	struct follower *follower; /* if it has to do with a state */
 	uint64_t told_lost;
+	bool was_full; /* one of its rings */
 	struct stream_reading {
 		uint64_t count, enabled, running, id, lost;
 	} replaced; /* the sum of the counters that it had before */
@@ -31,6 +33,9 @@ struct stream {
 /* Maps all its rings or none. Returns 0 or a negative errno. */
 int stream_map(struct open_groups *groups, struct stream *stream, size_t bytes);
 void stream_unmap(struct stream *stream);
+
+/* As opev_stream_drain(), but straight from the rings. */
+void stream_drain(struct stream *stream, opev_record_fn *visit, void *user);
 
 /* On CPUs: takes the counters away, and then sends the records of new ones to the same rings. */
 void stream_retire(struct stream *stream);

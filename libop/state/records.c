@@ -11,8 +11,8 @@
 /* Words of a sample, and those of any other record counted from its end. */
 enum { SAMPLE_ID = 1, SAMPLE_THREAD, SAMPLE_TIME, SAMPLE_COUNTS = SAMPLE_TIME + 5 };
 enum { BACK_TO_ID = 1, BACK_TO_TIME, BACK_TO_THREAD };
-/* In the record of a thread's start or end, after its process and that one's parent. */
-enum { TASK_THREAD = 2 };
+/* In the record of a thread's start or end. Each is followed by its parent. */
+enum { TASK_PROCESS = 1, TASK_THREAD };
 
 static struct perf_event_header header_of(const uint64_t *word)
 {
@@ -133,8 +133,10 @@ static void take_sample(struct watch *watch, const struct watched_cpu *cpu, cons
 }
 
 /* A new thread waits for its first CPU. On whole CPUs it may have been put in another cgroup. */
-static void take_fork(struct watch *watch, int id, const struct origin *origin, uint64_t now)
+static void take_fork(struct watch *watch, const uint64_t *words, const struct origin *origin,
+		      uint64_t now)
 {
+	const int id = half_of(words + TASK_THREAD, 0);
 	struct thread *thread = thread_find(&watch->episodes, id);
 
 	if (thread)
@@ -142,9 +144,12 @@ static void take_fork(struct watch *watch, int id, const struct origin *origin, 
 	if (id <= 0 || watch->groups->scope->opts.target == OPEV_TARGET_THREADS)
 		return;
 	thread = watch_add_thread(watch, id, origin->site, false, now);
-	if (thread && watch_is_on_cpus(watch))
+	if (!thread)
+		return;
+	thread->process = half_of(words + TASK_PROCESS, 0);
+	if (watch_is_on_cpus(watch))
 		thread->ready_at = now;
-	else if (thread)
+	else
 		thread_found_waiting(&watch->episodes, thread, WAIT_PREEMPTED, now);
 }
 
@@ -174,7 +179,7 @@ static void take_record(struct watch *watch, const struct watched_cpu *cpu, cons
 				      cpu->next_time);
 		break;
 	case PERF_RECORD_FORK:
-		take_fork(watch, half_of(words + TASK_THREAD, 0), origin, cpu->next_time);
+		take_fork(watch, words, origin, cpu->next_time);
 		break;
 	case PERF_RECORD_EXIT:
 		if (!id || !(thread = thread_of(watch, cpu, id, origin)))
@@ -247,9 +252,8 @@ static void start_afresh(struct watch *watch)
  * A thread writes each record before it goes on. So if one is from before the time at which the
  * rings were looked at, all of that thread's earlier ones are there too. Later ones wait.
  */
-uint64_t watch_drain(struct watch *watch)
+void watch_drain_to(struct watch *watch, uint64_t now)
 {
-	const uint64_t now = monotonic_ns();
 	struct watched_cpu *const cpus = watch->cpus.items, *const end = cpus + watch->cpus.count;
 
 	for (struct watched_cpu *cpu = cpus; cpu < end; cpu++) {
@@ -277,5 +281,12 @@ uint64_t watch_drain(struct watch *watch)
 	watch->has_lost |= watch->episodes.is_counting && watch->blind_until == NO_RECORD;
 	if (watch->blind_until == NO_RECORD)
 		start_afresh(watch);
+}
+
+uint64_t watch_drain(struct watch *watch)
+{
+	const uint64_t now = monotonic_ns();
+
+	watch_drain_to(watch, now);
 	return now;
 }

@@ -6,21 +6,6 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
-/* The stack pointer's bit among the registers of a sample, from <asm/perf_regs.h>. */
-#if defined(__x86_64__) || defined(__i386__)
-#define STACK_REGISTER (UINT64_C(1) << 7)
-#elif defined(__aarch64__)
-#define STACK_REGISTER (UINT64_C(1) << 31)
-#elif defined(__powerpc__)
-#define STACK_REGISTER (UINT64_C(1) << 1)
-#elif defined(__riscv)
-#define STACK_REGISTER (UINT64_C(1) << 2)
-#elif defined(__s390__)
-#define STACK_REGISTER (UINT64_C(1) << 15)
-#else
-#define STACK_REGISTER 0
-#endif
-
 enum {
 	KIB = 1024,
 	/* A CPU's ring, and all the rings together. Context switches come slower than marks. */

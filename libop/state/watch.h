@@ -14,6 +14,21 @@
 #include "count/ring.h"
 #include "state/episodes.h"
 
+/* The stack pointer's bit among the registers of a sample, from <asm/perf_regs.h>. */
+#if defined(__x86_64__) || defined(__i386__)
+#define STACK_REGISTER (UINT64_C(1) << 7)
+#elif defined(__aarch64__)
+#define STACK_REGISTER (UINT64_C(1) << 31)
+#elif defined(__powerpc__)
+#define STACK_REGISTER (UINT64_C(1) << 1)
+#elif defined(__riscv)
+#define STACK_REGISTER (UINT64_C(1) << 2)
+#elif defined(__s390__)
+#define STACK_REGISTER (UINT64_C(1) << 15)
+#else
+#define STACK_REGISTER 0
+#endif
+
 enum role { ROLE_LEADER, ROLE_COUNTER, ROLE_END, ROLE_BEGIN, ROLE_SWITCH };
 
 struct member {
@@ -85,6 +100,8 @@ uint64_t watch_patience_ns(const struct watch *watch);
 
 /* Hands the episodes all that has happened up to now, and returns that time. */
 uint64_t watch_drain(struct watch *watch);
+/* The same up to a time that has passed. */
+void watch_drain_to(struct watch *watch, uint64_t now);
 /* Makes a thread known. NULL if memory has run out, which is taken as a loss. */
 struct thread *watch_add_thread(struct watch *watch, int id, size_t site, bool is_old,
 				uint64_t now);

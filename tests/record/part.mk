@@ -13,6 +13,7 @@ record_tests = \
 	tests/record/names.test \
 	tests/record/gaps.test \
 	tests/record/services.test \
+	tests/record/states.test \
 	tests/record/targets.test
 TESTS += $(record_tests)
 EXTRA_DIST += $(record_tests) tests/record/common.sh tests/record/generator.c

@@ -86,6 +86,9 @@ static void assign(struct profile *profile, const struct perf_file *file,
 			      ? text_format(&profile->strings, "%s#%zu", key.name, key.repeat + 1)
 			      : key.name;
 	event->is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+	event->is_cpu_time = attr_is_clock(attr);
+	event->is_wait = attr_is_wait(attr);
+	event->periods_vary |= event->is_timed = attr_is_timed(attr);
 	event->has_chains |= has_chains;
 	event->lacks_chains |= !has_chains;
 	event->has_stack_copies |= attr_is_unwound(attr);

@@ -28,6 +28,8 @@ struct event {
 	struct tally recorded;
 	uint64_t period; /* of each sample, unless they vary */
 	bool periods_vary;
+	bool is_timed; /* its samples are the episodes of a state, and weigh their nanoseconds */
+	bool is_wait, is_cpu_time;
 	const struct opev_doubt *doubts; /* all that is known against it, or against its files */
 	uint64_t lost, throttled;
 	uint64_t cut_chains; /* samples with as many frames as the kernel keeps, or truncated */

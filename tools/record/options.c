@@ -21,7 +21,7 @@ static struct {
 	const char **events, **processes, **cpus, **cgroups;
 	char *frequency, *ring_size, *session_dir, *output_file, *vmlinux, *verbosity, *unwinding;
 	int system_wide, call_graph, append, separate_cpu, separate_thread, quiet, lazy, a, tree,
-		no_cache;
+		no_cache, off_cpu;
 } given;
 
 static const struct poptOption table[] = {
@@ -36,6 +36,8 @@ static const struct poptOption table[] = {
 	{ "call-graph", '\0', POPT_ARG_STRING, &given.unwinding, 0,
 	  "record them by frame pointers alone, or keep BYTES of each stack (8192) for later",
 	  "fp|dwarf[,BYTES]" },
+	{ "off-cpu", '\0', POPT_ARG_NONE, &given.off_cpu, 0,
+	  "sample the waits too, for a profile of wall time", NULL },
 	{ "system-wide", 's', POPT_ARG_NONE, &given.system_wide, 0, "sample all CPUs", NULL },
 	{ "cpu-list", 'C', POPT_ARG_ARGV, &given.cpus, 0, "sample these CPUs, as in 0-3,8",
 	  "CPUS" },
@@ -222,16 +224,37 @@ static int find_vmlinux(struct record_options *options)
 	return EXIT_FAILURE;
 }
 
+/* Only a clock's samples add up with the waits. */
+static const char *const *with_waits(const char *const *lists)
+{
+	LIST_OF(const char *) all = { 0 };
+
+	if (!lists)
+		LIST_ADD(&cli_arena, &all, "cpu-clock");
+	for (; lists && *lists; lists++)
+		LIST_ADD(&cli_arena, &all, *lists);
+	LIST_ADD(&cli_arena, &all, "OFF_CPU");
+	LIST_ADD(&cli_arena, &all, NULL);
+	return all.items;
+}
+
+void record_options_take_stacks(struct record_options *options)
+{
+	if (!options->call_graph && !(options->unwinds = unwinding_is_possible()))
+		cli_warning("this opev cannot unwind here, so -g follows frame pointers, and may "
+			    "miss callers");
+	options->call_graph = true;
+}
+
 int record_options_parse(int argc, const char **argv, struct record_options *options)
 {
 	const char *const *const operands = cli_parse(
 		argc, argv, table, "[OPTION...] [COMMAND [ARG...]]", POPT_CONTEXT_POSIXMEHARDER);
 
 	*options = (struct record_options){
-		.event_lists = given.events,
+		.event_lists = given.off_cpu ? with_waits(given.events) : given.events,
 		.command = *operands ? operands : NULL,
 		.append = given.append || given.a,
-		.call_graph = given.call_graph,
 		.separate_cpu = given.separate_cpu,
 		.separate_thread = given.separate_thread,
 		.quiet = given.quiet,
@@ -248,9 +271,8 @@ int record_options_parse(int argc, const char **argv, struct record_options *opt
 		status = parse_output(options);
 	if (status == 0 && given.unwinding)
 		status = parse_unwinding(options);
-	else if (status == 0 && given.call_graph && !(options->unwinds = unwinding_is_possible()))
-		cli_warning("this opev cannot unwind here, so -g follows frame pointers, and may "
-			    "miss callers");
+	else if (status == 0 && given.call_graph)
+		record_options_take_stacks(options);
 	if (status == 0 && !given.no_cache && cache_limit(&options->cache_bytes) < 0)
 		status = EXIT_USAGE;
 	if (status == 0)

@@ -24,5 +24,7 @@ struct record_options {
 
 /* Returns 0, or an exit status once the reason is printed. */
 int record_options_parse(int argc, const char **argv, struct record_options *options);
+/* As -g does, unless a way has been chosen. */
+void record_options_take_stacks(struct record_options *options);
 
 #endif

@@ -250,7 +250,8 @@ static int run(struct recorder *recorder)
 
 	if ((options->vmlinux && kernel_check_image(options->vmlinux) < 0) ||
 	    streams_make(&recorder->streams, recorder->ctx,
-			 options->event_lists ? options->event_lists : usual, options) < 0)
+			 options->event_lists ? options->event_lists : usual,
+			 &recorder->options) < 0)
 		return EXIT_FAILURE;
 	signals_catch();
 	recorder->signal_fd = signals_descriptor();

@@ -30,6 +30,8 @@ void recording_begin(struct recording *recording, int fd)
 		struct perf_event_attr *const attr =
 			arena_copy(&cli_arena, stream->attr, sizeof(*attr));
 
+		if (stream_is_timed(stream))
+			attr->sample_period = 0;
 		if (recording->options->unwinds)
 			attr->sample_type &=
 				~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);

@@ -109,7 +109,7 @@ static int add_item(struct streams *streams, const struct opev_plan *item)
 }
 
 int streams_make(struct streams *streams, struct opev_ctx *ctx, const char *const *lists,
-		 const struct record_options *options)
+		 struct record_options *options)
 {
 	int result = 0;
 
@@ -128,6 +128,9 @@ int streams_make(struct streams *streams, struct opev_ctx *ctx, const char *cons
 	streams->first = streams->tasks = opev_meter_stream(streams->meter, 0);
 	while (streams->tasks->next)
 		streams->tasks = streams->tasks->next;
+	FOR_EACH_EVENT(first, streams->first)
+		if (opev_counter_states(first->counter).state)
+			record_options_take_stacks(options);
 	return attrs_choose(streams->first, options) < 0 ? -EINVAL : result;
 }
 

@@ -4,6 +4,7 @@
 #define OPEV_TOOLS_RECORD_STREAMS_H
 
 #include "tools/record/options.h"
+#include <opev-private.h>
 #include <opev-sample.h>
 
 /* How often each stream is sampled, and what a sample holds. */
@@ -21,6 +22,13 @@ const struct opev_stream *stream_next_event(const struct opev_stream *first);
 	for (const struct opev_stream *(first) = (start); (first)->event;                          \
 	     (first) = stream_next_event(first))
 
+/* Whether each sample is an episode of a state, with its nanoseconds as the period. */
+static inline bool stream_is_timed(const struct opev_stream *stream)
+{
+	return stream->counter && opev_counter_states(stream->counter).state &&
+	       !opev_counter_states(stream->counter).counts_edges;
+}
+
 struct sampled_formula {
 	const struct opev_event *event;
 	const char *name;			      /* once it is open */
@@ -35,9 +43,12 @@ struct streams {
 	LIST_OF(struct sampled_formula) formulas;
 };
 
-/* Resolves the events in `lists` for a new meter. Fails once the reasons are printed. */
+/*
+ * Resolves the events in `lists` for a new meter. Fails once the reasons are printed. A state among
+ * them switches call chains on.
+ */
 int streams_make(struct streams *streams, struct opev_ctx *ctx, const char *const *lists,
-		 const struct record_options *options);
+		 struct record_options *options);
 /* Opens them, switched off. Returns the first event that was refused, or NULL. */
 const struct opev_result *streams_open(struct streams *streams, pid_t child);
 /* Then gives each its name in the profile. Fails, saying why, if a formula lost its meaning. */

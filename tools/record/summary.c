@@ -77,6 +77,14 @@ void progress_erase(const struct progress *progress)
 		fprintf(stderr, "\r%*s\r", progress->width, "");
 }
 
+/* The name of the state that decides which of its samples are kept, or NULL. */
+static const char *state_of(const struct opev_stream *stream)
+{
+	const struct opev_state_use use = opev_counter_states(stream->counter);
+
+	return use.during ? use.during : use.state;
+}
+
 static bool ran_part_time(const struct opev_stream *first, const struct opev_stream *total)
 {
 	return (first->is_grouped || (opev_counter_flags(first->counter) & OPEV_COUNTER_CORE)) &&
@@ -117,7 +125,7 @@ static void doubt_missing_samples(struct recording *recording, const struct opev
 	const double missed = due - taken < tasks ? due - taken : tasks;
 	const double skipped = due - taken - tasks * (double)all->cpu_count - (double)all->id_count;
 
-	if (!total.samples || total.throttled)
+	if (!total.samples || total.throttled || state_of(first))
 		return;
 	if (missed >= TELLING_SAMPLES && 100 * missed >= TELLING_PERCENT * (taken + missed))
 		recording_doubt(
@@ -187,12 +195,13 @@ static void doubt_event(struct recording *recording, const struct opev_stream *f
 		recording_doubt(
 			recording, first,
 			PARTIAL("missed-tasks",
-				arena_printf(
-					&cli_arena,
-					"%s has no samples from the %" PRIu64 " threads and "
-					"processes that were started, which a probe cannot follow",
-					first->name, streams->tasks->forks),
-				"sample their cgroup with -G, or whole CPUs with -s"));
+				arena_printf(&cli_arena,
+					     "%s has no samples from the %" PRIu64 " threads and "
+					     "processes that were started, which a probe cannot "
+					     "follow without tracefs",
+					     first->name, streams->tasks->forks),
+				"run as root, or sample their cgroup with -G or whole CPUs with "
+				"-s"));
 }
 
 void summary_save_gaps(struct recording *recording)
@@ -320,6 +329,13 @@ static void warn_of_event(const struct streams *streams, const struct opev_strea
 		cli_warning("%s has no samples: nothing ran in the cgroup", first->name);
 	if (total.samples || total.lost || !total.running || missed_new_tasks(streams, first))
 		return;
+	if (state_of(first) && total.count) {
+		cli_warning("%s has no samples: none fell in an episode of %s%s", first->name,
+			    state_of(first),
+			    opev_counter_states(first->counter).longer_ns ? " that was long enough"
+									  : "");
+		return;
+	}
 	if (!was_due_interrupts(streams, first, total.count)) {
 		explain_emptiness(first, total.count);
 		return;

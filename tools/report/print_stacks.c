@@ -2,6 +2,7 @@
 /* The printers of whole stacks. */
 #include "tools/report/report.h"
 
+#include "support/clock.h"
 #include "tools/view/flame.h"
 
 #include <inttypes.h>
@@ -60,7 +61,72 @@ static void add_event(struct flame_page *page, const struct selection *selection
 	LIST_ADD(NULL, page, graph);
 }
 
-/* A graph for each formula, coloured by its value, and then for each event. */
+enum { RUNNING, WAITING, WALL_SERIES };
+
+/* Where one clock and one kind of wait are shown, they add up to wall time. */
+struct wall {
+	size_t columns[WALL_SERIES];
+	struct tally whole;
+};
+
+static bool find_wall(const struct selection *selection, struct wall *wall)
+{
+	size_t counts[WALL_SERIES] = { 0 };
+
+	*wall = (struct wall){ 0 };
+	for (size_t i = 0; i < selection->column_count; i++) {
+		const struct event *const event = selection->columns[i].event;
+
+		if (!event->is_cpu_time && !event->is_wait)
+			continue;
+		counts[event->is_wait]++;
+		wall->columns[event->is_wait] = i;
+		tally_add(&wall->whole, selection->columns[i].whole);
+	}
+	return counts[RUNNING] == 1 && counts[WAITING] == 1;
+}
+
+static struct paths paths_of_wall(const struct selection *selection, const struct wall *wall)
+{
+	struct paths paths = paths_new(WALL_SERIES);
+
+	for (size_t i = 0; i < WALL_SERIES; i++)
+		paths_add(&paths, i, selection, wall->columns[i]);
+	paths_sort(&paths);
+	return paths;
+}
+
+static char *rate_wall(const void *context, const struct tally *tallies, double *value)
+{
+	const struct wall *const wall = context;
+	struct tally both = tallies[RUNNING];
+
+	tally_add(&both, tallies[WAITING]);
+	*value = tally_percent(tallies[RUNNING], both);
+	return cli_format("%.3f ms, %.2f%%, of which %.0f%% waiting",
+			  (double)both.period / NS_PER_MS, tally_percent(both, wall->whole),
+			  tally_percent(tallies[WAITING], both));
+}
+
+static void add_wall(struct flame_page *page, const struct selection *selection,
+		     const struct wall *wall)
+{
+	const struct flame_graph graph = {
+		.caption = cli_format("Wall time: %s and %s; blue waits, and red runs",
+				      selection->columns[wall->columns[RUNNING]].event->name,
+				      selection->columns[wall->columns[WAITING]].event->name),
+		.paths = paths_of_wall(selection, wall),
+		.whole = wall->whole.period,
+		.rate = rate_wall,
+		.context = wall,
+		.unit = "% running",
+		.high = 100,
+	};
+
+	LIST_ADD(NULL, page, graph);
+}
+
+/* A graph of wall time, one for each formula, coloured by its value, and one for each event. */
 void print_flame_graph(FILE *out, const void *subject)
 {
 	const struct selection *const selection = subject;
@@ -69,12 +135,14 @@ void print_flame_graph(FILE *out, const void *subject)
 				   .threshold = selection->options->threshold };
 	struct rating *const ratings =
 		cli_must(calloc(selection->formulas.count + 1, sizeof(*ratings)));
-
+	struct wall wall;
 	char *const window = describe_window(selection), *const files = page.title;
 
 	page.title = cli_format("%s%s%s", files, window ? ", " : "", window ? window : "");
 	free(window);
 	free(files);
+	if (find_wall(selection, &wall))
+		add_wall(&page, selection, &wall);
 	for (size_t i = 0; i < selection->formulas.count; i++) {
 		ratings[i] = (struct rating){ selection->profile, selection->formulas.items[i] };
 		add_formula(&page, selection, &ratings[i]);
@@ -105,7 +173,7 @@ static size_t choose_column(const struct selection *selection)
 		cli_warning("these are the stacks of %s only", event->name);
 		cli_hint("choose an event with event:NAME");
 	}
-	if (event->periods_vary)
+	if (event->periods_vary && !event->is_timed)
 		cli_warning("the period of %s varies, so the numbers are events, not samples",
 			    event->name);
 	return column;
@@ -123,10 +191,36 @@ static void put_path(FILE *out, const struct path *path)
 	}
 }
 
+/* In nanoseconds. A wait ends in a frame that says so. */
+static void fold_wall(FILE *out, const struct selection *selection, const struct wall *wall)
+{
+	struct paths paths = paths_of_wall(selection, wall);
+
+	for (size_t i = 0; i < paths.count * WALL_SERIES; i++) {
+		const struct path *const path = paths.items[i / WALL_SERIES];
+		const struct tally tally = path->tallies[i % WALL_SERIES];
+
+		if (!tally.samples ||
+		    tally_percent(tally, wall->whole) < selection->options->threshold)
+			continue;
+		put_path(out, path);
+		fprintf(out, "%s %" PRIu64 "\n", i % WALL_SERIES == WAITING ? ";[waiting]" : "",
+			tally.period);
+	}
+	paths_free(&paths);
+}
+
 /* "outer;inner COUNT", as flame graph tools read it. */
 void print_folded(FILE *out, const void *subject)
 {
 	const struct selection *const selection = subject;
+	struct wall wall;
+
+	if (selection->column_count == WALL_SERIES && find_wall(selection, &wall)) {
+		fold_wall(out, selection, &wall);
+		return;
+	}
+
 	const size_t index = choose_column(selection);
 	const struct column *const column = &selection->columns[index];
 	struct paths paths = paths_new(1);

@@ -158,12 +158,26 @@ static void check_formula(const struct profile *profile, const struct view_optio
 	}
 }
 
+static void check_waits(const struct profile *profile, const struct view_options *options)
+{
+	if (options_count_every_frame(options) || options->flame_graph ||
+	    options->view == VIEW_FOLDED)
+		return;
+	POOL_FOR_EACH(const struct event, event, &profile->events)
+		if (event->is_shown && event->is_wait) {
+			cli_warning("each wait of %s begins in the kernel's scheduler",
+				    event->name);
+			cli_hint("--total, --callgraph and --flamegraph show who waited");
+		}
+}
+
 int view_check(const struct profile *profile, const struct view_options *options)
 {
 	bool has_formula = false;
 
 	if (options->read.wants_chains && check_chains(profile, options) < 0)
 		return -EINVAL;
+	check_waits(profile, options);
 	for (size_t i = 0; i < profile->formulas.count; i++) {
 		if (formula_is_shown(profile->formulas.items[i])) {
 			check_formula(profile, options, profile->formulas.items[i]);

@@ -13,7 +13,11 @@ char *describe_column(const struct column *column)
 	FILE *const out = cli_must(open_memstream(&text, &size));
 
 	fprintf(out, "%s: %" PRIu64 " samples", event->name, event->recorded.samples);
-	if (event->periods_vary)
+	if (event->is_timed)
+		fprintf(out,
+			" for %" PRIu64 " ns; percentages weigh each by the length of its episode",
+			event->recorded.period);
+	else if (event->periods_vary)
 		fprintf(out, " for %" PRIu64 " events; percentages weigh each by its period",
 			event->recorded.period);
 	else if (event->recorded.samples)
