@@ -370,9 +370,8 @@ static double joules_per_count(struct open_groups *groups, const struct open_ter
 	return details.unit && strcmp(details.unit, "Joules") == 0 ? counter->native.scale : 0;
 }
 
-void estimator_open(void *owner)
+void estimator_open(struct estimator *estimator)
 {
-	struct estimator *const estimator = owner;
 	struct open_groups *const groups = estimator->groups;
 
 	estimator_close(estimator);

@@ -48,8 +48,8 @@ struct estimator {
 void estimator_add(struct estimator *estimator, struct open_term *term);
 /* Once all are added: gives the groups the terms that the models need. */
 void estimator_plan(struct estimator *estimator);
-/* For groups_open(). A term whose model cannot run is left with a refusal. */
-void estimator_open(void *estimator);
+/* Among groups_open()'s helpers. A term whose model cannot run is left with a refusal. */
+void estimator_open(struct estimator *estimator);
 /* Once the groups are open: if energy is shared out, watches it for a spell, before any command. */
 void estimator_look_for_floor(struct estimator *estimator);
 void estimator_close(struct estimator *estimator);

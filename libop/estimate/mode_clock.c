@@ -46,7 +46,7 @@ struct precision {
 struct mode_clock {
 	struct timer timers[PACES];
 	enum pace pace;
-	bool sees_kernel, has_gaps, may_slow;
+	bool sees_kernel, has_children, has_gaps, may_slow;
 	struct cpu_clock *cpu_clock; /* or NULL */
 	bool is_on_cpus;	     /* and the slow timer only tells which tasks there are */
 	uint64_t forks, slice_forks;
@@ -131,11 +131,6 @@ static struct opev_refusal open_timer(struct open_groups *groups, struct mode_cl
 	return refusal;
 }
 
-static bool has_children(const struct mode_clock *clock)
-{
-	return clock->timers[FAST].stream.counter->attr.inherit;
-}
-
 struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refusal *refusal)
 {
 	struct mode_clock *const clock = NEW(groups, struct mode_clock, 1);
@@ -146,6 +141,7 @@ struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refus
 	clock->thread_count = groups->threads.count;
 	clock->seen = NEW(groups, struct seen, clock->thread_count);
 	clock->ran = NEW(groups, uint64_t, clock->thread_count);
+	clock->has_children = groups->scope->opts.target != OPEV_TARGET_THREADS;
 	clock->sees_kernel = true;
 	*refusal = open_timer(groups, clock, FAST, period);
 	if (is_denied(-refusal->error)) {
@@ -159,7 +155,7 @@ struct mode_clock *mode_clock_open(struct open_groups *groups, struct opev_refus
 	/* A thread with a result of its own cannot lean on the others' samples. */
 	clock->may_slow =
 		clock->thread_count == 1 || !scope_has(groups->scope, OPEV_METER_SEPARATE);
-	if (clock->sees_kernel && has_children(clock))
+	if (clock->sees_kernel && clock->has_children)
 		clock->cpu_clock = cpu_clock_open(groups, CPU_PERIODS * period);
 	return clock;
 }
@@ -289,7 +285,7 @@ static void note_record(void *user, const struct perf_event_header *header, uint
 	if (header->type == PERF_RECORD_EXIT) {
 		seen->exits++;
 		task.ended = record->life.time;
-	} else if (header->type == PERF_RECORD_FORK && has_children(clock)) {
+	} else if (header->type == PERF_RECORD_FORK && clock->has_children) {
 		seen->forks++;
 		clock->slice_forks++;
 		cpu_clock_tell(clock->cpu_clock,
