@@ -182,7 +182,10 @@ static void print_remarks(struct page *page, const struct row *row)
 	const struct opev_parts *const parts = row->result.parts;
 	FILE *const out = page->columns.out;
 
-	columns_print(&page->columns, "%.2f", row_percent(row));
+	if (row->result.value.status == OPEV_NOT_COUNTED)
+		columns_print(&page->columns, "-");
+	else
+		columns_print(&page->columns, "%.2f", row_percent(row));
 	if (page->rows->repeats)
 		print_spread(page, row);
 	if (page->has_passes)
@@ -266,6 +269,8 @@ void print_count_table(struct printer *printer, const struct rows *rows)
 
 		if (result->value.status > worst && result->value.status != OPEV_NOT_COUNTED)
 			worst = result->value.status;
+		if (!isnan(result->low) && worst < OPEV_ESTIMATED)
+			worst = OPEV_ESTIMATED;
 		page.has_ids |= result->thread >= 0 || result->cpu >= 0;
 		page.has_threads |= result->thread >= 0;
 		page.has_names |= result->cgroup || row->thread_name;
