@@ -138,6 +138,8 @@ bool opev_event_is_pseudo(const struct opev_event *event);
 
 /* The formula's text, or NULL for a plain event. */
 const char *opev_event_formula(const struct opev_event *event);
+/* Whether it has better:higher. */
+bool opev_event_should_rise(const struct opev_event *event);
 
 /* Whether its values for two intervals add up to that for both: a count, or a sum of counts. */
 bool opev_event_adds_up(const struct opev_event *event);

@@ -22,7 +22,7 @@ static const struct command commands[] = {
 	{ "record", record_main, "sample events into a perf.data file" },
 	{ "report", NULL, "show where the samples of a profile fell" },
 	{ "annotate", NULL, "list source or assembly with the samples beside it" },
-	{ "diff", NULL, "compare two counts or two profiles" },
+	{ "diff", NULL, "compare two commands, counts or profiles" },
 	{ "verify", verify_main, "check this machine's counters on work with a known answer" },
 	{ "run", run_main, "run another profiler with these events" },
 	{ "ophelp", ophelp_main, NULL },

@@ -10,7 +10,7 @@ include tools/diff/part.mk
 bin_PROGRAMS += opev
 opev_SOURCES = tools/main.c tools/commands.h tools/specs.c tools/specs.h \
 	tools/list.c tools/encode.c tools/decode.c tools/explain.c tools/check.c
-opev_LDADD = libperfdata.la libcommon.la -lpthread
+opev_LDADD = libcount.la libperfdata.la libcommon.la
 
 include tools/record/part.mk
 include tools/count/part.mk

@@ -34,6 +34,7 @@ struct changes {
 	double scale;			   /* 0: keep */
 	unsigned modes;			   /* 0: keep */
 	int8_t pinned, exclusive, precise; /* or UNSET */
+	int8_t should_rise;		   /* likewise */
 };
 
 enum def_kind { DEF_NATIVE, DEF_PSEUDO, DEF_FORMULA, DEF_SUFFIX, DEF_SET };

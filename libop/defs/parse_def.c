@@ -34,6 +34,7 @@ enum key {
 	KEY_PRECISE,
 	KEY_SCALE,
 	KEY_UNIT,
+	KEY_BETTER,
 	KEY_LONGER,
 	KEY_DURING,
 	KEY_FIELD,
@@ -49,7 +50,7 @@ static const char *const keys[KEY_FIELD] = {
 	[KEY_MODE] = "mode",	   [KEY_PINNED] = "pinned", [KEY_EXCLUSIVE] = "exclusive",
 	[KEY_PRECISE] = "precise", [KEY_SCALE] = "scale",   [KEY_UNIT] = "unit",
 	[KEY_BEGIN] = "begin",	   [KEY_END] = "end",	    [KEY_LONGER] = "longer",
-	[KEY_DURING] = "during",   [KEY_HIDDEN] = "hidden",
+	[KEY_DURING] = "during",   [KEY_HIDDEN] = "hidden", [KEY_BETTER] = "better",
 };
 
 static enum key find_key(const char *name)
@@ -230,6 +231,12 @@ static int parse_keyword(enum key key, const struct word *word, struct def *def,
 		/* On a native event it is OProfile's, and has no effect. */
 		def->changes.filter = def->kind == DEF_NATIVE ? NULL : word->value;
 		return 0;
+	case KEY_BETTER:
+		def->changes.should_rise = (int8_t)(strcasecmp(word->value, "higher") == 0);
+		if (def->changes.should_rise || strcasecmp(word->value, "lower") == 0)
+			return 0;
+		return FAIL(fault, EINVAL, word->place,
+			    "better: takes higher or lower, not '%.80s'", word->value);
 	case KEY_UNIT:
 		def->changes.unit = word->value;
 		return 0;
@@ -339,7 +346,9 @@ int parse_def(const struct parser *parser, const struct line *line, struct def *
 	int result = has_kind < 0 ? has_kind : check_name(def, fault);
 
 	def->description = line->description;
-	def->changes = (struct changes){ .pinned = UNSET, .exclusive = UNSET, .precise = UNSET };
+	def->changes = (struct changes){
+		.pinned = UNSET, .exclusive = UNSET, .precise = UNSET, .should_rise = UNSET
+	};
 	for (size_t i = 0; i < line->count && result == 0; i++) {
 		const struct word *const word = &line->words[i];
 		const enum key key = find_key(word->key);

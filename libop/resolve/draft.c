@@ -111,6 +111,8 @@ static int apply_changes(struct resolver *resolver, const struct def *def, struc
 		draft->scale *= changes->scale;
 	if (changes->unit)
 		draft->about.unit = changes->unit;
+	if (changes->should_rise != UNSET)
+		draft->about.should_rise = changes->should_rise;
 	if (def->min_period)
 		draft->about.min_period = def->min_period;
 	return result;

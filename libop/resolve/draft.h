@@ -12,7 +12,7 @@ struct about {
 	const char *approximation; /* as in struct def */
 	uint64_t min_period;
 	enum opev_source source;
-	bool is_pseudo, is_portable;
+	bool is_pseudo, is_portable, should_rise;
 };
 
 struct draft {

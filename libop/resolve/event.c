@@ -445,6 +445,7 @@ int plan_add_event(struct resolver *resolver, const char *name, const char *name
 	event.name = draft->about.label ? draft->about.label : name;
 	event.name_without_count = draft->about.label ? draft->about.label : name_without_count;
 	event.unit = draft->about.unit;
+	event.should_rise = draft->about.should_rise;
 	event.description = draft->about.description;
 	event.period = draft->attr.sample_period;
 	event.min_period = MAX(event.min_period, draft->about.min_period);

@@ -110,6 +110,11 @@ const char *opev_event_description(const struct opev_event *event)
 	return event->description;
 }
 
+bool opev_event_should_rise(const struct opev_event *event)
+{
+	return event->should_rise;
+}
+
 const char *opev_event_approximation(const struct opev_event *event)
 {
 	return event->approximation;

@@ -70,7 +70,7 @@ struct opev_event {
 	const struct opev_doubt *doubts; /* of any value that it has */
 	uint64_t period, min_period;
 	enum opev_source source;
-	bool is_pseudo, is_portable;
+	bool is_pseudo, is_portable, should_rise;
 };
 
 /* The tracepoints of single system calls, which the kernel treats unlike the rest. */

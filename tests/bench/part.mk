@@ -1,7 +1,7 @@
 bench_programs = tests/bench/library tests/bench/measure tests/bench/switcher tests/bench/workload
 bench_programs += tests/bench/marks tests/bench/opens
 EXTRA_PROGRAMS += $(bench_programs)
-EXTRA_DIST += tests/bench/run
+EXTRA_DIST += tests/bench/run tests/bench/error-rates tests/bench/phases.c
 CLEANFILES += $(bench_programs)
 
 tests_bench_library_SOURCES = tests/bench/library.c tests/bench/clock.h

@@ -139,6 +139,7 @@ static void reap(struct workload *workload)
 		if (pid == workload->pid) {
 			workload->user_ns = ns_of(usage.ru_utime);
 			workload->system_ns = ns_of(usage.ru_stime);
+			workload->max_rss = (uint64_t)usage.ru_maxrss * 1024;
 			workload->wait_status = status;
 			workload->ended = true;
 		}

@@ -20,6 +20,7 @@ struct workload {
 	int wait_status;
 	bool ended;
 	uint64_t user_ns, system_ns; /* once ended, and with the children that it waited for */
+	uint64_t max_rss;	     /* likewise: the bytes of the largest of them */
 	struct caught_signal stop;   /* the signal that asked it to stop, if any */
 	struct ids strangers;	     /* children that opev was started with */
 };

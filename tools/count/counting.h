@@ -102,6 +102,8 @@ struct store {
 	double seconds;	     /* the sum, over those, of a pass's mean length */
 	struct rows pending; /* of the repeat under way, whose `time` is that of all its passes */
 	size_t passes;	     /* that it has had */
+	struct rows latest;  /* of the last repeat that has ended */
+	double max_rss, max_rss_squares; /* its mean, as for a row */
 };
 
 /* Copies a run's rows. They are in no mean until their repeat ends. */

@@ -1,5 +1,9 @@
-opev_SOURCES += \
-	tools/count/count.c \
+opev_SOURCES += tools/count/count.c
+
+# opev diff --run counts with it too.
+noinst_LTLIBRARIES += libcount.la
+libcount_la_LIBADD = -lpthread
+libcount_la_SOURCES = \
 	tools/count/counting.c tools/count/counting.h \
 	tools/count/event_list.c \
 	tools/count/input.c tools/count/input.h \

@@ -81,6 +81,8 @@ static void put_rows(struct printer *printer, const struct rows *rows, fields_fn
 		const struct spread *const spread = &row->spread;
 		const enum opev_status status = result->value.status;
 		const char *const buckets = buckets_of(&printer->arena, row, "");
+		const bool has_ended = rows->max_rss > 0;
+		const bool should_rise = result->event && opev_event_should_rise(result->event);
 		const struct field fields[] = {
 			{ "event", TEXT(result->name) },
 			{ "value", true, NUMBER(result->value) },
@@ -117,6 +119,14 @@ static void put_rows(struct printer *printer, const struct rows *rows, fields_fn
 			{ "stddev", spread->repeats, REAL(FIELD_NUMBER, spread->stddev) },
 			{ "min", spread->repeats, NUMBER(spread->min) },
 			{ "max", spread->repeats, NUMBER(spread->max) },
+			{ "elapsed_stddev", spread->repeats,
+			  REAL(FIELD_NUMBER, spread->elapsed_stddev) },
+			{ "max_rss", has_ended, REAL(FIELD_NUMBER, rows->max_rss) },
+			{ "max_rss_stddev", has_ended && spread->repeats,
+			  REAL(FIELD_NUMBER, rows->max_rss_stddev) },
+			{ "default_events", has_ended && !printer->options->event_lists, FIELD_FLAG,
+			  .text = "true" },
+			{ "better", TEXT(should_rise ? "higher" : NULL) },
 			{ "exit_status", true, INTEGER(FIELD_TALLY, rows->exit_status) },
 			{ "low", !isnan(result->low), REAL(FIELD_NUMBER, result->low) },
 			{ "high", !isnan(result->high), REAL(FIELD_NUMBER, result->high) },

@@ -13,6 +13,7 @@ struct spread {
 	uint64_t repeats; /* that had the row; 0 without --repeat */
 	double stddev;	  /* NAN for one repeat, or for no value */
 	struct opev_value min, max;
+	double elapsed_stddev; /* NAN for one repeat */
 };
 
 /* A result, and what the meter does not know of it. */
@@ -34,6 +35,7 @@ struct rows {
 	double time;	    /* seconds from the start of counting to the end of the report */
 	double elapsed;	    /* seconds that the report covers */
 	int exit_status;    /* of the command, as a shell gives it; 0 until it has ended */
+	double max_rss, max_rss_stddev; /* in bytes; likewise */
 };
 
 /* What is said of a value, as "  (machine-wide)" in the table and " machine-wide" in brief. */

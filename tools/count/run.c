@@ -177,7 +177,8 @@ static int report(struct run *run, rows_fn *take, void *user)
 				       : opev_meter_elapsed(run->meter);
 	struct rows rows = { .time = run->seconds += elapsed,
 			     .elapsed = elapsed,
-			     .exit_status = workload_exit_status(&run->workload) };
+			     .exit_status = workload_exit_status(&run->workload),
+			     .max_rss = (double)run->workload.max_rss };
 
 	if (run->collector)
 		collect_regions(run, &rows);

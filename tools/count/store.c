@@ -26,6 +26,7 @@ struct mean {
 	struct opev_parts parts;
 	struct opev_histogram *histogram; /* the row's */
 	double squares; /* of the differences from the mean, by Welford's method */
+	double elapsed_squares;
 	size_t order;
 	struct subject subject;
 };
@@ -48,6 +49,8 @@ void store_add_pass(struct store *store, const struct rows *rows)
 		LIST_ADD(NULL, &store->pending, row);
 	}
 	store->pending.time += rows->elapsed;
+	store->pending.max_rss = MAX(store->pending.max_rss, rows->max_rss);
+	store->pending.exit_status = rows->exit_status;
 	store->passes++;
 }
 
@@ -99,20 +102,31 @@ static double move_bound(double mean, double bound, const struct opev_result *in
 	return mean + (bound - mean) / (double)count;
 }
 
+/* Takes in the last of `count` values, and returns their standard deviation. */
+static double move_spread(double *mean, double *squares, double value, uint64_t count)
+{
+	const double step = value - *mean;
+
+	*mean += step / (double)count;
+	*squares += step * (value - *mean);
+	return count > 1 ? __builtin_sqrt(*squares / (double)(count - 1)) : NAN;
+}
+
 /* Takes a later repeat's result into the mean, with all that is known of it. */
 static void merge(struct store *store, struct mean *mean, const struct opev_result *result)
 {
 	struct opev_result *const into = &mean->row.result;
 	struct spread *const spread = &mean->row.spread;
 	const uint64_t count = ++spread->repeats;
-	const double before = into->value.real;
+	double before = into->value.real;
 	const double low = move_bound(into->low, result->low, into, result, count);
 	const double high = move_bound(into->high, result->high, into, result, count);
 
 	doubts_add_kinds(&store->arena, &into->doubts, result->doubts);
 	into->low = low;
 	into->high = high;
-	into->elapsed += (result->elapsed - into->elapsed) / (double)count;
+	spread->elapsed_stddev =
+		move_spread(&into->elapsed, &mean->elapsed_squares, result->elapsed, count);
 	if (into->value.status == OPEV_NOT_COUNTED)
 		return;
 	/* A mean of only the repeats that had a value could be far off. */
@@ -127,8 +141,7 @@ static void merge(struct store *store, struct mean *mean, const struct opev_resu
 		return;
 	}
 	move_mean(&into->value, result->value, count);
-	mean->squares += (result->value.real - before) * (result->value.real - into->value.real);
-	spread->stddev = __builtin_sqrt(mean->squares / (double)(count - 1));
+	spread->stddev = move_spread(&before, &mean->squares, result->value.real, count);
 	into->error = spread->stddev / __builtin_sqrt((double)count);
 	if (is_less(result->value, spread->min))
 		spread->min = result->value;
@@ -167,7 +180,7 @@ static void add_row(struct store *store, const struct row *row)
 	mean->row = *row;
 	row_keep(&mean->row, &store->arena);
 	mean->row.region = region ? &region->mean : NULL;
-	mean->row.spread = (struct spread){ 1, NAN, result->value, result->value };
+	mean->row.spread = (struct spread){ 1, NAN, result->value, result->value, NAN };
 	if (result->histogram)
 		mean->row.result.histogram = mean->histogram =
 			arena_copy(&store->arena, result->histogram, sizeof(*result->histogram));
@@ -185,7 +198,10 @@ void store_end_repeat(struct store *store)
 	store->seconds += store->pending.time / (double)store->passes;
 	LIST_FOR_EACH(struct row, row, &store->pending)
 		add_row(store, row);
-	rows_free(&store->pending);
+	store->pending.max_rss_stddev = move_spread(&store->max_rss, &store->max_rss_squares,
+						    store->pending.max_rss, store->repeats);
+	rows_free(&store->latest);
+	store->latest = store->pending;
 	store->pending = (struct rows){ 0 };
 	store->passes = 0;
 }
@@ -204,7 +220,10 @@ static int compare_means(const void *left, const void *right)
 struct rows store_means(struct store *store, bool with_spreads)
 {
 	const double seconds = store->seconds / (double)store->repeats;
-	struct rows rows = { .time = seconds, .elapsed = seconds };
+	struct rows rows = { .time = seconds,
+			     .elapsed = seconds,
+			     .max_rss = store->max_rss,
+			     .max_rss_stddev = store->latest.max_rss_stddev };
 
 	if (store->means.count)
 		qsort(store->means.items, store->means.count, sizeof(void *), compare_means);
@@ -220,6 +239,7 @@ struct rows store_means(struct store *store, bool with_spreads)
 void store_free(struct store *store)
 {
 	rows_free(&store->pending);
+	rows_free(&store->latest);
 	pool_free(&store->means);
 	pool_free(&store->regions);
 	pool_free(&store->cgroup_names);

@@ -13,8 +13,11 @@ struct event_pair {
 	const struct column *columns[SIDES];
 	const struct formula *formulas[SIDES];
 	size_t rank;
-	size_t test_count; /* of its functions */
-	double bound;
+	const char *obstacle;
+	const struct opev_doubt *doubts;
+	struct amount wholes[SIDES];
+	double risk;
+	bool should_rise;
 	const char *name;
 };
 
@@ -33,7 +36,8 @@ struct known_function {
 struct difference {
 	struct change change;
 	const struct event_pair *event;
-	double error;
+	struct amount amounts[SIDES]; /* of an event */
+	double error;		      /* the standard error of a formula's */
 };
 
 struct comparison {
@@ -104,11 +108,50 @@ static void sum_side(struct comparison *comparison, size_t side)
 	selection_visit(selection, count_frame, comparison);
 }
 
-/* The standard error of the difference, if both sides sample the same number of events. */
-static double error_of(const struct amount amounts[SIDES])
+/* For the ratio of the new events to the old. */
+static struct interval ratio_of(struct amount old, struct amount new, double risk)
 {
-	return sqrt((double)(amounts[OLD].samples + amounts[NEW].samples) * amounts[OLD].step *
-		    amounts[NEW].step);
+	const struct interval samples = poisson_ratio(new.samples, old.samples, risk);
+	/* An event with no samples does not tell its period. */
+	const double steps = old.step > 0 && new.step > 0 ? new.step / old.step : 1;
+
+	return (struct interval){ samples.low * steps, samples.high * steps };
+}
+
+static struct amount rest_of(struct amount whole, struct amount part)
+{
+	const uint64_t samples = whole.samples > part.samples ? whole.samples - part.samples : 0;
+	const double events = whole.events - part.events;
+
+	return (struct amount){ samples, events, samples ? events / (double)samples : whole.step };
+}
+
+static bool is_clock(const struct event_pair *event)
+{
+	return event->columns[OLD] && event->columns[NEW] && event->columns[NEW]->event->is_clock;
+}
+
+/*
+ * The machine's speed moves all of a clock's samples. So the interval must hold whether the machine
+ * was as fast as before, or the rest of the program did as much as before.
+ */
+static void judge_amounts(const struct event_pair *event, const struct amount amounts[SIDES],
+			  struct change *change)
+{
+	/* How much the speed may differ between two parts of a run, and between two runs. */
+	static const double within_run = 1.05, between_runs = 2;
+	struct interval ratio = ratio_of(amounts[OLD], amounts[NEW], event->risk);
+
+	if (is_clock(event)) {
+		const struct interval rest =
+			ratio_of(rest_of(event->wholes[OLD], amounts[OLD]),
+				 rest_of(event->wholes[NEW], amounts[NEW]), event->risk);
+
+		ratio.low /= fmin(fmax(rest.high * within_run, 1), between_runs);
+		ratio.high /= fmax(fmin(rest.low / within_run, 1), 1 / between_runs);
+	}
+	change_set_interval(change,
+			    (struct interval){ 100 * (ratio.low - 1), 100 * (ratio.high - 1) });
 }
 
 static struct change change_of(const struct event_pair *event, const struct function_pair *function)
@@ -120,15 +163,19 @@ static struct change change_of(const struct event_pair *event, const struct func
 					     .symbol = function->name.symbol },
 				.unit = "",
 				.values = { NAN, NAN },
-				.status = OPEV_ESTIMATED,
-				.verdict = VERDICT_NOISE };
+				.interval = { NAN, NAN },
+				.status = doubted_status(OPEV_ESTIMATED, event->doubts),
+				.doubts = event->doubts,
+				.should_rise = event->should_rise,
+				.reason = event->obstacle,
+				.is_by_share = is_clock(event) };
 }
 
 static struct difference difference_of(const struct event_pair *event,
 				       const struct function_pair *function)
 {
-	struct difference difference = { change_of(event, function), event, 0 };
-	struct amount amounts[SIDES] = { 0 };
+	struct difference difference = { .change = change_of(event, function), .event = event };
+	struct amount *const amounts = difference.amounts;
 
 	for (size_t side = 0; side < SIDES; side++) {
 		if (!event->columns[side])
@@ -139,61 +186,55 @@ static struct difference difference_of(const struct event_pair *event,
 		amounts[side] = amount_of(own, cells_at(&function->cells[side], own->column).total);
 		difference.change.values[side] = round(amounts[side].events);
 	}
-	/* An event with no samples does not tell its period. */
-	for (size_t side = 0; side < SIDES; side++)
-		if (amounts[side].step == 0)
-			amounts[side].step = amounts[side == OLD ? NEW : OLD].step;
-	difference.error = error_of(amounts);
 	return difference;
 }
 
-/* NULL unless an unknown number of the event's samples is missing. */
-static const char *find_obstacle(const struct comparison *comparison,
-				 const struct event_pair *event)
+static void survey(const struct comparison *comparison, struct event_pair *pair)
 {
 	const struct side *const sides = comparison->sides.items;
 	struct pool *const strings = comparison->sides.strings;
+	const int old_status = sides[OLD].profile.exit_status,
+		  new_status = sides[NEW].profile.exit_status;
 
-	if (!event->columns[OLD] || !event->columns[NEW])
-		return text_format(strings, "only in %s",
-				   sides[event->columns[OLD] ? OLD : NEW].path);
 	for (size_t i = 0; i < SIDES; i++) {
-		if (sides[i].profile.is_partial)
-			return text_format(strings, "%s is partial", sides[i].path);
-		if (sides[i].profile.lost_records)
-			return text_format(strings, "records were lost from %s", sides[i].path);
-		if (event->columns[i]->event->throttled)
-			return text_format(strings, "throttled in %s", sides[i].path);
+		const struct event *const event = pair->columns[i] ? pair->columns[i]->event : NULL;
+		const struct formula *const formula = pair->formulas[i];
+
+		if (!event && !formula) {
+			pair->obstacle = text_format(strings, "only in %s",
+						     sides[i == OLD ? NEW : OLD].path);
+			continue;
+		}
+
+		const struct opev_doubt *const doubts = event ? event->doubts : formula->doubts;
+
+		if (event)
+			pair->wholes[i] = amount_of(event, event->recorded);
+		pair->should_rise |= pool_find(&sides[i].profile.rising, pair->name,
+					       strlen(pair->name) + 1) != NULL;
+		doubts_add_kinds(&strings->arena, &pair->doubts, doubts);
+		if (!pair->obstacle && doubts_partial(doubts))
+			pair->obstacle = text_format(strings, "partial in %s: %s", sides[i].path,
+						     doubts_partial(doubts)->text);
 	}
-	return NULL;
+	if (!pair->obstacle && old_status >= 0 && new_status >= 0 && old_status != new_status)
+		pair->obstacle = text_format(strings, "the command's exit status was %d, and is %d",
+					     old_status, new_status);
 }
 
-static void add_whole(struct comparison *comparison, const struct event_pair *event)
-{
-	struct difference difference = difference_of(event, &comparison->whole);
-
-	difference.change.reason = find_obstacle(comparison, event);
-	if (difference.change.reason)
-		difference.change.verdict = VERDICT_OPEN;
-	LIST_ADD(NULL, comparison, difference);
-}
-
-/* Its verdict is open unless both sides have a value, by the same definition. */
+/* It has a reason unless both sides have a whole value, by the same definition. */
 static struct difference formula_difference(const struct comparison *comparison,
 					    const struct event_pair *pair,
 					    const struct function_pair *function)
 {
-	struct difference difference = { change_of(pair, function), pair, 0 };
+	struct difference difference = { .change = change_of(pair, function), .event = pair };
 	struct change *const change = &difference.change;
 	const struct side *const sides = comparison->sides.items;
 	struct pool *const strings = comparison->sides.strings;
 
 	for (size_t i = 0; i < SIDES; i++) {
-		if (!pair->formulas[i]) {
-			change->reason = text_format(strings, "only in %s",
-						     sides[i == OLD ? NEW : OLD].path);
+		if (!pair->formulas[i])
 			continue;
-		}
 
 		const struct derived derived = derive_from_cells(
 			&sides[i].profile, pair->formulas[i], &function->cells[i], true);
@@ -208,8 +249,6 @@ static struct difference formula_difference(const struct comparison *comparison,
 	if (!change->reason && pair->formulas[OLD] && pair->formulas[NEW] &&
 	    strcmp(pair->formulas[OLD]->steps, pair->formulas[NEW]->steps) != 0)
 		change->reason = "its definition has changed";
-	if (change->reason)
-		change->verdict = VERDICT_OPEN;
 	return difference;
 }
 
@@ -219,10 +258,8 @@ static void add_formulas(struct comparison *comparison, const struct function_pa
 	POOL_FOR_EACH(struct event_pair, pair, &comparison->formulas) {
 		const struct difference difference = formula_difference(comparison, pair, function);
 
-		if (difference.change.reason && function != &comparison->whole)
-			continue;
-		pair->test_count++;
-		LIST_ADD(NULL, comparison, difference);
+		if (!difference.change.reason || function == &comparison->whole)
+			LIST_ADD(NULL, comparison, difference);
 	}
 }
 
@@ -247,7 +284,6 @@ static void add_function(struct comparison *comparison, const struct function_pa
 			     cells_at(&function->cells[OLD], event->columns[OLD]->event->column)
 				     .total.samples))
 				continue;
-			event->test_count++;
 			LIST_ADD(NULL, comparison, difference_of(event, function));
 		}
 	}
@@ -277,39 +313,30 @@ static int compare_differences(const void *left_item, const void *right_item)
 	return strcmp(first->symbol ? first->symbol : "", second->symbol ? second->symbol : "");
 }
 
-/*
- * How many standard errors each of `count` differences must exceed, for noise alone to pass one
- * such set in 20. It is Bonferroni's correction, solved by halving.
- */
-static double noise_bound(size_t count)
-{
-	const double false_alarms = 0.05;
-	double low = 0, high = 10;
-
-	while (high - low > 1e-6) {
-		const double middle = (low + high) / 2;
-
-		*(erfc(middle / M_SQRT2) * (double)count > false_alarms ? &low : &high) = middle;
-	}
-	return high;
-}
-
 static void find_changes(struct comparison *comparison, struct changes *changes)
 {
+	POOL_FOR_EACH(struct event_pair, event, &comparison->events) {
+		survey(comparison, event);
+		LIST_ADD(NULL, comparison, difference_of(event, &comparison->whole));
+	}
+	POOL_FOR_EACH(struct event_pair, formula, &comparison->formulas)
+		survey(comparison, formula);
+	add_formulas(comparison, &comparison->whole);
 	for (size_t i = 0; i < comparison->functions.count; i++)
 		add_function(comparison, comparison->functions.items[i]);
-	POOL_FOR_EACH(struct event_pair, event, &comparison->events) {
-		event->bound = noise_bound(event->test_count + 1);
-		add_whole(comparison, event);
-	}
-	add_formulas(comparison, &comparison->whole);
-	POOL_FOR_EACH(struct event_pair, formula, &comparison->formulas)
-		formula->bound = noise_bound(formula->test_count);
+
+	const double risk = FALSE_ALARMS / (double)comparison->count;
+	const double normal_bound = student_bound(INFINITY, risk);
+
+	POOL_FOR_EACH(struct event_pair, event, &comparison->events)
+		event->risk = risk;
 	for (struct difference *at = comparison->items; at < comparison->items + comparison->count;
-	     at++)
-		if (at->change.verdict == VERDICT_NOISE &&
-		    size_of(&at->change) > at->event->bound * at->error)
-			at->change.verdict = VERDICT_SIGNIFICANT;
+	     at++) {
+		if (!at->change.reason && at->event->formulas[NEW])
+			change_set_margin(&at->change, normal_bound * at->error);
+		else if (!at->change.reason)
+			judge_amounts(at->event, at->amounts, &at->change);
+	}
 	qsort(comparison->items, comparison->count, sizeof(*comparison->items),
 	      compare_differences);
 	for (size_t i = 0; i < comparison->count; i++)
@@ -322,17 +349,17 @@ static char *rate_frame(const void *context, const struct tally *tallies, double
 	const struct amount amounts[SIDES] = { amount_of(event->columns[OLD]->event, tallies[OLD]),
 					       amount_of(event->columns[NEW]->event,
 							 tallies[NEW]) };
-	const struct change change = { .values = { amounts[OLD].events, amounts[NEW].events } };
-	const bool is_significant = size_of(&change) > event->bound * error_of(amounts);
+	struct change change = { .values = { amounts[OLD].events, amounts[NEW].events } };
 	char percent[32] = "new";
 
-	if (is_significant)
+	if (!event->obstacle)
+		judge_amounts(event, amounts, &change);
+	if (change.verdict == VERDICT_SIGNIFICANT)
 		*value = fmin(change_percent(&change), 100);
 	if (isfinite(change_percent(&change)))
 		snprintf(percent, sizeof(percent), "%+.2f%%", change_percent(&change));
 	return cli_format("%" PRIu64 " samples, now %" PRIu64 "; %s, %s", tallies[OLD].samples,
-			  tallies[NEW].samples, percent,
-			  is_significant ? "significant" : "within noise");
+			  tallies[NEW].samples, percent, verdict_name(change.verdict));
 }
 
 static void add_graph(struct flame_page *page, const struct selection selections[SIDES],

@@ -97,6 +97,11 @@ enum perfdata_feature {
 	 * are 1 if it is partial; and the strings of its kind and its text.
 	 */
 	PERFDATA_FEATURE_DOUBTS = 243,
+	/*
+	 * What a comparison needs: 32 bits for the command's exit status, and then the names of the
+	 * events and formulas that should rise.
+	 */
+	PERFDATA_FEATURE_GOALS = 244,
 	PERFDATA_OWN_FEATURES_END,
 };
 

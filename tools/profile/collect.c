@@ -404,6 +404,7 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 	if (result == 0) {
 		read_samples(&collector);
 		read_formulas(&collector);
+		goals_read(profile, file);
 		account_for_file(&collector);
 	}
 	history_free(&collector.reader.history);

@@ -68,6 +68,15 @@ static const char *unread_chains(const struct perf_file *file, const struct perf
 	return NULL;
 }
 
+static bool counts_cycles(const struct perf_event_attr *attr)
+{
+	const uint32_t config = (uint32_t)attr->config;
+
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES ||
+		config == PERF_COUNT_HW_BUS_CYCLES);
+}
+
 static void assign(struct profile *profile, const struct perf_file *file,
 		   struct perf_counter *counter)
 {
@@ -89,6 +98,7 @@ static void assign(struct profile *profile, const struct perf_file *file,
 	event->is_cpu_time = attr_is_clock(attr);
 	event->is_wait = attr_is_wait(attr);
 	event->periods_vary |= event->is_timed = attr_is_timed(attr);
+	event->is_clock = event->is_cpu_time || event->is_timed || counts_cycles(attr);
 	event->has_chains |= has_chains;
 	event->lacks_chains |= !has_chains;
 	event->has_stack_copies |= attr_is_unwound(attr);
@@ -329,5 +339,23 @@ void formulas_read(struct profile *profile, struct perf_file *file)
 		is_sound = count < PERFDATA_MAX_FORMULAS && read_formula(profile, file, &cursor);
 	if (!is_sound || cursor.failed)
 		file->partial = "its formulas are damaged";
+	free(bytes);
+}
+
+void goals_read(struct profile *profile, struct perf_file *file)
+{
+	if (!file->sections[PERFDATA_FEATURE_GOALS].size)
+		return;
+
+	struct cursor cursor = { 0 };
+	char *const bytes = perf_file_load(file, file->sections[PERFDATA_FEATURE_GOALS], &cursor);
+	const uint8_t exit_status = (uint8_t)cursor_u32(&cursor);
+
+	if (profile->exit_status <= 0)
+		profile->exit_status = exit_status;
+	while (cursor.left && !cursor.failed)
+		pool_string(&profile->rising, cursor_string(&cursor));
+	if (!bytes || cursor.failed)
+		file->partial = "its list of the values that should rise is damaged";
 	free(bytes);
 }

@@ -6,6 +6,7 @@
 struct profile profile_new(void)
 {
 	return (struct profile){
+		.exit_status = -1,
 		.events = POOL_OF(struct event, key),
 		.formulas = POOL_OF(struct formula, name),
 		.images = POOL_OF(struct image, key),
@@ -20,6 +21,7 @@ void profile_free(struct profile *profile)
 	for (size_t i = 0; i < profile->formulas.count; i++)
 		opev_formula_free(((struct formula *)profile->formulas.items[i])->loaded);
 	pool_free(&profile->formulas);
+	pool_free(&profile->rising);
 	pool_free(&profile->warnings);
 	pool_free(&profile->strings);
 	pool_free(&profile->events);

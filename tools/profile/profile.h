@@ -35,6 +35,7 @@ struct event {
 	uint64_t cut_chains; /* samples with as many frames as the kernel keeps, or truncated */
 	uint64_t truncated, truncated_by_size; /* those that could not be unwound to the end */
 	double time_off; /* the largest share of a recording for which it was not on the PMU */
+	bool is_clock;	 /* of time or of cycles, so the machine's speed moves its count */
 	bool is_dummy;	 /* there only to carry other records */
 	bool has_chains, lacks_chains, has_stack_copies; /* in some file */
 	const char *unread_chains; /* a kind of call chain that it has and opev cannot read */
@@ -138,6 +139,8 @@ struct profile {
 	struct pool unwind_rules, formulas, warnings;
 	double formula_seconds;	  /* their `elapsed` */
 	uint64_t step_ns, end_ns; /* of a timeline, whose steps count from the options' `from_ns` */
+	struct pool rising;	  /* the names of events and formulas that should rise */
+	int exit_status; /* of the commands, the first that is not 0; -1 if no file tells */
 	struct arena inlined_locations, doubts;
 	const char *cpu_model; /* NULL if not known, or not the same in all files */
 	const char *first_file;

@@ -135,6 +135,7 @@ void doubts_read(struct profile *profile, struct perf_file *file);
 void doubts_give_formulas(struct profile *profile);
 /* Damage makes the file partial. */
 void formulas_read(struct profile *profile, struct perf_file *file);
+void goals_read(struct profile *profile, struct perf_file *file);
 
 /* The history must be finished. */
 struct frame_maker *frames_new(const struct reader *reader);

@@ -118,6 +118,21 @@ static void put_formulas(void *user, struct writer *writer)
 	}
 }
 
+static void put_goals(void *user, struct writer *writer)
+{
+	const struct recording *const recording = user;
+
+	writer_put_u32(writer, (uint32_t)recording->exit_status);
+	for (const struct opev_stream *stream = recording->streams->first; stream;
+	     stream = stream->next)
+		if (stream->event && !opev_event_formula(stream->event) &&
+		    opev_event_should_rise(stream->event))
+			writer_put_string(writer, stream->name);
+	LIST_FOR_EACH(struct sampled_formula, formula, &recording->streams->formulas)
+		if (opev_event_should_rise(formula->event))
+			writer_put_string(writer, formula->name);
+}
+
 void recording_finish(struct recording *recording)
 {
 	struct utsname system;
@@ -135,6 +150,7 @@ void recording_finish(struct recording *recording)
 		{ PERFDATA_FEATURE_JIT_SYMBOLS, .write = put_jit_symbols },
 		{ PERFDATA_FEATURE_DOUBTS, .write = put_doubts },
 		{ PERFDATA_FEATURE_FORMULAS, .write = put_formulas },
+		{ PERFDATA_FEATURE_GOALS, .write = put_goals },
 		/* Last, as it may be left out. */
 		{ PERFDATA_FEATURE_TRACING_DATA, .write = tracing_write },
 	};

@@ -155,6 +155,7 @@ static int finish_file(struct recorder *recorder)
 	/* The kernel tells only of those that the target loads. */
 	if (recording->has_kernel)
 		kernel_describe_programs(recording);
+	recording->exit_status = workload_exit_status(&recorder->workload);
 	summary_save_gaps(recording);
 	recording_finish(recording);
 	unwinding_finish(recording, recorder->destination.made_file);

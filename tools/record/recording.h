@@ -67,6 +67,7 @@ struct recording {
 	uint32_t last_program; /* of BPF, of those that are described */
 	bool has_kernel;       /* its addresses */
 	bool saw_outsiders;    /* user code of tasks that have no number in this PID namespace */
+	int exit_status;       /* of the command, if it has ended */
 };
 
 /* Writes what makes the file readable as an unfinished one. */
