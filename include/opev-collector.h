@@ -23,6 +23,12 @@ struct opev_region {
 	uint64_t open;		 /* begins that have had no end, since the start */
 	uint64_t unmatched_ends; /* ends that had no begin, since the start */
 	const char *reason;	 /* why it has no values, or NULL */
+	uint64_t threads;	 /* that ended the calls */
+	double thread_seconds;	 /* the calls' durations, added up */
+	/* NULL unless there were several threads: the extremes of each of the meter's results. */
+	const struct opev_value *least, *greatest;
+	int thread; /* -1 unless it is one thread's part */
+	const char *thread_name;
 };
 
 /**
@@ -50,8 +56,15 @@ const char *opev_collector_address(const struct opev_collector *collector);
 int opev_collector_read(struct opev_collector *collector);
 
 /**
+ * Takes back the memory of threads that have ended, as a read does. Call it some times a second.
+ * @return 0, or -ENOMEM. The regions of the last read are gone.
+ */
+int opev_collector_tidy(struct opev_collector *collector);
+
+/**
  * Gives one region of the last read, and loads its counts into the meter. Unless it has a reason,
- * opev_meter_result() then has its values, whose `elapsed` is the sum of the calls' durations.
+ * opev_meter_result() then has its values, whose `elapsed` is the time for which any thread was in
+ * it.
  * @param index From 0, in the order in which the regions were first marked.
  * @return The region, which the next read overwrites, or NULL past the last.
  */

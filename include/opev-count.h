@@ -49,6 +49,9 @@ enum opev_meter_flag {
 	OPEV_METER_TREE = 1 << 4,
 	/* With a child: opev_meter_start() starts the count, and may come long after the exec. */
 	OPEV_METER_LATE = 1 << 5,
+	/* Nothing in the process closes others' descriptors, so the meter need not check its own.
+	 */
+	OPEV_METER_TRUSTING = 1 << 6,
 };
 
 struct opev_meter_opts {

@@ -45,11 +45,17 @@ struct opev_stream;
 /* The stream that leads its group, which may be itself. The meter must be open. */
 const struct opev_stream *opev_stream_leader(const struct opev_stream *stream);
 
+/* Asks for reads in user space, on a PMU whose driver wants to be asked. */
+void opev_counter_want_user_reads(const struct opev_counter *counter, struct perf_event_attr *attr);
+
 /* What a 32-bit program among the target's tasks does to the counter's value, or NULL. */
 const struct opev_doubt *opev_counter_compat_doubt(const struct opev_counter *counter);
 
 /* As opev_collector_read(), while the programs run on, so that an open call is no doubt. */
 int opev_collector_read_interim(struct opev_collector *collector);
+/* With OPEV_METER_SEPARATE: as opev_collector_select(), for one thread's part of a region. */
+const struct opev_region *opev_collector_select_thread(struct opev_collector *collector,
+						       size_t index, size_t thread);
 
 /* One counter in a group that the kernel schedules as one. */
 struct opev_member {

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* One group's descriptors: opening, switching and reading them. */
+#include "count/own.h"
 #include "count/probes.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
-
-/* What a read gives, in 64-bit words. Without PERF_FORMAT_GROUP the count comes first. */
-enum { WORD_ENABLED = 1, WORD_RUNNING, WORD_COUNTS };
 
 #define WENT_OFFLINE                                                                               \
 	"a CPU went offline or was suspended, which stops its counters for good; count again, or " \
@@ -65,6 +63,18 @@ static size_t read_size(const struct open_group *group)
 	return group_read_words(group) * sizeof(uint64_t);
 }
 
+/* Whether they are hardware counters on the thread that opens them, and on no other. */
+static bool is_read_by_its_thread(const struct open_groups *groups, const struct open_group *group)
+{
+	if (groups->scope->opts.target != OPEV_TARGET_THREADS || groups->has_rings ||
+	    group->threads.count != 1 || group->cpus.items[0] != -1)
+		return false;
+	for (size_t i = 0; i < group->members.count; i++)
+		if (!group->members.items[i]->planned || !counter_is_core(group->members.items[i]))
+			return false;
+	return group->threads.items[0] == gettid();
+}
+
 struct open_request group_request(const struct open_groups *groups, const struct open_group *group,
 				  size_t member, size_t site)
 {
@@ -78,6 +88,8 @@ struct open_request group_request(const struct open_groups *groups, const struct
 	struct perf_event_attr *const attr = &request.attr;
 
 	request_set_planned(groups, &request, group->members.items[member]->planned);
+	if (is_read_by_its_thread(groups, group))
+		opev_counter_want_user_reads(request.planned, attr);
 	request.cgroup = leader->term ? leader->term->cgroup : NULL;
 	if (attr->read_format & PERF_FORMAT_ID)
 		attr->read_format = leader->attr.read_format;
@@ -95,12 +107,20 @@ struct open_request group_request(const struct open_groups *groups, const struct
 	return request;
 }
 
+/* The program may have closed it, and opened a file of its own under that number. */
+static bool is_still_open(const struct open_counter *counter, size_t site)
+{
+	return counter->fds[site] >= 0 &&
+	       (!counter->identities ||
+		fd_identity(counter->fds[site]) == counter->identities[site]);
+}
+
 static void close_site(const struct open_group *group, size_t site)
 {
 	for (size_t i = group->members.count; i-- > 0;) {
 		int *const fd = &group->members.items[i]->fds[site];
 
-		if (*fd >= 0)
+		if (is_still_open(group->members.items[i], site))
 			close(*fd);
 		*fd = -1;
 	}
@@ -131,6 +151,8 @@ static int open_site(struct open_groups *groups, const struct open_group *group,
 			*failure = (struct open_failure){ i, request };
 			return counter->fds[site];
 		}
+		if (counter->identities)
+			counter->identities[site] = fd_identity(counter->fds[site]);
 		if (request.attr.exclude_guest && !counter->attr.exclude_guest)
 			doubt_guests(groups, counter);
 		/* Keep to the form that the kernel took. */
@@ -173,6 +195,8 @@ static bool make_room(struct open_groups *groups, struct open_group *group)
 		counter->sites = group_is_on_tasks(group) ? group->threads : group->cpus;
 		counter->history = NEW(groups, struct history, sites);
 		counter->fds = NEW(groups, int, sites);
+		if (!scope_has(groups->scope, OPEV_METER_TRUSTING))
+			counter->identities = NEW(groups, uint64_t, sites);
 		for (size_t site = 0; counter->fds && site < sites; site++)
 			counter->fds[site] = -1;
 	}
@@ -223,11 +247,15 @@ int group_open(struct open_groups *groups, struct open_group *group, struct open
 		else if (result < 0)
 			return result;
 	}
+	if (!group->pages && is_read_by_its_thread(groups, group))
+		for (size_t i = 0; i < group->members.count; i++)
+			pages_add(&group->pages, i, group->members.items[i]->fds[0]);
 	return 0;
 }
 
 void group_close(struct open_group *group)
 {
+	pages_free(&group->pages);
 	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
 		close_site(group, site);
 	group->is_open = false;
@@ -235,11 +263,14 @@ void group_close(struct open_group *group)
 
 void group_switch(const struct open_group *group, bool on)
 {
-	const int *const fds = group->members.items[0]->fds;
+	const struct open_counter *const leader = group->members.items[0];
 
 	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
-		if (fds[site] >= 0)
-			ioctl(fds[site], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		if (is_still_open(leader, site))
+			ioctl(leader->fds[site],
+			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		else
+			pages_drop(group->pages);
 }
 
 /* Returns NULL, or why there is no reading. */
@@ -293,9 +324,16 @@ void group_take_words(const struct open_group *group, size_t site, const uint64_
 
 static bool read_site(const struct open_group *group, size_t site)
 {
-	const char *const fault =
-		read_words(group->members.items[0]->fds[site], group->words, read_size(group));
+	const struct open_counter *const leader = group->members.items[0];
+	const char *fault = NULL;
 
+	if (!pages_read(group->pages, group->words)) {
+		fault = is_still_open(leader, site)
+				? read_words(leader->fds[site], group->words, read_size(group))
+				: "the program closed the counter's descriptor";
+		if (!fault)
+			pages_note_times(group->pages, group->words);
+	}
 	if (fault)
 		group_fault(group, site, fault);
 	else

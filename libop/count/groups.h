@@ -112,9 +112,10 @@ struct open_counter {
 	bool misses_children;	/* the target's, which it cannot be inherited by */
 	bool has_stopwatch;	/* see open.c */
 	/* From here on, set when it is opened. */
-	bool in_company;  /* its group has other members */
-	struct ids sites; /* threads or else CPUs */
-	int *fds;	  /* for each site; negative where a thread had ended */
+	bool in_company;      /* its group has other members */
+	struct ids sites;     /* threads or else CPUs */
+	int *fds;	      /* for each site; negative where a thread had ended */
+	uint64_t *identities; /* of those, as fd_identity() gives them; NULL if they are trusted */
 	struct history *history;
 };
 
@@ -147,7 +148,8 @@ struct open_group {
 	LIST_OF(struct open_counter *) members; /* the leader first */
 	struct ids threads, cpus;		/* its sites are each pair; -1 stands for any */
 	const struct open_group *stopwatch;
-	uint64_t *words; /* room for a read */
+	uint64_t *words;	     /* room for a read */
+	struct counter_pages *pages; /* if its one thread can read it without the kernel */
 	bool is_open;
 };
 

@@ -6,6 +6,7 @@ libopev_la_SOURCES += \
 	libop/count/groups.c libop/count/groups.h \
 	libop/count/meter.h \
 	libop/count/open.c \
+	libop/count/own.c libop/count/own.h \
 	libop/count/probes.c libop/count/probes.h \
 	libop/count/readings.c \
 	libop/count/refusal.c \

@@ -10,7 +10,7 @@
 
 enum {
 	KNOWN_FLAGS = OPEV_METER_SEPARATE | OPEV_METER_EXACT | OPEV_METER_REGIONS |
-		      OPEV_METER_SAMPLES | OPEV_METER_TREE | OPEV_METER_LATE
+		      OPEV_METER_SAMPLES | OPEV_METER_TREE | OPEV_METER_LATE | OPEV_METER_TRUSTING
 };
 
 /* What the context's sysroot does not say is taken from the running system. */

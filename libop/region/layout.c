@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "region/layout.h"
 
+#include "support/clock.h"
+
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +29,8 @@ static void describe_counter(struct layout_counter *counter, struct open_request
 	counter->attr = request.attr;
 	counter->cpu = request.cpu;
 	counter->is_traced = request.attr.type == PERF_TYPE_TRACEPOINT || request.probe;
+	counter->is_core =
+		request.planned && (opev_counter_flags(request.planned) & OPEV_COUNTER_CORE);
 	counter->has_probe = request.probe;
 	snprintf(counter->probe, sizeof(counter->probe), "%s", request.probe ? request.probe : "");
 	snprintf(counter->filter, sizeof(counter->filter), "%s",
@@ -61,15 +67,42 @@ void layout_load(const struct open_groups *groups, const uint64_t *words)
 			group_take_words(group, site, words);
 }
 
-void layout_close(const int *fds, size_t count)
+void layout_close(const struct layout *layout, struct own_counters *own)
 {
-	while (count-- > 0)
-		syscall(SYS_close, fds[count]);
+	for (size_t i = layout->count; i-- > 0;) {
+		struct own_counter *const counter = &own->items[i];
+
+		pages_free(&counter->pages);
+		if (counter->identity && fd_identity(counter->fd) == counter->identity)
+			syscall(SYS_close, counter->fd);
+		*counter = (struct own_counter){ 0 };
+	}
 }
 
-int layout_open(const struct layout *layout, int *fds)
+/* Half of the quickest system call. A tracepoint must see the same calls in every reading. */
+static uint64_t measure_trust(const struct layout *layout, const struct own_counters *own)
 {
-	int leader = -1;
+	enum { TRIALS = 3 };
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->counters[i].is_traced)
+			return 0;
+	for (int trial = 0; layout->count && trial < TRIALS; trial++) {
+		const uint64_t start = monotonic_ns();
+
+		fd_identity(own->items[0].fd);
+
+		const uint64_t taken = monotonic_ns() - start;
+
+		least = MIN(least, taken);
+	}
+	return least / 2;
+}
+
+int layout_open(const struct layout *layout, struct own_counters *own)
+{
+	struct own_counter *leader = own->items;
 
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct layout_counter *const counter = &layout->counters[i];
@@ -77,31 +110,71 @@ int layout_open(const struct layout *layout, int *fds)
 						.cpu = counter->cpu,
 						.filter = *counter->filter ? counter->filter : NULL,
 						.probe = counter->has_probe ? counter->probe : NULL,
-						.leader = counter->read_words ? -1 : leader };
+						.leader = counter->read_words ? -1 : leader->fd };
+		const int fd = request_open(&request);
 
-		fds[i] = request_open(&request);
-		if (fds[i] < 0) {
-			layout_close(fds, i);
-			return fds[i];
+		if (fd < 0) {
+			layout_close(layout, own);
+			return fd;
 		}
+		own->items[i].fd = fd_move_aside(fd, F_DUPFD_CLOEXEC);
+		own->items[i].identity = fd_identity(own->items[i].fd);
 		if (counter->read_words)
-			leader = fds[i];
+			leader = &own->items[i];
+		if (counter->is_core)
+			pages_add(&leader->pages, (size_t)(&own->items[i] - leader),
+				  own->items[i].fd);
+		else
+			pages_free(&leader->pages);
 	}
+	own->trusted_ns = measure_trust(layout, own);
 	for (size_t i = 0; i < layout->count; i++)
 		if (layout->counters[i].read_words)
-			ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
+			ioctl(own->items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 	return 0;
 }
 
-int layout_read(const struct layout *layout, const int *fds, uint64_t *words)
+static int read_from_kernel(const struct own_counter *leader, bool is_trusted, uint64_t *words,
+			    size_t count)
 {
-	for (size_t i = 0; i < layout->count; i++) {
-		const size_t count = layout->counters[i].read_words;
-		const size_t size = count * sizeof(*words);
+	if (!is_trusted && fd_identity(leader->fd) != leader->identity)
+		return -EBADF;
 
-		if (count && syscall(SYS_read, fds[i], words, size) != (long)size)
-			return -EIO;
+	const long length = syscall(SYS_read, leader->fd, words, count * sizeof(*words));
+
+	/* A pinned group without a place gives nothing, and one that lost a member too little. */
+	if (length != (long)(count * sizeof(*words)))
+		return length ? -EBADF : -EIO;
+	pages_note_times(leader->pages, words);
+	return 0;
+}
+
+/*
+ * A descriptor is checked before each read, unless the last one was too recent for the program to
+ * have made a system call since.
+ */
+int layout_read(const struct layout *layout, struct own_counters *own, uint64_t now,
+		uint64_t *words)
+{
+	const bool is_recent = now - own->read_at < own->trusted_ns;
+	bool has_called = false;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		struct own_counter *const counter = &own->items[i];
+		const size_t count = layout->counters[i].read_words;
+		const bool is_trusted = is_recent && counter->was_read;
+
+		counter->was_read = count && !pages_read(counter->pages, words);
+
+		const int result =
+			counter->was_read ? read_from_kernel(counter, is_trusted, words, count) : 0;
+
+		if (result < 0)
+			return result;
+		has_called |= counter->was_read;
 		words += count;
 	}
+	if (has_called)
+		own->read_at = monotonic_ns();
 	return 0;
 }

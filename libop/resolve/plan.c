@@ -4,7 +4,10 @@
 #include "base/memstream.h"
 #include "host/probe.h"
 #include "support/attr.h"
+#include "support/file.h"
 #include "support/sized.h"
+
+#include <opev-private-meter.h>
 
 void opev_plan_free(struct opev_plan *plan)
 {
@@ -291,6 +294,21 @@ bool counter_native_config(const struct opev_counter *counter, uint64_t config[C
 
 	arena_release(&scratch);
 	return is_known;
+}
+
+void opev_counter_want_user_reads(const struct opev_counter *counter, struct perf_event_attr *attr)
+{
+	uint64_t config[CONFIG_WORDS] = { attr->config, attr->config1, attr->config2 };
+
+	if (file_read_number("/proc/sys/kernel/perf_user_access", 0) != 1 ||
+	    load_fields(counter->ctx, counter->core, counter->pmu) < 0)
+		return;
+
+	const struct field *const field = find_field(counter->pmu, span_of("rdpmc"));
+
+	if (field)
+		bits_put(field->bits, config, 1);
+	attr->config1 = config[1];
 }
 
 int opev_counter_field(const struct opev_counter *counter, const char *field, uint64_t *value)

@@ -1,28 +1,34 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * marks ROUNDS [bare]
+ * marks ROUNDS [bare|apart|threads]
  *
  * Prints the seconds that a begin and an end take together; with "bare", two reads of the group
  * that `-e task-clock,page-faults` makes. With WITH_PAPI defined, the marks are PAPI's.
+ * With "apart", a system call comes after each mark, and its time is taken off. With "threads",
+ * prints the seconds for ROUNDS threads, one after another, that each mark a name of their own.
  */
 #include "clock.h"
 
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef WITH_PAPI
 #include <papi.h>
-#define MARK_PAIR(name)                                                                            \
-	(PAPI_hl_region_begin(name) == PAPI_OK && PAPI_hl_region_end(name) == PAPI_OK)
+#define BEGIN(name) (PAPI_hl_region_begin(name) == PAPI_OK)
+#define END(name) (PAPI_hl_region_end(name) == PAPI_OK)
 #else
 #include <opev-region.h>
-#define MARK_PAIR(name) (opev_region_begin(name), opev_region_end(name), 1)
+#define BEGIN(name) (opev_region_begin(name), 1)
+#define END(name) (opev_region_end(name), 1)
 #endif
+#define MARK_PAIR(name) (BEGIN(name) && END(name))
 
 static int open_counter(uint64_t config, int leader)
 {
@@ -71,10 +77,49 @@ static double time_marks(long rounds)
 	return seconds_now() - start;
 }
 
+static double time_marks_apart(long rounds)
+{
+	const double start = seconds_now();
+
+	for (long i = 0; i < 2 * rounds; i++)
+		syscall(SYS_getppid);
+
+	const double middle = seconds_now();
+
+	for (long i = 0; i < rounds; i++)
+		if (!BEGIN("solve") || syscall(SYS_getppid) < 0 || !END("solve") ||
+		    syscall(SYS_getppid) < 0)
+			return -1;
+	return seconds_now() - middle - (middle - start);
+}
+
+static void *mark_once(void *name)
+{
+	return MARK_PAIR(name) ? name : NULL;
+}
+
+static double time_threads(long rounds)
+{
+	const double start = seconds_now();
+	pthread_t thread;
+	char name[32];
+
+	for (long i = 0; i < rounds; i++) {
+		snprintf(name, sizeof(name), "job %ld", i);
+		if (pthread_create(&thread, NULL, mark_once, name) || pthread_join(thread, NULL))
+			return -1;
+	}
+	return (seconds_now() - start) * (double)rounds;
+}
+
 int main(int argc, char **argv)
 {
 	const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
-	const double seconds = argc > 2 ? time_reads(rounds) : time_marks(rounds);
+	const char *const way = argc > 2 ? argv[2] : "";
+	const double seconds = strcmp(way, "bare") == 0	     ? time_reads(rounds)
+			       : strcmp(way, "apart") == 0   ? time_marks_apart(rounds)
+			       : strcmp(way, "threads") == 0 ? time_threads(rounds)
+							     : time_marks(rounds);
 
 	if (rounds <= 0 || seconds < 0) {
 		fputs("marks: the events cannot be counted, or ROUNDS is missing\n", stderr);

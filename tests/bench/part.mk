@@ -8,7 +8,7 @@ tests_bench_library_SOURCES = tests/bench/library.c tests/bench/clock.h
 tests_bench_library_LDADD = libopev.la -lpfm
 tests_bench_library_LDFLAGS = -no-install
 tests_bench_marks_LDADD = libopev.la
-tests_bench_marks_LDFLAGS = -no-install
+tests_bench_marks_LDFLAGS = -no-install -pthread
 tests_bench_switcher_LDFLAGS = -pthread
 tests_bench_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer -fno-optimize-sibling-calls
 

@@ -7,10 +7,14 @@
  *	+NAME  -NAME		begin and end
  *	user N  kernel N	page faults in that mode
  *	getppid N		system calls
+ *	sleep MS
  *	names N			that many regions, each with a name of its own and no work
  *	times N { STEP... }	one after another
  *	threads N { STEP... }	side by side; with "detached", they are not waited for
  *	fork { STEP... }	in a child, which is waited for
+ *	reopen FILE		closes all descriptors, and opens the file as each of them
+ *	unread			fails if any of those has been read or closed
+ *	lock-memory  own-name	mlockall(); a region with a name that no other thread has
  *	await FILE  touch FILE  close-all  abort  kill  null
  */
 #include <errno.h>
@@ -27,7 +31,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 64, MOST_FDS = 256 };
+enum { MOST_THREADS = 64, MOST_FDS = 600 };
 
 static int zero;
 
@@ -73,6 +77,24 @@ static void mark_names(long count)
 		opev_region_begin(name);
 		opev_region_end(name);
 	}
+}
+
+static void mark_own_name(void)
+{
+	static _Atomic long used;
+	char name[32];
+
+	snprintf(name, sizeof(name), "own %ld", used++);
+	opev_region_begin(name);
+	opev_region_end(name);
+}
+
+static void reopen(const char *path)
+{
+	for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++)
+		close(fd);
+	for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++)
+		require(open(path, O_RDONLY) == fd, "opening a file at each number");
 }
 
 static void *run(void *steps);
@@ -122,6 +144,8 @@ static char **run_with_number(char **step)
 	} else if (is(step, "getppid")) {
 		for (long i = 0; i < count; i++)
 			syscall(SYS_getppid);
+	} else if (is(step, "sleep")) {
+		usleep((useconds_t)count * 1000);
 	} else if (is(step, "names")) {
 		mark_names(count);
 	} else if (is(step, "times")) {
@@ -147,6 +171,15 @@ static char **run_step(char **step)
 	} else if (is(step, "close-all")) {
 		for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++)
 			close(fd);
+	} else if (is(step, "reopen")) {
+		reopen(*++step);
+	} else if (is(step, "unread")) {
+		for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++)
+			require(lseek(fd, 0, SEEK_CUR) == 0, "leaving the program's files alone");
+	} else if (is(step, "lock-memory")) {
+		require(mlockall(MCL_CURRENT | MCL_FUTURE) == 0, "mlockall");
+	} else if (is(step, "own-name")) {
+		mark_own_name();
 	} else if (is(step, "touch")) {
 		close(creat(*++step, S_IRWXU));
 	} else if (is(step, "await")) {

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -205,6 +206,28 @@ static bool may_count(void)
 	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0;
 }
 
+static void a_descriptor_that_the_program_took_is_left_alone(void)
+{
+	enum { MOST_FDS = 64 };
+	const int file = memfd_create("input", 0);
+	uint64_t identity;
+	int taken = -1;
+
+	CU_ASSERT_EQUAL_FATAL(ftruncate(file, getpagesize()), 0);
+	CU_ASSERT_EQUAL_FATAL(open_on(OPEV_TARGET_THREADS, 0, "page-faults:u"), 0);
+	opev_meter_start(meter);
+	for (int fd = 0; fd < MOST_FDS; fd++)
+		if (ioctl(fd, PERF_EVENT_IOC_ID, &identity) == 0)
+			taken = dup2(file, fd);
+	opev_meter_stop(meter);
+	opev_meter_read(meter);
+	CU_ASSERT_EQUAL(opev_meter_result(meter, 0)->value.status, OPEV_NOT_COUNTED);
+	opev_meter_free(meter);
+	meter = NULL;
+	CU_ASSERT_EQUAL(lseek(taken, 0, SEEK_CUR), 0);
+	close(file);
+}
+
 #define TEST(function)                                                                             \
 	{                                                                                          \
 		.pName = #function, .pTestFunc = (function)                                        \
@@ -219,6 +242,7 @@ int main(void)
 		TEST(a_refusal_is_data_and_spares_the_rest),
 		TEST(a_share_is_an_estimate_on_the_callers_clock),
 		TEST(rings_that_were_refused_can_be_asked_for_again),
+		TEST(a_descriptor_that_the_program_took_is_left_alone),
 		TEST(misuse_is_an_error),
 		CU_TEST_INFO_NULL,
 	};

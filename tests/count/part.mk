@@ -50,8 +50,8 @@ tests_count_meter_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
 tests_count_meter_LDADD = libopev.la $(CUNIT_LIBS)
 tests_count_meter_LDFLAGS = -pthread
 tests_count_arithmetic_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
-tests_count_arithmetic_SOURCES = tests/count/arithmetic.c  \
-	libop/count/group.c libop/count/readings.c libop/count/request.c libop/count/ring.c \
-	 libop/estimate/split.c
+tests_count_arithmetic_SOURCES = tests/count/arithmetic.c \
+	libop/count/group.c libop/count/own.c libop/count/readings.c libop/count/request.c libop/count/ring.c \
+	libop/estimate/split.c
 tests_count_arithmetic_LDADD = libsupport.la libopev.la $(CUNIT_LIBS)
 endif

@@ -30,7 +30,8 @@ struct opev_meter_opts target_options(const struct target *target, unsigned flag
 {
 	return (struct opev_meter_opts){ .size = sizeof(struct opev_meter_opts),
 					 .target = target->kind,
-					 .flags = flags | (target->is_tree ? OPEV_METER_TREE : 0U),
+					 .flags = flags | OPEV_METER_TRUSTING |
+						  (target->is_tree ? OPEV_METER_TREE : 0U),
 					 .ids = target->ids.items,
 					 .id_count = target->ids.count,
 					 .on_warning = print_once };

@@ -111,8 +111,9 @@ static int parse_target(struct count_options *options)
 		return cli_usage_error("--regions needs a command, and no other target");
 	if (given.by_cpu && !on_cpus)
 		return cli_usage_error("--separate-cpu needs --system-wide or --cpu-list");
-	if (given.by_thread && !given.processes && !given.threads)
-		return cli_usage_error("--separate-thread needs --process-list or --thread-list");
+	if (given.by_thread && !given.processes && !given.threads && !parsed.regions)
+		return cli_usage_error(
+			"--separate-thread needs --process-list or --thread-list, or --regions");
 	options->separate = given.by_cpu || given.by_thread;
 	options->target.cgroups = given.cgroups;
 	options->target.is_tree = given.tree;
@@ -203,6 +204,10 @@ int count_options_parse(int argc, const char **argv, struct count_options *optio
 
 	if (status == 0 && given.delays)
 		status = parse_delay(last_of(given.delays), options);
+	if (status == 0 && options->regions && options->separate &&
+	    (given.repeats || options->no_multiplex))
+		status = cli_usage_error("threads differ from run to run, so --regions -t takes "
+					 "neither --repeat nor --no-multiplex");
 	if (status == 0 && given.repeats)
 		status = parse_repeat(last_of(given.repeats), options);
 	if (status == 0)

@@ -113,6 +113,11 @@ static void put_rows(struct printer *printer, const struct rows *rows, fields_fn
 			{ "open", row->region, INTEGER(FIELD_TALLY, region->open) },
 			{ "unmatched_ends", row->region,
 			  INTEGER(FIELD_TALLY, region->unmatched_ends) },
+			{ "threads", row->region, INTEGER(FIELD_NUMBER, row->balance.threads) },
+			{ "thread_seconds", row->region,
+			  REAL(FIELD_SECONDS, row->balance.seconds) },
+			{ "thread_min", row->balance.has_extremes, NUMBER(row->balance.least) },
+			{ "thread_max", row->balance.has_extremes, NUMBER(row->balance.greatest) },
 			{ "run", printer->options->no_multiplex,
 			  INTEGER(FIELD_NUMBER, row->pass + 1) },
 			{ "runs", spread->repeats, INTEGER(FIELD_NUMBER, spread->repeats) },
@@ -202,12 +207,13 @@ static const char *csv_header(const struct count_options *options, struct arena 
 	return arena_printf(
 		arena,
 		"event,value,unit,status,running,reason,model,whole,user,kernel,idle,"
-		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s,low,high,doubts,doubt_texts%s",
+		"scope,only_cpus,cpu,thread,time,elapsed%s%s%s%s%s,low,high,doubts,doubt_texts%s%s",
 		options->separate && !target_is_on_cpus(&options->target) ? ",thread_name" : "",
 		options->target.cgroups ? ",cgroup,removed" : "",
 		options->regions ? ",region,calls,open,unmatched_ends" : "",
 		options->no_multiplex ? ",run" : "", options->repeats ? ",runs,stddev,min,max" : "",
-		options->histogram ? ",buckets" : "");
+		options->histogram ? ",buckets" : "",
+		options->regions ? ",threads,thread_seconds,thread_min,thread_max" : "");
 }
 
 static void put_csv(const struct printer *printer, const struct row *row,

@@ -78,12 +78,12 @@ static char *labels_of(const struct row *row, enum family family)
 		put_label(out, "cgroup", row_cgroup(row));
 		if (result->cpu >= 0)
 			fprintf(out, ",cpu=\"%d\"", result->cpu);
-		if (result->thread >= 0)
-			fprintf(out, ",thread=\"%d\"", result->thread);
-		put_label(out, "thread_name", row->thread_name);
 		put_label(out, "scope", result->machine_wide ? "machine-wide" : NULL);
 		put_label(out, "only_cpus", result->only_cpus);
 	}
+	if (result->thread >= 0)
+		fprintf(out, ",thread=\"%d\"", result->thread);
+	put_label(out, "thread_name", row->thread_name);
 	put_label(out, "region", row->region ? row->region->name : NULL);
 	fclose(out);
 	return cli_must(labels);

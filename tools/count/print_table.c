@@ -98,15 +98,20 @@ static void print_heading(struct printer *printer, const struct rows *rows, enum
 	print_target(printer);
 }
 
-static void print_region(struct page *page, const struct row *row)
+static const char *calls_text(struct page *page, const struct row *row)
 {
 	const struct opev_value calls = { .is_integer = true, .integer = row->region->calls };
 
+	return arena_printf(page->arena, " (%s, %.6f seconds)",
+			    number_text(page->arena, &calls, calls.integer == 1 ? "call" : "calls"),
+			    row->result.elapsed);
+}
+
+static void print_region(struct page *page, const struct row *row)
+{
 	fputs("\nRegion ", page->columns.out);
 	utf8_write_printable(page->columns.out, row->region->name, "");
-	fprintf(page->columns.out, " (%s, %.6f seconds):\n",
-		number_text(page->arena, &calls, calls.integer == 1 ? "call" : "calls"),
-		row->result.elapsed);
+	fprintf(page->columns.out, "%s:\n", row->result.thread < 0 ? calls_text(page, row) : "");
 }
 
 static void put_cells(struct page *page, const char *event, const char *id, const char *name,
@@ -188,6 +193,12 @@ static void print_remarks(struct page *page, const struct row *row)
 		columns_print(&page->columns, "%.2f", row_percent(row));
 	if (page->rows->repeats)
 		print_spread(page, row);
+	if (row->region && row->result.thread >= 0)
+		fprintf(out, " %s", calls_text(page, row));
+	if (row->balance.has_extremes)
+		fprintf(out, "  (%" PRIu64 " threads, from %s to %s)", row->balance.threads,
+			number_text(page->arena, &row->balance.least, ""),
+			number_text(page->arena, &row->balance.greatest, ""));
 	if (page->has_passes)
 		fprintf(out, "  (run %zu)", row->pass + 1);
 	fputs(row_marks(row, page->arena).words, out);
@@ -230,7 +241,8 @@ static void put_row(struct page *page, const struct row *row)
 static void put_rows(struct page *page)
 {
 	LIST_FOR_EACH(struct row, row, page->rows) {
-		const bool starts_part = row == page->rows->items || row->region != row[-1].region;
+		const bool starts_part = row == page->rows->items ||
+					 (row->region && row->region->name != row[-1].region->name);
 
 		if (starts_part && row->region && page->columns.out)
 			print_region(page, row);

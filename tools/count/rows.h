@@ -16,6 +16,14 @@ struct spread {
 	double elapsed_stddev; /* NAN for one repeat */
 };
 
+/* How a region's value was spread over its threads. */
+struct balance {
+	uint64_t threads;
+	double seconds; /* of the calls, added up */
+	bool has_extremes;
+	struct opev_value least, greatest;
+};
+
 /* A result, and what the meter does not know of it. */
 struct row {
 	/* Its `index` is the event's place in the whole list. It has no `event` if none was opened.
@@ -25,6 +33,7 @@ struct row {
 	const char *thread_name;	  /* likewise */
 	size_t pass;
 	struct spread spread;
+	struct balance balance;
 };
 
 struct rows {

@@ -52,7 +52,7 @@ int run_open(struct run *run)
 	else
 		target_open(run->meter, run->workload.pid);
 	for (size_t i = 0; (result = opev_meter_result(run->meter, i)); i++)
-		if (result->thread >= 0)
+		if (result->thread >= 0 && !options->regions)
 			ids_add(&cli_arena, &run->threads, result->thread);
 	if (run->threads.count)
 		run->thread_names = arena_alloc(&cli_arena, run->threads.count * THREAD_NAME_SIZE);
@@ -105,8 +105,10 @@ int run_start(struct run *run)
 static bool do_rounds(struct run *run, uint64_t now)
 {
 	if (now >= run->next_tick) {
-		const uint64_t wait = opev_meter_tick(run->meter);
+		const uint64_t wait = run->collector ? LOOK_NS : opev_meter_tick(run->meter);
 
+		if (run->collector)
+			target_must(opev_collector_tidy(run->collector));
 		run->next_tick = wait ? monotonic_ns() + wait : NO_DEADLINE;
 	}
 	if (now < run->next_look)
@@ -146,27 +148,61 @@ static void take_readings(struct run *run)
 	opev_meter_read(run->meter);
 }
 
-/* Each region's rows, for the calls that have ended since the last time. */
+static struct balance balance_of(const struct run *run, const struct opev_region *region,
+				 const struct row *row)
+{
+	struct balance balance = { .threads = region->threads, .seconds = region->thread_seconds };
+	const struct opev_result *result;
+
+	if (!region->least || row->result.value.status == OPEV_NOT_COUNTED)
+		return balance;
+	for (size_t i = 0; (result = opev_meter_result(run->meter, i)); i++) {
+		if (result->event != row->result.event ||
+		    region->least[i].status == OPEV_NOT_COUNTED)
+			continue;
+		balance.has_extremes = true;
+		balance.least = region->least[i];
+		balance.greatest = region->greatest[i];
+	}
+	return balance;
+}
+
+/* The rows of the region, or of the thread's part of one, that is selected. */
+static void collect_region(const struct run *run, const struct opev_region *region,
+			   struct rows *rows)
+{
+	size_t next = rows->count;
+
+	event_list_collect(run->list, run->pass, run->meter, rows);
+	for (; next < rows->count; next++) {
+		struct row *const row = &rows->items[next];
+
+		/* The next one's results take the place of these. */
+		row_keep(row, &rows->arena);
+		row->region = region;
+		row->result.elapsed = opev_meter_elapsed(run->meter);
+		row->result.thread = region->thread;
+		row->thread_name = region->thread_name;
+		if (region->reason)
+			row_withdraw(row, region->reason);
+		row->balance = balance_of(run, region, row);
+	}
+}
+
+/* For the calls that have ended since the last time. */
 static void collect_regions(const struct run *run, struct rows *rows)
 {
-	const struct opev_region *region;
+	const struct opev_region *region, *part;
 
 	target_must(
 		(run->is_last ? opev_collector_read : opev_collector_read_interim)(run->collector));
 	for (size_t i = 0; (region = opev_collector_select(run->collector, i)); i++) {
-		size_t next = rows->count;
+		size_t parts = 0;
 
-		event_list_collect(run->list, run->pass, run->meter, rows);
-		for (; next < rows->count; next++) {
-			struct row *const row = &rows->items[next];
-
-			/* The next region's results take the place of these. */
-			row_keep(row, &rows->arena);
-			row->region = region;
-			row->result.elapsed = opev_meter_elapsed(run->meter);
-			if (region->reason)
-				row_withdraw(row, region->reason);
-		}
+		for (; (part = opev_collector_select_thread(run->collector, i, parts)); parts++)
+			collect_region(run, part, rows);
+		if (parts == 0)
+			collect_region(run, region, rows);
 	}
 }
 
@@ -189,7 +225,8 @@ static int report(struct run *run, rows_fn *take, void *user)
 	for (struct row *row = rows.items; rows.count && row < rows.items + rows.count; row++) {
 		const ssize_t at = ids_find(&run->threads, row->result.thread);
 
-		row->thread_name = at >= 0 ? run->thread_names[at] : NULL;
+		if (at >= 0)
+			row->thread_name = run->thread_names[at];
 		if (!run->has_started)
 			row_withdraw(row, "the count ended before its delay did; lower --delay");
 	}

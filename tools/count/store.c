@@ -112,6 +112,16 @@ static double move_spread(double *mean, double *squares, double value, uint64_t 
 	return count > 1 ? __builtin_sqrt(*squares / (double)(count - 1)) : NAN;
 }
 
+/* It has the most threads of any repeat, and the means of the rest. */
+static void move_balance(struct balance *mean, const struct balance *balance, uint64_t count)
+{
+	mean->threads = MAX(mean->threads, balance->threads);
+	mean->seconds += (balance->seconds - mean->seconds) / (double)count;
+	mean->has_extremes &= balance->has_extremes;
+	move_mean(&mean->least, balance->least, count);
+	move_mean(&mean->greatest, balance->greatest, count);
+}
+
 /* Takes a later repeat's result into the mean, with all that is known of it. */
 static void merge(struct store *store, struct mean *mean, const struct opev_result *result)
 {
@@ -174,6 +184,7 @@ static void add_row(struct store *store, const struct row *row)
 
 	if (mean->order) {
 		merge(store, mean, result);
+		move_balance(&mean->row.balance, &row->balance, mean->row.spread.repeats);
 		return;
 	}
 	mean->order = store->means.count;
