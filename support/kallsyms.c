@@ -8,26 +8,22 @@
 /* Ends the word, and steps past the blanks after it. */
 static struct span take_word(char **text)
 {
-	char *end = *text;
+	const struct span word = { *text, strcspn(*text, BLANKS) };
 
-	while (*end && !is_blank(*end))
-		end++;
-
-	const struct span word = { *text, (size_t)(end - *text) };
-
-	for (*text = end; is_blank(**text);)
+	for (*text += word.length; is_blank(**text);)
 		*(*text)++ = '\0';
 	return word;
 }
 
 /* strtoull() would take a third of the time that is not the kernel's. */
-static uint64_t hex_value(struct span digits)
+static uint64_t take_hex(char **text)
 {
 	uint64_t value = 0;
+	char *digit = *text;
 
-	for (size_t i = 0; i < digits.length; i++)
-		value = value << 4 |
-			(uint64_t)((digits.start[i] & 0xf) + (digits.start[i] > '9') * 9);
+	for (; *digit > ' '; digit++)
+		value = value << 4 | (uint64_t)((*digit & 0xf) + (*digit >> 6) * 9);
+	*text = digit + (*digit != '\0');
 	return value;
 }
 
@@ -43,9 +39,13 @@ int kallsyms_visit(const char *root, kallsyms_fn *visit, void *user)
 		return -errno;
 	/* "ADDRESS TYPE NAME", then "[MODULE]" if it is in one. */
 	for (char *rest; (rest = fgets(line, sizeof(line), file));) {
-		const uint64_t address = hex_value(take_word(&rest));
-		const char type = *take_word(&rest).start;
-		const struct span name = take_word(&rest), module = take_word(&rest);
+		const uint64_t address = take_hex(&rest);
+		const char type = *rest;
+
+		rest += type && rest[1] ? 2 : 0;
+
+		const struct span name = take_word(&rest),
+				  module = *rest ? take_word(&rest) : (struct span){ 0 };
 		const struct kallsyms_entry symbol = {
 			.address = address,
 			.name = name,

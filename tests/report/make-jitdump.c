@@ -4,14 +4,15 @@
  *
  *	load TIME ADDRESS SIZE NUMBER NAME
  *	move TIME ADDRESS SIZE NUMBER
- *	other TIME
+ *	rules TIME			of the next load: 16 bytes of x86-64 code, whose frame has
+ *24 other TIME
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOAD, MOVE, DEBUG_INFO };
+enum { LOAD, MOVE, DEBUG_INFO, UNWINDING = 4 };
 
 static void put_words(const uint64_t *words, size_t count)
 {
@@ -41,6 +42,17 @@ static void put_record(char *line)
 	} else if (*line == 'm') {
 		put_start(MOVE, 6 * sizeof(uint64_t), time);
 		put_words((uint64_t[]){ 0, address, 0, address, size, number }, 6);
+	} else if (*line == 'r') {
+		/* A CIE, and an FDE for the code that ends where they begin. */
+		static const uint8_t
+			table[48] = { 20,   [8] = 1, 'z',  'R',	      0,	 1,
+				      0x78, 16,	     1,	   0x1b,      0x0c,	 7,
+				      24,   0x90,    1,	   [24] = 20, [28] = 28, [32] = 0xd0,
+				      0xff, 0xff,    0xff, 16 };
+
+		put_start(UNWINDING, 3 * sizeof(uint64_t) + sizeof(table), time);
+		put_words((uint64_t[]){ sizeof(table), 0, 0 }, 3);
+		fwrite(table, sizeof(table), 1, stdout);
 	} else {
 		put_start(DEBUG_INFO, 2 * sizeof(uint64_t), time);
 		put_words((uint64_t[]){ 0, 0 }, 2);

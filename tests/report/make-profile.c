@@ -20,6 +20,8 @@
  *	map START LENGTH OFFSET BUILD-ID|- PATH
  *	ksymbol START LENGTH NAME
  *	sample COUNT ADDRESS [CALLER...]
+ *	raw TYPE MISC WORD...		any record, from 64-bit words; a sample's start is added
+ *	format BITS			the last counter's read_format
  *	lost COUNT, lost-in-all COUNT, running PERCENT, throttle, record TYPE
  *
  * Addresses with the top bit set are the kernel's.
@@ -315,6 +317,18 @@ static void add_samples(void)
 	emit(PERF_RECORD_SAMPLE, mode_of(first), copies);
 }
 
+static void add_raw(void)
+{
+	const uint32_t type = (uint32_t)number();
+	const uint16_t misc = (uint16_t)number();
+
+	if (type == PERF_RECORD_SAMPLE)
+		start_sample(number());
+	for (const char *text; (text = word());)
+		put_u64(strtoull(text, NULL, 0));
+	emit(type, misc, 1);
+}
+
 static bool add_record(const char *verb)
 {
 	if (strcmp(verb, "exec") == 0) {
@@ -349,6 +363,8 @@ static bool add_record(const char *verb)
 	} else if (strcmp(verb, "throttle") == 0) {
 		put(&body, (uint64_t[]){ now, FIRST_ID + event, 0 }, 3 * sizeof(uint64_t));
 		emit(PERF_RECORD_THROTTLE, 0, 1);
+	} else if (strcmp(verb, "raw") == 0) {
+		add_raw();
 	} else if (strcmp(verb, "record") == 0) {
 		emit((uint32_t)number(), 0, 1);
 	} else {
@@ -384,6 +400,8 @@ static bool obey(const char *verb)
 		attrs[event_count - 1].clockid = CLOCK_MONOTONIC;
 	} else if (strcmp(verb, "user-only") == 0) {
 		attrs[event_count - 1].exclude_kernel = 1;
+	} else if (strcmp(verb, "format") == 0) {
+		attrs[event_count - 1].read_format = number();
 	} else if (strcmp(verb, "bare") == 0) {
 		is_bare = true;
 	} else if (strcmp(verb, "unfinished") == 0) {

@@ -77,6 +77,7 @@ static int add_counter(struct perf_file *file, struct cursor attr, struct cursor
 	file->has_times &=
 		counter.attr.sample_id_all && (counter.attr.sample_type & PERF_SAMPLE_TIME);
 	LIST_ADD(NULL, &file->counters, counter);
+	file->last_counter = NULL;
 	return 0;
 }
 

@@ -47,6 +47,8 @@ struct perf_file {
 	LIST_OF(struct perf_counter) counters;
 	struct counter_losses stray_losses; /* of no known counter */
 	bool has_times;			    /* in all of its records */
+	uint64_t last_id;		    /* of a sample, as the next most often has */
+	struct perf_counter *last_counter;
 	struct pool counter_ids, build_ids;
 
 	const char *host, *release, *cpu_model, *vmlinux;
@@ -95,6 +97,7 @@ struct records {
 	size_t buffer_size;
 	struct unpacker *unpacker; /* from the first compressed record on */
 	uint64_t packed_position;  /* of the last such record */
+	uint64_t plain_end;	   /* of what the buffer holds, if no records are packed; or 0 */
 	uint64_t count;
 	bool has_stopped;
 };
@@ -121,7 +124,12 @@ struct perf_sample {
 /* The bytes that these fields take, if they are all one word long. */
 static inline size_t size_of_fields(uint64_t fields)
 {
-	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+	size_t size = 0;
+
+	/* Most often there are none, and a count of bits may be a call. */
+	for (; fields; fields &= fields - 1)
+		size += sizeof(uint64_t);
+	return size;
 }
 
 /* `body` is at the user's registers, or at the copy of the stack if there are none. */
@@ -138,19 +146,55 @@ static inline void sample_read_stack(const struct perf_event_attr *attr, struct 
 	sample->stack = room.left ? cursor_take(&room, cursor_u64(body)) : room;
 }
 
+bool records_next_slowly(struct records *records, struct record *record);
+
 /* False at the end. Damage ends the file's data there, and marks the file as partial. */
-bool records_next(struct records *records, struct record *record);
+static inline bool records_next(struct records *records, struct record *record)
+{
+	const size_t head = sizeof(record->header);
+
+	record->serial = ++records->count;
+	if (records->position + head > records->plain_end)
+		return records_next_slowly(records, record);
+
+	/* Nearly all are samples that the buffer holds whole. */
+	const char *const bytes = records->buffer + (records->position - records->buffer_position);
+	struct perf_event_header header;
+
+	memcpy(&header, bytes, head);
+	if (header.type != PERF_RECORD_SAMPLE || header.size < head ||
+	    records->position + header.size > records->plain_end)
+		return records_next_slowly(records, record);
+	record->header = header;
+	record->whole = (struct cursor){ bytes, header.size, false };
+	record->body = (struct cursor){ bytes + head, header.size - head, false };
+	record->position = records->position;
+	records->position += header.size;
+	return true;
+}
+
 /* Does the same for a record that makes no sense. */
 void records_reject(struct records *records, const struct record *record);
 void records_free(struct records *records);
 
 /* False if the sample is damaged or belongs to no counter. */
-bool record_sample(const struct perf_file *file, const struct record *record,
-		   struct perf_sample *sample);
+bool record_sample(struct perf_file *file, const struct record *record, struct perf_sample *sample);
 /* Takes the next of its `counts`, and that counter's id. */
 uint64_t sample_next_count(const struct perf_event_attr *attr, struct cursor *counts, uint64_t *id);
 /* Whether a sample is of user code in a task that has no number. */
-bool record_is_of_outsider(const struct perf_file *file, const struct record *record);
+static inline bool record_is_of_outsider(const struct perf_file *file, const struct record *record)
+{
+	const uint64_t fields = file->counters.items ? file->counters.items->attr.sample_type : 0;
+	struct cursor body = record->body;
+
+	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    !(fields & PERF_SAMPLE_TID))
+		return false;
+	cursor_take(&body, (fields & PERF_SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0) +
+				   (fields & PERF_SAMPLE_IP ? sizeof(uint64_t) : 0));
+	return cursor_u32(&body) == 0 && !body.failed;
+}
+
 /* The counter's id in a record that is not a sample; 0 if it has none. */
 uint64_t record_id(const struct perf_file *file, const struct record *record);
 /* When the kernel wrote a record that is not a sample; 0 if it does not say. */

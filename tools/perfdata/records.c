@@ -39,6 +39,7 @@ static bool stop(struct records *records, uint64_t position, const char *reason)
 	struct perf_file *const file = records->file;
 
 	records->has_stopped = true;
+	records->plain_end = 0;
 	*end_of_part(records) = position;
 	if (!file->partial)
 		file->partial = text_format(file->strings, "%s at byte %" PRIu64, reason, position);
@@ -223,9 +224,9 @@ static bool next_in_part(struct records *records, struct record *record)
 	return false;
 }
 
-bool records_next(struct records *records, struct record *record)
+bool records_next_slowly(struct records *records, struct record *record)
 {
-	record->serial = ++records->count;
+	records->plain_end = 0;
 	while (!next_in_part(records, record)) {
 		if (records->part == records->file->parts.count || records->file->is_refused)
 			return false;
@@ -234,6 +235,8 @@ bool records_next(struct records *records, struct record *record)
 					     .part = records->part + 1,
 					     .count = records->count };
 	}
+	if (!records->unpacker)
+		records->plain_end = records->position + available(records);
 	return true;
 }
 
@@ -254,7 +257,7 @@ static uint64_t word_at(struct cursor body, uint64_t offset)
 }
 
 /* Counters may differ in their fields, but not in where the id is. */
-static struct perf_counter *counter_of_sample(const struct perf_file *file, struct cursor body)
+static struct perf_counter *counter_of_sample(struct perf_file *file, struct cursor body)
 {
 	const uint64_t before_id =
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
@@ -263,12 +266,16 @@ static struct perf_counter *counter_of_sample(const struct perf_file *file, stru
 		return file->counters.items;
 
 	const uint64_t fields = file->counters.items->attr.sample_type;
+	const uint64_t id = word_at(
+		body, fields & PERF_SAMPLE_IDENTIFIER ? 0 : size_of_fields(fields & before_id));
 
-	if (fields & PERF_SAMPLE_IDENTIFIER)
-		return perf_file_counter(file, word_at(body, 0));
-	if (fields & PERF_SAMPLE_ID)
-		return perf_file_counter(file, word_at(body, size_of_fields(fields & before_id)));
-	return NULL;
+	if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return NULL;
+	if (id != file->last_id || !file->last_counter) {
+		file->last_id = id;
+		file->last_counter = perf_file_counter(file, id);
+	}
+	return file->last_counter;
 }
 
 /* `body` is just past the call chain. */
@@ -319,8 +326,7 @@ uint64_t sample_next_count(const struct perf_event_attr *attr, struct cursor *co
 	return count;
 }
 
-bool record_sample(const struct perf_file *file, const struct record *record,
-		   struct perf_sample *sample)
+bool record_sample(struct perf_file *file, const struct record *record, struct perf_sample *sample)
 {
 	struct cursor body = record->body;
 
@@ -360,19 +366,6 @@ bool record_sample(const struct perf_file *file, const struct record *record,
 	if (fields & PERF_SAMPLE_STACK_USER)
 		read_stack_dump(attr, &body, sample);
 	return !body.failed && depth <= UINT16_MAX;
-}
-
-bool record_is_of_outsider(const struct perf_file *file, const struct record *record)
-{
-	const uint64_t fields = file->counters.items ? file->counters.items->attr.sample_type : 0;
-	struct cursor body = record->body;
-
-	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
-	    !(fields & PERF_SAMPLE_TID))
-		return false;
-	cursor_take(&body, (fields & PERF_SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0) +
-				   (fields & PERF_SAMPLE_IP ? sizeof(uint64_t) : 0));
-	return cursor_u32(&body) == 0 && !body.failed;
 }
 
 uint64_t record_id(const struct perf_file *file, const struct record *record)

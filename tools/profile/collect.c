@@ -22,7 +22,9 @@ struct collector {
 	uintptr_t masks[LABELS]; /* all ones for the labels that keep samples apart */
 	bool has_rare_labels;
 	const char *idle_name, *unknown_name;
-	const struct labels *last_labels; /* which the next sample most often has too */
+	const struct labels *last_labels;      /* which the next sample most often has too */
+	const struct task_state *last_process; /* likewise, with what it was found by */
+	uint32_t last_pid;
 	struct frame_maker *frames;
 	struct pool counts; /* of struct last_count */
 	uint64_t start_time;
@@ -168,15 +170,33 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	struct event *const event = sample->counter->event;
 	/* A task that is all but gone has no number, and that is also how the kernel is filed. */
 	const uint32_t pid = sample->pid == KERNEL_PID ? NO_ID - 1 : sample->pid;
-	const struct task_state *const process =
-		history_state(&collector->reader.history, pid, sample->time);
-	const struct labels *const labels = labels_of(collector, sample, process);
+	const struct task_state *process = collector->last_process;
+	const struct labels *labels = collector->last_labels;
 
+	if (!process || pid != collector->last_pid || sample->time < process->since ||
+	    sample->time >= process->until)
+		process = history_state(&collector->reader.history, pid, sample->time);
+	if (process != collector->last_process || pid != collector->last_pid ||
+	    event != labels->event || collector->has_rare_labels || collector->masks[LABEL_CPU])
+		labels = labels_of(collector, sample, process);
+	collector->last_process = process;
+	collector->last_pid = pid;
 	event->periods_vary |= event->recorded.samples && event->period != sample->period;
 	event->period = sample->period;
 	tally_add(&event->recorded, tally);
 	if (!labels)
 		return;
+
+	/* Without callers, a sample most often has a location that is known, and its last stack. */
+	const struct location *const known =
+		collector->options->wants_chains || mode != PERF_RECORD_MISC_USER
+			? NULL
+			: frames_known_location(collector->frames, process->map, sample->address);
+
+	if (known && known->alone && known->alone->labels == labels) {
+		tally_add(&known->alone->tally, tally);
+		return;
+	}
 
 	struct stack *const stack = frames_of_sample(collector->frames, sample, mode, process,
 						     collector->options->wants_chains);
@@ -265,8 +285,9 @@ static int choose_labels(struct collector *collector)
 				      options->separates[LABEL_COMM] == SEPARATE_AS_RECORDED;
 	collector->masks[LABEL_COMM] |= collector->wants_last_names ? UINTPTR_MAX : 0;
 	collector->has_rare_labels |= collector->masks[LABEL_THREAD_NAME] ||
-				      collector->masks[LABEL_COMM] || options->thread_names.count ||
-				      collector->reader.wants_times;
+				      collector->masks[LABEL_COMM] ||
+				      collector->masks[LABEL_THREAD] ||
+				      options->thread_names.count || collector->reader.wants_times;
 	if (options->separates[LABEL_CPU] != SEPARATE_ALWAYS && !options->only[LABEL_CPU].count)
 		return 0;
 	for (size_t i = 0; i < file->counters.count; i++) {

@@ -16,6 +16,8 @@ enum { MAX_DEPTH = UINT16_MAX / sizeof(uint32_t) + SPOOL_STACK_BYTES / sizeof(ui
 /* Each holds a descriptor. */
 enum { MAX_OPEN_BINARIES = 64 };
 
+enum { KNOWN_BITS = 14 };
+
 struct frame_maker {
 	struct profile *profile;
 	const struct task_history *history;
@@ -29,6 +31,13 @@ struct frame_maker {
 		struct binary *binary; /* NULL if it was not found */
 	} open[MAX_OPEN_BINARIES];
 	size_t opened;
+	/* Saves a search of the map and one of the locations, for all code but what is generated.
+	 */
+	struct known_address {
+		uint64_t address;
+		struct location *location;
+		address_map map;
+	} * known;
 
 	/* Of the sample at hand. */
 	const struct perf_sample *sample;
@@ -50,6 +59,7 @@ struct frame_maker *frames_new(const struct reader *reader)
 		.jit_names = jit_names_new(reader),
 		.locator = locator_new(reader->search, &profile->strings),
 		.stack = cli_must(malloc(sizeof(struct stack) + MAX_DEPTH * sizeof(void *))),
+		.known = cli_must(calloc(1 << KNOWN_BITS, sizeof(struct known_address))),
 		.chain = cli_must(malloc(MAX_DEPTH * sizeof(uint64_t))),
 	};
 	/* Its warnings would come again when the samples are named. */
@@ -80,6 +90,7 @@ void frames_free(struct frame_maker *maker)
 	locator_free(&maker->locator);
 	free(maker->stack);
 	free(maker->chain);
+	free(maker->known);
 	free(maker);
 }
 
@@ -91,26 +102,43 @@ static struct location *location_in(struct frame_maker *maker, struct image *ima
 	return pool_intern(&maker->profile->locations, &key, sizeof(key));
 }
 
+static struct known_address *slot_of(const struct frame_maker *maker, uint64_t address)
+{
+	return &maker->known[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
+}
+
+struct location *frames_known_location(const struct frame_maker *maker, address_map map,
+				       uint64_t address)
+{
+	const struct known_address *const known = slot_of(maker, address);
+
+	return known->address == address && known->map == map ? known->location : NULL;
+}
+
 /* NULL if the address is in no mapped code. */
 static struct location *find_location(struct frame_maker *maker, unsigned mode, uint64_t address)
 {
 	const address_map map = mode == PERF_RECORD_MISC_USER	  ? maker->user_map
 				: mode == PERF_RECORD_MISC_KERNEL ? maker->kernel_map
 								  : EMPTY_ADDRESS_MAP;
+	struct location *location = frames_known_location(maker, map, address);
 	const struct code_mapping *const mapping =
-		address_map_find(&maker->history->maps, map, address);
+		location ? NULL : address_map_find(&maker->history->maps, map, address);
 
 	if (!mapping)
-		return NULL;
+		return location;
 
 	struct image *const function =
 		mapping->may_be_generated
 			? jit_names_find(maker->jit_names, maker->sample, mapping, address)
 			: NULL;
 
-	return function ? location_in(maker, function, address)
-			: location_in(maker, mapping->image,
-				      address + mapping->offset - mapping->start);
+	if (function)
+		return location_in(maker, function, address);
+	location = location_in(maker, mapping->image, address + mapping->offset - mapping->start);
+	if (!mapping->may_be_generated)
+		*slot_of(maker, address) = (struct known_address){ address, location, map };
+	return location;
 }
 
 /* Returns whether the address is in mapped code. */

@@ -247,6 +247,9 @@ static struct task *set_state(struct task_history *history, uint32_t tid, uint64
 	struct task *const task = pool_intern(&history->tasks, &key, sizeof(key));
 
 	state.since = time;
+	state.until = UINT64_MAX;
+	if (task->states.count)
+		task->states.items[task->states.count - 1].until = time;
 	LIST_ADD(NULL, &task->states, state);
 	return task;
 }

@@ -60,7 +60,7 @@ struct program {
 
 /* Of a thread; `map` and `program` are kept only for the first thread of a process. */
 struct task_state {
-	uint64_t since;
+	uint64_t since, until;
 	const char *name;
 	struct program *program;
 	address_map map;
@@ -144,6 +144,9 @@ void frames_free(struct frame_maker *maker);
 struct stack *frames_of_sample(struct frame_maker *maker, const struct perf_sample *sample,
 			       unsigned mode, const struct task_state *process, bool wants_callers);
 
+/* NULL unless the address was looked up lately. */
+struct location *frames_known_location(const struct frame_maker *maker, address_map map,
+				       uint64_t address);
 /* Its call chain, with the user's part unwound if it has a copy of the stack; valid likewise. */
 struct cursor frames_unwind(struct frame_maker *maker, const struct perf_sample *sample,
 			    unsigned mode, const struct task_state *process);
