@@ -16,6 +16,7 @@ nobase_dist_doc_DATA = README.md NEWS examples/demo.events \
 	docs/performance.md \
 	docs/plugins.md \
 	docs/probes.md \
+	docs/profiling.md \
 	docs/regions.md \
 	docs/regressions.md \
 	docs/services.md \

@@ -14,7 +14,8 @@ static struct {
 static const struct poptOption table[] = {
 	FLAG("source", 's', source, "list source files; this is the default"),
 	FLAG("assembly", 'a', assembly, "list instructions; with -s, their source lines too"),
-	TEXT("context", '\0', context, "N|all", "list each sampled line and N around it, or all"),
+	TEXT("context", '\0', context, "N",
+	     "list each sampled line and N around it; 'all' for whole files"),
 	TEXT("output-dir", 'o', output_dir, "DIR", "write each source file below DIR"),
 	LIST("search-dirs", 'd', search_dirs, "LIST", "look for source files in these folders"),
 	LIST("base-dirs", 'b', base_dirs, "LIST", "strip these from source paths, for -d"),

@@ -125,6 +125,7 @@ void output_start(struct output *output)
 	    ftruncate(output->outlet.fd, 0) < 0)
 		output->error = -errno;
 	output->is_unused = false;
+	output->printer.is_terminal = isatty(output->outlet.fd);
 }
 
 static int print(struct printer *printer, const struct rows *rows)
@@ -135,7 +136,11 @@ static int print(struct printer *printer, const struct rows *rows)
 		[FORMAT_CSV] = print_count_csv,	    [FORMAT_OPENMETRICS] = print_count_openmetrics,
 	};
 
-	printers[printer->options->format](printer, rows);
+	if (printer->is_terminal && printer->options->interval_ns &&
+	    printer->options->format == FORMAT_TABLE && rows_fit_one_line(rows))
+		print_count_interval(printer, rows);
+	else
+		printers[printer->options->format](printer, rows);
 	arena_release(&printer->arena);
 	printer->arena = (struct arena){ 0 };
 	printer->reports++;

@@ -11,6 +11,7 @@
 struct printer {
 	FILE *out;
 	const struct count_options *options;
+	bool is_terminal;
 	uint64_t reports; /* that it has printed */
 	const char *csv_header;
 	struct pool totals; /* the series of the last report in OpenMetrics */
@@ -21,6 +22,10 @@ typedef void printer_fn(struct printer *printer, const struct rows *rows);
 
 printer_fn print_count_table, print_count_ocount, print_count_brief, print_count_json,
 	print_count_csv, print_count_openmetrics;
+
+/* In place of the table, for an interval on a terminal, if its rows fit. */
+printer_fn print_count_interval;
+bool rows_fit_one_line(const struct rows *rows);
 
 /* With commas between the thousands. */
 const char *number_text(struct arena *arena, const struct opev_value *value, const char *unit);

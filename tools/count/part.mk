@@ -10,6 +10,7 @@ libcount_la_SOURCES = \
 	tools/count/options.c tools/count/options.h \
 	tools/count/output.c tools/count/output.h \
 	tools/count/print_fields.c \
+	tools/count/print_intervals.c \
 	tools/count/print_ocount.c \
 	tools/count/print_openmetrics.c \
 	tools/count/print_table.c \

@@ -105,23 +105,22 @@ void spool_get(struct spool *spool, uint64_t position, struct perf_sample *sampl
 {
 	struct entry *const entry = &spool->entry;
 
-	if ((entry->position < position &&
-	     fread(entry, sizeof(*entry), 1, spool->file) != 1) ||
+	if ((entry->position < position && fread(entry, sizeof(*entry), 1, spool->file) != 1) ||
 	    entry->position != position || entry->mirror >= MIRRORS ||
 	    entry->offset >= SPOOL_STACK_BYTES || entry->stack_bytes > SPOOL_STACK_BYTES ||
 	    entry->register_count > MOST_REGISTERS)
 		return;
 
 	char *const mirror = spool->mirrors[entry->mirror] + entry->offset;
-	const size_t count = fread(spool->registers, sizeof(uint64_t),
-					    entry->register_count, spool->file);
+	const size_t count =
+		fread(spool->registers, sizeof(uint64_t), entry->register_count, spool->file);
 
 	for (size_t at = 0; at < entry->stack_bytes; at += BLOCK)
 		if (!entry->is_changed[at / BLOCK / 8])
 			at += RUN - BLOCK;
 		else if (entry->is_changed[at / BLOCK / 8] >> at / BLOCK % 8 & 1 &&
-			 fread(mirror + at, MIN(BLOCK, entry->stack_bytes - at), 1,
-					spool->file) != 1)
+			 fread(mirror + at, MIN(BLOCK, entry->stack_bytes - at), 1, spool->file) !=
+				 1)
 			return;
 	sample->registers_abi = entry->abi;
 	sample->registers =
