@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # run sets $out
 # Sourced after tap.sh: puts links with OProfile's names on the PATH. The layouts that the tests
 # expect are those of OProfile 1.5.
 

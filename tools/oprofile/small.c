@@ -41,11 +41,11 @@ int check_perfevents_main(int argc, const char **argv)
 
 int opimport_main(int argc, const char **argv)
 {
-	static char *text;
+	static char *abi, *output;
 	static int flag;
 	static const struct poptOption table[] = {
-		{ "abi", 'a', POPT_ARG_STRING, &text, 0, "has no effect", "FILE" },
-		{ "output", 'o', POPT_ARG_STRING, &text, 0, "has no effect", "FILE" },
+		{ "abi", 'a', POPT_ARG_STRING, &abi, 0, "has no effect", "FILE" },
+		{ "output", 'o', POPT_ARG_STRING, &output, 0, "has no effect", "FILE" },
 		{ "force", 'f', POPT_ARG_NONE, &flag, 0, "has no effect", NULL },
 		{ "verbose", 'V', POPT_ARG_NONE, &flag, 0, "has no effect", NULL },
 		CLI_COMMON_OPTIONS
