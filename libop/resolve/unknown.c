@@ -212,6 +212,12 @@ int refuse_unknown_name(struct resolver *resolver, struct core *core, const char
 	fault_set(fault, resolver->place, "unknown event '%.255s'", text);
 	fault_about(fault, span_of(text), ENOENT);
 
+	/* The hints cost a reading of every table, and fill_gap() is about to find this name. */
+	if (resolver->suggests && !resolver->chain.depth && !text[name.length] &&
+	    !memchr(name.start, '-', name.length) &&
+	    table_find(core_oprofile_names(resolver->ctx, core), name))
+		return -ENOENT;
+
 	const bool is_near = hint_near_name(resolver, core, span_of(text)) ||
 			     (text[name.length] && hint_near_name(resolver, core, name));
 
