@@ -434,7 +434,10 @@ static uint64_t catch_up(struct follower *follower)
 	for (size_t i = 0; i < follower->arrivals.count; i++) {
 		struct record_copy *const copy = follower->arrivals.items[i];
 
-		if (!is_active(copy->of) || copy->time < watch->episodes.counting_since) {
+		/* Stepping through a loss would find the rings full, and lose anew, at each step.
+		 */
+		if (!is_active(copy->of) || copy->time < watch->episodes.counting_since ||
+		    copy->time <= watch->blind_until) {
 			free(copy);
 		} else if (copy->time > now) {
 			follower->arrivals.items[later++] = copy;
