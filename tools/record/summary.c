@@ -251,8 +251,11 @@ static void warn_of_losses(const struct opev_stream *first, const struct opev_st
 			    total->lost + total->samples);
 	}
 	if (total->lost)
-		cli_hint("sample less often%s",
-			 total->overflowed ? ", or raise --buffer-size" : "");
+		cli_hint("sample less often%s%s",
+			 total->overflowed ? ", or raise --buffer-size" : "",
+			 total->overflowed && first->attr->sample_stack_user
+				 ? "; --call-graph fp has far smaller samples"
+				 : "");
 	if (total->throttled) {
 		cli_warning("%s: the kernel throttled sampling %" PRIu64
 			    " time%s, so samples are missing",
