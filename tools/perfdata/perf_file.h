@@ -154,7 +154,7 @@ static inline bool records_next(struct records *records, struct record *record)
 	const size_t head = sizeof(record->header);
 
 	record->serial = ++records->count;
-	if (records->position + head > records->plain_end)
+	if (!records->buffer || records->position + head > records->plain_end)
 		return records_next_slowly(records, record);
 
 	/* Nearly all are samples that the buffer holds whole. */

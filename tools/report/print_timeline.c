@@ -55,6 +55,7 @@ static struct timeline sum_steps(const struct selection *selection, const struct
 		tally_add(&moment->tally, (*stack)->tally);
 		if (share->tally.period >= moment->top.tally.period)
 			moment->top = *share;
+		/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): all steps start as zeros */
 		timeline.busiest = MAX(timeline.busiest, moment->tally.period);
 	}
 	pool_free(&shares);
