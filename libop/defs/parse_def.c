@@ -136,12 +136,14 @@ int parse_length(const char *text, struct place place, uint64_t *ns, struct faul
 	double length;
 
 	if (parse_real(text, &unit, &length))
-		for (size_t i = 0; i < ARRAY_LENGTH(units); i++, length *= 1000)
+		for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
 			if (span_matches(span_of(unit), units[i]) && length >= 0 &&
 			    length <= most_ns) {
 				*ns = (uint64_t)(length + 0.5);
 				return 0;
 			}
+			length *= 1000;
+		}
 	return FAIL(fault, EINVAL, place,
 		    "longer needs a time in ns, us, ms or s, such as 1500us, not '%.80s'", text);
 }

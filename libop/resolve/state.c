@@ -140,7 +140,7 @@ int set_during(struct resolver *resolver, struct span text, struct draft *draft)
 	if (result == 0 && counter.state->waits)
 		result = REFUSE(resolver, ENOTSUP, "a thread does nothing during %s",
 				counter.state->name);
-	if (result < 0)
+	if (result != 0)
 		return result;
 	draft->about.is_pseudo = true;
 	TRACE(resolver, resolver->place, "counts only while its thread is in %.*s",

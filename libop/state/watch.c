@@ -60,7 +60,7 @@ static void add_mark(struct watch *watch, enum role role, size_t track,
 	planned->counters.items = arena_copy(&watch->groups->arena, counter, sizeof(*counter));
 	if (planned->counters.items)
 		add_member(watch, (struct member){ role, track, new_term(watch, planned),
-						   STACK_REGISTER && state->nests &&
+						   STACK_REGISTER != 0 && state->nests &&
 							   state->begin->native.only_mode !=
 								   OPEV_MODE_KERNEL });
 }
