@@ -44,7 +44,7 @@ says() {
 # What a sweep may refuse on any machine: a variant that makes no sense, a name that needs a mask,
 # a generic event that the driver lacks, and a set or a formula on a PMU that is not there.
 sweep_causes="no 'edge' field|edge needs a native event|on a fixed counter|no mode is left"
-sweep_causes+="|only in kernel mode|missing unit mask|needs a mask|has no event for"
+sweep_causes+="|only in kernel mode|has no modes|missing unit mask|needs a mask|has no event for"
 sweep_causes+="|its driver has no code for it|no member of @|this machine has no PMU"
 # The sweep's work is too short for an estimate, and an emulated condition may never begin.
 sweep_causes+="|too few samples|divides by zero"
