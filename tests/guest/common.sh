@@ -46,8 +46,8 @@ says() {
 sweep_causes="no 'edge' field|edge needs a native event|on a fixed counter|no mode is left"
 sweep_causes+="|only in kernel mode|has no modes|missing unit mask|needs a mask|has no event for"
 sweep_causes+="|its driver has no code for it|no member of @|this machine has no PMU"
-# The sweep's work is too short for an estimate, and an emulated condition may never begin.
-sweep_causes+="|too few samples|divides by zero"
+# The sweep's work is too short or too busy for an estimate, and an emulated condition may never begin.
+sweep_causes+="|too few samples|never idle enough|divides by zero"
 
 queue_sweep() { scenario sweep "sweep _USER _KERNEL _EDGE_COUNT"; }
 

@@ -205,6 +205,18 @@ static int mark_wanted(const struct pool *pairs, const char *pattern)
 	return found ? 0 : -EINVAL;
 }
 
+/* A default event that this user can count on neither side, beside others that have values. */
+static bool is_out_of_reach(const struct pairing *pairing, const struct count_pair *pair)
+{
+	if (!pairing->has_default_events || pair->is_wanted || !isnan(pair->sides[OLD].value) ||
+	    !isnan(pair->sides[NEW].value))
+		return false;
+	POOL_FOR_EACH(const struct count_pair, other, &pairing->pairs)
+		if (!other->obstacle && !other->sides[OLD].is_beside)
+			return true;
+	return false;
+}
+
 int pairing_judge(const struct pairing *pairing, const struct words *selected, double risk,
 		  const char *obstacle, struct changes *changes)
 {
@@ -224,6 +236,7 @@ int pairing_judge(const struct pairing *pairing, const struct words *selected, d
 		change.is_extra &=
 			!pair->is_wanted && (!pairing->has_default_events ||
 					     !pair->values[OLD].count || !pair->values[NEW].count);
+		change.is_extra |= is_out_of_reach(pairing, pair);
 		change.reason = obstacle ? obstacle : change.reason;
 		tests += !change.reason;
 		LIST_ADD(NULL, changes, change);
