@@ -6,10 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* -1, 0 or 1, for sorting. */
+/* -1, 0 or 1. gcc 12 for arm64 can compile a difference of comparisons as a signed test. */
 static inline int compare_numbers(uint64_t left, uint64_t right)
 {
-	return (left > right) - (left < right);
+	return left < right ? -1 : left > right;
 }
 
 /* For qsort(). */
@@ -34,7 +34,7 @@ static inline size_t count_started(const void *items, size_t count, size_t size,
 	while (low < count) {
 		const size_t middle = low + (count - low) / 2;
 
-		if (compare_starts((const char *)items + middle * size, &value) <= 0)
+		if (*(const uint64_t *)((const char *)items + middle * size) <= value)
 			low = middle + 1;
 		else
 			count = middle;
