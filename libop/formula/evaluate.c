@@ -32,7 +32,7 @@ struct opev_value opev_value_add(struct opev_value left, struct opev_value right
 static int compare(struct opev_value left, struct opev_value right)
 {
 	if (left.is_integer && right.is_integer)
-		return (left.integer > right.integer) - (left.integer < right.integer);
+		return left.integer < right.integer ? -1 : left.integer > right.integer;
 	return (left.real > right.real) - (left.real < right.real);
 }
 
