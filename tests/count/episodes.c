@@ -182,6 +182,8 @@ int main(int argc, char **argv)
 		for (long i = 0; i < count; i++)
 			getppid();
 		kill(reader, SIGCONT);
+		/* The check for leaks at an exit would call getppid() too. */
+		_exit(EXIT_SUCCESS);
 	} else if (argc > 3) {
 		make_calls(NULL);
 	} else {
