@@ -136,7 +136,10 @@ static void add_beside(struct count_reader *reader, const struct counted *row, c
 		       const char *name, const char *unit)
 {
 	const struct counted counted = {
-		.subject = { -1, -1, pool_string(reader->strings, name), region },
+		.subject = { .cpu = -1,
+			     .thread = -1,
+			     .event = pool_string(reader->strings, name),
+			     .region = region },
 		.unit = pool_string(reader->strings, unit),
 		.doubts = doubts_partial(row->doubts) ? row->doubts : NULL,
 		.status = doubted_status(OPEV_EXACT, row->doubts),

@@ -233,9 +233,9 @@ int pairing_judge(const struct pairing *pairing, const struct words *selected, d
 		if (selected->count ? !pair->is_wanted : change.is_extra && !pairing->has_command)
 			continue;
 		/* An earlier release stored no memory, which is nothing against the new program. */
-		change.is_extra &=
-			!pair->is_wanted && (!pairing->has_default_events ||
-					     !pair->values[OLD].count || !pair->values[NEW].count);
+		change.is_extra &= !pair->is_wanted &&
+				   (!pairing->has_default_events || pair->values[OLD].count == 0 ||
+				    pair->values[NEW].count == 0);
 		change.is_extra |= is_out_of_reach(pairing, pair);
 		change.reason = obstacle ? obstacle : change.reason;
 		tests += !change.reason;
