@@ -177,7 +177,7 @@ static struct opev_value joules(double amount)
 static void add_slice(struct split *split, double count, double user, double kernel, double idle)
 {
 	split_add_slice(split, count,
-			&(struct measure){ .weights = { user, kernel, idle },
+			&(struct measure){ .weights = { user, kernel, idle, 0 },
 					   .evidence = (user + kernel + idle) / 10 });
 }
 

@@ -176,8 +176,9 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	if (!process || pid != collector->last_pid || sample->time < process->since ||
 	    sample->time >= process->until)
 		process = history_state(&collector->reader.history, pid, sample->time);
-	if (process != collector->last_process || pid != collector->last_pid ||
-	    event != labels->event || collector->has_rare_labels || collector->masks[LABEL_CPU])
+	if (!collector->last_process || process != collector->last_process ||
+	    pid != collector->last_pid || event != labels->event || collector->has_rare_labels ||
+	    collector->masks[LABEL_CPU])
 		labels = labels_of(collector, sample, process);
 	collector->last_process = process;
 	collector->last_pid = pid;
