@@ -248,9 +248,9 @@ void records_free(struct records *records)
 #endif
 	free(records->unpacker);
 	free(records->buffer);
-	free(records->buffer);
 	records->unpacker = NULL;
 	records->buffer = NULL;
+}
 
 static uint64_t word_at(struct cursor body, uint64_t offset)
 {
