@@ -230,10 +230,13 @@ bool records_next_slowly(struct records *records, struct record *record)
 	while (!next_in_part(records, record)) {
 		if (records->part == records->file->parts.count || records->file->is_refused)
 			return false;
+
+		const struct records next = { .file = records->file,
+					      .part = records->part + 1,
+					      .count = records->count };
+
 		records_free(records);
-		*records = (struct records){ .file = records->file,
-					     .part = records->part + 1,
-					     .count = records->count };
+		*records = next;
 	}
 	if (!records->unpacker)
 		records->plain_end = records->position + available(records);
@@ -248,8 +251,6 @@ void records_free(struct records *records)
 #endif
 	free(records->unpacker);
 	free(records->buffer);
-	records->unpacker = NULL;
-	records->buffer = NULL;
 }
 
 static uint64_t word_at(struct cursor body, uint64_t offset)
