@@ -231,12 +231,13 @@ bool records_next_slowly(struct records *records, struct record *record)
 		if (records->part == records->file->parts.count || records->file->is_refused)
 			return false;
 
-		const struct records next = { .file = records->file,
-					      .part = records->part + 1,
-					      .count = records->count };
+		struct records done = *records;
 
-		records_free(records);
-		*records = next;
+		memset(records, 0, sizeof(*records));
+		records->file = done.file;
+		records->part = done.part + 1;
+		records->count = done.count;
+		records_free(&done);
 	}
 	if (!records->unpacker)
 		records->plain_end = records->position + available(records);
