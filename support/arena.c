@@ -70,7 +70,7 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
 	void *const memory = take(arena, size);
 
-	return memory ? memcpy(memory, data, size) : NULL;
+	return memory && size ? memcpy(memory, data, size) : memory;
 }
 
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
