@@ -106,13 +106,17 @@ static bool needs_switches(const struct watch *watch)
 	return found;
 }
 
-/* A group that took turns on the PMU would miss begins and ends, so it is pinned. */
+/*
+ * A group that took turns on the PMU would miss begins and ends, so it is pinned. So is one of
+ * software events: whenever anyone starts a counter, the kernel puts the unpinned ones of that PMU
+ * in a new order, even halfway through serving a hit, which another counter then sees twice.
+ */
 static void set_attr(const struct watch *watch, const struct member *member,
 		     struct perf_event_attr *attr)
 {
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
-	attr->pinned = member->role == ROLE_LEADER && has_hardware(watch);
+	attr->pinned = member->role == ROLE_LEADER;
 	attr->exclusive = 0;
 	if (member->role == ROLE_COUNTER)
 		return;

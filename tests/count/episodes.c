@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Episodes whose number, faults and lengths are known. Usage: episodes WORK COUNT */
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -8,7 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -125,6 +128,36 @@ static void in_nine_tasks(char **argv)
 		continue;
 }
 
+/* As another profiler might, it starts and stops a counter on the main thread. */
+static void *meddle(void *unused)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.config = PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = 1 };
+	const int fd = (int)syscall(SYS_perf_event_open, &attr, getpid(), -1, -1, 0);
+
+	while (ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) == 0)
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	abort();
+	return unused;
+}
+
+/* The kernel restores the order of the counters whenever the thread has slept. */
+static void call_while_meddled_with(void)
+{
+	pthread_t thread;
+	char byte;
+
+	pthread_create(&thread, NULL, meddle, NULL);
+	for (long i = 0; i < count; i++) {
+		if (i % 20 == 0)
+			doze(1);
+		touch(&byte);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
 /* Ten sleeps of 1 ms for each of 30 ms. Says how long they took, and how many reached 20 ms. */
 static void take_naps(void)
 {
@@ -174,6 +207,8 @@ int main(int argc, char **argv)
 			nothing();
 		if (argc > 3)
 			printf("%.9g\n", (double)clock() / CLOCKS_PER_SEC / (double)count);
+	} else if (strcmp(work, "meddled") == 0) {
+		call_while_meddled_with();
 	} else if (strcmp(work, "flood") == 0) {
 		/* The reader is stopped meanwhile, so its rings fill however large they are. */
 		const pid_t reader = getppid();
