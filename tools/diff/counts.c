@@ -111,22 +111,53 @@ static bool is_repeated(const struct counted *counted)
 	return counted->runs > 1 && !isnan(counted->stddev);
 }
 
+static bool is_count(const char *unit, double value)
+{
+	return !*unit && value == floor(value);
+}
+
+/* The standard deviation of rounding to a step. Runs that agree do not show that it is less. */
+static double rounding_spread(double step)
+{
+	return step / sqrt(12);
+}
+
+static double spread_of(const struct counted *counted, const struct counted *other)
+{
+	if (counted->stddev > 0 || counted->value == other->value)
+		return counted->stddev;
+	if (is_count(counted->unit, counted->value) && is_count(other->unit, other->value))
+		return rounding_spread(1);
+	/* For all that two such sides show, the single run's value is one step, such as one wait. */
+	return counted->value == 0 && !is_repeated(other) ? rounding_spread(fabs(other->value)) : 0;
+}
+
 /* A single run is taken to vary as the other side's do, so their one spread stands for both. */
 static struct uncertainty uncertainty_of(const struct counted *counted, const struct counted *other)
 {
 	if (!is_repeated(counted))
 		return (struct uncertainty){ counted->error > 0 ? counted->error : 0, INFINITY };
-	return (struct uncertainty){
-		counted->stddev * sqrt(1 / counted->runs + !is_repeated(other)), counted->runs - 1
-	};
+
+	const double share = 1 / counted->runs + !is_repeated(other);
+
+	return (struct uncertainty){ spread_of(counted, other) * sqrt(share), counted->runs - 1 };
+}
+
+static double error_of_pairs(const struct count_pair *pair)
+{
+	const struct moments *const differences = &pair->differences;
+
+	if (differences->squares == 0 && differences->mean != 0 &&
+	    is_count(pair->sides[NEW].unit, differences->mean))
+		return rounding_spread(1) * sqrt(SIDES / differences->count);
+	return moments_error(differences);
 }
 
 /* Of the difference: that of the pairs if the sides took turns, and otherwise Welch's. */
 static struct uncertainty uncertainty_between(const struct count_pair *pair)
 {
 	if (pair->differences.count > 1)
-		return (struct uncertainty){ moments_error(&pair->differences),
-					     pair->differences.count - 1 };
+		return (struct uncertainty){ error_of_pairs(pair), pair->differences.count - 1 };
 
 	const struct uncertainty old = uncertainty_of(&pair->sides[OLD], &pair->sides[NEW]);
 	const struct uncertainty new = uncertainty_of(&pair->sides[NEW], &pair->sides[OLD]);
