@@ -28,12 +28,12 @@ void change_set_interval(struct change *change, struct interval percents)
 		percents.low > 0 || percents.high < 0 ? VERDICT_SIGNIFICANT : VERDICT_NOISE;
 }
 
-void change_set_margin(struct change *change, double margin)
+void change_set_margins(struct change *change, double below, double above)
 {
 	const double rise = change->values[NEW] - change->values[OLD];
 
-	change_set_interval(change, (struct interval){ percent_of_old(change, rise - margin),
-						       percent_of_old(change, rise + margin) });
+	change_set_interval(change, (struct interval){ percent_of_old(change, rise - below),
+						       percent_of_old(change, rise + above) });
 }
 
 static bool is_whole_number(double value)

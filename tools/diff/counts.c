@@ -128,7 +128,8 @@ static double spread_of(const struct counted *counted, const struct counted *oth
 		return counted->stddev;
 	if (is_count(counted->unit, counted->value) && is_count(other->unit, other->value))
 		return rounding_spread(1);
-	/* For all that two such sides show, the single run's value is one step, such as one wait. */
+	/* For all that two such sides show, the single run's value is one step, such as one wait.
+	 */
 	return counted->value == 0 && !is_repeated(other) ? rounding_spread(fabs(other->value)) : 0;
 }
 
@@ -184,12 +185,14 @@ static void judge(const struct pairing *pairing, const struct count_pair *pair, 
 			return;
 		}
 	}
+
+	const double margin = uncertainty.error > 0
+				      ? uncertainty.error * student_bound(uncertainty.freedom, risk)
+				      : 0;
+
 	change->verdict = VERDICT_UNTESTED;
 	if (has_repeats || change->status != OPEV_EXACT)
-		change_set_margin(change, uncertainty.error > 0
-						  ? uncertainty.error *
-							    student_bound(uncertainty.freedom, risk)
-						  : 0);
+		change_set_margins(change, margin, margin);
 	/* An estimate's own error says nothing of how much runs vary. */
 	if (!has_repeats && change->verdict == VERDICT_SIGNIFICANT)
 		change->verdict = VERDICT_UNTESTED;

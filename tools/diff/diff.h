@@ -41,8 +41,7 @@ struct change {
 	double limit;			 /* NAN if it is not gated */
 	bool should_rise;
 	bool is_extra;	  /* only a limit that names it applies */
-	bool is_by_share; /* it is a clock's samples, which the machine's speed moves all together
-			   */
+	bool is_by_share; /* it is of a profile, and the machine's speed moves it */
 };
 
 /* Start with { 0 }. Texts and doubts are kept in `strings`; free that and `items`. */
@@ -57,9 +56,9 @@ struct changes {
 
 /* Infinite for a change from 0, and NAN if a value is absent. */
 double change_percent(const struct change *change);
-/* These two give the change its interval, and so its verdict. `margin` is in the values' unit. */
+/* These two give the change its interval, and so its verdict. Margins are in the values' unit. */
 void change_set_interval(struct change *change, struct interval percents);
-void change_set_margin(struct change *change, double margin);
+void change_set_margins(struct change *change, double below, double above);
 /* As in "cycles of region solve". */
 const char *change_name(struct pool *strings, const struct change *change);
 

@@ -36,6 +36,7 @@ struct known_function {
 struct difference {
 	struct change change;
 	const struct event_pair *event;
+	const struct function_pair *function;
 	struct amount amounts[SIDES]; /* of an event */
 	double error;		      /* the standard error of a formula's */
 };
@@ -131,27 +132,33 @@ static bool is_clock(const struct event_pair *event)
 	return event->columns[OLD] && event->columns[NEW] && event->columns[NEW]->event->is_clock;
 }
 
+/* How much the machine's speed may differ between two parts of a run, and between two runs. */
+static const double within_run = 1.05, between_runs = 2;
+
 /*
- * The machine's speed moves all of a clock's samples. So the interval must hold whether the machine
- * was as fast as before, or the rest of the program did as much as before.
+ * The factor by which the machine's speed may have moved a function's samples of a clock. It is 1
+ * if the machine was as fast as before, and that of the rest of the program if that did as much.
  */
+static struct interval slowdown_of(const struct event_pair *clock,
+				   const struct amount amounts[SIDES])
+{
+	const struct interval rest =
+		ratio_of(rest_of(clock->wholes[OLD], amounts[OLD]),
+			 rest_of(clock->wholes[NEW], amounts[NEW]), clock->risk);
+
+	return (struct interval){ fmax(fmin(rest.low / within_run, 1), 1 / between_runs),
+				  fmin(fmax(rest.high * within_run, 1), between_runs) };
+}
+
 static void judge_amounts(const struct event_pair *event, const struct amount amounts[SIDES],
 			  struct change *change)
 {
-	/* How much the speed may differ between two parts of a run, and between two runs. */
-	static const double within_run = 1.05, between_runs = 2;
-	struct interval ratio = ratio_of(amounts[OLD], amounts[NEW], event->risk);
+	const struct interval ratio = ratio_of(amounts[OLD], amounts[NEW], event->risk);
+	const struct interval slowdown =
+		is_clock(event) ? slowdown_of(event, amounts) : (struct interval){ 1, 1 };
 
-	if (is_clock(event)) {
-		const struct interval rest =
-			ratio_of(rest_of(event->wholes[OLD], amounts[OLD]),
-				 rest_of(event->wholes[NEW], amounts[NEW]), event->risk);
-
-		ratio.low /= fmin(fmax(rest.high * within_run, 1), between_runs);
-		ratio.high /= fmax(fmin(rest.low / within_run, 1), 1 / between_runs);
-	}
-	change_set_interval(change,
-			    (struct interval){ 100 * (ratio.low - 1), 100 * (ratio.high - 1) });
+	change_set_interval(change, (struct interval){ 100 * (ratio.low / slowdown.high - 1),
+						       100 * (ratio.high / slowdown.low - 1) });
 }
 
 static struct change change_of(const struct event_pair *event, const struct function_pair *function)
@@ -174,7 +181,9 @@ static struct change change_of(const struct event_pair *event, const struct func
 static struct difference difference_of(const struct event_pair *event,
 				       const struct function_pair *function)
 {
-	struct difference difference = { .change = change_of(event, function), .event = event };
+	struct difference difference = { .change = change_of(event, function),
+					 .event = event,
+					 .function = function };
 	struct amount *const amounts = difference.amounts;
 
 	for (size_t side = 0; side < SIDES; side++) {
@@ -227,7 +236,9 @@ static struct difference formula_difference(const struct comparison *comparison,
 					    const struct event_pair *pair,
 					    const struct function_pair *function)
 {
-	struct difference difference = { .change = change_of(pair, function), .event = pair };
+	struct difference difference = { .change = change_of(pair, function),
+					 .event = pair,
+					 .function = function };
 	struct change *const change = &difference.change;
 	const struct side *const sides = comparison->sides.items;
 	struct pool *const strings = comparison->sides.strings;
@@ -250,6 +261,56 @@ static struct difference formula_difference(const struct comparison *comparison,
 	    strcmp(pair->formulas[OLD]->steps, pair->formulas[NEW]->steps) != 0)
 		change->reason = "its definition has changed";
 	return difference;
+}
+
+/* The new value of a formula, had its clocks and `elapsed` not been so much longer. */
+static double value_without(const struct profile *profile, const struct difference *difference,
+			    double slowdown)
+{
+	const struct formula *const formula = difference->event->formulas[NEW];
+	struct profile faster = *profile;
+	struct tally tallies[PERFDATA_MAX_OPERANDS];
+
+	faster.formula_seconds /= slowdown;
+	for (size_t i = 0; i < formula->operand_count; i++) {
+		const struct event *const operand = formula->operands[i];
+
+		tallies[i] = cells_at(&difference->function->cells[NEW], operand->column).total;
+		if (operand->is_clock)
+			tallies[i].period = (uint64_t)((double)tallies[i].period / slowdown);
+	}
+	return derive(&faster, formula, tallies).value;
+}
+
+/* Its first clock tells the machine's speed. That cancels in some, such as a share of the time. */
+static void judge_formula(struct comparison *comparison, struct difference *difference,
+			  double margin)
+{
+	const struct formula *const formula = difference->event->formulas[NEW];
+	const struct profile *const profile = &comparison->sides.items[NEW].profile;
+	struct change *const change = &difference->change;
+	struct interval slowdown = { 1 / between_runs, between_runs };
+
+	for (size_t i = 0; i < formula->operand_count; i++) {
+		const struct event_pair *const operand =
+			pair_of(comparison, &comparison->events, formula->operands[i]->name);
+
+		if (is_clock(operand)) {
+			slowdown = slowdown_of(
+				operand, difference_of(operand, difference->function).amounts);
+			break;
+		}
+	}
+
+	const double value = change->values[NEW];
+	const double one = value_without(profile, difference, slowdown.low);
+	const double other = value_without(profile, difference, slowdown.high);
+	const double below = value - fmin(value, fmin(one, other));
+	const double above = fmax(value, fmax(one, other)) - value;
+
+	/* Less is only the rounding of the periods. */
+	change->is_by_share = below + above > 1e-3 * fabs(value);
+	change_set_margins(change, margin + below, margin + above);
 }
 
 /* A function with too few samples for a formula still has the rows of the operands. */
@@ -333,7 +394,7 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 	for (struct difference *at = comparison->items; at < comparison->items + comparison->count;
 	     at++) {
 		if (!at->change.reason && at->event->formulas[NEW])
-			change_set_margin(&at->change, normal_bound * at->error);
+			judge_formula(comparison, at, normal_bound * at->error);
 		else if (!at->change.reason)
 			judge_amounts(at->event, at->amounts, &at->change);
 	}
