@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 static double percent_of_old(const struct change *change, double rise)
@@ -94,6 +95,11 @@ const char *verdict_name(enum verdict verdict)
 					     "significant" };
 
 	return names[verdict];
+}
+
+bool is_status_of_signal(int exit_status)
+{
+	return exit_status > EXIT_SIGNAL_BASE && exit_status <= EXIT_SIGNAL_BASE + SIGRTMAX;
 }
 
 enum cell { EVENT, OLD_VALUE, NEW_VALUE, CHANGE, INTERVAL, VERDICT, DETAIL, CELLS };

@@ -7,7 +7,6 @@
 
 #include <jansson.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* So that no sum or square of them overflows. */
@@ -94,9 +93,7 @@ static const struct opev_doubt *old_flag(struct count_reader *reader, int exit_s
 		return &open;
 	if (text_member(reader, "model") == pool_string(reader->strings, part.kind))
 		return &part;
-	return exit_status > EXIT_SIGNAL_BASE && exit_status <= EXIT_SIGNAL_BASE + SIGRTMAX
-		       ? &killed
-		       : NULL;
+	return is_status_of_signal(exit_status) ? &killed : NULL;
 }
 
 static void read_doubts(struct count_reader *reader, struct counted *counted)

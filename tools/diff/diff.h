@@ -21,6 +21,8 @@ enum verdict {
 };
 
 const char *verdict_name(enum verdict verdict);
+/* As a shell gives it for a program that was killed. */
+bool is_status_of_signal(int exit_status);
 
 /* What a value is of. NULL and -1 stand for all. */
 struct subject {

@@ -229,6 +229,8 @@ static void survey(const struct comparison *comparison, struct event_pair *pair)
 	if (!pair->obstacle && old_status >= 0 && new_status >= 0 && old_status != new_status)
 		pair->obstacle = text_format(strings, "the command's exit status was %d, and is %d",
 					     old_status, new_status);
+	if (!pair->obstacle && (is_status_of_signal(old_status) || is_status_of_signal(new_status)))
+		pair->obstacle = "the command's exit status is that of a signal";
 }
 
 /* It has a reason unless both sides have a whole value, by the same definition. */
