@@ -170,9 +170,11 @@ static void print_method(FILE *out, const struct changes *changes)
 		fprintf(out, "\nFrom %" PRIu64 " pair%s of runs, in turns.\n", changes->pairs,
 			changes->pairs > 1 ? "s" : "");
 	if (has_clock)
-		fputs("\nTwo profiles of a clock cannot show how the machine's speed varies. So a "
-		      "function's\n"
-		      "share must change too, and the whole must double or halve.\n",
+		fputs("\nTwo profiles cannot show how the machine's speed varies. "
+		      "So for a clock, a function's\n"
+		      "share must change too, and the total is significant only beyond "
+		      "a factor of 2.\n"
+		      "'opev diff --run' can judge a smaller change in the total.\n",
 		      out);
 }
 
