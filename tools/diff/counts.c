@@ -128,8 +128,7 @@ static double spread_of(const struct counted *counted, const struct counted *oth
 		return counted->stddev;
 	if (is_count(counted->unit, counted->value) && is_count(other->unit, other->value))
 		return rounding_spread(1);
-	/* For all that two such sides show, the single run's value is one step, such as one wait.
-	 */
+	/* Beside runs that are all 0, a single run's value may be one step, such as one wait. */
 	return counted->value == 0 && !is_repeated(other) ? rounding_spread(fabs(other->value)) : 0;
 }
 
