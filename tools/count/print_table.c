@@ -241,8 +241,10 @@ static void put_row(struct page *page, const struct row *row)
 static void put_rows(struct page *page)
 {
 	LIST_FOR_EACH(struct row, row, page->rows) {
-		const bool starts_part = row == page->rows->items ||
-					 (row->region && row->region->name != row[-1].region->name);
+		const bool starts_part =
+			row == page->rows->items ||
+			(row->region &&
+			 (!row[-1].region || row->region->name != row[-1].region->name));
 
 		if (starts_part && row->region && page->columns.out)
 			print_region(page, row);
