@@ -19,6 +19,7 @@ struct calls {
 	uint64_t wall_ns;
 	int error;
 	bool has_had_calls; /* in any interval */
+	bool has_lost_call; /* that was open at its thread's end */
 };
 
 struct region {
@@ -196,7 +197,7 @@ static void doubt_calls(const void *owner, const struct event_result *result,
 	const struct opev_region *const region = &collector->selected->view;
 
 	(void)result, (void)term, (void)planned;
-	if (region->open && !collector->is_interim)
+	if (region->open && (!collector->is_interim || collector->selected->has_lost_call))
 		term_value_doubt(value, PARTIAL("open-region",
 						arena_printf(value->arena,
 							     "region '%s' had %" PRIu64
@@ -295,7 +296,8 @@ static void add_calls(struct calls *sum, const struct calls *more, size_t words)
 	sum->view.open += more->view.open;
 	sum->view.unmatched_ends += more->view.unmatched_ends;
 	sum->view.thread_seconds += more->view.thread_seconds;
-	sum->has_had_calls |= more->view.calls > 0;
+	sum->has_had_calls |= more->has_had_calls;
+	sum->has_lost_call |= more->has_lost_call;
 	if (more->error)
 		sum->error = more->error;
 }
@@ -352,6 +354,9 @@ static int take_account(struct opev_collector *collector, struct account *accoun
 		memcpy(total, account_total(account, words, edition), words * sizeof(uint64_t));
 		atomic_thread_fence(memory_order_acquire);
 	} while (edition != account->edition);
+
+	const bool has_had_calls = total[TOTAL_CALLS] > 0;
+
 	for (size_t i = 0; i < words; i++) {
 		total[i] -= seen[i];
 		seen[i] = has_ended ? 0 : seen[i] + total[i];
@@ -367,7 +372,9 @@ static int take_account(struct opev_collector *collector, struct account *accoun
 					       .thread = thread->id },
 				     .total = total,
 				     .wall_ns = total[TOTAL_NS],
-				     .error = account->error };
+				     .error = account->error,
+				     .has_had_calls = has_had_calls,
+				     .has_lost_call = has_ended && account->depth };
 
 	add_calls(&region->all, &calls, words);
 	region->longest_ns = MAX(region->longest_ns, calls.wall_ns);
@@ -378,11 +385,10 @@ static int take_account(struct opev_collector *collector, struct account *accoun
 		if (calls.view.open)
 			name_move_wall(name, -1);
 	}
-	if (!scope_has(&collector->meter.scope, OPEV_METER_SEPARATE) && calls.view.calls)
-		widen_extremes(collector, region, &calls);
-	else if (scope_has(&collector->meter.scope, OPEV_METER_SEPARATE) &&
-		 (calls.view.calls || calls.view.open))
+	if (scope_has(&collector->meter.scope, OPEV_METER_SEPARATE))
 		keep_thread(collector, region, calls, thread);
+	else if (calls.view.calls)
+		widen_extremes(collector, region, &calls);
 	return collector->interval.has_failed ? -ENOMEM : 0;
 }
 

@@ -197,12 +197,10 @@ static void collect_regions(const struct run *run, struct rows *rows)
 	target_must(
 		(run->is_last ? opev_collector_read : opev_collector_read_interim)(run->collector));
 	for (size_t i = 0; (region = opev_collector_select(run->collector, i)); i++) {
-		size_t parts = 0;
-
-		for (; (part = opev_collector_select_thread(run->collector, i, parts)); parts++)
-			collect_region(run, part, rows);
-		if (parts == 0)
+		if (!run->list->options->separate)
 			collect_region(run, region, rows);
+		for (size_t j = 0; (part = opev_collector_select_thread(run->collector, i, j)); j++)
+			collect_region(run, part, rows);
 	}
 }
 
