@@ -15,6 +15,7 @@
  *	reopen FILE		closes all descriptors, and opens the file as each of them
  *	unread			fails if any of those has been read or closed
  *	lock-memory  own-name	mlockall(); a region with a name that no other thread has
+ *	rename NAME		of the thread
  *	await FILE  touch FILE  close-all  abort  kill  null
  */
 #include <errno.h>
@@ -27,6 +28,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -180,6 +182,8 @@ static char **run_step(char **step)
 		require(mlockall(MCL_CURRENT | MCL_FUTURE) == 0, "mlockall");
 	} else if (is(step, "own-name")) {
 		mark_own_name();
+	} else if (is(step, "rename")) {
+		prctl(PR_SET_NAME, *++step);
 	} else if (is(step, "touch")) {
 		close(creat(*++step, S_IRWXU));
 	} else if (is(step, "await")) {

@@ -39,9 +39,12 @@ static const struct {
 struct series {
 	enum family family;
 	struct opev_value value;
+	double low, high; /* an interval without bounds adds its value; NAN if it has neither */
+	bool has_bounds;
 	const struct opev_doubt *doubts;
 	const struct opev_event *event;
-	char labels[]; /* apart from the status and the doubts */
+	const char *thread_name;
+	char labels[]; /* apart from those that may change while a total goes on */
 };
 
 /* Bytes that are not UTF-8 stay apart, as the text \xNN. */
@@ -83,7 +86,6 @@ static char *labels_of(const struct row *row, enum family family)
 	}
 	if (result->thread >= 0)
 		fprintf(out, ",thread=\"%d\"", result->thread);
-	put_label(out, "thread_name", row->thread_name);
 	put_label(out, "region", row->region ? row->region->name : NULL);
 	fclose(out);
 	return cli_must(labels);
@@ -115,6 +117,26 @@ static const char *key_of(struct printer *printer, const struct row *row, struct
 	return key;
 }
 
+/* They cover the same intervals as the total, or go on without one. */
+static void add_bounds(struct arena *arena, struct series *series, const struct series *earlier,
+		       const struct opev_result *result)
+{
+	const bool is_counted = result->value.status != OPEV_NOT_COUNTED;
+	const double value = is_counted ? result->value.real : NAN;
+
+	series->has_bounds = !isnan(result->low);
+	series->low = series->has_bounds ? result->low : value;
+	series->high = series->has_bounds ? result->high : value;
+	if (!earlier || isnan(earlier->low) || isnan(series->low) ||
+	    (is_counted && earlier->value.status == OPEV_NOT_COUNTED))
+		return;
+	series->has_bounds |= earlier->has_bounds;
+	series->low += earlier->low;
+	series->high += earlier->high;
+	if (!is_counted)
+		doubts_add_kinds(arena, &series->doubts, earlier->doubts);
+}
+
 /* A total that has missed an interval would be too low for good, so it starts again. */
 static void add(struct printer *printer, const struct pool *before, const struct row *row,
 		struct point point)
@@ -132,6 +154,7 @@ static void add(struct printer *printer, const struct pool *before, const struct
 	series->family = point.family;
 	series->event = row->result.event;
 	series->value = point.value;
+	series->thread_name = row->thread_name;
 	/* A region whose call has not ended has missed nothing. */
 	if (goes_on && row->region && row->region->calls == 0)
 		series->value = earlier->value;
@@ -139,9 +162,10 @@ static void add(struct printer *printer, const struct pool *before, const struct
 		series->value = opev_value_add(earlier->value, point.value);
 	if (point.family == FAMILY_CALLS)
 		return;
+	if (point.family != FAMILY_EPISODES)
+		add_bounds(&printer->totals.arena, series, earlier, &row->result);
 	doubts_add_kinds(&printer->totals.arena, &series->doubts, goes_on ? earlier->doubts : NULL);
 	doubts_add_kinds(&printer->totals.arena, &series->doubts, row->result.doubts);
-	series->value.status = doubted_status(series->value.status, series->doubts);
 }
 
 /* A bucket's total goes on through intervals in which it is empty. */
@@ -171,15 +195,9 @@ static void add_row(struct printer *printer, const struct pool *before, const st
 	const struct opev_result *const result = &row->result;
 	const enum family family =
 		result->event && opev_event_adds_up(result->event) ? FAMILY_EVENTS : FAMILY_VALUE;
-	struct opev_value bound = { OPEV_ESTIMATED, .real = result->low };
 
 	if (result->event)
 		add(printer, before, row, (struct point){ family, result->value, NULL });
-	if (!isnan(result->low)) {
-		add(printer, before, row, (struct point){ family + 1, bound, ",bound=\"low\"" });
-		bound.real = result->high;
-		add(printer, before, row, (struct point){ family + 1, bound, ",bound=\"high\"" });
-	}
 	add_buckets(printer, before, row);
 	if (row->region)
 		add(printer, before, row,
@@ -190,31 +208,50 @@ static void add_row(struct printer *printer, const struct pool *before, const st
 				    NULL });
 }
 
-static void print_family(struct printer *printer, enum family family)
+static void print_sample(struct printer *printer, const struct series *series, struct point point)
 {
 	FILE *const out = printer->out;
-	const struct pool *const totals = &printer->totals;
+
+	fprintf(out, "%s{%s", families[point.family].name, series->labels + 1);
+	put_label(out, "thread_name", series->thread_name);
+	fputs(point.label, out);
+	if (point.family != FAMILY_CALLS)
+		put_label(out, "status",
+			  status_name(doubted_status(point.value.status, series->doubts)));
+	put_label(out, "doubts", doubts_kinds(&printer->arena, series->doubts));
+	if (point.value.is_integer)
+		fprintf(out, "} %" PRIu64 "\n", point.value.integer);
+	else
+		fprintf(out, "} %.15g\n", point.value.real);
+}
+
+static void print_family(struct printer *printer, enum family family)
+{
 	const char *const name = families[family].name;
 	bool is_first = true;
 
-	for (size_t i = 0; i < totals->count; i++) {
-		const struct series *const series = totals->items[i];
+	for (size_t i = 0; i < printer->totals.count; i++) {
+		const struct series *const series = printer->totals.items[i];
+		const struct opev_value low = { OPEV_ESTIMATED, .real = series->low };
+		const struct opev_value high = { OPEV_ESTIMATED, .real = series->high };
+		const bool gives_bounds = series->has_bounds && series->family + 1 == family;
 
-		if (series->family != family || series->value.status == OPEV_NOT_COUNTED)
+		if (!gives_bounds &&
+		    (series->family != family || series->value.status == OPEV_NOT_COUNTED))
 			continue;
 		if (is_first)
-			fprintf(out, "# HELP %s %s\n", name, families[family].help);
+			fprintf(printer->out, "# HELP %s %s\n", name, families[family].help);
 		if (is_first && families[family].is_gauge)
-			fprintf(out, "# TYPE %s gauge\n", name);
+			fprintf(printer->out, "# TYPE %s gauge\n", name);
 		is_first = false;
-		fprintf(out, "%s{%s", name, series->labels + 1);
-		if (family != FAMILY_CALLS)
-			put_label(out, "status", status_name(series->value.status));
-		put_label(out, "doubts", doubts_kinds(&printer->arena, series->doubts));
-		if (series->value.is_integer)
-			fprintf(out, "} %" PRIu64 "\n", series->value.integer);
-		else
-			fprintf(out, "} %.15g\n", series->value.real);
+		if (gives_bounds) {
+			print_sample(printer, series,
+				     (struct point){ family, low, ",bound=\"low\"" });
+			print_sample(printer, series,
+				     (struct point){ family, high, ",bound=\"high\"" });
+		} else {
+			print_sample(printer, series, (struct point){ family, series->value, "" });
+		}
 	}
 }
 
