@@ -32,7 +32,7 @@ struct opev_region {
 };
 
 /**
- * Makes a collector. It holds one descriptor, which programs inherit.
+ * Makes a collector. It holds two descriptors, of which programs inherit one.
  * @param meter Gives the events and makes the results, and must outlive the collector. It has
  *	OPEV_METER_REGIONS, is open on the calling thread, and is never started.
  * @param out Gets the collector, or NULL on failure.

@@ -5,13 +5,16 @@
 #include "support/clock.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <opev-collector.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 /* It is a multiple of any size of page. */
@@ -35,10 +38,9 @@ static size_t chunk_offset(const struct channel *channel, unsigned chunk)
 	return channel->blocks_at + chunk_bytes(channel, chunk) - chunk_bytes(channel, 0);
 }
 
-static void *map(int fd, size_t offset, size_t size)
+static void *map(int fd, size_t size)
 {
-	void *const memory =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+	void *const memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -46,13 +48,61 @@ static void *map(int fd, size_t offset, size_t size)
 	return memory;
 }
 
-/* The first chunk comes with the header, so that a daemon needs no descriptor for it. */
+/* The first chunk comes with the header. */
 static bool map_start(struct channel *channel, int fd)
 {
-	channel->header = map(fd, 0, chunk_offset(channel, 1));
+	channel->header = map(fd, chunk_offset(channel, 1));
 	if (channel->header)
 		channel->chunks[0] = (char *)channel->header + channel->blocks_at;
 	return channel->header;
+}
+
+/* The name is abstract, so it leaves no file behind. Returns the address's length. */
+static socklen_t bell_address(const struct channel *channel, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+
+	const int length = snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
+				    "opev-regions-%d-%" PRIu64, channel->collector, channel->inode);
+
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+static int bell_socket(void)
+{
+	return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* A sandbox may forbid sockets. The regions are counted all the same. */
+static void open_bell(struct channel *channel)
+{
+	struct sockaddr_un address;
+	const socklen_t length = bell_address(channel, &address);
+
+	channel->bell = bell_socket();
+	if (channel->bell >= 0 && bind(channel->bell, (struct sockaddr *)&address, length) < 0) {
+		close(channel->bell);
+		channel->bell = -1;
+	}
+}
+
+void channel_ring(const struct channel *channel)
+{
+	struct sockaddr_un address;
+	const socklen_t length = bell_address(channel, &address);
+	const int fd = bell_socket();
+
+	if (fd < 0)
+		return;
+	syscall(SYS_sendto, fd, "", (size_t)1, MSG_NOSIGNAL, &address, length);
+	syscall(SYS_close, fd);
+}
+
+bool channel_was_rung(const struct channel *channel)
+{
+	char byte;
+
+	return channel->bell >= 0 && recv(channel->bell, &byte, sizeof(byte), 0) >= 0;
 }
 
 int channel_create(struct channel *channel, size_t total_words, size_t layout_bytes)
@@ -65,12 +115,14 @@ int channel_create(struct channel *channel, size_t total_words, size_t layout_by
 	*channel = (struct channel){ .total_words = total_words,
 				     .blocks_at = blocks_at,
 				     .fd = fd < 0 ? fd : fd_move_aside(fd, F_DUPFD),
+				     .bell = -1,
 				     .collector = getpid() };
 	if (fd < 0 || ftruncate(channel->fd, (off_t)chunk_offset(channel, CHANNEL_CHUNKS)) < 0 ||
 	    fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0 ||
 	    fstat(channel->fd, &status) < 0 || !map_start(channel, channel->fd))
 		return -errno;
 	channel->inode = status.st_ino;
+	open_bell(channel);
 	channel->header->version = CHANNEL_VERSION;
 	channel->header->total_words = (uint32_t)total_words;
 	channel->header->blocks_at = (uint32_t)blocks_at;
@@ -86,6 +138,8 @@ void channel_destroy(struct channel *channel)
 		munmap(channel->header, chunk_offset(channel, 1));
 	if (channel->total_words && channel->fd >= 0)
 		close(channel->fd);
+	if (channel->total_words && channel->bell >= 0)
+		close(channel->bell);
 }
 
 /* A stale address may lead anywhere. Only memory that has no name can be a channel. */
@@ -109,27 +163,25 @@ static int open_channel(const struct channel *channel)
 	return (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 }
 
-static void close_channel(const struct channel *channel, int fd)
+/* False if the collector is of another release, and has been told so. */
+static bool map_if_understood(struct channel *channel, int fd)
 {
-	if (fd >= 0 && fd != channel->fd)
-		syscall(SYS_close, fd);
-}
+	struct channel_header *const header = map(fd, sizeof(*header));
 
-static void map_if_understood(struct channel *channel, int fd)
-{
-	struct channel_header *const header = map(fd, 0, sizeof(*header));
+	if (!header)
+		return true;
 
-	if (header && header->version != CHANNEL_VERSION) {
-		atomic_fetch_or(&header->mishaps, 1U << MISHAP_VERSION);
+	const bool is_understood = header->version == CHANNEL_VERSION;
+
+	if (is_understood) {
+		channel->total_words = header->total_words;
+		channel->blocks_at = header->blocks_at;
+		map_start(channel, fd);
 	} else {
-		channel->total_words = header ? header->total_words : 0;
-		channel->blocks_at = header ? header->blocks_at : 0;
-		/* A last seal tells the collector, and takes no memory. */
-		if (!header || !map_start(channel, fd))
-			fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL);
+		atomic_fetch_or(&header->mishaps, 1U << MISHAP_VERSION);
 	}
-	if (header)
-		munmap(header, sizeof(*header));
+	munmap(header, sizeof(*header));
+	return is_understood;
 }
 
 bool channel_attach(struct channel *channel)
@@ -146,25 +198,41 @@ bool channel_attach(struct channel *channel)
 	channel->inode = numbers[2];
 
 	const int fd = open_channel(channel);
+	const bool is_wanted = fd < 0 || map_if_understood(channel, fd);
 
-	if (fd >= 0)
-		map_if_understood(channel, fd);
-	close_channel(channel, fd);
-	return channel->header;
+	if (fd >= 0 && fd != channel->fd)
+		syscall(SYS_close, fd);
+	return is_wanted;
 }
 
-static char *map_chunk(struct channel *channel, unsigned chunk)
+/*
+ * By now a daemon may have neither the descriptor nor the right to open it again. So a chunk is
+ * mapped as a second, longer view of the page before it, which is then dropped.
+ */
+static bool map_next_chunk(struct channel *channel, unsigned chunk)
 {
-	const int fd = open_channel(channel);
-	char *const memory = map(fd, chunk_offset(channel, chunk), chunk_bytes(channel, chunk));
+	const size_t page = (size_t)getpagesize(), size = chunk_bytes(channel, chunk);
+	char *const before = channel->chunks[chunk - 1] + chunk_bytes(channel, chunk - 1) - page;
+	char *const view = mremap(before, 0, page + size, MREMAP_MAYMOVE);
 	char *earlier = NULL;
 
-	close_channel(channel, fd);
-	if (!memory)
-		channel_note(channel, MISHAP_NO_MEMORY);
-	else if (!atomic_compare_exchange_strong(&channel->chunks[chunk], &earlier, memory))
-		munmap(memory, chunk_bytes(channel, chunk));
-	return channel->chunks[chunk];
+	if (view == MAP_FAILED)
+		return false;
+	munmap(view, page);
+	if (!atomic_compare_exchange_strong(&channel->chunks[chunk], &earlier, view + page))
+		munmap(view + page, size);
+	return true;
+}
+
+static char *map_chunk(struct channel *channel, unsigned wanted)
+{
+	for (unsigned chunk = 1; chunk <= wanted; chunk++) {
+		if (!channel->chunks[chunk] && !map_next_chunk(channel, chunk)) {
+			channel_note(channel, MISHAP_NO_MEMORY);
+			break;
+		}
+	}
+	return channel->chunks[wanted];
 }
 
 void *channel_block(struct channel *channel, uint32_t number)

@@ -8,6 +8,7 @@
  * comes to need them. The collector takes back the blocks of threads that have ended.
  *
  * Its address is FD:PID:INODE: the descriptor, the collector's process, and what both must lead to.
+ * A process that cannot get at it rings a bell instead: a socket, which any user may reach.
  */
 #ifndef OPEV_REGION_CHANNEL_H
 #define OPEV_REGION_CHANNEL_H
@@ -38,6 +39,7 @@ enum mishap {
 	MISHAP_REENTERED,
 	MISHAP_NO_ROOM,
 	MISHAP_NO_MEMORY,
+	MISHAP_UNREACHED,
 	MISHAP_KINDS
 };
 
@@ -104,7 +106,8 @@ struct channel_header {
 struct channel {
 	struct channel_header *header;
 	size_t total_words, blocks_at;
-	int fd, collector;
+	int fd, bell; /* the latter is only the collector's */
+	int collector;
 	uint64_t inode;
 	_Atomic(char *) chunks[CHANNEL_CHUNKS];
 };
@@ -112,8 +115,11 @@ struct channel {
 /* Makes the memory, which programs inherit. The layout is left to be filled in. */
 int channel_create(struct channel *channel, size_t total_words, size_t layout_bytes);
 void channel_destroy(struct channel *channel);
-/* Maps the one that the environment names. False if there is none. */
+/* Maps the one that the environment names. False if it names none; else `header` may be NULL. */
 bool channel_attach(struct channel *channel);
+/* For a process that has marks to make, and no header. */
+void channel_ring(const struct channel *channel);
+bool channel_was_rung(const struct channel *channel);
 
 static inline void channel_note(const struct channel *channel, enum mishap mishap)
 {

@@ -5,7 +5,6 @@
 #include "support/clock.h"
 #include "support/table.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <opev-collector.h>
 #include <stdio.h>
@@ -172,6 +171,10 @@ static const char *const mishaps[MISHAP_KINDS] = {
 			   "summed over the threads that run at a time",
 	[MISHAP_NO_MEMORY] = "a process's marks are left out, because it could not map the memory "
 			     "that it shares with opev; raise its limits (ulimit -v, ulimit -l)",
+	[MISHAP_UNREACHED] =
+		"a process's marks are left out, because it could not get at the memory "
+		"that it shares with opev; have its launcher keep descriptors open, or "
+		"run opev as that process's user",
 };
 
 static const char *why_no_values(const struct opev_collector *collector, const struct calls *calls)
@@ -522,8 +525,8 @@ int opev_collector_read(struct opev_collector *collector)
 {
 	const bool is_separate = scope_has(&collector->meter.scope, OPEV_METER_SEPARATE);
 
-	if (fcntl(collector->channel.fd, F_GET_SEALS) & F_SEAL_SEAL)
-		channel_note(&collector->channel, MISHAP_NO_MEMORY);
+	if (channel_was_rung(&collector->channel))
+		channel_note(&collector->channel, MISHAP_UNREACHED);
 	collector->is_interim = false;
 	if (sweep(collector, true) < 0)
 		return -ENOMEM;

@@ -33,7 +33,7 @@ enum { MARKER_ARRAYS = 4, BRANCH_MASK = (1 << BRANCH_BITS) - 1 };
 int opev_region_is_wanted;
 
 static struct channel channel;
-static const struct layout *layout;
+static const struct layout *layout; /* NULL if marks cannot be counted */
 static size_t marker_size;
 static pthread_key_t at_thread_exit;
 
@@ -59,13 +59,13 @@ __attribute__((constructor(101))) static void attach(void)
 {
 	const int error = errno;
 
-	if (channel_attach(&channel) && pthread_key_create(&at_thread_exit, marker_free) == 0) {
+	opev_region_is_wanted = channel_attach(&channel);
+	if (channel.header && pthread_key_create(&at_thread_exit, marker_free) == 0) {
 		layout = (const struct layout *)channel.header->layout;
 		marker_size = sizeof(struct marker) +
 			      MARKER_ARRAYS * channel.total_words * sizeof(uint64_t) +
 			      sizeof(struct own_counters) +
 			      layout->count * sizeof(struct own_counter);
-		opev_region_is_wanted = 1;
 	}
 	errno = error;
 }
@@ -73,7 +73,7 @@ __attribute__((constructor(101))) static void attach(void)
 /* Threads may outlive a dlclose(). */
 __attribute__((destructor(101))) static void detach(void)
 {
-	if (opev_region_is_wanted)
+	if (layout)
 		pthread_key_delete(at_thread_exit);
 }
 
@@ -335,8 +335,23 @@ static void end(struct marker *marker, struct account *account)
 	add(depth ? &account->depth : &account->unmatched_ends, depth ? -1 : 1);
 }
 
+/* Not before the first mark, since a program may load the library and mark nothing. */
+static void ring_once(void)
+{
+	static atomic_bool has_rung;
+	const int error = errno;
+
+	if (!has_rung && !atomic_exchange(&has_rung, true))
+		channel_ring(&channel);
+	errno = error;
+}
+
 static void mark(struct span name, bool is_begin)
 {
+	if (!layout) {
+		ring_once();
+		return;
+	}
 	if (name.length == 0 || name.length > LONGEST_REGION_NAME) {
 		channel_note(&channel, MISHAP_NAME);
 		return;

@@ -15,6 +15,7 @@
  *	reopen FILE		closes all descriptors, and opens the file as each of them
  *	unread			fails if any of those has been read or closed
  *	lock-memory  own-name	mlockall(); a region with a name that no other thread has
+ *	become UID		that user
  *	rename NAME		of the thread
  *	await FILE  touch FILE  close-all  abort  kill  null
  */
@@ -148,6 +149,8 @@ static char **run_with_number(char **step)
 			syscall(SYS_getppid);
 	} else if (is(step, "sleep")) {
 		usleep((useconds_t)count * 1000);
+	} else if (is(step, "become")) {
+		require(setuid((uid_t)count) == 0, "setuid");
 	} else if (is(step, "names")) {
 		mark_names(count);
 	} else if (is(step, "times")) {
