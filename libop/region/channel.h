@@ -66,7 +66,8 @@ struct name {
 	struct block block;
 	uint32_t length, order; /* the latter is how many came before it */
 	char text[LONGEST_REGION_NAME + 1];
-	_Alignas(CACHE_LINE) _Atomic uint64_t wall;
+	char gap[CACHE_LINE]; /* every mark reads the above, and writes the below */
+	_Atomic uint64_t wall;
 };
 
 struct thread {
