@@ -83,7 +83,7 @@ static void resolve_location(const struct namer *namer, struct location *locatio
 	if (image->kind == IMAGE_KERNEL_SYMBOL || image->kind == IMAGE_GENERATED)
 		own.name = image->symbol;
 	else if (namer->located.kernel)
-		own = kernel_symbol_at(namer->located.kernel, location->address);
+		own = kernel_table_find(namer->located.kernel, location->address);
 	if (!binary || (image->kind != IMAGE_KERNEL &&
 			!binary_address(binary, location->key.offset, &location->address))) {
 		location->function = function_of(namer, own.name ? &own : NULL);
@@ -105,16 +105,14 @@ static void resolve_location(const struct namer *namer, struct location *locatio
 
 /* One image at a time, so that only one file's symbols are ever in memory. */
 static void resolve_images(struct profile *profile, const struct symbol_options *options,
-			   bool of_kernel)
+			   struct locator *locator, bool of_kernel)
 {
-	struct locator locator = locator_new(&options->search, &profile->strings);
-
 	POOL_FOR_EACH(struct image, image, &profile->images) {
 		if (!image->waiting || (image->key.kind >= IMAGE_KERNEL) != of_kernel)
 			continue;
 
 		const struct namer namer = { profile, options, image,
-					     locate(&locator, image, options->wants_lines) };
+					     locate(locator, image, options->wants_lines) };
 
 		for (struct location *location = image->waiting; location;
 		     location = location->next)
@@ -123,7 +121,18 @@ static void resolve_images(struct profile *profile, const struct symbol_options 
 			image->file = binary_path(namer.located.binary);
 		binary_close(namer.located.binary);
 	}
-	locator_free(&locator);
+	locator_free(locator);
+}
+
+static void start_on_kernel(const struct profile *profile, struct locator *locator)
+{
+	bool has_modules = false;
+
+	POOL_FOR_EACH(const struct image, image, &profile->images)
+		has_modules |= image->waiting && image->key.kind == IMAGE_MODULE;
+	POOL_FOR_EACH(const struct image, image, &profile->images)
+		if (image->waiting)
+			locate_ahead(locator, image, has_modules);
 }
 
 static void add_with_inlined(struct profile *profile, const struct stack *stack)
@@ -178,14 +187,19 @@ static void point_out_generated_code(const struct profile *profile)
 
 void profile_resolve(struct profile *profile, const struct symbol_options *options)
 {
+	struct locator for_files = locator_new(&options->search, &profile->strings);
+	struct locator for_kernel = locator_new(&options->search, &profile->strings);
+
 	POOL_FOR_EACH(struct location, location, &profile->locations) {
 		location->alone = NULL; /* its stack may be replaced */
 		location->next = location->key.image->waiting;
 		location->key.image->waiting = location;
 	}
-	/* The kernel and its modules share kallsyms, which is freed before the rest is read. */
-	resolve_images(profile, options, true);
-	resolve_images(profile, options, false);
+	/* For lines, a vmlinux among the debug files may take the place of kallsyms. */
+	if (!options->wants_lines)
+		start_on_kernel(profile, &for_kernel);
+	resolve_images(profile, options, &for_files, false);
+	resolve_images(profile, options, &for_kernel, true);
 	if (options->wants_inlined && !options->keeps_stacks)
 		add_inlined_frames(profile);
 	point_out_generated_code(profile);

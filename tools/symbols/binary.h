@@ -18,7 +18,9 @@ struct symbol_table {
 	size_t count;
 };
 
-/* Of several names for the same code, keeps the one that a programmer would have called. */
+/* Of two names for the same code, whether the first is the one that a programmer would call. */
+bool symbol_is_preferred(const struct symbol *symbol, const struct symbol *alias);
+/* Keeps only the preferred name of any code. */
 void symbol_table_sort(struct symbol_table *table);
 /* After sorting. Some function starts here, so one before it that has no size ends here. */
 void symbol_table_mark_start(struct symbol_table *table, uint64_t address);

@@ -322,6 +322,15 @@ static struct located locate_kernel_code(struct locator *locator, const struct i
 	return found;
 }
 
+void locate_ahead(struct locator *locator, const struct image *image, bool with_modules)
+{
+	const struct image_key *const key = &image->key;
+
+	if (key->kind == IMAGE_KERNEL && !locator->options->vmlinux && !image->vmlinux &&
+	    key->build_id && key->build_id == kernel_build_id(&locator->kernel, NULL))
+		kernel_read_ahead(&locator->kernel, with_modules);
+}
+
 struct located locate(struct locator *locator, const struct image *image, bool wants_lines)
 {
 	if (image->key.kind == IMAGE_FILE)

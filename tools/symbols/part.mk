@@ -5,6 +5,7 @@ libsymbols_la_SOURCES = \
 	tools/symbols/debug_info.c \
 	tools/symbols/demangle.c \
 	tools/symbols/kernel.c \
+	tools/symbols/kernel_table.c tools/symbols/kernel_table.h \
 	tools/symbols/locate.c \
 	tools/symbols/symbol_table.c \
 	tools/symbols/symbols.h \

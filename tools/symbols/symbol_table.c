@@ -44,27 +44,16 @@ static int compare_symbols(const void *left_symbol, const void *right_symbol)
 					   : compare_numbers(left->start, right->start);
 }
 
-/* kallsyms is in order already, but for its aliases. */
-static void sort_symbols(struct symbol *symbols, size_t count)
+bool symbol_is_preferred(const struct symbol *symbol, const struct symbol *alias)
 {
-	size_t sorted = 1;
-
-	while (sorted < count && symbols[sorted - 1].start <= symbols[sorted].start)
-		sorted++;
-	for (size_t first = 0, end; first < count; first = end) {
-		end = sorted < count ? count : first + 1;
-		while (end < count && symbols[end].start == symbols[first].start)
-			end++;
-		if (end - first > 1)
-			qsort(symbols + first, end - first, sizeof(*symbols), compare_symbols);
-	}
+	return compare_aliases(symbol, alias) < 0;
 }
 
 void symbol_table_sort(struct symbol_table *table)
 {
 	if (table->count == 0)
 		return;
-	sort_symbols(table->items, table->count);
+	qsort(table->items, table->count, sizeof(*table->items), compare_symbols);
 
 	struct symbol *kept = table->items;
 

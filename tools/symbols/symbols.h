@@ -3,23 +3,31 @@
 #ifndef OPEV_TOOLS_SYMBOLS_SYMBOLS_H
 #define OPEV_TOOLS_SYMBOLS_SYMBOLS_H
 
-#include "tools/symbols/binary.h"
+#include "tools/symbols/kernel_table.h"
 
+#include <pthread.h>
 #include <time.h>
+
+/* How far kallsyms is read: to the start of the kernel's text, to its end, or with the modules. */
+enum kallsyms_extent { KALLSYMS_UNREAD, KALLSYMS_START, KALLSYMS_TEXT, KALLSYMS_ALL };
 
 /* What /proc and /sys say about a kernel and its modules. */
 struct kernel {
 	const char *root; /* above proc and sys; "" for the running kernel */
 	struct pool *strings;
-	bool has_read_all, shows_addresses;
+	enum kallsyms_extent extent;
+	bool shows_addresses, has_reader;
+	pthread_t reader;
 	size_t hidden_count;
 	struct kernel_part *core; /* NULL until the start of kallsyms is read */
-	struct arena names;
 	struct pool parts;
 };
 
 struct kernel kernel_new(const char *root, struct pool *strings);
 void kernel_free(struct kernel *kernel);
+
+/* Unless its symbols are kept, starts to read them on a thread. `kernel` must then not move. */
+void kernel_read_ahead(struct kernel *kernel, bool with_modules);
 
 /* Whether kallsyms can be read, and shows this user the addresses. */
 bool kernel_shows_addresses(struct kernel *kernel);
@@ -29,9 +37,7 @@ bool kernel_shows_addresses(struct kernel *kernel);
 /* NULL if it is not known. */
 const char *kernel_build_id(const struct kernel *kernel, const char *module);
 /* NULL if kallsyms cannot be read, hides the addresses, or has no such module. */
-const struct kernel_part *kernel_symbols(struct kernel *kernel, const char *module);
-/* One without a name if there is none. */
-struct symbol kernel_symbol_at(const struct kernel_part *part, uint64_t address);
+const struct kernel_table *kernel_symbols(struct kernel *kernel, const char *module);
 /* Where a module is loaded, or else where the kernel has `symbol`; 0 if that is not known. */
 uint64_t kernel_address(struct kernel *kernel, const char *module, const char *symbol);
 
@@ -94,7 +100,7 @@ struct locator {
 /* An image has a binary, or only the kernel's symbols, or the reason why it has neither. */
 struct located {
 	struct binary *binary; /* to be closed */
-	const struct kernel_part *kernel;
+	const struct kernel_table *kernel;
 	const char *reason;
 	uint64_t base; /* for the kernel's code, the address at offset 0 */
 };
@@ -103,6 +109,8 @@ struct locator locator_new(const struct search_options *options, struct pool *st
 /* Warns of the files that could not be checked. */
 void locator_free(struct locator *locator);
 
+/* Starts the slow part of locate(), if the image will need one. The locator must then not move. */
+void locate_ahead(struct locator *locator, const struct image *image, bool with_modules);
 /* Warns of symbols that a user would miss, and of those that could not be checked. */
 struct located locate(struct locator *locator, const struct image *image, bool wants_lines);
 
