@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Reads the files that the command line names, each in two passes: first what happened to the
- * tasks, then the samples. Neither keeps a sample.
+ * Adds one file to a profile. After the first pass, it gives each sample its labels and its stack,
+ * and keeps only their sums.
  */
 #include "tools/profile/reader.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct collector {
 	struct reader reader;
@@ -32,62 +28,6 @@ struct collector {
 	const char *judged_name;
 	bool is_name_wanted;
 };
-
-static void note_sample(struct reader *reader, const struct record *record)
-{
-	struct perf_sample sample;
-
-	reader->history.has_guest_samples |=
-		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) >=
-		PERF_RECORD_MISC_GUEST_KERNEL;
-	reader->history.has_outsiders |= record_is_of_outsider(&reader->file, record);
-	if (!reader->wants_times || !record_sample(&reader->file, record, &sample))
-		return;
-	if (!reader->first_time || sample.time < reader->first_time)
-		reader->first_time = sample.time;
-	if (sample.time > reader->last_time)
-		reader->last_time = sample.time;
-}
-
-static void note_deferred_chain(struct reader *reader, struct cursor body)
-{
-	const uint64_t cookie = cursor_u64(&body), depth = cursor_u64(&body);
-	const struct cursor addresses = cursor_take(&body, depth * sizeof(uint64_t));
-
-	if (reader->deferred.key_offset && addresses.left)
-		*(struct deferred_chain *)pool_intern(&reader->deferred, &cookie, sizeof(cookie)) =
-			(struct deferred_chain){ pool_intern(&reader->deferred_addresses,
-							     addresses.next, addresses.left),
-						 addresses.left, cookie };
-}
-
-int reader_read_history(struct reader *reader)
-{
-	struct perf_file *const file = &reader->file;
-	struct records records = { .file = file, .position = file->data_start };
-	struct record record;
-	int result = 0;
-
-	while (result == 0 && records_next(&records, &record)) {
-		const uint32_t type = record.header.type;
-
-		if (type == PERF_RECORD_SAMPLE)
-			note_sample(reader, &record);
-		else if (type == PERFDATA_RECORD_DEFERRED_CHAIN)
-			note_deferred_chain(reader, record.body);
-		else if (type > (type < PERFDATA_RECORD_FIRST ? PERFDATA_RECORD_DEFERRED_CHAIN
-							      : PERFDATA_RECORD_LAST))
-			reader->unknown_records++;
-		else if (type >= PERFDATA_RECORD_FIRST)
-			result = perf_file_describe(file, &record.header, &record.body);
-		else if (!losses_note(file, &record) ||
-			 !history_note(&reader->history, file, &record))
-			records_reject(&records, &record);
-	}
-	records_free(&records);
-	history_finish(&reader->history, file, reader->profile);
-	return file->is_refused ? -EINVAL : result;
-}
 
 static bool is_name_wanted(struct collector *collector, const char *name)
 {
@@ -392,29 +332,20 @@ static void account_for_file(struct collector *collector)
 	}
 }
 
-struct input_reader {
-	struct profile *profile;
-	const struct read_options *options;
-	const struct search_options *search;
-	struct pool seen; /* devices and inodes */
-};
-
-/* `fd` must be seekable. */
-static int collect_file(const struct input_reader *input, int fd, const char *name)
+int collect_file(struct profile *profile, const struct read_options *options,
+		 const struct search_options *search, int fd, const char *name)
 {
-	struct profile *const profile = input->profile;
 	static const struct labels none;
-	struct collector collector = { .reader = { profile, input->search,
-						   .history = history_new() },
-				       .options = input->options,
+	struct collector collector = { .reader = { profile, search, .history = history_new() },
+				       .options = options,
 				       .last_labels = &none };
 	struct perf_file *const file = &collector.reader.file;
 	int result = perf_file_open(file, fd, name, &profile->strings);
 
-	if (input->options->wants_chains)
+	if (options->wants_chains)
 		collector.reader.deferred = POOL_OF(struct deferred_chain, cookie);
-	collector.reader.wants_times = input->options->has_window ||
-				       input->options->separates[LABEL_STEP] == SEPARATE_ALWAYS;
+	collector.reader.wants_times =
+		options->has_window || options->separates[LABEL_STEP] == SEPARATE_ALWAYS;
 	if (result == 0)
 		result = reader_read_history(&collector.reader);
 	if (result == 0)
@@ -434,135 +365,5 @@ static int collect_file(const struct input_reader *input, int fd, const char *na
 	pool_free(&collector.reader.deferred_addresses);
 	pool_free(&collector.counts);
 	perf_file_close(file);
-	return result;
-}
-
-static const char profile_name[] = "perf.data";
-
-/* A file is read twice, which a pipe does not allow. */
-static int read_pipe(const struct input_reader *reader, int fd, const char *name)
-{
-	FILE *const copy = tmpfile();
-	char buffer[1 << 16];
-	ssize_t size = -1;
-
-	while (copy && (size = read(fd, buffer, sizeof(buffer))) > 0 &&
-	       fwrite(buffer, (size_t)size, 1, copy) == 1)
-		;
-
-	int result = -EIO;
-
-	if (size == 0 && fflush(copy) == 0)
-		result = collect_file(reader, fileno(copy), name);
-	else
-		cli_error("cannot copy %s to a temporary file: %s", name, strerror(errno));
-	if (copy)
-		fclose(copy);
-	return result;
-}
-
-static int read_open_file(struct input_reader *reader, int fd, const char *name)
-{
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) != 0) {
-		cli_error("cannot read %s: %s", name, strerror(errno));
-		return -EINVAL;
-	}
-	if (S_ISDIR(status.st_mode)) {
-		cli_error("%s is a folder", name);
-		cli_hint("--session-dir takes the folder of opev record");
-		return -EINVAL;
-	}
-	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
-		return read_pipe(reader, fd, name);
-
-	const uint64_t identity[] = { status.st_dev, status.st_ino };
-
-	if (pool_find(&reader->seen, identity, sizeof(identity))) {
-		cli_warning("%s is named twice, and counts once", name);
-		return 0;
-	}
-	pool_intern(&reader->seen, identity, sizeof(identity));
-	return collect_file(reader, fd, name);
-}
-
-static int read_file(struct input_reader *reader, const char *path)
-{
-	if (strcmp(path, "-") == 0)
-		return read_open_file(reader, STDIN_FILENO, "standard input");
-
-	/* perf record --threads makes a folder. */
-	if (is_perf_folder(path))
-		path = text_format(&reader->profile->strings, "%s/data", path);
-
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const int result = read_open_file(reader, fd, path);
-
-	if (fd >= 0)
-		close(fd);
-	return result;
-}
-
-/* perf.data, and perf.data.N for each run that was appended. */
-static int is_run(const struct dirent *entry)
-{
-	if (strncmp(entry->d_name, profile_name, strlen(profile_name)) != 0)
-		return false;
-
-	const char *const rest = entry->d_name + strlen(profile_name);
-
-	return !*rest || (*rest == '.' && rest[1] && !rest[1 + strspn(rest + 1, DIGITS)]);
-}
-
-static void explain_missing_session(struct pool *strings, const char *session_dir,
-				    const char *folder, int error)
-{
-	cli_error("there is no profile in %s%s%s", folder, error ? ": " : "",
-		  error ? strerror(error) : "");
-	if (access(text_format(strings, "%s/samples/current", session_dir), F_OK) == 0)
-		cli_hint("the samples there are in OProfile's format, which only opreport reads");
-	else if (is_perf_data(profile_name))
-		cli_hint("to read the file in this folder, add --input %s", profile_name);
-	else
-		cli_hint("run 'opev record' first, or use --session-dir or --input");
-}
-
-static int read_session(struct input_reader *reader, const char *name)
-{
-	struct pool *const strings = &reader->profile->strings;
-	const char *const session_dir =
-		reader->options->session_dir ? reader->options->session_dir : PERFDATA_SESSION_DIR;
-	const char *const folder = text_format(strings, "%s/%s", session_dir, name);
-	struct dirent **runs = NULL;
-	const int count = scandir(folder, &runs, is_run, versionsort);
-	int result = count > 0 ? 0 : -ENOENT;
-
-	if (result < 0)
-		explain_missing_session(strings, session_dir, folder,
-					count < 0 && errno != ENOENT ? errno : 0);
-	for (int i = 0; i < count; i++) {
-		if (result == 0)
-			result = read_file(reader,
-					   text_format(strings, "%s/%s", folder, runs[i]->d_name));
-		free(runs[i]);
-	}
-	free(runs);
-	return result;
-}
-
-int profile_read(struct profile *profile, const struct read_options *options,
-		 const struct search_options *search)
-{
-	struct input_reader reader = { .profile = profile, .options = options, .search = search };
-	int result = 0;
-
-	if (!options->sessions.count && (options->session_dir || !options->inputs.count))
-		result = read_session(&reader, "current");
-	for (size_t i = 0; result == 0 && i < options->sessions.count; i++)
-		result = read_session(&reader, options->sessions.items[i]);
-	for (size_t i = 0; result == 0 && i < options->inputs.count; i++)
-		result = read_file(&reader, options->inputs.items[i]);
-	pool_free(&reader.seen);
 	return result;
 }

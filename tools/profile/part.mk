@@ -7,9 +7,10 @@ libprofile_la_SOURCES = \
 	tools/profile/frames.c \
 	tools/profile/history.c \
 	tools/profile/images.c \
+	tools/profile/inputs.c \
 	tools/profile/jit_names.c \
 	tools/profile/profile.c tools/profile/profile.h \
-	tools/profile/reader.h \
+	tools/profile/reader.c tools/profile/reader.h \
 	tools/profile/resolve.c
 libprofile_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 libprofile_la_LIBADD = libsymbols.la

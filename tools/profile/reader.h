@@ -116,6 +116,9 @@ struct reader {
 	bool is_quiet;			/* about names */
 };
 
+/* All the steps below. `fd` must be seekable. It prints why it fails. */
+int collect_file(struct profile *profile, const struct read_options *options,
+		 const struct search_options *search, int fd, const char *name);
 /* The first pass over the file's records. It prints why it fails. */
 int reader_read_history(struct reader *reader);
 
