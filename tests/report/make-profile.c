@@ -11,6 +11,7 @@
  *	machine NAME, clock WALL-NS	features; the second is the time of day at time 0
  *	monotonic			the last counter's times are CLOCK_MONOTONIC's
  *	user-only			the last counter leaves kernel mode out
+ *	no-period			the last counter has none, like a state's or a member of :S
  *	bare				write only the records
  *	packed TYPE FILE SIZE		the file's bytes, in records of that type with SIZE in each
  *	dump COUNT IP SP BP [WORD...]	x86-64 samples with their stack, if FIELDS has 0x3000
@@ -400,6 +401,8 @@ static bool obey(const char *verb)
 		attrs[event_count - 1].clockid = CLOCK_MONOTONIC;
 	} else if (strcmp(verb, "user-only") == 0) {
 		attrs[event_count - 1].exclude_kernel = 1;
+	} else if (strcmp(verb, "no-period") == 0) {
+		attrs[event_count - 1].sample_period = 0;
 	} else if (strcmp(verb, "format") == 0) {
 		attrs[event_count - 1].read_format = number();
 	} else if (strcmp(verb, "bare") == 0) {

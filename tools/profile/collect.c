@@ -54,16 +54,10 @@ static bool add_rare_labels(struct collector *collector, const struct perf_sampl
 		collector->wants_last_names
 			? history_state(&reader->history, sample->tid, UINT64_MAX)->name
 			: NULL;
-	const uint64_t time = sample->time - collector->start_time;
 
 	if (name)
 		labels->of[LABEL_THREAD_NAME].text = name;
 	labels->of[LABEL_COMM].text = last_name ? last_name : labels->of[LABEL_THREAD_NAME].text;
-	if (options->has_window && (time < options->from_ns || time >= options->to_ns))
-		return false;
-	if (reader->profile->step_ns)
-		labels->of[LABEL_STEP].successor =
-			(uintptr_t)((time - options->from_ns) / reader->profile->step_ns + 1);
 	for (size_t i = 0; i < LABELS; i++)
 		if (options->only[i].count &&
 		    !ids_has(&options->only[i], (int)(labels->of[i].successor - 1)))
@@ -104,6 +98,43 @@ static const struct labels *labels_of(struct collector *collector, const struct 
 	return collector->last_labels;
 }
 
+/* An episode is cut to the window, and shared out among the steps. It is a sample of the first. */
+static void add_in_time(struct collector *collector, unsigned mode,
+			const struct perf_sample *sample, const struct task_state *process)
+{
+	/* A file may be far longer than the one that set the step, and its steps are then joined.
+	 */
+	enum { MOST_PARTS = 4096 };
+	const struct read_options *const options = collector->options;
+	struct profile *const profile = collector->reader.profile;
+	const bool has_length = sample->counter->event->is_timed && sample->period;
+	const uint64_t begin = sample->time - collector->start_time, step = profile->step_ns;
+	const uint64_t from = MAX(begin, options->from_ns);
+	const uint64_t to = MIN(begin + (has_length ? sample->period : 1),
+				options->has_window ? options->to_ns : UINT64_MAX);
+
+	if (from >= to)
+		return;
+
+	struct labels labels = *collector->last_labels;
+	struct stack *const stack =
+		frames_of_sample(collector->frames, sample, mode, process, options->wants_chains);
+
+	for (uint64_t time = from, length; time < to; time += length) {
+		length = to - time;
+		if (step) {
+			const uint64_t offset = time - options->from_ns;
+			const uint64_t stride = step * ((to - from) / step / MOST_PARTS + 1);
+
+			labels.of[LABEL_STEP].successor = (uintptr_t)(offset / step + 1);
+			length = MIN(length, stride - offset % step);
+		}
+		stack->labels = pool_intern(&profile->labels, &labels, sizeof(labels));
+		tally_add(&profile_stack(profile, stack)->tally,
+			  (struct tally){ time == from, has_length ? length : sample->period });
+	}
+}
+
 static void add_sample(struct collector *collector, unsigned mode, const struct perf_sample *sample)
 {
 	const struct tally tally = { 1, sample->period };
@@ -127,6 +158,10 @@ static void add_sample(struct collector *collector, unsigned mode, const struct 
 	tally_add(&event->recorded, tally);
 	if (!labels)
 		return;
+	if (collector->reader.wants_times) {
+		add_in_time(collector, mode, sample, process);
+		return;
+	}
 
 	/* Without callers, a sample most often has a location that is known, and its last stack. */
 	const struct location *const known =
@@ -227,8 +262,7 @@ static int choose_labels(struct collector *collector)
 	collector->masks[LABEL_COMM] |= collector->wants_last_names ? UINTPTR_MAX : 0;
 	collector->has_rare_labels |= collector->masks[LABEL_THREAD_NAME] ||
 				      collector->masks[LABEL_COMM] ||
-				      collector->masks[LABEL_THREAD] ||
-				      options->thread_names.count || collector->reader.wants_times;
+				      collector->masks[LABEL_THREAD] || options->thread_names.count;
 	if (options->separates[LABEL_CPU] != SEPARATE_ALWAYS && !options->only[LABEL_CPU].count)
 		return 0;
 	for (size_t i = 0; i < file->counters.count; i++) {

@@ -96,8 +96,8 @@ static void assign(struct profile *profile, const struct perf_file *file,
 			      : key.name;
 	event->is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 	event->is_cpu_time = attr_is_clock(attr);
-	event->is_wait = attr_is_wait(attr);
-	event->periods_vary |= event->is_timed = attr_is_timed(attr);
+	event->periods_vary |= event->is_timed = attr_has_episodes(attr);
+	event->is_wait = event->is_timed && attr_is_wait(attr);
 	event->is_clock = event->is_cpu_time || event->is_timed || counts_cycles(attr);
 	event->has_chains |= has_chains;
 	event->lacks_chains |= !has_chains;

@@ -14,6 +14,8 @@ static void note_sample(struct reader *reader, const struct record *record)
 		return;
 	if (!reader->first_time || sample.time < reader->first_time)
 		reader->first_time = sample.time;
+	if (sample.period && attr_has_episodes(&sample.counter->attr))
+		sample.time += sample.period - 1;
 	if (sample.time > reader->last_time)
 		reader->last_time = sample.time;
 }

@@ -3,6 +3,7 @@
 #ifndef OPEV_TOOLS_PROFILE_READER_H
 #define OPEV_TOOLS_PROFILE_READER_H
 
+#include "support/attr.h"
 #include "tools/perfdata/perf_file.h"
 #include "tools/perfdata/registers.h"
 #include "tools/profile/profile.h"
@@ -153,6 +154,12 @@ struct location *frames_known_location(const struct frame_maker *maker, address_
 /* Its call chain, with the user's part unwound if it has a copy of the stack; valid likewise. */
 struct cursor frames_unwind(struct frame_maker *maker, const struct perf_sample *sample,
 			    unsigned mode, const struct task_state *process);
+
+/* With perf's :S, a group's members have no period either. */
+static inline bool attr_has_episodes(const struct perf_event_attr *attr)
+{
+	return attr_is_timed(attr) && !(attr->sample_type & PERF_SAMPLE_READ);
+}
 
 static inline bool attr_is_unwound(const struct perf_event_attr *attr)
 {
