@@ -218,6 +218,8 @@ static const char *objection_to(const struct jit_file *file, const struct stat *
 		return "it is another user's";
 	if (status->st_mtime < file->started)
 		return "it is older than the process";
+	if (file->is_dump && !status->st_size)
+		return "it is empty, as when a process ends without writing out its buffers";
 	if (!file->is_dump && status->st_size > MAX_MAP_BYTES)
 		return "it is larger than " MAX_MAP_TEXT;
 	return NULL;

@@ -147,12 +147,15 @@ void generators_write(const struct generators *generators, struct writer *writer
 	for (size_t i = 0; i < generators->processes.count; i++) {
 		const struct generator *const process = generators->processes.items[i];
 		struct kept_names kept = { writer, (uint32_t)process->pid };
+		const enum jit_outcome dump =
+			process->dump.path ? jit_file_read(&process->dump, put_symbol, &kept)
+					   : JIT_ABSENT;
 
-		if (process->dump.path &&
-		    jit_file_read(&process->dump, put_symbol, &kept) == JIT_READ)
+		if (dump == JIT_READ)
 			continue;
 		/* So that a report does not read the same file, knowing less about it. */
-		if (jit_file_read(&process->map, put_symbol, &kept) == JIT_REFUSED)
+		if (jit_file_read(&process->map, put_symbol, &kept) == JIT_REFUSED ||
+		    dump == JIT_REFUSED)
 			put_symbol(&kept, &(struct jit_symbol){ .name = "" });
 	}
 }
