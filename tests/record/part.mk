@@ -16,4 +16,5 @@ record_tests = \
 	tests/record/states.test \
 	tests/record/targets.test
 TESTS += $(record_tests)
-EXTRA_DIST += $(record_tests) tests/record/common.sh tests/record/generator.c
+EXTRA_DIST += $(record_tests) tests/record/common.sh tests/record/filter.c \
+	tests/record/generator.c
