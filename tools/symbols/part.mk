@@ -12,5 +12,5 @@ libsymbols_la_SOURCES = \
 	tools/symbols/unwind.c tools/symbols/unwind.h
 libsymbols_la_CFLAGS = $(AM_CFLAGS) $(ELFUTILS_CFLAGS)
 # The demangler is in the C++ runtime. Its full name finds it where there is no C++ compiler.
-libsymbols_la_LIBADD = $(ELFUTILS_LIBS) $(LIBIBERTY_LIBS) -l:libstdc++.so.6
+libsymbols_la_LIBADD = $(ELFUTILS_LIBS) $(LIBIBERTY_LIBS) -l:libstdc++.so.6 -lpthread
 endif
