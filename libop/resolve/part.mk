@@ -19,4 +19,7 @@ libopev_la_SOURCES += \
 	libop/resolve/resolver.c \
 	libop/resolve/resolver.h \
 	libop/resolve/state.c \
-	libop/resolve/unknown.c
+	libop/resolve/unknown.c \
+	libop/resolve/walk.h \
+	libop/resolve/walk_event.c \
+	libop/resolve/walk_set.c

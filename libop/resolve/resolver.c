@@ -72,6 +72,11 @@ const char *keep_span(const struct resolver *resolver, struct span text)
 	return kept_text(resolver, arena_strndup(resolver->arena, text.start, text.length));
 }
 
+const char *keep_joined(struct resolver *resolver, const char *start, const char *end)
+{
+	return *end ? KEEP_PRINTF(resolver, "%s%s", start, end) : start;
+}
+
 void keep_warning(struct resolver *resolver)
 {
 	struct opev_plan *const plan = resolver->plan;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * From a list to a plan. list.c walks it, event.c makes each event from a draft for each kind of
+ * From a list to a plan. walk.h walks it, event.c makes each event from a draft for each kind of
  * core, and draft.h has the steps of a draft. Calls that fail set the context's fault.
  */
 #ifndef OPEV_RESOLVE_RESOLVER_H
@@ -69,6 +69,7 @@ bool names_an_event(struct opev_ctx *ctx, struct span name);
  */
 const char *kept_text(const struct resolver *resolver, const char *text);
 const char *keep_span(const struct resolver *resolver, struct span text);
+const char *keep_joined(struct resolver *resolver, const char *start, const char *end);
 #define KEEP_PRINTF(resolver, ...) kept_text(resolver, arena_printf((resolver)->arena, __VA_ARGS__))
 #define KEEP_IN(resolver, list, ...)                                                               \
 	((resolver)->plan->lacks_memory |= LIST_ADD((resolver)->arena, list, __VA_ARGS__) < 0)
