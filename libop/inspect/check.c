@@ -135,7 +135,8 @@ static int check_encoding(const struct checker *checker, const struct def *def, 
 
 	if (plan_start(checker->ctx, &resolver) < 0)
 		return -ENOMEM;
-	resolver.suggests = *failures < MAX_SUGGESTIONS;
+	/* A shipped line fails on each CPU that lacks its events, and no hint is shown for that. */
+	resolver.suggests = *failures < MAX_SUGGESTIONS && !is_shipped(checker, def->place);
 
 	const int added = plan_add_def(&resolver, checker->core, def);
 	const int result = resolver.plan->lacks_memory ? FAIL_NO_MEMORY(resolver.fault) : added;
