@@ -173,6 +173,9 @@ struct opev_state_use opev_counter_states(const struct opev_counter *counter);
 bool opev_counter_tracepoint(const struct opev_counter *counter, const char **system,
 			     const char **name);
 
+/* A flag of opev_counter_spell(): spells the counter that must lead this one's group, or "". */
+enum { OPEV_SPELL_ITS_LEADER = 1 << 29 };
+
 /* What perf multiplies the count by, given OPEV_FORMAT_PERF's spelling of the counter. */
 double opev_counter_perf_scale(const struct opev_counter *counter);
 

@@ -34,6 +34,7 @@ plugins_perf_la_LDFLAGS = $(plugin_ldflags)
 plugins_perf_la_LIBADD = plugins/libcommon.la libopev.la
 plugins_perf_la_SOURCES = \
 	plugins/perf/commands.c \
+	plugins/perf/leaders.c \
 	plugins/perf/perf.c plugins/perf/perf.h \
 	plugins/perf/rewrite.c \
 	plugins/perf/spelling.c

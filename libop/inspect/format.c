@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A counter in other tools' spellings, and what stands in the way of handing a plan to one. */
 #include "base/memstream.h"
-#include "resolve/plan.h"
+#include "count/groups.h"
 
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
@@ -337,6 +337,15 @@ static int spell(FILE *out, const struct opev_counter *counter, struct opev_spel
 	return FAIL(fault, EINVAL, NOWHERE, "unknown format");
 }
 
+static int spell_leader(FILE *out, const struct opev_counter *follower, struct opev_spelling how)
+{
+	struct opev_counter leader = *follower;
+	const uint64_t config = leader_config_of(follower);
+
+	leader.attr = attr_of_leader(follower->attr, config);
+	return config ? spell(out, &leader, how) : 0;
+}
+
 int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
 		       const struct opev_spelling *how, char **out)
 {
@@ -347,7 +356,8 @@ int opev_counter_spell(struct opev_ctx *ctx, const struct opev_counter *counter,
 	FILE *const stream = open_memstream(out, &size);
 
 	if (result == 0 && stream)
-		result = spell(stream, counter, *how);
+		result = (how->flags & OPEV_SPELL_ITS_LEADER ? spell_leader : spell)(stream,
+										     counter, *how);
 	result = text_close(stream, result, out);
 	return result == -ENOMEM ? FAIL_NO_MEMORY(&ctx->fault) : result;
 }

@@ -58,15 +58,15 @@ static int pass_apart(const struct scan *scan, const struct found_option *option
 		return say(OPEV_ERROR,
 			   "%s has a filter, which cannot be mixed with perf's --filter",
 			   option->value);
-	option_set_value(option, list->specs.items[0]);
+	option_set_value(option, list->specs.items[0].text);
 	for (size_t i = 0; i < list->specs.count; i++) {
 		if (i > 0) {
 			launch->insert_arg(launch, option->index + 1, "-e");
-			launch->insert_arg(launch, option->index + 1, list->specs.items[i]);
+			launch->insert_arg(launch, option->index + 1, list->specs.items[i].text);
 		}
-		if (list->filters.items[i])
+		if (list->specs.items[i].filter)
 			launch->insert_arg(launch, option->index + 1,
-					   text_of("--filter=%s", list->filters.items[i]));
+					   text_of("--filter=%s", list->specs.items[i].filter));
 	}
 	return 0;
 }
@@ -90,7 +90,7 @@ static int rewrite_option(void *user, const struct found_option *option)
 	if (list.has_filter)
 		return pass_apart(scan, option, &list);
 	if (list.is_changed)
-		text = texts_join(&list.specs, ",");
+		text = specs_join(&list.specs);
 	if (request->command->picks_memory_events && text != option->value)
 		move_to_record(scan, option, text);
 	else

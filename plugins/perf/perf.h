@@ -70,13 +70,31 @@ struct request {
 	bool takes_filters; /* --filter may follow the option */
 };
 
-/* For each event or group of a list, what perf should get. */
+/* One event or group, as perf should get it. */
+struct perf_spec {
+	const char *text;
+	const char *filter; /* for --filter, or NULL */
+	/* Its counter without a label, and the one that must lead its group. Either may be NULL. */
+	const char *counter, *leader;
+};
+
+struct perf_specs {
+	struct perf_spec *items;
+	size_t count;
+};
+
 struct rewritten {
-	struct texts specs, filters; /* a filter is NULL if there is none */
+	struct perf_specs specs;
 	bool is_changed, has_filter, is_single;
 };
 
 /* Reports every event that perf cannot be given, and then fails. */
 int rewrite_list(const struct request *request, const char *typed, struct rewritten *out);
+
+/* ---- leaders.c: the specs as a list for perf ---- */
+
+/* Puts those that need a leader in a group with it, since perf would open them alone. */
+struct perf_specs specs_with_leaders(struct perf_specs specs);
+const char *specs_join(const struct perf_specs *specs);
 
 #endif

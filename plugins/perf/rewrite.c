@@ -16,7 +16,6 @@ struct member {
 	bool reads_counts; /* perf's :S, with which a sample holds the counter's reading */
 	struct opev_plan *plan;
 	const char *plan_key; /* what it was resolved from */
-	const char *filter;   /* for --filter, or NULL */
 };
 
 /* perf lets a group's modes and G and H widen a member, where opev narrows it. So members get them.
@@ -147,8 +146,23 @@ static int refuse(const struct request *request, const char *spec, const char *r
 	return -EINVAL;
 }
 
+/* Returns NULL on failure, and for an empty spelling. */
+static const char *spelled(const struct opev_counter *counter, struct opev_spelling how)
+{
+	char *text;
+
+	if (opev_counter_spell(launch->ctx, counter, &how, &text) < 0)
+		return NULL;
+
+	const char *const kept = *text ? text_of("%s", text) : NULL;
+
+	free(text);
+	return kept;
+}
+
 static int put_counter(const struct request *request, struct member *member,
-		       const struct opev_counter *counter, const char *label, struct texts *out)
+		       const struct opev_counter *counter, const char *label,
+		       struct perf_specs *out)
 {
 	const struct spelling *const spelling = &member->spelling;
 	const bool lets_perf_choose =
@@ -163,20 +177,24 @@ static int put_counter(const struct request *request, struct member *member,
 		.modifiers = letters_of_class(spelling->letters, OPEV_LETTERS_PERF_ONLY),
 	};
 	const uint32_t type = counter_attr(counter).type;
-	char *text;
 
 	if (check_is_for_this_cpu(spelling->typed->text, counter) < 0)
 		return -EINVAL;
-	if (opev_counter_spell(launch->ctx, counter, &how, &text) < 0)
+
+	struct perf_spec spec = { .text = spelled(counter, how) };
+	struct opev_spelling bare = { sizeof(bare), how.format, .flags = how.flags };
+
+	if (!spec.text)
 		return refuse(request, spelling->spec, opev_ctx_error(launch->ctx)->message);
 	if (!member->is_formula && (type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT))
 		say(OPEV_NOTE, "perf will show %s under its %s, as %s", spelling->typed->text,
-		    type == PERF_TYPE_TRACEPOINT ? "tracepoint's name" : "address", text);
+		    type == PERF_TYPE_TRACEPOINT ? "tracepoint's name" : "address", spec.text);
 	if (opev_counter_filter(counter))
-		member->filter = text_of("%s", opev_counter_filter(counter));
-	texts_add(out, text_of("%s", text));
-	free(text);
-	return 0;
+		spec.filter = text_of("%s", opev_counter_filter(counter));
+	spec.counter = spelled(counter, bare);
+	bare.flags |= OPEV_SPELL_ITS_LEADER;
+	spec.leader = spelled(counter, bare);
+	return LIST_ADD(&plugin_arena, out, spec);
 }
 
 static const char *find_obstacle(const struct request *request, const struct opev_plan *plan,
@@ -205,7 +223,7 @@ static const char *find_obstacle(const struct request *request, const struct ope
 }
 
 static int put_counters(const struct request *request, struct member *member, const char *label,
-			struct texts *out)
+			struct perf_specs *out)
 {
 	const struct opev_term *const term = plan_sole_term(member->plan);
 	const struct opev_counter *counter;
@@ -235,20 +253,22 @@ static const char *operand_label(const struct opev_term *term)
 
 /* perf works out no formula of ours, but it can count the operands. */
 static int put_operands(const struct request *request, const struct member *formula,
-			const struct group *group, struct texts *out)
+			const struct group *group, struct perf_specs *out)
 {
 	const struct opev_event *const event = opev_plan_sole_event(formula->plan);
 	struct member operand = *formula;
 	struct texts labels = { 0 };
 	int result = 0;
 
+	/* Every operand would be shown under that name. */
+	if (formula->spelling.has_label)
+		return refuse(request, opev_event_name(event), "it is a formula");
 	for (size_t i = 0; result == 0 && opev_event_operand(event, i, &operand.plan) == 0; i++) {
 		const char *const label = operand_label(plan_sole_term(operand.plan));
 		const char *const obstacle = opev_counter_filter(plan_sole_counter(operand.plan))
 						     ? "it has a filter"
 						     : find_obstacle(request, operand.plan, group);
 
-		operand.spelling.has_label = false;
 		if (obstacle && formula->is_alone)
 			result = refuse(request, opev_event_name(event), "it is a formula");
 		else if (obstacle)
@@ -267,7 +287,7 @@ static int put_operands(const struct request *request, const struct member *form
 }
 
 static int put_opev_event(const struct request *request, struct member *member,
-			  const struct group *group, struct texts *out)
+			  const struct group *group, struct perf_specs *out)
 {
 	const char *const filters = group ? group->filters : "";
 	const char *const label =
@@ -304,9 +324,14 @@ static struct member read_member(const struct request *request, const struct ope
 	return member;
 }
 
+static void add_text(struct perf_specs *specs, const char *text)
+{
+	LIST_ADD(&plugin_arena, specs, (struct perf_spec){ .text = text_of("%s", text) });
+}
+
 /* This uses the member's plan up. `group` may be NULL. */
 static int put_member(const struct request *request, struct member *member,
-		      const struct group *group, struct texts *out)
+		      const struct group *group, struct perf_specs *out)
 {
 	const struct spelling *const spelling = &member->spelling;
 	int result = 0;
@@ -315,44 +340,39 @@ static int put_member(const struct request *request, struct member *member,
 		result = put_opev_event(request, member, group, out);
 	} else {
 		check_perf_event(request, member, group);
-		texts_add(out, group && group->passes_filters_on
-				       ? spelling_for_perf(spelling, filters_added(spelling, group))
-				       : spelling->typed->text);
+		add_text(out, group && group->passes_filters_on
+				      ? spelling_for_perf(spelling, filters_added(spelling, group))
+				      : spelling->typed->text);
 	}
 	opev_plan_free(member->plan);
 	return result;
 }
 
-static void add_spec(struct rewritten *list, const char *spec, const char *filter, bool is_ours)
+static bool has_text(const struct perf_specs *specs, const char *text)
 {
-	texts_add(&list->specs, spec);
-	texts_add(&list->filters, filter);
-	list->has_filter |= filter != NULL;
-	list->is_changed |= is_ours;
+	LIST_FOR_EACH(struct perf_spec, spec, specs)
+		if (strcmp(spec->text, text) == 0)
+			return true;
+	return false;
 }
 
 static int rewrite_event(const struct request *request, const struct opev_spec *typed,
 			 struct rewritten *list)
 {
 	struct member member = read_member(request, typed);
-	struct texts out = { 0 };
+	struct perf_specs out = { 0 };
 
 	member.is_alone = list->is_single;
 
 	const int result = put_member(request, &member, NULL, &out);
 
-	/* Formulas share operands, which need counting only once. */
-	for (size_t i = 0; member.is_formula && i < out.count; i++) {
-		size_t earlier = 0;
-
-		while (earlier < list->specs.count &&
-		       strcmp(list->specs.items[earlier], out.items[i]) != 0)
-			earlier++;
-		if (earlier == list->specs.count)
-			add_spec(list, out.items[i], NULL, true);
+	list->is_changed |= member.is_ours;
+	LIST_FOR_EACH(struct perf_spec, spec, &out) {
+		list->has_filter |= spec->filter != NULL;
+		/* Formulas share operands, which need counting only once. */
+		if (!member.is_formula || !has_text(&list->specs, spec->text))
+			LIST_ADD(&plugin_arena, &list->specs, *spec);
 	}
-	if (!member.is_formula)
-		add_spec(list, texts_join(&out, ","), member.filter, member.is_ours);
 	return result;
 }
 
@@ -360,7 +380,7 @@ static int rewrite_group(const struct request *request, const struct opev_spec *
 			 struct rewritten *list)
 {
 	LIST_OF(struct member) members = { 0 };
-	struct texts out = { 0 };
+	struct perf_specs out = { 0 };
 	const char *letters = "";
 	bool is_ours = false;
 	int result = 0;
@@ -389,10 +409,9 @@ static int rewrite_group(const struct request *request, const struct opev_spec *
 		if (put_member(request, &members.items[group.position], &group, &out) < 0)
 			result = -EINVAL;
 	letters = group.passes_filters_on ? group.others : letters;
-	add_spec(list,
-		 text_of("%s{%s}%s%s", typed->head, texts_join(&out, ","), *letters ? ":" : "",
-			 letters),
-		 NULL, is_ours);
+	list->is_changed |= is_ours;
+	add_text(&list->specs, text_of("%s{%s}%s%s", typed->head, specs_join(&out),
+				       *letters ? ":" : "", letters));
 	return result;
 }
 
@@ -407,5 +426,6 @@ int rewrite_list(const struct request *request, const char *typed, struct rewrit
 		    0)
 			result = -EINVAL;
 	opev_spec_free(list);
+	out->specs = specs_with_leaders(out->specs);
 	return result;
 }
