@@ -390,6 +390,17 @@ static void choose_columns(struct page *page)
 		}
 }
 
+/* The heading is that of the new profile, but diff % stands on both. */
+static void put_old_doubts(FILE *out, const struct selection *old)
+{
+	const struct opev_doubt *doubts = NULL;
+
+	for (size_t i = 0; i < old->column_count; i++)
+		doubts_add(&cli_arena, &doubts, old->columns[i].event->doubts);
+	FOR_EACH_DOUBT(doubt, doubts)
+		cli_print(out, "Note: in the old profile, %s\n", doubt->text);
+}
+
 void opreport_print_text(FILE *out, const void *subject)
 {
 	const struct opreport *const report = subject;
@@ -403,6 +414,8 @@ void opreport_print_text(FILE *out, const void *subject)
 
 	if (!report->options.hides_header)
 		oprofile_put_heading(out, "", &report->view);
+	if (!report->options.hides_header && report->old)
+		put_old_doubts(out, &report->old->view.selection);
 	if (report->options.view == VIEW_IMAGES) {
 		put_images(&page, &report->rows.top);
 		return;
