@@ -127,7 +127,7 @@ pfm_err_t pfm_get_os_event_encoding(const char *str, int dfl_plm, pfm_os_t os, v
 static bool suits_papi(const pfm_pmu_info_t *info)
 {
 	return info->is_present && info->type == PFM_PMU_TYPE_CORE &&
-	       strcmp(info->name, "ix86arch") != 0;
+	       info->pmu != PFM_PMU_INTEL_X86_ARCH;
 }
 
 static bool knows_cpu(void)

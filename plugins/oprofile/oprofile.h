@@ -40,7 +40,7 @@ struct stock {
 int stock_find(struct stock *stock, bool is_stock_program);
 
 /* Reads the folders that go by one of the CPU's names. */
-int stock_read(struct stock *stock, const struct opev_ctx *ctx);
+int stock_read(struct stock *stock, struct opev_ctx *ctx);
 
 bool stock_has_event(const struct stock *stock, const char *name);
 bool stock_has_mask(const struct stock *stock, const char *name);

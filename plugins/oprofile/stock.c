@@ -124,14 +124,28 @@ static bool has_file(const struct stock *stock, const char *folder, const char *
 	return file_exists("%s/%s/%s", stock->tree, folder, file);
 }
 
-static enum scheme scheme_of(const struct stock *stock, const char *folder)
+static void match_scheme(void *user, const struct opev_line *line)
 {
-	/* OProfile has code of its own for these, which nothing in its files shows. */
-	if (patterns_match("i386/*,x86-64/*", folder))
-		return SCHEME_FLAGS;
-	if (patterns_match("s390/*", folder))
-		return SCHEME_NONE;
-	return has_file(stock, folder, "event_mappings") ? SCHEME_LIBPFM : SCHEME_CODE;
+	struct stock *const stock = user;
+	const char *const *const values = line->values;
+
+	if (values[0] && values[1] && patterns_match(values[0], stock->folders[0]))
+		stock->scheme = strcmp(values[1], "flags") == 0 ? SCHEME_FLAGS : SCHEME_NONE;
+}
+
+static int read_scheme(struct stock *stock, struct opev_ctx *ctx)
+{
+	static const char *const keys[] = { "folders", "scheme", NULL };
+	const char *const path = text_of("%s/oprofile/cpu-types", opev_ctx_installed_tree(ctx));
+
+	stock->scheme =
+		has_file(stock, stock->folders[0], "event_mappings") ? SCHEME_LIBPFM : SCHEME_CODE;
+
+	const int result = opev_read_lines(ctx, path, keys, match_scheme, stock);
+
+	if (result < 0)
+		launch->report(launch, opev_ctx_error(ctx));
+	return result;
 }
 
 static bool has_folder(const struct stock *stock, const char *folder)
@@ -142,7 +156,7 @@ static bool has_folder(const struct stock *stock, const char *folder)
 	return false;
 }
 
-int stock_read(struct stock *stock, const struct opev_ctx *ctx)
+int stock_read(struct stock *stock, struct opev_ctx *ctx)
 {
 	const char *name;
 
@@ -155,8 +169,7 @@ int stock_read(struct stock *stock, const struct opev_ctx *ctx)
 			return -EINVAL;
 		stock->folders[stock->folder_count++] = name;
 	}
-	stock->scheme = stock->folder_count ? scheme_of(stock, stock->folders[0]) : SCHEME_NONE;
-	return 0;
+	return stock->folder_count ? read_scheme(stock, ctx) : 0;
 }
 
 bool stock_has_event(const struct stock *stock, const char *name)
