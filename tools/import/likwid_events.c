@@ -6,7 +6,6 @@
 #include "tools/import/likwid.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { KEY_COUNTERS, KEY_CPU, KEY_EVENT, KEY_IS, KEY_PREFIX, KEY_OPTION };
 
@@ -26,10 +25,8 @@ static void keep_line(void *ctx, const struct opev_line *line)
 
 static int read_names(struct opev_ctx *ctx)
 {
-	const char *const data = getenv("OPEV_DATA_DIR");
 	const int result = opev_read_lines(
-		ctx, FORMAT("%s/events/likwid-names", data && *data ? data : PKGDATADIR), keys,
-		keep_line, ctx);
+		ctx, FORMAT("%s/likwid-names", opev_ctx_installed_tree(ctx)), keys, keep_line, ctx);
 
 	if (result < 0)
 		cli_print_diag(NULL, opev_ctx_error(ctx));

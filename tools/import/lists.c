@@ -47,6 +47,8 @@ static void report_unread(const char *path, const struct input *input, const jso
 		cli_error("%s: %s", path, strerror(input->error));
 	else if (error->line < 0)
 		cli_error("%s: there is not enough memory to read it", path);
+	else if (input->length == 0 && strcmp(path, "-") == 0)
+		cli_error("standard input is empty; 'perf list --json' needs perf 6.2 or later");
 	else if (input->is_utf16)
 		cli_error("%s has NUL bytes: it is UTF-16 or not text; save it as UTF-8", path);
 	else
