@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* ophelp: OProfile's listing of events, and its answers for scripts. */
+#include "support/attr.h"
 #include "support/text.h"
 #include "tools/commands.h"
 #include "tools/common/oprofile.h"
@@ -190,7 +191,8 @@ static int print_bits(struct opev_ctx *ctx, const struct opev_plan *plan, const 
 	const char *const obstacle = opev_plan_obstacle(plan, OPEV_CAN_SCALE);
 	const char *const name = arena_strndup(&cli_arena, spec, strcspn(spec, ":"));
 	struct opev_native native = { 0 };
-	uint64_t config = 0, number = 0;
+	struct perf_event_attr attr;
+	uint64_t number = 0;
 
 	if (obstacle) {
 		cli_error("%s has no one code: %s", spec, obstacle);
@@ -202,7 +204,16 @@ static int print_bits(struct opev_ctx *ctx, const struct opev_plan *plan, const 
 	const bool has_line = opev_find_native(ctx, name, &native) && !native.is_index;
 	const char *const mask = find_mask_name(spec, &native);
 
-	opev_counter_field(counter, "config", &config);
+	opev_counter_attr(counter, &attr, sizeof(attr));
+
+	uint64_t config = attr.config;
+
+	/* A generic event's config is only an index, and other events may have no fields. */
+	if (opev_counter_field(counter, "config", &config) < 0 && attr_is_generic(&attr) &&
+	    !given.unit_mask && !given.extra_mask) {
+		cli_error("%s has no code that opev knows for this CPU", spec);
+		return EXIT_FAILURE;
+	}
 	if (given.unit_mask || given.extra_mask)
 		opev_counter_field(counter, "umask", &number);
 	else if (has_line)
