@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Where OProfile's users mean something by a name that the other layers would not give them. */
 #include "resolve/draft.h"
+#include "support/attr.h"
 
 #include <inttypes.h>
 
@@ -70,9 +71,9 @@ int fill_gap(struct resolver *resolver, const char *text, int error, struct draf
 	return result;
 }
 
-static bool same_native(const struct draft *left, const struct draft *right)
+static bool has_native(const struct draft *draft, const uint64_t config[CONFIG_WORDS])
 {
-	return memcmp(left->native.config, right->native.config, sizeof(left->native.config)) == 0;
+	return memcmp(draft->native.config, config, sizeof(draft->native.config)) == 0;
 }
 
 void compare_default(struct resolver *resolver, const struct match *match,
@@ -83,7 +84,7 @@ void compare_default(struct resolver *resolver, const struct match *match,
 
 	if (match->libpfm->masks.count < 2 || !is_users_text(resolver, draft->core) ||
 	    !try_name(resolver, draft->core, name, oprofile_layer(draft->core), &theirs) ||
-	    same_native(draft, &theirs))
+	    has_native(draft, theirs.native.config))
 		return;
 
 	const struct libpfm_mask *const mask =
@@ -95,6 +96,48 @@ void compare_default(struct resolver *resolver, const struct match *match,
 		  theirs.native.config[0]);
 	fault_hint(resolver->fault, "name the mask that you mean");
 	keep_warning(resolver);
+}
+
+/* Whether `text` has the draft's bits: at its bottom, with its own fields, or as a generic event.
+ */
+static bool has_same_bits(struct resolver *resolver, const struct draft *draft, const char *text,
+			  unsigned layer)
+{
+	struct draft plain;
+	struct place from;
+
+	if (!try_name(resolver, draft->core, text, layer, &plain))
+		return false;
+	if (!attr_is_generic(&plain.attr))
+		return has_native(draft, plain.native.config) || has_native(draft, plain.config);
+
+	const struct builtin *const generic = builtin_by_code(plain.attr.type, plain.config[0]);
+
+	return generic &&
+	       find_generic_code(resolver->ctx, draft->core, resolver->arena, generic, plain.config,
+				 &from) &&
+	       has_native(draft, plain.config);
+}
+
+/* A line with a table of masks is the same event whichever of them it takes. */
+static bool has_same_code(const struct def *def, const struct def *plain)
+{
+	return def->mask_tables && plain && plain->kind == DEF_NATIVE && !plain->code_is_index &&
+	       plain->code == def->code;
+}
+
+/* Whether the line that matched is just the event `name`, as opev or as OProfile knows that. */
+static bool is_plain_event(struct resolver *resolver, const struct match *match,
+			   const struct draft *draft, const char *name)
+{
+	struct core *const core = draft->core;
+	const char *const text = KEEP_PRINTF(resolver, "%s%s", name, match_tail(match).start);
+
+	return has_same_bits(resolver, draft, text, 0) ||
+	       has_same_code(match->def, defs_find(&core->defs, span_of(name), 0)) ||
+	       has_same_bits(resolver, draft, text, oprofile_layer(core)) ||
+	       has_same_code(match->def,
+			     table_find(core_oprofile_names(resolver->ctx, core), span_of(name)));
 }
 
 const struct def *find_hidden_suffix(struct resolver *resolver, const struct match *match,
@@ -112,15 +155,11 @@ const struct def *find_hidden_suffix(struct resolver *resolver, const struct mat
 	/* In X_EDGE_COUNT_GRP1, the rule that sets a field is not the last. */
 	for (const struct def *suffix; (suffix = defs_find_suffix(defs, stem));) {
 		const char *const rest = def->item.name + stem.length;
-		struct draft plain;
 
 		stem.length -= suffix_length(suffix->item.name, stem);
 		if (suffix->changes.fields.count &&
-		    try_name(resolver, draft->core,
-			     KEEP_PRINTF(resolver, "%.*s%s%s", SPAN_ARGS(stem), rest,
-					 match_tail(match).start),
-			     0, &plain) &&
-		    same_native(draft, &plain))
+		    is_plain_event(resolver, match, draft,
+				   KEEP_PRINTF(resolver, "%.*s%s", SPAN_ARGS(stem), rest)))
 			return suffix;
 	}
 	return NULL;
