@@ -29,7 +29,7 @@ static uint64_t take_hex(char **text)
 
 int kallsyms_visit(const char *root, kallsyms_fn *visit, void *user)
 {
-	char line[PATH_MAX];
+	char line[PATH_MAX], buffer[8192];
 
 	snprintf(line, sizeof(line), "%s/proc/kallsyms", root);
 
@@ -37,8 +37,10 @@ int kallsyms_visit(const char *root, kallsyms_fn *visit, void *user)
 
 	if (!file)
 		return -errno;
+	/* The usual buffer for /proc has room for a quarter of what one read gives. */
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	/* "ADDRESS TYPE NAME", then "[MODULE]" if it is in one. */
-	for (char *rest; (rest = fgets(line, sizeof(line), file));) {
+	for (char *rest; (rest = fgets_unlocked(line, sizeof(line), file));) {
 		const uint64_t address = take_hex(&rest);
 		const char type = *rest;
 
