@@ -421,8 +421,8 @@ static int compare_times(const void *left_item, const void *right_item)
 /* Takes all that happened before the rings were looked at, and returns that time. */
 static uint64_t catch_up(struct follower *follower)
 {
-	const uint64_t now = monotonic_ns();
 	struct watch *const watch = &follower->states.watch;
+	const uint64_t now = watch_now(watch);
 	size_t later = 0;
 
 	for (size_t i = 0; i < follower->streams.count; i++)

@@ -2,8 +2,6 @@
 /* From the rings' records, merged by time, to what befell each thread. */
 #include "state/watch.h"
 
-#include "support/clock.h"
-
 #include <stdlib.h>
 
 #define NO_RECORD UINT64_MAX
@@ -244,7 +242,7 @@ static void start_afresh(struct watch *watch)
 		for (size_t i = 0; i < watch->counters.count; i++)
 			cpu->counts[i] = UNKNOWN_COUNT;
 	watch->has_old_threads = true;
-	watch->blind_until = monotonic_ns();
+	watch->blind_until = watch_now(watch);
 	watch_take_census(watch, watch->blind_until);
 }
 
@@ -285,7 +283,7 @@ void watch_drain_to(struct watch *watch, uint64_t now)
 
 uint64_t watch_drain(struct watch *watch)
 {
-	const uint64_t now = monotonic_ns();
+	const uint64_t now = watch_now(watch);
 
 	watch_drain_to(watch, now);
 	return now;

@@ -13,6 +13,7 @@
 #include "count/groups.h"
 #include "count/ring.h"
 #include "state/episodes.h"
+#include "support/clock.h"
 
 /* The stack pointer's bit among the registers of a sample, from <asm/perf_regs.h>. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -67,6 +68,7 @@ struct watch {
 	LIST_OF(struct watched_cpu) cpus;
 	size_t record_bytes; /* the most that one may have */
 	uint64_t *unsplit;
+	int64_t clock_offset_ns; /* of the caller's time namespace, which records know nothing of */
 
 	bool has_old_threads; /* some were there before it opened, or before a loss */
 	uint64_t blind_until; /* the end of the last loss, or 0 */
@@ -76,6 +78,12 @@ struct watch {
 static inline bool watch_is_on_cpus(const struct watch *watch)
 {
 	return watch->groups->scope->cpus.count > 0;
+}
+
+/* By the records' clock. */
+static inline uint64_t watch_now(const struct watch *watch)
+{
+	return monotonic_ns() - (uint64_t)watch->clock_offset_ns;
 }
 
 /* Why it did not open, and whose fault that is: a member's, or with none, everyone's. */
