@@ -95,7 +95,7 @@ struct thread *thread_add(struct episodes *episodes, int id, size_t site, uint64
 	return thread;
 }
 
-void thread_remove(struct episodes *episodes, struct thread *thread)
+static void take_from_chain(struct episodes *episodes, const struct thread *thread)
 {
 	struct thread **at = chain_of(episodes, thread->id);
 
@@ -103,6 +103,18 @@ void thread_remove(struct episodes *episodes, struct thread *thread)
 		at = &(*at)->next;
 	*at = thread->next;
 	episodes->thread_count--;
+}
+
+void thread_renumber(struct episodes *episodes, struct thread *thread, int id)
+{
+	take_from_chain(episodes, thread);
+	thread->id = id;
+	put_in_chain(episodes, thread);
+}
+
+void thread_remove(struct episodes *episodes, struct thread *thread)
+{
+	take_from_chain(episodes, thread);
 	free(thread);
 }
 

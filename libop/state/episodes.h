@@ -73,7 +73,7 @@ struct episode {
 
 struct thread {
 	struct thread *next;
-	int id, process; /* the latter is 0 unless it was seen to start */
+	int id, process; /* the latter is 0 until it has a record */
 	size_t site;
 	bool is_old;	   /* it was not seen to start */
 	uint64_t ready_at; /* when it was found running or ready, if it has not switched since */
@@ -113,6 +113,7 @@ struct episodes {
 struct thread *thread_find(const struct episodes *episodes, int id);
 /* One that is in no state, and has counted nothing. NULL if memory has run out. */
 struct thread *thread_add(struct episodes *episodes, int id, size_t site, uint64_t now);
+void thread_renumber(struct episodes *episodes, struct thread *thread, int id);
 void thread_remove(struct episodes *episodes, struct thread *thread);
 void episodes_forget_threads(struct episodes *episodes);
 

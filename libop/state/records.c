@@ -83,19 +83,25 @@ struct thread *watch_add_thread(struct watch *watch, int id, size_t site, bool i
  * On whole CPUs a thread still switches after its end, at last with the id -1. The idle task of
  * every CPU has the id 0, and so has a task in another PID namespace.
  */
-static struct thread *thread_of(struct watch *watch, const struct watched_cpu *cpu, int id,
-				const struct origin *origin)
+static struct thread *thread_of(struct watch *watch, const struct watched_cpu *cpu,
+				const uint64_t *ids, const struct origin *origin)
 {
+	int id = half_of(ids, 1);
+
 	if (id < 0)
 		return NULL;
 	if (id == 0)
 		id = -1 - (int)(cpu - watch->cpus.items);
 
-	struct thread *const thread = thread_find(&watch->episodes, id);
+	struct thread *thread = thread_find(&watch->episodes, id);
 
-	if (thread)
-		return thread->ended_at ? NULL : thread;
-	return watch_add_thread(watch, id, origin->site, watch->has_old_threads, cpu->next_time);
+	if (!thread)
+		thread = watch_add_thread(watch, id, origin->site, watch->has_old_threads,
+					  cpu->next_time);
+	if (!thread || thread->ended_at)
+		return NULL;
+	thread->process = half_of(ids, 0);
+	return thread;
 }
 
 /* On tasks a count is the thread's own on that CPU, and otherwise the CPU's. */
@@ -120,8 +126,7 @@ static void take_sample(struct watch *watch, const struct watched_cpu *cpu, cons
 {
 	const struct origin *const origin = find_origin(cpu, words[SAMPLE_ID]);
 	const struct member *const member = origin->member;
-	struct thread *const thread =
-		thread_of(watch, cpu, half_of(words + SAMPLE_THREAD, 1), origin);
+	struct thread *const thread = thread_of(watch, cpu, words + SAMPLE_THREAD, origin);
 
 	take_counts(watch, cpu, thread, words + SAMPLE_COUNTS);
 	/* With no registers to give, the last word is their ABI, which is then 0. */
@@ -151,6 +156,25 @@ static void take_fork(struct watch *watch, const uint64_t *words, const struct o
 		thread_found_waiting(&watch->episodes, thread, WAIT_PREEMPTED, now);
 }
 
+/*
+ * A thread that executes a program takes the id of its process's first, which has ended by then.
+ * And one that gains privileges by it is said to end, though it lives on.
+ */
+static void take_exec(struct episodes *episodes, int id)
+{
+	struct thread *const first = thread_find(episodes, id), *heir = NULL;
+
+	if (first && !first->ended_at)
+		return;
+	FOR_EACH_THREAD(thread, episodes)
+		if (thread->process == id && !thread->ended_at)
+			heir = thread;
+	if (first)
+		thread_remove(episodes, first);
+	if (heir)
+		thread_renumber(episodes, heir, id);
+}
+
 static void take_record(struct watch *watch, const struct watched_cpu *cpu, const uint64_t *words)
 {
 	const struct perf_event_header header = header_of(words);
@@ -162,13 +186,14 @@ static void take_record(struct watch *watch, const struct watched_cpu *cpu, cons
 	}
 
 	const struct origin *const origin = find_origin(cpu, words[count - BACK_TO_ID]);
-	const int id = half_of(words + count - BACK_TO_THREAD, 1);
+	const uint64_t *const ids = words + count - BACK_TO_THREAD;
+	const int id = half_of(ids, 1);
 	struct thread *thread;
 
 	switch (header.type) {
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		if (id && (thread = thread_of(watch, cpu, id, origin)))
+		if (id && (thread = thread_of(watch, cpu, ids, origin)))
 			thread_switch(&watch->episodes, thread,
 				      !(header.misc & PERF_RECORD_MISC_SWITCH_OUT) ? 0
 				      : header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
@@ -179,11 +204,15 @@ static void take_record(struct watch *watch, const struct watched_cpu *cpu, cons
 	case PERF_RECORD_FORK:
 		take_fork(watch, words, origin, cpu->next_time);
 		break;
+	case PERF_RECORD_COMM:
+		if (id > 0 && (header.misc & PERF_RECORD_MISC_COMM_EXEC))
+			take_exec(&watch->episodes, id);
+		break;
 	case PERF_RECORD_EXIT:
-		if (!id || !(thread = thread_of(watch, cpu, id, origin)))
+		if (!id || !(thread = thread_of(watch, cpu, ids, origin)))
 			break;
 		thread_exit(&watch->episodes, thread, cpu->next_time);
-		if (!watch_is_on_cpus(watch))
+		if (!watch_is_on_cpus(watch) && id != thread->process)
 			thread_remove(&watch->episodes, thread);
 		break;
 	case PERF_RECORD_THROTTLE:

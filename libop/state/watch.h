@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The kernel's side of following states. Each CPU has one group and one ring for all of them. The
- * group's leader tells of tasks that start, end and switch. Its other members are the counters that
- * are kept to states, and a sampler of each begin and end, whose samples carry those counts. With
- * counters there is a sampler of context switches too, since a count belongs to one CPU.
+ * group's leader tells of tasks that start, execute, end and switch. Its other members are the
+ * counters that are kept to states, and a sampler of each begin and end, whose samples carry those
+ * counts. With counters there is a sampler of context switches too, since a count belongs to one
+ * CPU.
  *
  * It runs from its opening, so that a meter which starts later knows who is in which state.
  */

@@ -186,6 +186,12 @@ static __attribute__((noinline)) void try_jump(void)
 		call();
 }
 
+static void *execute(void *argv)
+{
+	execvp(*(char **)argv, argv);
+	abort();
+}
+
 int main(int argc, char **argv)
 {
 	void (*volatile const nothing)(void) = do_nothing;
@@ -209,6 +215,12 @@ int main(int argc, char **argv)
 			printf("%.9g\n", (double)clock() / CLOCKS_PER_SEC / (double)count);
 	} else if (strcmp(work, "meddled") == 0) {
 		call_while_meddled_with();
+	} else if (strcmp(work, "heir") == 0) {
+		pthread_t thread;
+
+		/* In place of a count comes a command, which a second thread executes. */
+		pthread_create(&thread, NULL, execute, argv + 2);
+		pthread_join(thread, NULL);
 	} else if (strcmp(work, "flood") == 0) {
 		/* The reader is stopped meanwhile, so its rings fill however large they are. */
 		const pid_t reader = getppid();
