@@ -419,8 +419,9 @@ static int compare_times(const void *left_item, const void *right_item)
 }
 
 /* Takes all that happened before the rings were looked at, and returns that time. */
-static uint64_t catch_up(struct follower *follower)
+static uint64_t catch_up(void *owner)
 {
+	struct follower *const follower = owner;
 	struct watch *const watch = &follower->states.watch;
 	const uint64_t now = watch_now(watch);
 	size_t later = 0;
@@ -544,7 +545,7 @@ void followers_stop(const struct followers *followers)
 {
 	FOR_EACH_FOLLOWER(follower, followers) {
 		const struct episodes *const episodes = &follower->states.watch.episodes;
-		const uint64_t now = catch_up(follower);
+		const uint64_t now = watch_call_roll(&follower->states.watch, catch_up, follower);
 
 		/* The open episodes keep what they have had. */
 		FOR_EACH_THREAD(thread, episodes)

@@ -292,12 +292,20 @@ void thread_found_in(struct episodes *episodes, struct thread *thread, size_t tr
 	enter(episodes, thread, track, now, false);
 }
 
-void thread_found_waiting(struct episodes *episodes, struct thread *thread, unsigned wait,
-			  uint64_t now)
+static void enter_waits(struct episodes *episodes, struct thread *thread, unsigned wait,
+			uint64_t now)
 {
 	for (size_t i = 0; i < episodes->tracks.count; i++)
 		if (episodes->tracks.items[i].state->waits & wait)
 			enter(episodes, thread, i, now, false);
+}
+
+void thread_found_waiting(struct episodes *episodes, struct thread *thread, unsigned wait,
+			  uint64_t now)
+{
+	thread->wait = wait;
+	thread->switched_at = now;
+	enter_waits(episodes, thread, wait, now);
 }
 
 void thread_switch(struct episodes *episodes, struct thread *thread, unsigned wait, uint64_t now)
@@ -309,8 +317,8 @@ void thread_switch(struct episodes *episodes, struct thread *thread, unsigned wa
 	thread->switched_at = now;
 	thread->wait = wait;
 	if (thread->ready_at && !wait)
-		thread_found_waiting(episodes, thread, WAIT_PREEMPTED,
-				     MAX(thread->ready_at, episodes->counting_since));
+		enter_waits(episodes, thread, WAIT_PREEMPTED,
+			    MAX(thread->ready_at, episodes->counting_since));
 	thread->ready_at = 0;
 	for (size_t i = 0; i < episodes->tracks.count; i++) {
 		const unsigned waits = episodes->tracks.items[i].state->waits;
@@ -338,6 +346,7 @@ static bool is_unfinished(const struct episodes *episodes, const struct thread *
 
 void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now)
 {
+	thread_confirm(episodes, thread);
 	for (size_t i = 0; i < episodes->tracks.count; i++) {
 		if (!episodes->tracks.items[i].state->waits && thread->episodes[i].depth) {
 			FOR_EACH_GAUGE(index, episodes, i)
@@ -350,6 +359,26 @@ void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now)
 	thread->ended_at = now;
 }
 
+void thread_confirm(const struct episodes *episodes, struct thread *thread)
+{
+	for (size_t i = 0; thread->came_waiting && i < episodes->gauges.count; i++) {
+		const struct track *const track =
+			&episodes->tracks.items[episodes->gauges.items[i].track];
+
+		sum_of(episodes, thread, i)->moved += track->state->waits || track->is_seeded;
+	}
+	thread->may_be_dying = thread->came_waiting = false;
+}
+
+void thread_went_away(const struct episodes *episodes, struct thread *thread)
+{
+	for (size_t i = 0; i < episodes->tracks.count; i++) {
+		FOR_EACH_GAUGE(index, episodes, i)
+			sum_of(episodes, thread, index)->moved += thread->episodes[i].depth > 0;
+		thread->episodes[i].depth = 0;
+	}
+}
+
 void sum_add(struct sum *sum, const struct sum *more)
 {
 	amount_add(&sum->amount, more->amount);
@@ -357,6 +386,7 @@ void sum_add(struct sum *sum, const struct sum *more)
 	sum->cut += more->cut;
 	sum->open += more->open;
 	sum->late += more->late;
+	sum->moved += more->moved;
 	for (size_t i = 0; i < OPEV_BUCKETS; i++)
 		sum->histogram.counts[i] += more->histogram.counts[i];
 }

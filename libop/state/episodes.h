@@ -48,6 +48,7 @@ struct sum {
 	uint64_t unended;   /* left without their end; only their edges count */
 	uint64_t cut, open; /* unfinished at the end of the thread, and at the last settling */
 	uint64_t late;	    /* ends of episodes that began before they could be seen */
+	uint64_t moved;	    /* under way when the thread came to the cgroup, or left it */
 	struct opev_histogram histogram;
 };
 
@@ -76,6 +77,8 @@ struct thread {
 	int id, process; /* the latter is 0 until it has a record */
 	size_t site;
 	bool is_old;	   /* it was not seen to start */
+	bool may_be_dying; /* its end may have been told before anyone listened */
+	bool came_waiting; /* to the cgroup, and that has yet to be told */
 	uint64_t ready_at; /* when it was found running or ready, if it has not switched since */
 	uint64_t ended_at; /* or 0 */
 	uint64_t added_ns, blocked_ns, preempted_ns; /* the last two up to its last switch */
@@ -127,6 +130,10 @@ void thread_found_in(struct episodes *episodes, struct thread *thread, size_t tr
 void thread_found_waiting(struct episodes *episodes, struct thread *thread, unsigned wait,
 			  uint64_t now);
 void thread_exit(struct episodes *episodes, struct thread *thread, uint64_t now);
+/* It is known not to be past its end. So if it came waiting, it came from another cgroup. */
+void thread_confirm(const struct episodes *episodes, struct thread *thread);
+/* It has left the cgroup, nobody knows when. Its open episodes get nothing more. */
+void thread_went_away(const struct episodes *episodes, struct thread *thread);
 
 /* How long its episode has lasted, less what the marks have added. */
 uint64_t episode_length(const struct thread *thread, size_t track, uint64_t now);

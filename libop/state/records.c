@@ -79,6 +79,19 @@ struct thread *watch_add_thread(struct watch *watch, int id, size_t site, bool i
 	return thread;
 }
 
+/* One that the census missed was dying then, or else has come from another cgroup. */
+static struct thread *add_stranger(struct watch *watch, int id, size_t site, uint64_t now)
+{
+	enum { DYING_MS = 100 };
+	struct thread *const thread =
+		watch_add_thread(watch, id, site, watch->has_old_threads, now);
+
+	if (thread && id > 0 && watch_is_on_cpus(watch))
+		thread->may_be_dying =
+			!watch->cgroup || now < watch->census_at + DYING_MS * NS_PER_MS;
+	return thread;
+}
+
 /*
  * On whole CPUs a thread still switches after its end, at last with the id -1. The idle task of
  * every CPU has the id 0, and so has a task in another PID namespace.
@@ -96,8 +109,7 @@ static struct thread *thread_of(struct watch *watch, const struct watched_cpu *c
 	struct thread *thread = thread_find(&watch->episodes, id);
 
 	if (!thread)
-		thread = watch_add_thread(watch, id, origin->site, watch->has_old_threads,
-					  cpu->next_time);
+		thread = add_stranger(watch, id, origin->site, cpu->next_time);
 	if (!thread || thread->ended_at)
 		return NULL;
 	thread->process = half_of(ids, 0);
@@ -156,10 +168,7 @@ static void take_fork(struct watch *watch, const uint64_t *words, const struct o
 		thread_found_waiting(&watch->episodes, thread, WAIT_PREEMPTED, now);
 }
 
-/*
- * A thread that executes a program takes the id of its process's first, which has ended by then.
- * And one that gains privileges by it is said to end, though it lives on.
- */
+/* A thread that executes a program takes the id of its process's first, which has ended by then. */
 static void take_exec(struct episodes *episodes, int id)
 {
 	struct thread *const first = thread_find(episodes, id), *heir = NULL;
@@ -173,6 +182,30 @@ static void take_exec(struct episodes *episodes, int id)
 		thread_remove(episodes, first);
 	if (heir)
 		thread_renumber(episodes, heir, id);
+}
+
+/* A thread that gains privileges by an exec is said to end. On CPUs it is then seen to map code. */
+static void take_mapping(const struct episodes *episodes, const uint64_t *ids)
+{
+	struct thread *const thread = thread_find(episodes, half_of(ids, 1));
+
+	if (thread)
+		thread->ended_at = 0;
+}
+
+/* A move between cgroups has no record. It shows when a switch does not follow from the last. */
+static void take_switch(struct watch *watch, struct thread *thread, unsigned misc, uint64_t now)
+{
+	const unsigned wait = !(misc & PERF_RECORD_MISC_SWITCH_OUT)	   ? 0
+			      : misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? WAIT_PREEMPTED
+									   : WAIT_BLOCKED;
+
+	if (watch->cgroup && thread->switched_at > watch->census_at && !wait == !thread->wait)
+		thread_went_away(&watch->episodes, thread);
+	thread->came_waiting |= watch->cgroup && !wait && !thread->wait && !thread->ready_at;
+	if (!thread->may_be_dying)
+		thread_confirm(&watch->episodes, thread);
+	thread_switch(&watch->episodes, thread, wait, now);
 }
 
 static void take_record(struct watch *watch, const struct watched_cpu *cpu, const uint64_t *words)
@@ -194,19 +227,17 @@ static void take_record(struct watch *watch, const struct watched_cpu *cpu, cons
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		if (id && (thread = thread_of(watch, cpu, ids, origin)))
-			thread_switch(&watch->episodes, thread,
-				      !(header.misc & PERF_RECORD_MISC_SWITCH_OUT) ? 0
-				      : header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
-					      ? WAIT_PREEMPTED
-					      : WAIT_BLOCKED,
-				      cpu->next_time);
+			take_switch(watch, thread, header.misc, cpu->next_time);
 		break;
 	case PERF_RECORD_FORK:
 		take_fork(watch, words, origin, cpu->next_time);
 		break;
 	case PERF_RECORD_COMM:
-		if (id > 0 && (header.misc & PERF_RECORD_MISC_COMM_EXEC))
-			take_exec(&watch->episodes, id);
+		if (id <= 0 || !(header.misc & PERF_RECORD_MISC_COMM_EXEC))
+			break;
+		take_exec(&watch->episodes, id);
+		if ((thread = thread_of(watch, cpu, ids, origin)))
+			thread_confirm(&watch->episodes, thread);
 		break;
 	case PERF_RECORD_EXIT:
 		if (!id || !(thread = thread_of(watch, cpu, ids, origin)))
@@ -253,9 +284,11 @@ static void take_run(struct watch *watch, struct watched_cpu *cpu, uint64_t unti
 				  watch->unsplit, size);
 			words = watch->unsplit;
 		}
-		if (size > watch->record_bytes)
+		if (header_of(words).type == PERF_RECORD_MMAP)
+			take_mapping(&watch->episodes, word_at(ring, cpu->at + sizeof(*words)));
+		else if (size > watch->record_bytes)
 			lose(watch);
-		if (cpu->next_time > watch->blind_until)
+		else if (cpu->next_time > watch->blind_until)
 			take_record(watch, cpu, words);
 		cpu->at += size;
 		cpu->next_time = time_of_next(cpu);

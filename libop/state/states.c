@@ -192,13 +192,23 @@ void states_close(struct states *states)
 
 /* ---- The clock ---- */
 
+static uint64_t drain(void *watch)
+{
+	return watch_drain(watch);
+}
+
+static uint64_t catch_up(struct states *states)
+{
+	return watch_call_roll(&states->watch, drain, &states->watch);
+}
+
 /* The first drain may find a loss, which lasts until that drain's end. */
 void states_start(struct states *states)
 {
 	if (!is_open(states))
 		return;
 	watch_drain(&states->watch);
-	episodes_start_counting(&states->watch.episodes, watch_drain(&states->watch));
+	episodes_start_counting(&states->watch.episodes, catch_up(states));
 }
 
 void states_read(struct states *states)
@@ -206,7 +216,7 @@ void states_read(struct states *states)
 	if (!is_open(states) || !states->watch.episodes.is_counting)
 		return;
 
-	const uint64_t now = watch_drain(&states->watch);
+	const uint64_t now = catch_up(states);
 
 	episodes_settle(&states->watch.episodes, now);
 	states->has_lost |= states->watch.has_lost;
@@ -293,6 +303,8 @@ static void doubt_gauge(const struct states *states, const struct gauge *gauge,
 		       "had not ended when the thread or the count did");
 	if (gauge->quantity == QUANTITY_EDGES && !gauge->longer_ns)
 		return;
+	doubt_episodes(value, "moved-threads", sum->moved, state->name,
+		       "lost time, since the thread came to the cgroup or left it meanwhile");
 	doubt_episodes(value, "earlier-episodes", sum->late, state->name,
 		       "began too early to be seen");
 	if (state->waits && watch->blind_until && !watch_is_on_cpus(watch))

@@ -125,6 +125,7 @@ static void set_attr(const struct watch *watch, const struct member *member,
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (member->role == ROLE_LEADER) {
 		attr->task = attr->comm = attr->comm_exec = 1;
+		attr->mmap = watch_is_on_cpus(watch);
 		attr->context_switch = needs_switches(watch);
 		return;
 	}
@@ -218,7 +219,7 @@ static struct watch_failure open_cpu(struct watch *watch, int number)
 	if (result == 0 && cpu.stopwatch) {
 		struct perf_event_attr *const attr = &cpu.stopwatch->members.items[0]->attr;
 
-		attr->pinned = attr->task = attr->comm = attr->context_switch = 0;
+		attr->pinned = attr->task = attr->comm = attr->mmap = attr->context_switch = 0;
 		result = group_open(groups, cpu.stopwatch, &failure);
 	}
 	if (groups->arena.has_failed)

@@ -67,11 +67,12 @@ struct watch {
 
 	LIST_OF(struct member) members;
 	LIST_OF(struct watched_cpu) cpus;
-	size_t record_bytes; /* the most that one may have */
+	size_t record_bytes; /* the most that one may have, but for a mapping's */
 	uint64_t *unsplit;
 	int64_t clock_offset_ns; /* of the caller's time namespace, which records know nothing of */
 
 	bool has_old_threads; /* some were there before it opened, or before a loss */
+	uint64_t census_at;
 	uint64_t blind_until; /* the end of the last loss, or 0 */
 	bool has_lost;	      /* while it counted; for the owner to clear */
 };
@@ -119,5 +120,11 @@ struct thread *watch_add_thread(struct watch *watch, int id, size_t site, bool i
 
 /* Finds the threads that are there already, and what they are waiting in. */
 void watch_take_census(struct watch *watch, uint64_t now);
+
+/* As watch_drain(), with whatever else must keep in step. */
+typedef uint64_t drain_fn(void *owner);
+
+/* Drains, and finds the threads that have come or gone with no record. Returns the drain's time. */
+uint64_t watch_call_roll(struct watch *watch, drain_fn *drain, void *owner);
 
 #endif
