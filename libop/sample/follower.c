@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Which states the streams need, their life, and their doubts. */
 #include "count/probes.h"
-#include "sample/pairing.h"
+#include "sample/matching.h"
 
 #define FOR_EACH_FOLLOWER(follower, followers)                                                     \
 	for (size_t at = 0; at < (followers)->list.count; at++)                                    \
@@ -47,7 +47,7 @@ static struct follower *follower_for(struct followers *followers, struct open_gr
 	if (!follower || LIST_ADD(&groups->arena, &followers->list, follower) < 0)
 		return NULL;
 	*follower = (struct follower){ groups, .cgroup = cgroup };
-	pairing_init(follower);
+	matching_init(follower);
 	followers->floors.arena = &groups->arena;
 	return follower;
 }
@@ -149,7 +149,7 @@ void followers_free(const struct followers *followers)
 {
 	FOR_EACH_FOLLOWER(follower, followers) {
 		states_close(&follower->states);
-		pairing_free(follower);
+		matching_free(follower);
 	}
 }
 
@@ -159,7 +159,7 @@ void followers_start(const struct followers *followers)
 {
 	FOR_EACH_FOLLOWER(follower, followers) {
 		states_start(&follower->states);
-		pairing_start(follower);
+		matching_start(follower);
 	}
 }
 
@@ -207,7 +207,7 @@ static void doubt_stream(const struct followed *followed)
 void followers_stop(const struct followers *followers)
 {
 	FOR_EACH_FOLLOWER(follower, followers) {
-		pairing_stop(follower);
+		matching_stop(follower);
 		states_stop(&follower->states);
 		probes_review(follower->groups);
 		for (size_t i = 0; i < follower->streams.count; i++)

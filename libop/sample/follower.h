@@ -29,7 +29,7 @@ void followers_stop(const struct followers *followers);
 /* How long their rings can be left alone, if that is less than `ms`; -1 is for ever. */
 int followers_patience_ms(const struct followers *followers, int ms);
 
-/* In pairing.c. Visits the records of the stream that are ready. */
+/* In matching.c. Visits the records of the stream that are ready. */
 void follower_drain(struct follower *follower, struct stream *stream, opev_record_fn *visit,
 		    void *user);
 

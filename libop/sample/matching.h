@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A follower's inside, and the pairing of its streams' samples with the episodes of its states. */
-#ifndef OPEV_SAMPLE_PAIRING_H
-#define OPEV_SAMPLE_PAIRING_H
+/* A follower's inside, and the matching of its streams' samples with the episodes of its states. */
+#ifndef OPEV_SAMPLE_MATCHING_H
+#define OPEV_SAMPLE_MATCHING_H
 
 #include "sample/follower.h"
 
@@ -36,10 +36,10 @@ struct follower {
 	bool is_checked, is_running, lacked_memory;
 };
 
-void pairing_init(struct follower *follower);
-void pairing_free(struct follower *follower);
+void matching_init(struct follower *follower);
+void matching_free(struct follower *follower);
 /* After its states have started, and before they stop. */
-void pairing_start(struct follower *follower);
-void pairing_stop(struct follower *follower);
+void matching_start(struct follower *follower);
+void matching_stop(struct follower *follower);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "sample/pairing.h"
+#include "sample/matching.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -44,12 +44,12 @@ static void let_go(struct held *held)
 	queue_free(&held->gated);
 }
 
-void pairing_init(struct follower *follower)
+void matching_init(struct follower *follower)
 {
 	follower->held = POOL_OF(struct held, key);
 }
 
-void pairing_free(struct follower *follower)
+void matching_free(struct follower *follower)
 {
 	POOL_FOR_EACH(struct held, held, &follower->held)
 		let_go(held);
@@ -308,7 +308,7 @@ static void peek_at_threads(struct followed *followed)
 		}
 }
 
-void pairing_start(struct follower *follower)
+void matching_start(struct follower *follower)
 {
 	follower->states.watch.episodes.on_end = end_episode;
 	follower->states.watch.episodes.owner = follower;
@@ -318,7 +318,7 @@ void pairing_start(struct follower *follower)
 			peek_at_threads(follower->streams.items[i]);
 }
 
-void pairing_stop(struct follower *follower)
+void matching_stop(struct follower *follower)
 {
 	const struct episodes *const episodes = &follower->states.watch.episodes;
 	const uint64_t now = watch_call_roll(&follower->states.watch, catch_up, follower);
