@@ -121,10 +121,12 @@ static struct interval ratio_of(struct amount old, struct amount new, double ris
 
 static struct amount rest_of(struct amount whole, struct amount part)
 {
-	const uint64_t samples = whole.samples > part.samples ? whole.samples - part.samples : 0;
 	const double events = whole.events - part.events;
+	const double squares = whole.events * whole.step - part.events * part.step;
 
-	return (struct amount){ samples, events, samples ? events / (double)samples : whole.step };
+	if (events <= 0 || squares <= 0)
+		return (struct amount){ .step = whole.step };
+	return (struct amount){ events * events / squares, events, squares / events };
 }
 
 static bool is_clock(const struct event_pair *event)

@@ -62,12 +62,10 @@ double student_bound(double freedom, double risk)
 }
 
 /* Given their sum, either count is binomial, and this is Clopper and Pearson's interval. */
-struct interval poisson_ratio(uint64_t numerator, uint64_t denominator, double risk)
+struct interval poisson_ratio(double numerator, double denominator, double risk)
 {
-	const double above = (double)numerator, below = (double)denominator;
-
 	return (struct interval){
-		numerator ? beta_odds(above, below + 1, risk / 2) : 0,
-		denominator ? 1 / beta_odds(below, above + 1, risk / 2) : INFINITY,
+		numerator > 0 ? beta_odds(numerator, denominator + 1, risk / 2) : 0,
+		denominator > 0 ? 1 / beta_odds(denominator, numerator + 1, risk / 2) : INFINITY,
 	};
 }

@@ -3,8 +3,6 @@
 #ifndef OPEV_TOOLS_DIFF_STATISTICS_H
 #define OPEV_TOOLS_DIFF_STATISTICS_H
 
-#include <stdint.h>
-
 /* What all the rows of a comparison share between them. */
 #define FALSE_ALARMS 0.05
 
@@ -25,6 +23,6 @@ double moments_error(const struct moments *moments);
 double student_bound(double freedom, double risk);
 
 /* For the ratio of two Poisson means, from one count of each. It is exact, however few they are. */
-struct interval poisson_ratio(uint64_t numerator, uint64_t denominator, double risk);
+struct interval poisson_ratio(double numerator, double denominator, double risk);
 
 #endif

@@ -131,13 +131,13 @@ static void add_in_time(struct collector *collector, unsigned mode,
 		}
 		stack->labels = pool_intern(&profile->labels, &labels, sizeof(labels));
 		tally_add(&profile_stack(profile, stack)->tally,
-			  (struct tally){ time == from, has_length ? length : sample->period });
+			  tally_of_period(time == from, has_length ? length : sample->period));
 	}
 }
 
 static void add_sample(struct collector *collector, unsigned mode, const struct perf_sample *sample)
 {
-	const struct tally tally = { 1, sample->period };
+	const struct tally tally = tally_of_period(1, sample->period);
 	struct event *const event = sample->counter->event;
 	/* A task that is all but gone has no number, and that is also how the kernel is filed. */
 	const uint32_t pid = sample->pid == KERNEL_PID ? NO_ID - 1 : sample->pid;

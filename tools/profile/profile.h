@@ -20,6 +20,7 @@
 struct tally {
 	uint64_t samples;
 	uint64_t period; /* the events that they stand for */
+	double squares;	 /* of their periods, which tell how much the sum may vary */
 };
 
 /* A column of the report. */
@@ -191,10 +192,16 @@ static inline bool formula_is_shown(const struct formula *formula)
 	return true;
 }
 
+static inline struct tally tally_of_period(uint64_t samples, uint64_t period)
+{
+	return (struct tally){ samples, period, (double)period * (double)period };
+}
+
 static inline void tally_add(struct tally *sum, struct tally more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
+	sum->squares += more.squares;
 }
 
 static inline double tally_percent(struct tally part, struct tally whole)

@@ -63,6 +63,16 @@ int cells_compare(const struct cells *left, const struct cells *right, bool by_t
 	return order;
 }
 
+/* Kish's effective size. */
+static double equal_samples(const struct event *event, struct tally tally)
+{
+	const double period = (double)tally.period;
+
+	return event->periods_vary && tally.squares > 0
+		       ? fmin(period * period / tally.squares, (double)tally.samples)
+		       : (double)tally.samples;
+}
+
 struct amount amount_of(const struct event *event, struct tally tally)
 {
 	const struct tally recorded = event->recorded;
@@ -75,9 +85,10 @@ struct amount amount_of(const struct event *event, struct tally tally)
 		(double)recorded.samples / ((double)recorded.samples + (double)event->lost);
 	const double seen = event->time_off < 1 ? kept * (1 - event->time_off) : kept;
 
-	return (struct amount){ .samples = tally.samples,
+	return (struct amount){ .samples = equal_samples(event, tally),
 				.events = (double)tally.period / seen,
-				.step = (double)typical.period / (double)typical.samples / seen };
+				.step = (double)typical.period / equal_samples(event, typical) /
+					seen };
 }
 
 enum {
@@ -121,7 +132,7 @@ static double value_with(struct derivation *derivation, size_t operand, double c
 static double error_from(struct derivation *derivation, size_t operand, struct amount amount)
 {
 	/* At least one, since no samples do not prove that there were no events. */
-	const double error = amount.step * sqrt(fmax((double)amount.samples, 1));
+	const double error = amount.step * sqrt(fmax(amount.samples, 1));
 	const double low = fmax(amount.events - error, 0), high = amount.events + error;
 
 	if (isnan(value_with(derivation, operand, fmax(amount.events - SAFE_ERRORS * error, 0))))

@@ -51,7 +51,8 @@ static struct tally tally_of(const struct layout *layout, size_t series, size_t 
 	const struct tally before = layout->sums[first * count + series];
 	const struct tally after = layout->sums[end * count + series];
 
-	return (struct tally){ after.samples - before.samples, after.period - before.period };
+	return (struct tally){ after.samples - before.samples, after.period - before.period,
+			       after.squares - before.squares };
 }
 
 static uint64_t width_of(const struct layout *layout, size_t first, size_t end)

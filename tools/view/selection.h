@@ -27,9 +27,10 @@ int cells_compare(const struct cells *left, const struct cells *right, bool by_t
 
 /* What samples say about the events that happened. */
 struct amount {
-	uint64_t samples;
-	double events; /* scaled up for lost samples, and for time without a counter */
-	double step;   /* the events for each sample; 0 if the event has none anywhere */
+	double samples; /* of equal weight, that would tell as much: a few long episodes tell little
+			 */
+	double events;	/* scaled up for lost samples, and for time without a counter */
+	double step;	/* the events for each of those; 0 if the event has none anywhere */
 };
 
 struct amount amount_of(const struct event *event, struct tally tally);
