@@ -14,11 +14,6 @@
 		"deeper than the 64 that the kernel follows",                                      \
 		"count the calls, with uprobe:")
 
-#define RETURNS_PENDING                                                                            \
-	DOUBT("missing-returns",                                                                   \
-	      "a thread that lives on has one call with no return, and seems to be in it still",   \
-	      NULL)
-
 /* How many calls of one thread may await their return. */
 enum { MOST_PENDING_RETURNS = 64 };
 
@@ -271,29 +266,19 @@ static void review_files(struct open_groups *groups, struct placed_probe *placed
 				   "build it before measuring"));
 }
 
-/* At the site with that index. Nothing reads the groups of a meter that samples. */
-static uint64_t count_at(const struct open_groups *groups, const struct open_term *term,
-			 size_t site)
-{
-	const struct open_counter *const counter = term->counters;
-	uint64_t sum = 0, words[sizeof(struct opev_reading)];
-
-	if (term->refusal.cause)
-		return 0;
-	if (!groups->has_rings)
-		return counter->history[site].now.reading.count;
-	for (size_t cpu = 0; cpu < (term->on_tasks ? counter->cpus.count : 1); cpu++)
-		if (read(counter->fds[cpu * counter->sites.count + site], words, sizeof(words)) > 0)
-			sum += words[0];
-	return sum;
-}
-
+/* Nothing reads the groups of a meter that samples. */
 static uint64_t count_so_far(const struct open_groups *groups, const struct open_term *term)
 {
-	uint64_t sum = 0;
+	const struct open_counter *const counter = term->counters;
+	const size_t sites = counter->sites.count *
+			     (groups->has_rings && term->on_tasks ? counter->cpus.count : 1);
+	uint64_t sum = 0, words[sizeof(struct opev_reading)];
 
-	for (size_t site = 0; site < term->counters->sites.count; site++)
-		sum += count_at(groups, term, site);
+	for (size_t site = 0; !term->refusal.cause && site < sites; site++)
+		if (!groups->has_rings)
+			sum += counter->history[site].now.reading.count;
+		else if (read(counter->fds[site], words, sizeof(words)) > 0)
+			sum += words[0];
 	return sum;
 }
 
@@ -304,22 +289,6 @@ static bool may_be_too_deep(const struct open_groups *groups)
 	for (const struct open_term *term = groups->terms; term; term = term->next)
 		calls += term->witness ? count_so_far(groups, term->witness) : 0;
 	return calls > MOST_PENDING_RETURNS;
-}
-
-/* A thread may be in a call at the end, as it may have been at the start, and that is no loss. */
-static bool seem_pending(const struct open_groups *groups, const struct open_term *term)
-{
-	const struct ids *const threads = &term->counters->sites;
-	bool seem = term->on_tasks;
-
-	for (size_t i = 0; seem && i < threads->count; i++) {
-		const uint64_t calls = count_at(groups, term->witness, i);
-		const uint64_t returns = count_at(groups, term, i);
-
-		seem = calls <= returns ||
-		       (calls == returns + 1 && tasks_is_alive(threads->items[i], false));
-	}
-	return seem;
 }
 
 void probes_review(struct open_groups *groups)
@@ -335,8 +304,7 @@ void probes_review(struct open_groups *groups)
 		if (groups->has_rings && term->witness &&
 		    count_so_far(groups, term->witness) > count_so_far(groups, term) &&
 		    may_be_too_deep(groups))
-			doubts_add(&groups->arena, &term->doubts,
-				   seem_pending(groups, term) ? RETURNS_PENDING : RETURNS_MISSING);
+			doubts_add(&groups->arena, &term->doubts, RETURNS_MISSING);
 	}
 }
 
@@ -354,8 +322,7 @@ void probe_amend(const struct open_groups *groups, const struct open_term *term,
 		 readings_value(witness, witness->planned, site).real >
 			 readings_value(term, witness->planned, site).real &&
 		 may_be_too_deep(groups))
-		term_value_doubt(value,
-				 seem_pending(groups, term) ? RETURNS_PENDING : RETURNS_MISSING);
+		term_value_doubt(value, RETURNS_MISSING);
 	else if (value->value.real == 0 && groups->child && placed->found.probe->file &&
 		 *placed->found.probe->file != '/')
 		term_value_doubt(value, DOUBT("own-copy",
