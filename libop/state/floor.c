@@ -117,11 +117,11 @@ static const char *spec_for(struct arena *arena, enum mark_kind kind)
 	return own_probe(arena, (uintptr_t)function_for(kind));
 }
 
-static void run_episode(enum mark_kind kind, volatile char *page)
+static void run_episode(enum mark_kind kind, char *page)
 {
 	if (kind == MARK_TRACEPOINT) {
-		madvise((void *)(uintptr_t)page, 1, MADV_DONTNEED);
-		*page = 1;
+		madvise(page, 1, MADV_DONTNEED);
+		*(volatile char *)page = 1;
 	} else if (kind == MARK_BREAKPOINT) {
 		idle_fn *volatile const marks[] = { do_nothing, do_nothing_else };
 

@@ -37,6 +37,9 @@ static const char *take_word(const char **text, char *word)
 	char quote = '\0';
 
 	for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+		const bool is_escape = *at == '\\' && at[1] && quote != '\'' &&
+				       (!quote || strchr("$`\"\\\n", at[1]));
+
 		if (*at == quote)
 			quote = '\0';
 		else if (!quote && strchr("'\"", *at))
@@ -44,10 +47,7 @@ static const char *take_word(const char **text, char *word)
 		else if (!quote && strchr("|&;<>", *at))
 			return "it has a shell's operator, but no shell runs it; use sh -c, or "
 			       "quote the sign";
-		else if (*at != '\\' || !at[1] || quote == '\'' ||
-			 (quote && !strchr("$`\"\\\n", at[1])))
-			*word++ = *at;
-		else if (*++at != '\n')
+		else if (!is_escape || *++at != '\n')
 			*word++ = *at;
 	}
 	*word = '\0';

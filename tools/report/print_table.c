@@ -174,13 +174,14 @@ static void put_row(struct page *page, const struct view_row *row, const struct 
 {
 	const struct view_options *const options = page->options;
 	const struct row_key *const key = &row->key;
+	const bool is_own_share = parent && parent == row;
 	char digits[LABEL_TEXT_SIZE];
 
 	page->is_nested = parent != NULL;
 	if (options->shows_addresses)
 		put_new(page, cli_format("%08" PRIx64, key->address));
 	put_numbers(page, row, parent);
-	put_formulas(page, row, parent != row);
+	put_formulas(page, row, !is_own_share);
 	for (size_t i = FIRST_PLAIN_LABEL; i < LABELS; i++)
 		if (page->shows[i])
 			put(page, label_text(key->labels, i, digits));
@@ -192,7 +193,7 @@ static void put_row(struct page *page, const struct view_row *row, const struct 
 	else
 		put_if(page, options->symbols.wants_lines, "-");
 	if (!page->is_nested || options->view != VIEW_ADDRESSES)
-		put_names(page, key, parent == row ? " [self]" : "");
+		put_names(page, key, is_own_share ? " [self]" : "");
 	end_line(page);
 }
 
