@@ -22,4 +22,8 @@ static inline uint64_t monotonic_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* Take it from monotonic_ns() for the time in the kernel's records, which know no time namespace.
+ */
+uint64_t clock_offset_ns(void);
+
 #endif

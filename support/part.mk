@@ -3,7 +3,7 @@ noinst_LTLIBRARIES += libsupport.la
 libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
 	support/attr.h \
-	support/clock.h \
+	support/clock.c support/clock.h \
 	support/doubts.c support/doubts.h \
 	support/elf_file.c support/elf_file.h \
 	support/file.c support/file.h \

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "state/watch.h"
 
-#include "support/file.h"
-
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
@@ -282,21 +279,6 @@ static int connect_cpu(struct watch *watch, struct watched_cpu *cpu)
 	return 0;
 }
 
-/* The file starts "monotonic SECONDS NANOSECONDS", and is about the namespace for children. */
-static int64_t read_clock_offset(struct arena *arena)
-{
-	char *rest = file_is_same("/proc/self/ns/time", "/proc/self/ns/time_for_children")
-			     ? file_read_value(arena, "/proc/self/timens_offsets")
-			     : NULL;
-
-	if (!rest)
-		return 0;
-
-	const int64_t seconds = strtoll(rest + strcspn(rest, " "), &rest, 10);
-
-	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
-}
-
 static void start(struct watch *watch)
 {
 	if (watch->groups->awaits_exec)
@@ -316,7 +298,7 @@ struct watch_failure watch_open(struct watch *watch, size_t sharers)
 	struct watch_failure failure = { 0 };
 
 	list_members(watch);
-	watch->clock_offset_ns = read_clock_offset(&groups->arena);
+	watch->clock_offset_ns = clock_offset_ns();
 	watch->unsplit = arena_alloc(&groups->arena, watch->record_bytes);
 	watch->episodes.counters = watch->counters.count;
 	watch->episodes.spare_words =

@@ -69,7 +69,7 @@ struct watch {
 	LIST_OF(struct watched_cpu) cpus;
 	size_t record_bytes; /* the most that one may have, but for a mapping's */
 	uint64_t *unsplit;
-	int64_t clock_offset_ns; /* of the caller's time namespace, which records know nothing of */
+	uint64_t clock_offset_ns;
 
 	bool has_old_threads; /* some were there before it opened, or before a loss */
 	uint64_t census_at;
@@ -85,7 +85,7 @@ static inline bool watch_is_on_cpus(const struct watch *watch)
 /* By the records' clock. */
 static inline uint64_t watch_now(const struct watch *watch)
 {
-	return monotonic_ns() - (uint64_t)watch->clock_offset_ns;
+	return monotonic_ns() - watch->clock_offset_ns;
 }
 
 /* Why it did not open, and whose fault that is: a member's, or with none, everyone's. */

@@ -19,10 +19,11 @@ struct throttle_start {
 
 void recording_begin(struct recording *recording, int fd)
 {
-	recording->clock = (struct perfdata_clock_data){ .version = 1,
-							 .clock = CLOCK_MONOTONIC,
-							 .wall_time = clock_ns(CLOCK_REALTIME),
-							 .sample_time = monotonic_ns() };
+	recording->clock =
+		(struct perfdata_clock_data){ .version = 1,
+					      .clock = CLOCK_MONOTONIC,
+					      .wall_time = clock_ns(CLOCK_REALTIME),
+					      .sample_time = monotonic_ns() - clock_offset_ns() };
 	recording->generators = generators_new();
 	recording->builds = builds_new(recording->options->cache_bytes);
 	for (const struct opev_stream *stream = recording->streams->first; stream;
