@@ -7,6 +7,7 @@
 #include "count/exec_guard.h"
 
 #include "count/groups.h"
+#include "count/own.h"
 #include "count/ring.h"
 #include "support/attr.h"
 #include "support/clock.h"
@@ -30,10 +31,11 @@ struct exec_log {
 		uint32_t thread;
 		char name[TASK_NAME_SIZE];
 	} pending[PENDING_EXECS];
-	uint64_t doubtful_until;
+	uint64_t clock_offset_ns, doubtful_until;
 	size_t count;
 	struct exec_counter {
 		int fd;
+		uint64_t identity; /* the program may have closed it, and used its number again */
 		struct ring ring;
 	} counters[];
 };
@@ -76,6 +78,7 @@ static int add_counter(struct exec_guard *guard, int cpu)
 	counter->fd = request_open(&request);
 	if (counter->fd < 0)
 		return counter->fd;
+	counter->identity = fd_identity(counter->fd);
 	guard->log->count++;
 	return cpu < 0 ? 0 : ring_map(&counter->ring, counter->fd, RING_BYTES);
 }
@@ -87,7 +90,10 @@ void exec_guard_open(struct exec_guard *guard, pid_t child, const struct ids *cp
 
 	guard->child = child;
 	guard->log = calloc(1, sizeof(*guard->log) + count * sizeof(struct exec_counter));
-	for (size_t i = 0; guard->log && result == 0 && i < count; i++)
+	if (!guard->log)
+		return;
+	guard->log->clock_offset_ns = clock_offset_ns();
+	for (size_t i = 0; result == 0 && i < count; i++)
 		result = add_counter(guard, cpus ? cpus->items[i] : -1);
 	if (result < 0)
 		exec_guard_close(guard);
@@ -111,11 +117,17 @@ void exec_guard_look_at(struct exec_guard *guard, pid_t task)
 	close(fd);
 }
 
+static bool is_still_open(const struct exec_counter *counter)
+{
+	return fd_identity(counter->fd) == counter->identity;
+}
+
 void exec_guard_close(struct exec_guard *guard)
 {
 	for (size_t i = 0; guard->log && i < guard->log->count; i++) {
 		ring_unmap(&guard->log->counters[i].ring);
-		close(guard->log->counters[i].fd);
+		if (is_still_open(&guard->log->counters[i]))
+			close(guard->log->counters[i].fd);
 	}
 	free(guard->log);
 	*guard = (struct exec_guard){ 0 };
@@ -156,7 +168,7 @@ static const struct ring *find_earliest(struct exec_log *log, uint64_t *time)
 			continue;
 		/* A mapping that was turned away would make an ordinary exec look cut short. */
 		if (held + MAPPING_RECORD_BYTES > ring->size) {
-			log->doubtful_until = monotonic_ns();
+			log->doubtful_until = monotonic_ns() - log->clock_offset_ns;
 			memset(log->pending, 0, sizeof(log->pending));
 		}
 		ring_peek(ring, 0, &header, sizeof(header));
@@ -171,12 +183,14 @@ static const struct ring *find_earliest(struct exec_log *log, uint64_t *time)
 
 void exec_guard_follow(struct exec_guard *guard)
 {
+	if (!guard->log)
+		return;
+
 	/* Of a later record, those that came before it may not all be there. */
-	const uint64_t now = monotonic_ns();
+	const uint64_t now = monotonic_ns() - guard->log->clock_offset_ns;
 	const struct ring *ring;
 
-	for (uint64_t time = now; guard->log && (ring = find_earliest(guard->log, &time));
-	     time = now) {
+	for (uint64_t time = now; (ring = find_earliest(guard->log, &time)); time = now) {
 		struct record_start record;
 
 		ring_peek(ring, 0, &record, sizeof(record));
@@ -191,7 +205,8 @@ static struct opev_reading read_totals(const struct exec_log *log)
 	struct opev_reading totals = { 0 }, reading;
 
 	for (size_t i = 0; log && i < log->count; i++) {
-		if (read(log->counters[i].fd, &reading, sizeof(reading)) <= 0)
+		if (!is_still_open(&log->counters[i]) ||
+		    read(log->counters[i].fd, &reading, sizeof(reading)) <= 0)
 			continue;
 		totals.count += reading.count;
 		totals.running += reading.running;

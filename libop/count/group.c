@@ -107,12 +107,12 @@ struct open_request group_request(const struct open_groups *groups, const struct
 	return request;
 }
 
-/* The program may have closed it, and opened a file of its own under that number. */
-static bool is_still_open(const struct open_counter *counter, size_t site)
+int counter_fd(const struct open_counter *counter, size_t site)
 {
-	return counter->fds[site] >= 0 &&
-	       (!counter->identities ||
-		fd_identity(counter->fds[site]) == counter->identities[site]);
+	const int fd = counter->fds[site];
+
+	return fd < 0 || !counter->identities || fd_identity(fd) == counter->identities[site] ? fd
+											      : -1;
 }
 
 static void close_site(const struct open_group *group, size_t site)
@@ -120,7 +120,7 @@ static void close_site(const struct open_group *group, size_t site)
 	for (size_t i = group->members.count; i-- > 0;) {
 		int *const fd = &group->members.items[i]->fds[site];
 
-		if (is_still_open(group->members.items[i], site))
+		if (counter_fd(group->members.items[i], site) >= 0)
 			close(*fd);
 		*fd = -1;
 	}
@@ -266,7 +266,7 @@ void group_switch(const struct open_group *group, bool on)
 	const struct open_counter *const leader = group->members.items[0];
 
 	for (size_t site = 0; group->is_open && site < group_site_count(group); site++)
-		if (is_still_open(leader, site))
+		if (counter_fd(leader, site) >= 0)
 			ioctl(leader->fds[site],
 			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 		else
@@ -328,7 +328,7 @@ static bool read_site(const struct open_group *group, size_t site)
 	const char *fault = NULL;
 
 	if (!pages_read(group->pages, group->words)) {
-		fault = is_still_open(leader, site)
+		fault = counter_fd(leader, site) >= 0
 				? read_words(leader->fds[site], group->words, read_size(group))
 				: "the program closed the counter's descriptor";
 		if (!fault)

@@ -325,6 +325,8 @@ struct open_failure {
 /* Opens it at each site, stopped. After a negative errno, explain `failure` and then close it. */
 int group_open(struct open_groups *groups, struct open_group *group, struct open_failure *failure);
 void group_close(struct open_group *group);
+/* -1 if it is not open. The program may have closed it, and given the number to a file. */
+int counter_fd(const struct open_counter *counter, size_t site);
 void group_switch(const struct open_group *group, bool on);
 
 static inline size_t group_site_count(const struct open_group *group)

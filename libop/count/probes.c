@@ -277,7 +277,7 @@ static uint64_t count_so_far(const struct open_groups *groups, const struct open
 	for (size_t site = 0; !term->refusal.cause && site < sites; site++)
 		if (!groups->has_rings)
 			sum += counter->history[site].now.reading.count;
-		else if (read(counter->fds[site], words, sizeof(words)) > 0)
+		else if (read(counter_fd(counter, site), words, sizeof(words)) > 0)
 			sum += words[0];
 	return sum;
 }

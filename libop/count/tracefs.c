@@ -80,6 +80,7 @@ int tracefs_group_open(struct tracefs_group *group, struct arena *arena)
 	group->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 	if (group->fd < 0)
 		return -errno;
+	fstat(group->fd, &group->file);
 	group->events = events;
 	sweep(group);
 	for (group->byte = monotonic_ns(); !lock_byte(group->fd, group->byte, F_WRLCK);
@@ -93,11 +94,14 @@ int tracefs_group_open(struct tracefs_group *group, struct arena *arena)
 
 void tracefs_group_close(struct tracefs_group *group)
 {
-	if (!group->events)
-		return;
-	for (unsigned i = 0; i < group->count; i++)
-		command(group->fd, "-:" EVENT_FORMAT "\n", group->byte, i);
-	close(group->fd);
+	struct stat now;
+
+	if (group->events && fstat(group->fd, &now) == 0 && now.st_dev == group->file.st_dev &&
+	    now.st_ino == group->file.st_ino) {
+		for (unsigned i = 0; i < group->count; i++)
+			command(group->fd, "-:" EVENT_FORMAT "\n", group->byte, i);
+		close(group->fd);
+	}
 	group->events = NULL;
 }
 

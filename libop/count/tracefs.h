@@ -9,9 +9,12 @@
 
 #include "host/probe.h"
 
+#include <sys/stat.h>
+
 struct tracefs_group {
 	const char *events; /* the folder; NULL unless the group is open */
 	int fd;
+	struct stat file; /* the program may have closed it, and used its number again */
 	uint64_t byte;
 	unsigned count; /* of its events, which are numbered */
 };

@@ -156,7 +156,7 @@ bool stream_has_stopped(const struct stream *stream, int cpu, uint64_t ns)
 {
 	/* The counters' clock may be as coarse as a tick. */
 	enum { SLACK_NS = 20 * 1000 * 1000 };
-	const int fd = stream->counter->fds[ids_find(&stream->counter->cpus, cpu)];
+	const int fd = counter_fd(stream->counter, (size_t)ids_find(&stream->counter->cpus, cpu));
 	struct stream_reading first = { 0 }, second = { 0 };
 
 	add_reading(&first, fd);
@@ -171,7 +171,7 @@ void stream_read(struct stream *stream, const struct ids *cpus)
 
 	for (size_t site = 0; site < stream->ring_count * stream->thread_count; site++)
 		if (ids_has(cpus, stream->counter->cpus.items[site / stream->thread_count]))
-			add_reading(&sum, stream->counter->fds[site]);
+			add_reading(&sum, counter_fd(stream->counter, site));
 	view->count = sum.count;
 	view->enabled = sum.enabled;
 	view->running = sum.running;

@@ -4,15 +4,18 @@
 
 #include <CUnit/Basic.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <opev-private-meter.h>
 #include <opev-sample.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The program's own code and stack fault too, and more so under a sanitizer. */
@@ -228,6 +231,38 @@ static void a_descriptor_that_the_program_took_is_left_alone(void)
 	close(file);
 }
 
+/* A child has counters that watch its execs. For root, a probe has a descriptor of tracefs. */
+static void so_are_those_of_a_child_and_a_probe(void)
+{
+	enum { MOST_FDS = 1000 };
+	const struct opev_meter_opts opts = { .size = sizeof(opts), .target = OPEV_TARGET_CHILD };
+	const int file = memfd_create("input", 0);
+	const pid_t child = fork();
+	bool was_open[MOST_FDS], is_taken[MOST_FDS];
+
+	while (child == 0)
+		pause();
+	opev_meter_free(meter);
+	for (int fd = 0; fd < MOST_FDS; fd++)
+		was_open[fd] = fcntl(fd, F_GETFD) >= 0;
+	CU_ASSERT_EQUAL(opev_meter_new(ctx, &opts, &meter), 0);
+	CU_ASSERT_EQUAL(opev_meter_add_list(meter, "page-faults:u"), 0);
+	opev_meter_add_list(meter, "uprobe:libc.so.6:getppid");
+	CU_ASSERT(opev_meter_open_child(meter, child) >= 0);
+	CU_ASSERT_EQUAL(ftruncate(file, getpagesize()), 0);
+	for (int fd = 0; fd < MOST_FDS; fd++)
+		is_taken[fd] = !was_open[fd] && fcntl(fd, F_GETFD) >= 0 && dup2(file, fd) == fd;
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	opev_meter_read(meter);
+	opev_meter_free(meter);
+	meter = NULL;
+	CU_ASSERT_EQUAL(lseek(file, 0, SEEK_CUR), 0);
+	for (int fd = 0; fd < MOST_FDS; fd++)
+		CU_ASSERT(!is_taken[fd] || close(fd) == 0);
+	close(file);
+}
+
 #define TEST(function)                                                                             \
 	{                                                                                          \
 		.pName = #function, .pTestFunc = (function)                                        \
@@ -243,6 +278,7 @@ int main(void)
 		TEST(a_share_is_an_estimate_on_the_callers_clock),
 		TEST(rings_that_were_refused_can_be_asked_for_again),
 		TEST(a_descriptor_that_the_program_took_is_left_alone),
+		TEST(so_are_those_of_a_child_and_a_probe),
 		TEST(misuse_is_an_error),
 		CU_TEST_INFO_NULL,
 	};
