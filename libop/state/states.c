@@ -342,7 +342,10 @@ static struct opev_value value_of(const struct open_term *term, const struct ope
 	return opev_term_value(planned, term->readings);
 }
 
-/* Under a hundredth, what the marks add is left in. Over a half, too little else is left. */
+/*
+ * Under a hundredth, what the marks add is left in. Over a half, too little else is left. And if
+ * `longer` is near their cost, that decides which episodes count.
+ */
 static void allow_for_marks(const struct states *states, const struct open_term *term,
 			    const struct opev_term *planned, struct amount amount,
 			    struct term_value *value)
@@ -351,19 +354,20 @@ static void allow_for_marks(const struct states *states, const struct open_term 
 	const struct state *const state = counter->state ? counter->state : counter->during;
 	char text[MAX_NAME_BYTES + 160];
 
-	if (!states->floors || state->waits || counter->counts_edges || !amount.value)
+	if (!states->floors || state->waits || (counter->counts_edges && !state->longer_ns))
 		return;
 
 	const struct floor *const floor = &states->floors->of[mark_kind_of(state)];
-	const double cost = cost_of_marks(floor, term, amount);
-	const double share = cost / (double)amount.value;
+	const bool has_cost = amount.value && !counter->counts_edges;
+	const double cost = has_cost ? cost_of_marks(floor, term, amount) : 0;
+	const double share = has_cost ? cost / (double)amount.value : 0;
 
-	if (!floor->ns && is_slowed_by_marks(term->planned))
+	if (!floor->ns && has_cost && is_slowed_by_marks(term->planned))
 		term_value_doubt(value, DOUBT("probe-cost",
 					      "it takes in what its begins and ends cost, which "
 					      "could not be measured",
 					      NULL));
-	if (share < 0.01)
+	if (share < 0.01 && (!state->longer_ns || state->longer_ns >= 10 * floor->ns))
 		return;
 	snprintf(text, sizeof(text),
 		 "the begin and the end of %.255s add about %" PRIu64 " ns to each episode",
