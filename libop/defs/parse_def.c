@@ -163,7 +163,10 @@ static int parse_field(const struct word *word, struct setting *setting, struct 
 			  "unknown key '%.80s', or a field whose value '%.80s' is not a number",
 			  word->key, word->value);
 		suggest_def_keys(&suggestion);
-		fault_suggest(fault, &suggestion);
+		if (strcmp(word->key, "events") == 0)
+			fault_hint(fault, "events: belongs on a line with set:NAME");
+		else
+			fault_suggest(fault, &suggestion);
 	}
 	return -EINVAL;
 }
