@@ -151,10 +151,11 @@ bool records_next_slowly(struct records *records, struct record *record);
 /* False at the end. Damage ends the file's data there, and marks the file as partial. */
 static inline bool records_next(struct records *records, struct record *record)
 {
+	enum { AHEAD = 4096, CACHE_LINE = 64 };
 	const size_t head = sizeof(record->header);
 
 	record->serial = ++records->count;
-	if (!records->buffer || records->position + head > records->plain_end)
+	if (!records->buffer_size || records->position + head > records->plain_end)
 		return records_next_slowly(records, record);
 
 	/* Nearly all are samples that the buffer holds whole. */
@@ -166,6 +167,9 @@ static inline bool records_next(struct records *records, struct record *record)
 	    records->position + header.size > records->plain_end)
 		return records_next_slowly(records, record);
 	record->header = header;
+	/* Each header leads to the next, so the CPU would wait for them one by one. */
+	__builtin_prefetch(bytes + AHEAD);
+	__builtin_prefetch(bytes + AHEAD + CACHE_LINE);
 	record->whole = (struct cursor){ bytes, header.size, false };
 	record->body = (struct cursor){ bytes + head, header.size - head, false };
 	record->position = records->position;

@@ -3,14 +3,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 #endif
 
-/* Holds the largest record, and stays in the cache. Mapping the file would count as memory. */
-enum { BUFFER_SIZE = 128 << 10 };
+/* Copying would be half of a report's time, and a map of the whole file would count as memory. */
+enum { WINDOW_SIZE = 1 << 20 };
 
 /* How many times its packed size a zstd stream may grow to, past a first allowance. */
 enum { UNPACK_MAX_RATIO = 4096, UNPACK_ALLOWANCE_MIB = 64 };
@@ -61,19 +64,31 @@ static uint64_t available(const struct records *records)
 	return end > records->position ? end - records->position : 0;
 }
 
+static void drop_window(struct records *records)
+{
+	if (records->buffer_size)
+		munmap(records->buffer, records->buffer_size);
+	records->buffer_size = 0;
+}
+
 static bool refill(struct records *records, size_t needed)
 {
-	if (!records->buffer)
-		records->buffer = cli_must(malloc(BUFFER_SIZE));
+	const int fd = records->part ? records->file->parts.items[records->part - 1].fd
+				     : records->file->fd;
+	const uint64_t start = records->position - records->position % (uint64_t)getpagesize();
+	struct stat status;
 
-	const ssize_t got = pread(records->part ? records->file->parts.items[records->part - 1].fd
-						: records->file->fd,
-				  records->buffer, BUFFER_SIZE, (off_t)records->position);
+	drop_window(records);
+	if (fstat(fd, &status) < 0 || (uint64_t)status.st_size <= records->position)
+		return stop(records, records->position, cut_short);
 
-	if (got < 0)
+	const size_t size = (size_t)MIN((uint64_t)status.st_size - start, WINDOW_SIZE);
+
+	records->buffer = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, (off_t)start);
+	if (records->buffer == MAP_FAILED)
 		return stop(records, records->position, strerror(errno));
-	records->buffer_position = records->position;
-	records->buffer_size = (size_t)got;
+	records->buffer_position = start;
+	records->buffer_size = size;
 	return available(records) >= needed || stop(records, records->position, cut_short);
 }
 
@@ -251,7 +266,7 @@ void records_free(struct records *records)
 		ZSTD_freeDStream(records->unpacker->stream);
 #endif
 	free(records->unpacker);
-	free(records->buffer);
+	drop_window(records);
 }
 
 static uint64_t word_at(struct cursor body, uint64_t offset)
