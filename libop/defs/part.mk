@@ -6,4 +6,5 @@ libopev_la_SOURCES += \
 	libop/defs/load.c libop/defs/load.h \
 	libop/defs/parse_def.c \
 	libop/defs/parse_mask.c \
-	libop/defs/parse_pmu.c
+	libop/defs/parse_pmu.c \
+	libop/defs/sources.c
