@@ -12,7 +12,7 @@ opev_diff_SOURCES = \
 opev_diff_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 opev_diff_LDADD = libcount.la libview.la $(JANSSON_LIBS)
 if WITH_ELFUTILS
-opev_diff_SOURCES += tools/diff/profiles.c tools/diff/sides.c
+opev_diff_SOURCES += tools/diff/flame.c tools/diff/profiles.c tools/diff/profiles.h tools/diff/sides.c
 opev_diff_CFLAGS += -DHAVE_ELFUTILS
 endif
 endif

@@ -1,25 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Compares the events in each function of two profiles, against the noise of sampling. */
-#include "tools/diff/diff.h"
+#include "tools/diff/profiles.h"
 
-#include "tools/view/flame.h"
-
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* An event of either profile, or a formula. */
-struct event_pair {
-	const struct column *columns[SIDES];
-	const struct formula *formulas[SIDES];
-	size_t rank;
-	const char *obstacle;
-	const struct opev_doubt *doubts;
-	struct amount wholes[SIDES];
-	double risk;
-	bool should_rise;
-	const char *name;
-};
 
 struct function_pair {
 	struct cells cells[SIDES];
@@ -152,8 +136,8 @@ static struct interval slowdown_of(const struct event_pair *clock,
 				  fmin(fmax(rest.high * within_run, 1), between_runs) };
 }
 
-static void judge_amounts(const struct event_pair *event, const struct amount amounts[SIDES],
-			  struct change *change)
+void judge_amounts(const struct event_pair *event, const struct amount amounts[SIDES],
+		   struct change *change)
 {
 	const struct interval ratio = ratio_of(amounts[OLD], amounts[NEW], event->risk);
 	const struct interval slowdown =
@@ -408,80 +392,6 @@ static void find_changes(struct comparison *comparison, struct changes *changes)
 		LIST_ADD(NULL, changes, comparison->items[i].change);
 }
 
-static char *rate_frame(const void *context, const struct tally *tallies, double *value)
-{
-	const struct event_pair *const event = context;
-	const struct amount amounts[SIDES] = { amount_of(event->columns[OLD]->event, tallies[OLD]),
-					       amount_of(event->columns[NEW]->event,
-							 tallies[NEW]) };
-	struct change change = { .values = { amounts[OLD].events, amounts[NEW].events } };
-	char percent[32] = "new";
-
-	if (!event->obstacle)
-		judge_amounts(event, amounts, &change);
-	if (change.verdict == VERDICT_SIGNIFICANT)
-		*value = fmin(change_percent(&change), 100);
-	if (isfinite(change_percent(&change)))
-		snprintf(percent, sizeof(percent), "%+.2f%%", change_percent(&change));
-	return cli_format("%" PRIu64 " samples, now %" PRIu64 "; %s, %s", tallies[OLD].samples,
-			  tallies[NEW].samples, percent, verdict_name(change.verdict));
-}
-
-static void add_graph(struct flame_page *page, const struct selection selections[SIDES],
-		      const struct event_pair *event)
-{
-	struct flame_graph graph = {
-		.caption =
-			cli_format("%s: the width is old plus new; red rose, blue fell, and grey "
-				   "is within the noise of sampling",
-				   event->name),
-		.paths = paths_new(SIDES),
-		.rate = rate_frame,
-		.context = event,
-		.unit = "%",
-		.low = -100,
-		.high = 100,
-	};
-
-	/* Their names change with the program's, and their numbers with each run. */
-	graph.paths.omits_tasks = true;
-	for (size_t side = 0; side < SIDES; side++)
-		paths_add(&graph.paths, side, &selections[side],
-			  event->columns[side]->event->column);
-	paths_sort(&graph.paths);
-	LIST_ADD(NULL, page, graph);
-}
-
-static int draw(const struct comparison *comparison)
-{
-	const struct side *const sides = comparison->sides.items;
-	struct flame_page page = { .title = cli_format("From %s to %s", sides[OLD].path,
-						       sides[NEW].path),
-				   .threshold = comparison->options->threshold };
-	struct selection selections[SIDES];
-
-	for (size_t i = 0; i < SIDES; i++) {
-		selections[i] =
-			selection_new(&sides[i].profile, &sides[i].options, FILTER_ANY_FRAME);
-		if (!page.gaps)
-			page.gaps = describe_gaps(&sides[i].profile);
-	}
-	POOL_FOR_EACH(const struct event_pair, event, &comparison->events)
-		if (event->columns[OLD] && event->columns[NEW] &&
-		    event->columns[OLD]->stacks.count && event->columns[NEW]->stacks.count)
-			add_graph(&page, selections, event);
-	if (!page.count)
-		cli_error("no event has samples in both profiles, so there is nothing to draw");
-
-	const int result =
-		page.count ? output_write_graph(comparison->options, flame_draw, &page) : -EINVAL;
-
-	flame_page_free(&page);
-	for (size_t i = 0; i < SIDES; i++)
-		selection_free(&selections[i]);
-	return result;
-}
-
 int compare_profiles(struct changes *changes, const char *const paths[SIDES],
 		     const struct view_options *options)
 {
@@ -504,7 +414,7 @@ int compare_profiles(struct changes *changes, const char *const paths[SIDES],
 		find_changes(&comparison, changes);
 	changes->has_symbols = true;
 	if (result == 0 && options->flame_graph)
-		result = draw(&comparison);
+		result = draw_changes(comparison.sides.items, &comparison.events, options);
 	for (size_t side = 0; side < SIDES; side++) {
 		profile_free(&comparison.sides.items[side].profile);
 		selection_free(&comparison.selections[side]);
