@@ -240,8 +240,8 @@ static void so_are_those_of_a_child_and_a_probe(void)
 	const pid_t child = fork();
 	bool was_open[MOST_FDS], is_taken[MOST_FDS];
 
-	while (child == 0)
-		pause();
+	if (child == 0)
+		_exit(pause());
 	opev_meter_free(meter);
 	for (int fd = 0; fd < MOST_FDS; fd++)
 		was_open[fd] = fcntl(fd, F_GETFD) >= 0;
