@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which counters share a group. It asks the kernel what fits, by opening them on the caller. */
-#include "count/groups.h"
+#include "count/probes.h"
 
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -203,18 +203,44 @@ static bool may_join(const struct open_group *group, const struct open_counter *
 static void make_leader(struct open_groups *groups, struct open_group **list,
 			const struct open_counter *follower)
 {
+	static const struct opev_counter dummy = { .attr = { .type = PERF_TYPE_SOFTWARE,
+							     .config = PERF_COUNT_SW_DUMMY } };
 	struct open_counter *const leader = arena_copy(&groups->arena, follower, sizeof(*follower));
 	struct open_term *const term = arena_copy(&groups->arena, follower->term, sizeof(*term));
 
 	if (!leader || !term)
 		return;
 	leader->attr = attr_of_leader(follower->attr, follower->leader_config);
+	if (!follower->leader_config) {
+		leader->planned = &dummy;
+		leader->attr.type = dummy.attr.type;
+		leader->attr.config = dummy.attr.config;
+		leader->attr.config1 = leader->attr.config2 = 0;
+		leader->attr.exclude_kernel = 1;
+	}
 	leader->leader_config = 0;
 	leader->is_made_up = true;
 	leader->term = term;
 	term->counters = leader;
 	term->count = 1;
 	group_new(groups, list, leader);
+}
+
+/*
+ * Whenever anyone starts a counter, the kernel puts back that PMU's groups, even halfway through
+ * serving a hit. If that changes the order of two counters of one tracepoint, one sees the hit
+ * twice or never. States are followed in the software PMU, so a dummy leader takes the others there
+ * too.
+ */
+static bool needs_dummy(const struct open_groups *groups, const struct open_counter *counter)
+{
+	const bool is_tracepoint = counter->attr.type == PERF_TYPE_TRACEPOINT ||
+				   probe_tracepoint(groups, counter->planned);
+
+	for (const struct open_term *term = groups->terms; term; term = term->next)
+		if (is_tracepoint && !groups->has_rings && is_stateful(term->planned))
+			return true;
+	return false;
 }
 
 static void arrange_counter(struct open_groups *groups, struct open_counter *counter)
@@ -225,7 +251,7 @@ static void arrange_counter(struct open_groups *groups, struct open_counter *cou
 	while (*at &&
 	       !(may_join(*at, counter) && (!needs_trial || trial_fits(groups, *at, counter))))
 		at = &(*at)->next;
-	if (!*at && counter->leader_config)
+	if (!*at && (counter->leader_config || needs_dummy(groups, counter)))
 		make_leader(groups, at, counter);
 	if (*at)
 		LIST_ADD(&groups->arena, &(*at)->members, counter);

@@ -106,8 +106,7 @@ static bool needs_switches(const struct watch *watch)
 
 /*
  * A group that took turns on the PMU would miss begins and ends, so it is pinned. So is one of
- * software events: whenever anyone starts a counter, the kernel puts the unpinned ones of that PMU
- * in a new order, even halfway through serving a hit, which another counter then sees twice.
+ * software events, which then stays put when others start: see needs_dummy().
  */
 static void set_attr(const struct watch *watch, const struct member *member,
 		     struct perf_event_attr *attr)

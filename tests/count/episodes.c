@@ -134,6 +134,7 @@ static void *meddle(void *unused)
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.size = sizeof(attr),
 					.config = PERF_COUNT_SW_DUMMY,
+					.pinned = 1,
 					.exclude_kernel = 1 };
 	const int fd = (int)syscall(SYS_perf_event_open, &attr, getpid(), -1, -1, 0);
 
